@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/stack.h"
+
+namespace clsan::report {
+
+enum class Kind : std::uint8_t {
+  oob_write,
+  device_fault,
+  arg_size,
+  arg_kind,
+  arg_unset,
+  launch_config,
+  transfer_bounds,
+  map_overflow,
+  use_after_release,
+  leak,
+};
+
+enum class Severity : std::uint8_t { error, warning };
+
+struct LabelledStack {
+  std::string label;  ///< Such as "buffer created at".
+  Stack stack;
+};
+
+struct Finding {
+  Kind kind{};
+  Severity severity = Severity::error;
+  std::string message;               ///< What happened and where, in whole sentences.
+  std::vector<std::string> details;  ///< Further evidence, one line each.
+  std::string hint;                  ///< The likely cause and what to do.
+  std::optional<std::string> kernel;
+  std::optional<std::uint64_t> launch;
+  std::optional<std::uint32_t> arg_index;
+  std::optional<std::string> arg_name;
+  std::optional<std::uint64_t> buffer_size;
+  std::optional<std::int64_t> offset;
+  std::optional<std::uint64_t> access_size;
+  std::optional<std::uint64_t> count;
+  std::optional<std::array<std::uint64_t, 3>> work_item;
+  std::optional<std::string> file;
+  std::optional<std::uint32_t> line;
+  std::optional<std::uint32_t> column;
+  /// Empty stacks are left out of reports.
+  std::vector<LabelledStack> stacks;
+  /// Findings are repeats when they agree in kind, severity, kernel, argument, source position, the first
+  /// stack and this, which sets apart faults that share all the rest, such as the two sides of a buffer.
+  std::string variant;
+};
+
+/// Something that went unchecked. It is no finding.
+struct Note {
+  std::string message;
+  std::optional<std::string> kernel;
+};
+
+}  // namespace clsan::report

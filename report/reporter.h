@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "config/options.h"
+#include "report/finding.h"
+
+/// The process's one stream of findings. Every function is safe from any thread.
+namespace clsan::report {
+
+struct Totals {
+  std::uint64_t launches = 0;
+  std::uint64_t launches_instrumented = 0;
+};
+
+/// Opens the logs and tells the clsan command, if there is one, that the layer loaded. Throws config::Error when a log
+/// cannot be opened.
+void start(const config::Options& options);
+
+/// The options given to start(), or the defaults before that.
+const config::Options& options() noexcept;
+
+/// Writes the finding to the logs, or only counts it when it is a repeat.
+void submit(const Finding& finding) noexcept;
+void submit(const std::optional<Finding>& finding) noexcept;
+
+/// Writes the note unless an equal one was written.
+void note(const Note& note) noexcept;
+
+/// Writes the summary, on the first call only.
+void summarize(const Totals& totals) noexcept;
+
+/// Whether what was reported so far turns exit status 0 into error-exitcode.
+bool failed() noexcept;
+
+}  // namespace clsan::report
