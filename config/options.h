@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace clsan::config {
 
 enum class Mode : std::uint8_t { fast };
 
+/// Each field has one row in table.cpp.
 struct Options {
   Mode mode = Mode::fast;
   std::string log_file;
@@ -19,12 +21,24 @@ struct Options {
   bool leaks = true;
   bool halt_on_error = false;
   bool strict = false;
+
+  bool operator==(const Options&) const = default;
 };
 
 /// An unknown key or a bad value. The text is ready to show.
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+inline constexpr const char* kOptionsVariable = "CLSAN_OPTIONS";
+
+std::string_view name(Mode mode);
+
+/// Reads key=value pairs separated by ':'. A backslash makes the next character ordinary. Throws Error.
+Options parse(std::string_view text);
+
+/// The text that parse() turns back into these options.
+std::string serialize(const Options& options);
 
 /// Reads CLSAN_OPTIONS. Throws Error.
 Options from_environment();

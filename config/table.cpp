@@ -1,0 +1,63 @@
+#include "config/table.h"
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+
+#include "config/text.h"
+#include "config/values.h"
+
+namespace clsan::config {
+namespace {
+
+template <auto kField, typename Value>
+constexpr Option row(std::string_view key, std::string_view help) {
+  return {.key = key,
+          .placeholder = Value::kPlaceholder,
+          .help = help,
+          .is_switch = std::is_same_v<Value, values::Switch>,
+          .read = [](Options& options, std::string_view text) { options.*kField = Value::parse(text); },
+          .write = [](const Options& options) { return Value::format(options.*kField); }};
+}
+
+constexpr std::array kTable{
+    row<&Options::mode, values::ModeName>("mode", "How closely to look. The only mode is fast."),
+    row<&Options::log_file, values::PathPattern>("log-file", "Write reports to this file instead of standard error."),
+    row<&Options::json, values::PathPattern>("json", "Also write every record to this file, as JSON Lines."),
+    row<&Options::error_exitcode, values::ExitStatus>(
+        "error-exitcode", "The exit status that replaces 0 after an error. 0 leaves the status alone."),
+    row<&Options::redzone, values::RedZoneSize>(
+        "redzone",
+        "Bytes of red zone on each side of a buffer, up to 64M; K and M are accepted. It is rounded up to at least "
+        "4096 and to the device's alignment. 0 turns red zones off."),
+    row<&Options::pad_host_ptr, values::Switch>(
+        "pad-host-ptr",
+        "Give red zones to CL_MEM_USE_HOST_PTR buffers. Such a buffer becomes a copy of the program's memory, kept in "
+        "step at map and unmap."),
+    row<&Options::leaks, values::Switch>("leaks", "Warn at exit about objects that were never released."),
+    row<&Options::halt_on_error, values::Switch>("halt-on-error", "Abort the program after the first error."),
+    row<&Options::strict, values::Switch>(
+        "strict", "Fail the run on warnings too, and when the clsan command finds that the layer never loaded."),
+};
+
+}  // namespace
+
+std::span<const Option> table() { return kTable; }
+
+const Option& find_option(std::string_view key) {
+  const auto* found = std::ranges::find(kTable, key, &Option::key);
+  if (found != kTable.end()) return *found;
+  std::array<std::string_view, kTable.size()> keys;
+  std::ranges::transform(kTable, keys.begin(), &Option::key);
+  throw Error("unknown option " + quote(key) + "; the nearest is " + quote(nearest(key, keys)));
+}
+
+void set(Options& options, const Option& option, std::string_view value) {
+  try {
+    option.read(options, value);
+  } catch (const Error& error) {
+    throw Error("bad value " + quote(value) + " for option " + quote(option.key) + ": " + error.what());
+  }
+}
+
+}  // namespace clsan::config

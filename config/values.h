@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "config/options.h"
+
+/// The types of option values. Each parse() throws Error, saying what it expected.
+namespace clsan::config::values {
+
+struct Switch {
+  static constexpr std::string_view kPlaceholder = "BOOL";
+  static bool parse(std::string_view text);
+  static std::string format(bool value);
+};
+
+struct ModeName {
+  static constexpr std::string_view kPlaceholder = "MODE";
+  static Mode parse(std::string_view text);
+  static std::string format(Mode value);
+};
+
+struct PathPattern {
+  static constexpr std::string_view kPlaceholder = "PATH";
+  static std::string parse(std::string_view text);
+  static std::string format(const std::string& value);
+};
+
+struct ExitStatus {
+  static constexpr std::string_view kPlaceholder = "N";
+  static int parse(std::string_view text);
+  static std::string format(int value);
+};
+
+struct RedZoneSize {
+  static constexpr std::string_view kPlaceholder = "BYTES";
+  static std::size_t parse(std::string_view text);
+  static std::string format(std::size_t value);
+};
+
+}  // namespace clsan::config::values
