@@ -1,0 +1,89 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "cli/failure.h"
+#include "cli/help.h"
+#include "config/table.h"
+#include "config/text.h"
+
+namespace clsan::cli {
+namespace {
+
+constexpr const char* kMarkdownFlag = "--help-markdown";
+
+struct Parts {
+  std::vector<std::string> flags;
+  std::vector<std::string> command;
+};
+
+// CLI11 would take a mistyped flag for the program, and the word after "--json=" for its value.
+Parts split_at_program(std::span<const std::string> words, const CLI::App& app) {
+  Parts parts;
+  auto next = words.begin();
+  while (next != words.end() && next->starts_with('-')) {
+    const std::string& word = *next++;
+    if (word == "--") break;
+    const std::size_t equals = word.find('=');
+    const std::string flag = word.substr(0, equals);
+    const CLI::Option* known = app.get_option_no_throw(flag);
+    if (known == nullptr) {
+      const auto& option = config::find_option(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())));
+      throw Failure("unknown option " + config::quote(flag) + "; write --" + std::string(option.key));
+    }
+    if (known->get_items_expected_max() == 0) {
+      parts.flags.push_back(word);
+    } else if (equals != std::string::npos) {
+      parts.flags.insert(parts.flags.end(), {flag, word.substr(equals + 1)});
+    } else if (next != words.end() && !next->starts_with("--")) {
+      parts.flags.insert(parts.flags.end(), {flag, *next++});
+    } else {
+      throw Failure("option " + config::quote(flag) + " needs a value");
+    }
+  }
+  parts.command.assign(next, words.end());
+  return parts;
+}
+
+std::string flag_of(const config::Option& option) { return "--" + std::string(option.key); }
+
+void declare_flags(CLI::App& app) {
+  app.set_version_flag("--version", "clsan " CLSAN_VERSION);
+  app.add_flag(kMarkdownFlag);
+  for (const config::Option& option : config::table()) {
+    (option.is_switch ? app.add_flag(flag_of(option)) : app.add_option(flag_of(option)))->take_all();
+  }
+}
+
+config::Options options_from(const CLI::App& app) {
+  config::Options options = config::from_environment();
+  for (const config::Option& option : config::table()) {
+    for (const std::string& value : app[flag_of(option)]->results()) config::set(options, option, value);
+  }
+  return options;
+}
+
+}  // namespace
+
+Request parse_command_line(std::span<const std::string> words) {
+  CLI::App app;
+  declare_flags(app);
+  auto [flags, command] = split_at_program(words, app);
+  try {
+    app.parse(std::vector(flags.rbegin(), flags.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return PrintText{help_text()};
+  } catch (const CLI::CallForVersion& version) {
+    return PrintText{std::string(version.what()) + '\n'};
+  } catch (const CLI::ParseError& error) {
+    throw Failure(config::printable(error.what()));
+  }
+  if (app.count(kMarkdownFlag) != 0) return PrintText{markdown_table()};
+
+  config::Options options = options_from(app);
+  if (command.empty()) throw Failure("no program to run; try 'clsan ./app' or 'clsan --help'");
+  return RunProgram{std::move(options), std::move(command)};
+}
+
+}  // namespace clsan::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace clsan::cli {
+
+/// The libclsan.so that belongs to this executable. Throws Failure.
+std::filesystem::path find_layer();
+
+/// A value for OPENCL_LAYERS. The layer goes first because ocl-icd hands child processes only the first entry.
+std::string layer_list(const std::filesystem::path& layer, const std::string& inherited);
+
+}  // namespace clsan::cli

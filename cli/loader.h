@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace clsan::cli {
+
+/// Changes the environment so that the program and its children get an ICD loader that loads layers, where they would
+/// otherwise get one that ignores them, such as the CUDA toolkit's. It makes its links under `scratch`.
+/// Returns the loader that ignores layers if it could not be replaced.
+std::optional<std::filesystem::path> arrange_loader(const std::filesystem::path& program,
+                                                    const std::filesystem::path& scratch);
+
+}  // namespace clsan::cli

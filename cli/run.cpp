@@ -1,0 +1,39 @@
+#include "cli/run.h"
+
+#include "cli/environment.h"
+#include "cli/layer_list.h"
+#include "cli/loader.h"
+#include "cli/logs.h"
+#include "cli/program.h"
+#include "cli/scratch.h"
+#include "cli/unchecked.h"
+#include "config/session.h"
+
+namespace clsan::cli {
+
+Ending execute(const RunProgram& request) {
+  // This also remembers an enclosing command's session before the variable is overwritten.
+  const bool nested = config::under_command();
+
+  const auto program = find_program(request.command.front());
+  const auto layer = find_layer();
+  const config::Options options = prepare_logs(request.options, program);
+  const Scratch scratch;
+  const config::Session session(scratch.path());
+  const auto unfit_loader = arrange_loader(program, scratch.path());
+  set_variable("OPENCL_LAYERS", layer_list(layer, variable("OPENCL_LAYERS")));
+  set_variable(config::kOptionsVariable, config::serialize(options));
+  set_variable(config::kSessionVariable, session.path());
+
+  Ending ending = run_child(program, request.command);
+
+  const bool loaded = session.reached(config::Milestone::layer_loaded);
+  const bool failed = session.reached(config::Milestone::failed) || (!loaded && options.strict);
+  if (!loaded) report_unchecked_run(options, unfit_loader);
+  if (nested && loaded) config::announce(config::Milestone::layer_loaded);
+  if (nested && failed) config::announce(config::Milestone::failed);
+  if (failed && ending.status == 0) ending.status = options.error_exitcode;
+  return ending;
+}
+
+}  // namespace clsan::cli
