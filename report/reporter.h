@@ -28,6 +28,10 @@ void submit(const std::optional<Finding>& finding) noexcept;
 /// Writes the note unless an equal one was written.
 void note(const Note& note) noexcept;
 
+/// Names where halt-on-error gets the totals for its summary, which otherwise leaves the launches out. The source is
+/// called from inside submit(), so it must take no lock that a caller of submit() holds.
+void take_totals_from(Totals (*source)()) noexcept;
+
 /// Writes the summary, on the first call only.
 void summarize(const Totals& totals) noexcept;
 

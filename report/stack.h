@@ -6,19 +6,25 @@
 
 namespace clsan::report {
 
+struct Module;
+struct StackRecord;
+
 /// Return addresses of a host call. Equal stacks share one record that lives for ever, so a Stack is one pointer,
 /// and two Stacks are equal when they name the same site.
 class Stack {
  public:
   Stack() = default;
+  /// The caller's stack, innermost first. It is empty when there is no room to record it.
   static Stack capture();
 
-  [[nodiscard]] bool empty() const { return frames_ == nullptr; }
+  [[nodiscard]] bool empty() const { return record_ == nullptr; }
   [[nodiscard]] std::span<const std::uintptr_t> addresses() const;
+  /// For each address, the module that held it at the time of capture, or null.
+  [[nodiscard]] std::span<const Module* const> modules() const;
   auto operator<=>(const Stack&) const = default;
 
  private:
-  const std::vector<std::uintptr_t>* frames_ = nullptr;
+  const StackRecord* record_ = nullptr;
 };
 
 }  // namespace clsan::report

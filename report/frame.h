@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace clsan::report {
+
+/// One call on the host. What is unknown is empty or zero.
+struct Frame {
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+  std::string module;
+  std::uintptr_t address = 0;  ///< Inside the call instruction, as addr2line takes it for `module`.
+};
+
+/// A stack as it is shown, innermost frame first.
+struct Backtrace {
+  std::string label;
+  std::vector<Frame> frames;
+};
+
+}  // namespace clsan::report

@@ -1,0 +1,106 @@
+#include "report/json.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "report/kinds.h"
+
+namespace clsan::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+template <typename Value>
+void put(Json& object, const char* key, const std::optional<Value>& value) {
+  if (value) object[key] = *value;
+}
+
+template <typename Container>
+void put(Json& object, const char* key, const Container& value) {
+  if (!value.empty()) object[key] = value;
+}
+
+Json begin_record(std::string_view type) { return {{"schema", kSchema}, {"type", type}, {"pid", getpid()}}; }
+
+std::string end_record(const Json& record) {
+  return record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json object_for(const Frame& frame) {
+  Json object;
+  put(object, "function", frame.function);
+  put(object, "file", frame.file);
+  if (frame.line != 0) object["line"] = frame.line;
+  put(object, "module", frame.module);
+  // As text, because many JSON readers round large numbers.
+  object["address"] = fmt::format("{:#x}", frame.address);
+  return object;
+}
+
+Json object_for(const Backtrace& backtrace) {
+  Json object{{"label", backtrace.label}};
+  for (const Frame& frame : backtrace.frames) object["frames"].push_back(object_for(frame));
+  return object;
+}
+
+Json object_for(const Tally& tally) {
+  Json object{{"finding", tally.finding}, {"kind", describe(tally.kind).id}, {"severity", name(tally.severity)}};
+  put(object, "kernel", tally.kernel);
+  put(object, "arg_index", tally.arg_index);
+  put(object, "arg_name", tally.arg_name);
+  object["occurrences"] = tally.occurrences;
+  return object;
+}
+
+}  // namespace
+
+std::string to_json(const Finding& finding, std::span<const Backtrace> backtraces) {
+  Json record = begin_record("finding");
+  record["kind"] = describe(finding.kind).id;
+  record["severity"] = name(finding.severity);
+  record["message"] = finding.message;
+  put(record, "details", finding.details);
+  put(record, "hint", finding.hint);
+  put(record, "kernel", finding.kernel);
+  put(record, "launch", finding.launch);
+  put(record, "arg_index", finding.arg_index);
+  put(record, "arg_name", finding.arg_name);
+  put(record, "buffer_size", finding.buffer_size);
+  put(record, "offset", finding.offset);
+  put(record, "access_size", finding.access_size);
+  put(record, "count", finding.count);
+  put(record, "work_item", finding.work_item);
+  put(record, "file", finding.file);
+  put(record, "line", finding.line);
+  put(record, "column", finding.column);
+  for (const Backtrace& backtrace : backtraces) record["stacks"].push_back(object_for(backtrace));
+  return end_record(record);
+}
+
+std::string to_json(const Note& note) {
+  Json record = begin_record("note");
+  record["message"] = note.message;
+  put(record, "kernel", note.kernel);
+  return end_record(record);
+}
+
+std::string to_json(const Summary& summary) {
+  Json record = begin_record("summary");
+  record["mode"] = config::name(summary.mode);
+  record["errors"] = summary.errors;
+  record["warnings"] = summary.warnings;
+  record["suppressed"] = summary.suppressed;
+  if (summary.unlisted > 0) record["unlisted"] = summary.unlisted;
+  if (summary.totals) {
+    record["launches"] = summary.totals->launches;
+    record["launches_instrumented"] = summary.totals->launches_instrumented;
+  }
+  for (const Tally& tally : summary.repeats) record["repeats"].push_back(object_for(tally));
+  return end_record(record);
+}
+
+}  // namespace clsan::report

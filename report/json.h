@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "report/finding.h"
+#include "report/frame.h"
+#include "report/summary.h"
+
+/// Reports as scripts read them: one record of the JSON log, with its newline.
+namespace clsan::report {
+
+std::string to_json(const Finding& finding, std::span<const Backtrace> backtraces);
+std::string to_json(const Note& note);
+std::string to_json(const Summary& summary);
+
+}  // namespace clsan::report

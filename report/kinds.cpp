@@ -1,0 +1,34 @@
+#include "report/kinds.h"
+
+#include <algorithm>
+#include <array>
+
+namespace clsan::report {
+namespace {
+
+constexpr auto kKinds = std::to_array<KindInfo>({
+    {Kind::oob_write, "oob-write", "out-of-bounds write"},
+    {Kind::device_fault, "device-fault", "device fault"},
+    {Kind::arg_size, "arg-size", "argument of the wrong size"},
+    {Kind::arg_kind, "arg-kind", "argument of the wrong sort"},
+    {Kind::arg_unset, "arg-unset", "argument never set"},
+    {Kind::launch_config, "launch-config", "invalid launch configuration"},
+    {Kind::transfer_bounds, "transfer-bounds", "out-of-bounds transfer"},
+    {Kind::map_overflow, "map-overflow", "write outside a mapped region"},
+    {Kind::use_after_release, "use-after-release", "use after release"},
+    {Kind::leak, "leak", "object never released"},
+});
+
+// A kind that lacks its row must not cost the user the finding.
+constexpr KindInfo kUnknown{Kind{}, "unknown", "fault"};
+
+}  // namespace
+
+const KindInfo& describe(Kind kind) {
+  const auto* row = std::ranges::find(kKinds, kind, &KindInfo::kind);
+  return row == kKinds.end() ? kUnknown : *row;
+}
+
+std::string_view name(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
+}  // namespace clsan::report

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "report/finding.h"
+
+namespace clsan::report {
+
+struct KindInfo {
+  Kind kind;
+  std::string_view id;  ///< Scripts depend on it, so it never changes.
+  std::string_view title;
+};
+
+const KindInfo& describe(Kind kind);
+
+std::string_view name(Severity severity);
+
+}  // namespace clsan::report

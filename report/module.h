@@ -1,0 +1,25 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace clsan::report {
+
+/// An executable or library as it was loaded. It stays meaningful after the library is unloaded.
+struct Module {
+  std::string path;
+  std::string build_id;     ///< Raw bytes, or none. They tell whether the file at `path` is still the same one.
+  std::uintptr_t bias = 0;  ///< An address in memory less the same address in the file.
+  bool is_program = false;
+
+  auto operator<=>(const Module&) const = default;
+};
+
+std::optional<Module> module_holding(std::uintptr_t address);
+
+/// How many modules the process has unloaded. While it stays the same, so does the meaning of an address.
+std::uint64_t modules_unloaded();
+
+}  // namespace clsan::report

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace clsan::report {
+
+/// A file to append to from inside a program that may close any descriptor and reuse its number. The descriptor is
+/// checked before each write, so nothing lands in a file of the program's. Not thread-safe.
+class Output {
+ public:
+  /// The file that is standard error now.
+  Output();
+  /// The file that a path with %p and the like names now. Throws config::Error when it cannot be opened.
+  explicit Output(std::string pattern);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
+
+  /// Appends in one write, and raises no signal. Throws std::system_error.
+  void write(std::string_view bytes);
+
+  void after_fork();
+
+ private:
+  using FileId = std::pair<dev_t, ino_t>;
+
+  static std::optional<FileId> file_behind(int descriptor);
+  [[nodiscard]] bool is_our_file(int descriptor) const;
+  int usable_descriptor();
+  void open(int flags);
+  void keep_copy_of(int descriptor);
+  void close();
+
+  std::string pattern_;
+  std::filesystem::path directory_;
+  std::filesystem::path path_;
+  std::optional<FileId> file_;
+  int descriptor_ = -1;
+};
+
+}  // namespace clsan::report

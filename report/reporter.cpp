@@ -1,0 +1,153 @@
+#include "report/reporter.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <exception>
+
+#include "config/session.h"
+#include "report/json.h"
+#include "report/ledger.h"
+#include "report/log.h"
+#include "report/process_wide.h"
+#include "report/symbolizer.h"
+#include "report/text.h"
+
+namespace clsan::report {
+namespace {
+
+// These are read without the lock.
+std::atomic<const config::Options*> started_options;
+std::atomic<Totals (*)()> totals_source;
+std::atomic<bool> has_failed;
+
+class Reporter {
+ public:
+  void start(const config::Options& options) {
+    if (!options.log_file.empty()) text_ = open(options.log_file);
+    if (!options.json.empty()) json_ = open(options.json);
+    started_options = new config::Options(options);
+    config::announce(config::Milestone::layer_loaded);
+  }
+
+  void submit(const Finding& finding) {
+    // This comes first, so that the exit status is right even if the report cannot be written.
+    const bool fails = finding.severity == Severity::error || options().strict;
+    if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
+    if (is_to_be_written(ledger_.enter(finding))) write(finding, backtraces(finding));
+  }
+
+  void note(const Note& note) {
+    if (is_to_be_written(ledger_.enter(note))) write(note);
+  }
+
+  void summarize(const std::optional<Totals>& totals) {
+    if (std::exchange(summarized_, true)) return;
+    Summary summary = ledger_.summary();
+    summary.mode = options().mode;
+    summary.totals = totals;
+    write(summary);
+  }
+
+  void after_fork() {
+    has_failed = summarized_ = limit_mentioned_ = false;
+    ledger_ = {};
+    standard_error_->after_fork();
+    for (const auto& file : files_) file->after_fork();
+  }
+
+ private:
+  Log open(const std::string& pattern) {
+    return {files_.emplace_back(std::make_shared<Output>(pattern)), standard_error_};
+  }
+
+  bool is_to_be_written(Ledger::Entry entry) {
+    if (entry == Ledger::Entry::over_limit && !std::exchange(limit_mentioned_, true)) {
+      write(Note{fmt::format("Only the first {} distinct errors, warnings and notes are listed.", Ledger::kLimit)});
+    }
+    return entry == Ledger::Entry::first;
+  }
+
+  std::vector<Backtrace> backtraces(const Finding& finding) {
+    std::vector<Backtrace> backtraces;
+    for (const auto& [label, stack] : finding.stacks) {
+      if (auto frames = symbolizer_.frames(stack); !frames.empty()) backtraces.push_back({label, std::move(frames)});
+    }
+    return backtraces;
+  }
+
+  template <typename... Parts>
+  void write(const Parts&... parts) {
+    // The text goes to a pipe more often, where it can block.
+    if (json_) json_->write(to_json(parts...));
+    text_.write(to_text(parts...));
+  }
+
+  std::shared_ptr<Output> standard_error_ = std::make_shared<Output>();
+  std::vector<std::shared_ptr<Output>> files_;
+  Log text_{standard_error_, standard_error_};
+  std::optional<Log> json_;
+  Ledger ledger_;
+  Symbolizer symbolizer_;
+  bool summarized_ = false;
+  bool limit_mentioned_ = false;
+};
+
+using TheReporter = ProcessWide<Reporter>;
+
+[[noreturn]] void halt() {
+  std::optional<Totals> totals;
+  if (const auto source = totals_source.load()) totals = source();
+  TheReporter::with([&](Reporter& reporter) { reporter.summarize(totals); });
+  std::abort();
+}
+
+}  // namespace
+
+void start(const config::Options& options) {
+  // Fork takes locks in the reverse order of their first use. Other rooms capture stacks while they hold theirs.
+  Stack::capture();
+
+  std::exception_ptr failure;
+  TheReporter::with([&](Reporter& reporter) {
+    try {
+      reporter.start(options);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+const config::Options& options() noexcept {
+  if (const config::Options* started = started_options) return *started;
+  // Built in place, so that it is never destroyed and needs no allocation that could fail.
+  alignas(config::Options) static std::array<std::byte, sizeof(config::Options)> storage;
+  static const auto* const defaults = new (storage.data()) config::Options;
+  return *defaults;
+}
+
+void submit(const Finding& finding) noexcept {
+  TheReporter::with([&](Reporter& reporter) { reporter.submit(finding); });
+  if (finding.severity == Severity::error && options().halt_on_error) halt();
+}
+
+void submit(const std::optional<Finding>& finding) noexcept {
+  if (finding) submit(*finding);
+}
+
+void note(const Note& note) noexcept {
+  TheReporter::with([&](Reporter& reporter) { reporter.note(note); });
+}
+
+void take_totals_from(Totals (*source)()) noexcept { totals_source = source; }
+
+void summarize(const Totals& totals) noexcept {
+  TheReporter::with([&](Reporter& reporter) { reporter.summarize(totals); });
+}
+
+bool failed() noexcept { return has_failed; }
+
+}  // namespace clsan::report

@@ -1,0 +1,54 @@
+#include "report/symbolizer.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace clsan::report {
+namespace {
+
+bool is_named(const std::filesystem::path& module, std::string_view prefix) {
+  return module.filename().native().starts_with(prefix);
+}
+
+bool is_outermost(const Frame& frame) {
+  return frame.function == "main" || frame.function.starts_with("__libc_start_");
+}
+
+}  // namespace
+
+std::vector<Frame> Symbolizer::frames(Stack stack) {
+  const auto addresses = stack.addresses();
+  const auto modules = stack.modules();
+  OpenFiles files;
+
+  std::size_t index = 0;
+  while (index < modules.size() && is_plumbing(modules[index], files)) ++index;
+
+  std::vector<Frame> frames;
+  for (; index < modules.size() && (frames.empty() || !is_outermost(frames.back())); ++index) {
+    std::ranges::move(frames_at(modules[index], addresses[index], files), std::back_inserter(frames));
+  }
+  // Threads and stripped programs show no main, and begin in the C library.
+  while (!frames.empty() && is_named(frames.back().module, "libc.so")) frames.pop_back();
+  return frames;
+}
+
+bool Symbolizer::is_plumbing(const Module* module, OpenFiles& files) {
+  if (module == nullptr || module->is_program) return false;
+  // Python wheels bring their own loader, as libOpenCL-<hash>.so.
+  if (is_named(module->path, "libOpenCL.") || is_named(module->path, "libOpenCL-")) return true;
+  if (is_named(module->path, "libclsan.so")) return true;
+  if (const auto known = plumbing_.find(module); known != plumbing_.end()) return known->second;
+  return plumbing_[module] = files.try_emplace(module, *module).first->second.defines("clGetLayerInfo");
+}
+
+std::vector<Frame> Symbolizer::frames_at(const Module* module, std::uintptr_t return_address, OpenFiles& files) {
+  // The return address itself may already belong to the next line.
+  const std::uintptr_t call = return_address - 1;
+  if (module == nullptr) return {Frame{.address = call}};
+  auto& frames = frames_[{module, call}];
+  if (frames.empty()) frames = files.try_emplace(module, *module).first->second.frames_at(call - module->bias);
+  return frames;
+}
+
+}  // namespace clsan::report

@@ -1,0 +1,106 @@
+#include "report/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/kinds.h"
+#include "report/printable.h"
+
+namespace clsan::report {
+namespace {
+
+constexpr std::size_t kMaxFrames = 6;
+constexpr std::size_t kMaxFunctionSize = 100;
+
+template <typename... Args>
+void add_line(std::string& text, fmt::format_string<Args...> format, Args&&... args) {
+  text += printable(fmt::format(format, std::forward<Args>(args)...));
+  text += '\n';
+}
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string headline(Kind kind, const std::optional<std::string>& kernel) {
+  return fmt::format("{}{}{}", describe(kind).title, kernel ? " in kernel " : "", kernel.value_or(""));
+}
+
+std::string source_position(const Finding& finding) {
+  std::string position = finding.file.value_or("<source>");
+  if (finding.line) position += fmt::format(":{}", *finding.line);
+  if (finding.line && finding.column) position += fmt::format(":{}", *finding.column);
+  return position;
+}
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string place(const Frame& frame) {
+  if (!frame.file.empty() && frame.line != 0) return fmt::format("{}:{}", base_name(frame.file), frame.line);
+  if (frame.module.empty()) return fmt::format("{:#x}", frame.address);
+  return fmt::format("{}+{:#x}", base_name(frame.module), frame.address);
+}
+
+std::string call(const Frame& frame) {
+  if (frame.function.empty()) return place(frame);
+  // Names of template instances run to thousands of characters. The JSON log has them whole.
+  const bool cut = frame.function.size() > kMaxFunctionSize;
+  return fmt::format("{}{}  {}", frame.function.substr(0, kMaxFunctionSize), cut ? "..." : "", place(frame));
+}
+
+void add_backtraces(std::string& text, std::span<const Backtrace> backtraces) {
+  std::size_t width = 0;
+  for (const Backtrace& backtrace : backtraces) width = std::max(width, backtrace.label.size());
+  for (const auto& [label, frames] : backtraces) {
+    for (std::size_t index = 0; index < std::min(frames.size(), kMaxFrames); ++index) {
+      add_line(text, "  {:{}}  {}", index == 0 ? label : "", width, call(frames[index]));
+    }
+  }
+}
+
+std::string argument(const Tally& tally) {
+  if (tally.arg_name) return fmt::format(", argument {}", *tally.arg_name);
+  return tally.arg_index ? fmt::format(", argument {}", *tally.arg_index) : "";
+}
+
+std::string coverage(const Summary& summary) {
+  if (!summary.totals) return {};
+  const std::string launches = counted(summary.totals->launches, "launch", "launches");
+  if (summary.mode == config::Mode::fast) return fmt::format("; {} in fast mode", launches);
+  return fmt::format("; {} of {} instrumented", summary.totals->launches_instrumented, launches);
+}
+
+}  // namespace
+
+std::string to_text(const Finding& finding, std::span<const Backtrace> backtraces) {
+  std::string text;
+  add_line(text, "clsan: {}: {} [{}]", name(finding.severity), headline(finding.kind, finding.kernel),
+           describe(finding.kind).id);
+  if (finding.file || finding.line) add_line(text, "  {}", source_position(finding));
+  if (!finding.message.empty()) add_line(text, "  {}", finding.message);
+  for (const std::string& detail : finding.details) add_line(text, "  {}", detail);
+  if (!finding.hint.empty()) add_line(text, "  hint: {}", finding.hint);
+  add_backtraces(text, backtraces);
+  return text;
+}
+
+std::string to_text(const Note& note) {
+  std::string text;
+  add_line(text, "clsan: note: {}{}", note.kernel ? fmt::format("kernel {}: ", *note.kernel) : "", note.message);
+  return text;
+}
+
+std::string to_text(const Summary& summary) {
+  std::string text;
+  for (const Tally& tally : summary.repeats) {
+    add_line(text, "clsan: seen {} times: {}{} [{}] (report {})", tally.occurrences, headline(tally.kind, tally.kernel),
+             argument(tally), describe(tally.kind).id, tally.finding);
+  }
+  add_line(text, "clsan: {}, {}{}{}", counted(summary.errors, "error", "errors"),
+           counted(summary.warnings, "warning", "warnings"),
+           summary.unlisted > 0 ? fmt::format(", {} more not listed", summary.unlisted) : "", coverage(summary));
+  return text;
+}
+
+}  // namespace clsan::report
