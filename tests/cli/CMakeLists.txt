@@ -1,0 +1,42 @@
+find_package(nlohmann_json REQUIRED)
+
+clsan_test(cli_test
+  SOURCES command_line_test.cpp launch_test.cpp loader_test.cpp logs_test.cpp session_test.cpp signals_test.cpp
+  USES clsan_config clsan_test_support nlohmann_json::nlohmann_json util)
+target_compile_definitions(cli_test PRIVATE
+  CLSAN_COMMAND="$<TARGET_FILE:clsan>" HELPERS="${CMAKE_CURRENT_BINARY_DIR}"
+  OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md")
+
+add_executable(announce programs/announce.cpp)
+target_link_libraries(announce PRIVATE clsan_config)
+add_dependencies(cli_test clsan announce)
+
+function(fake_loader folder name)
+  add_library(loader_${folder} SHARED programs/fake_loader.c)
+  set_target_properties(loader_${folder} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
+  target_compile_definitions(loader_${folder} PRIVATE ${ARGN})
+  add_dependencies(cli_test loader_${folder})
+endfunction()
+
+fake_loader(without_layers OpenCL)
+fake_loader(with_layers OpenCL WITH_LAYERS)
+fake_loader(bundled OpenCL-1a2b3c WITH_LAYERS)
+
+# which_loader(<name> <link item>...) makes a program that finds its loader in one particular way.
+function(which_loader name)
+  add_executable(which_${name} programs/which_loader.c)
+  set_target_properties(which_${name} PROPERTIES SKIP_BUILD_RPATH ON)
+  target_link_libraries(which_${name} PRIVATE -Wl,--no-as-needed ${ARGN} ${CMAKE_DL_LIBS})
+  add_dependencies(cli_test which_${name})
+endfunction()
+
+set(rpath -Wl,--disable-new-dtags,-rpath,${CMAKE_CURRENT_BINARY_DIR})
+which_loader(linked loader_without_layers)
+which_loader(runpath loader_without_layers -Wl,--enable-new-dtags,-rpath,${CMAKE_CURRENT_BINARY_DIR}/without_layers)
+which_loader(rpath loader_without_layers ${rpath}/without_layers)
+which_loader(own_rpath loader_with_layers ${rpath}/with_layers)
+which_loader(opened)
+which_loader(opened_rpath ${rpath}/without_layers)
+if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+  which_loader(asan loader_without_layers ${rpath}/without_layers -fsanitize=address)
+endif()

@@ -1,0 +1,39 @@
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <cstdlib>
+
+#include "config/options.h"
+#include "config/paths.h"
+
+namespace clsan::config {
+namespace {
+
+// Half of the characters mean something to the syntax.
+std::string any_path() {
+  return *rc::gen::container<std::string>(
+      rc::gen::oneOf(rc::gen::elementOf(std::string(":\\=% pq{}\n")), rc::gen::nonZero<char>()));
+}
+
+bool any_switch() { return *rc::gen::arbitrary<bool>(); }
+
+TEST(OptionSyntax, AnyOptionsSurviveTheTripToTheLayer) {
+  ::setenv("RC_PARAMS", "seed=1 max_success=500", 0);
+  EXPECT_TRUE(rc::check([] {
+    const std::string path = any_path();
+    const Options options{.log_file = literal_pattern(path),
+                          .json = literal_pattern(any_path()),
+                          .error_exitcode = *rc::gen::inRange(0, 256),
+                          .redzone = *rc::gen::inRange<std::size_t>(0, (64U << 20U) + 1),
+                          .pad_host_ptr = any_switch(),
+                          .leaks = any_switch(),
+                          .halt_on_error = any_switch(),
+                          .strict = any_switch()};
+    const Options received = parse(serialize(options));
+    RC_ASSERT(received == options);
+    RC_ASSERT(expand_path(received.log_file) == path);
+  }));
+}
+
+}  // namespace
+}  // namespace clsan::config
