@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Steps that the other scripts share. Their chatter goes to standard error and they leave standard input alone.
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+build_dir=$root/build
+
+# install_packages STEP... installs what packages.txt lists for those steps, if it is missing.
+install_packages() {
+  local step package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian: install the equivalents of $root/scripts/packages.txt yourself." >&2
+    return
+  fi
+  while read -r step package; do
+    [[ -n $package && " $* " == *" $step "* ]] || continue
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done <"$root/scripts/packages.txt"
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  {
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${as_root[@]}" apt-get update -q || echo "apt-get update failed; trying the lists at hand."
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${missing[@]}"
+  } </dev/null >&2
+}
+
+# configure [CMAKE_ARGUMENT...] leaves a configured tree as it is, unless given arguments.
+# shellcheck disable=SC2120  # Most callers have no arguments.
+configure() {
+  if [[ ! -f $build_dir/CMakeCache.txt ]]; then
+    cmake -S "$root" --preset default "$@" </dev/null >&2
+  elif (($#)) || [[ ! -f $build_dir/compile_commands.json ]]; then
+    cmake -S "$root" -B "$build_dir" "$@" </dev/null >&2
+  fi
+}
+
+# build TARGET...
+build() {
+  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" </dev/null >&2
+}
