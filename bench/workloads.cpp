@@ -1,0 +1,128 @@
+#include "workloads.h"
+
+#include <algorithm>
+#include <array>
+#include <random>
+#include <vector>
+
+#include "device.h"
+
+namespace clsan::bench {
+namespace {
+
+constexpr std::size_t kKibi = 1024;
+constexpr std::size_t kMebi = kKibi * kKibi;
+constexpr std::size_t kTinySize = 256;
+// clsan checks the first 256 launches of each kernel one by one.
+constexpr std::size_t kLaunchesToSteadyState = 300;
+constexpr std::size_t kShortWarmUp = 3;
+
+template <typename Value>
+cl::Buffer filled(const Device& device, std::size_t count, Value value) {
+  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, count * sizeof value);
+  device.queue.enqueueFillBuffer(buffer, value, 0, count * sizeof value);
+  return buffer;
+}
+
+cl::Buffer tiny_buffer(const Device& device) { return filled<cl_uint>(device, kTinySize, 0); }
+
+template <typename... Arguments>
+std::function<void()> launcher(const Device& device, const char* name, const cl::NDRange& global,
+                               const cl::NDRange& local, const Arguments&... arguments) {
+  cl::Kernel kernel(device.program, name);
+  cl_uint index = 0;
+  (kernel.setArg(index++, arguments), ...);
+  // The arguments are captured because a kernel does not keep its buffers alive.
+  return [&device, kernel, global, local, arguments...] {
+    device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
+  };
+}
+
+std::function<void()> tiny_launcher(const Device& device, const char* name, const cl::Buffer& values) {
+  return launcher(device, name, kTinySize, cl::NullRange, values);
+}
+
+/// A CPU would need seconds to reach the steady state, and a scan is as nothing beside one of its large launches.
+Job large(const Device& device, std::function<void()> launch) {
+  return {std::move(launch), device.is_gpu() ? kLaunchesToSteadyState : kShortWarmUp};
+}
+
+std::size_t floats_that_fit(const Device& device, std::size_t wanted) {
+  // Two processes share the device, and the very largest allocation has no room for red zones.
+  while (wanted * sizeof(float) > device.device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / 4) wanted /= 2;
+  return wanted;
+}
+
+Job repeated(const Device& device) {
+  return {tiny_launcher(device, "increment", tiny_buffer(device)), kLaunchesToSteadyState};
+}
+
+Job alternating(const Device& device, const cl::Buffer& first, const cl::Buffer& second) {
+  const std::array launches{tiny_launcher(device, "increment", first), tiny_launcher(device, "decrement", second)};
+  return {[launches, turn = std::size_t{0}]() mutable { launches[turn++ % launches.size()](); },
+          launches.size() * kLaunchesToSteadyState};
+}
+
+Job alternating_on_one_buffer(const Device& device) {
+  const cl::Buffer values = tiny_buffer(device);
+  return alternating(device, values, values);
+}
+
+Job alternating_on_two_buffers(const Device& device) {
+  return alternating(device, tiny_buffer(device), tiny_buffer(device));
+}
+
+Job waited(const Device& device) {
+  const auto step = [&device, launch = repeated(device).step] {
+    launch();
+    device.queue.finish();
+  };
+  return {step, kLaunchesToSteadyState};
+}
+
+Job axpy(const Device& device) {
+  const std::size_t count = floats_that_fit(device, (device.is_gpu() ? 64 : 4) * kMebi);
+  return large(device, launcher(device, "axpy", count, cl::NullRange, filled(device, count, 0.0F),
+                                filled(device, count, 1.0F), 0.5F));
+}
+
+Job gather(const Device& device) {
+  const std::size_t count = floats_that_fit(device, (device.is_gpu() ? 32 : 1) * kMebi);
+  std::vector<cl_uint> indices(count);
+  // The default seed gives both workers the same indices.
+  std::ranges::generate(indices, [count, random = std::mt19937()]() mutable { return random() % count; });
+  const cl::Buffer table(device.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, count * sizeof(cl_uint),
+                         indices.data());
+  return large(device, launcher(device, "gather", count, cl::NullRange, filled(device, count, 0.0F),
+                                filled(device, count, 1.0F), table));
+}
+
+Job matmul(const Device& device) {
+  const std::size_t side = device.is_gpu() ? 1024 : 256;
+  const auto matrix = [&] { return filled(device, side * side, 1.0F); };
+  return large(device, launcher(device, "matmul", {side, side}, {kTile, kTile}, matrix(), matrix(), matrix(),
+                                static_cast<cl_uint>(side)));
+}
+
+template <std::size_t Size>
+Job create_and_release(const Device& device) {
+  return {[&device] { const cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, Size); }, kShortWarmUp};
+}
+
+constexpr auto kWorkloads = std::to_array<Workload>({
+    {"tiny_repeated", repeated},
+    {"tiny_alternating_one_buffer", alternating_on_one_buffer},
+    {"tiny_alternating_two_buffers", alternating_on_two_buffers},
+    {"tiny_waited", waited},
+    {"axpy", axpy},
+    {"gather", gather},
+    {"matmul_tiled", matmul},
+    {"create_release_4KiB", create_and_release<4 * kKibi>},
+    {"create_release_16MiB", create_and_release<16 * kMebi>},
+});
+
+}  // namespace
+
+std::span<const Workload> workloads() { return kWorkloads; }
+
+}  // namespace clsan::bench
