@@ -33,6 +33,7 @@ Parts split_at_program(std::span<const std::string> words, const CLI::App& app) 
       throw Failure("unknown option " + config::quote(flag) + "; write --" + std::string(option.key));
     }
     if (known->get_items_expected_max() == 0) {
+      if (word == flag + '=') throw Failure("option " + config::quote(flag) + " needs a value after '='");
       parts.flags.push_back(word);
     } else if (equals != std::string::npos) {
       parts.flags.insert(parts.flags.end(), {flag, word.substr(equals + 1)});

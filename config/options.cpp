@@ -1,7 +1,7 @@
 #include "config/options.h"
 
+#include <algorithm>
 #include <cstdlib>
-#include <vector>
 
 #include "config/table.h"
 #include "config/text.h"
@@ -9,31 +9,48 @@
 namespace clsan::config {
 namespace {
 
-std::vector<std::string> split_settings(std::string_view text) {
-  std::vector<std::string> settings(1);
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == ':') {
-      settings.emplace_back();
-      continue;
+constexpr std::string_view kBlanks = " \t\r\n";
+// Other tools separate settings with these.
+constexpr std::string_view kWrongSeparators = " \t\r\n,;";
+
+bool is_one_of(std::string_view letters, char letter) { return letters.find(letter) != std::string_view::npos; }
+
+bool starts_with_setting(std::string_view text) {
+  return std::ranges::any_of(table(),
+                             [text](const Option& option) { return text.starts_with(std::string(option.key) + '='); });
+}
+
+// Consumes the text up to the first unescaped delimiter, and returns it without escapes or surrounding blanks.
+std::string take_word(std::string_view& text, std::string_view delimiters) {
+  std::string word;
+  std::size_t length = 0;
+  for (; !text.empty() && !is_one_of(delimiters, text.front()); text.remove_prefix(1)) {
+    const bool escaped = text.front() == '\\';
+    if (escaped) text.remove_prefix(1);
+    if (text.empty()) throw Error(R"(a backslash ends the text; write \\ for a real one)");
+    if (!escaped && !word.empty() && is_one_of(kWrongSeparators, text.front()) && starts_with_setting(text.substr(1))) {
+      throw Error("put ':' between settings, before " + quote(text.substr(1)));
     }
-    if (text[i] == '\\' && ++i == text.size()) throw Error(R"(a backslash ends the text; write \\ for a real one)");
-    settings.back() += text[i];
+    const bool blank = !escaped && is_one_of(kBlanks, text.front());
+    if (!blank || !word.empty()) word += text.front();
+    if (!blank) length = word.size();
   }
-  return settings;
+  return word.substr(0, length);
 }
 
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(kBlanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kBlanks) + 1 - first);
+bool take(std::string_view& text, char letter) {
+  const bool found = text.starts_with(letter);
+  if (found) text.remove_prefix(1);
+  return found;
 }
 
-void apply_setting(Options& options, std::string_view setting) {
-  const std::size_t equals = setting.find('=');
-  const Option& option = find_option(trim(setting.substr(0, equals)));
-  if (equals != std::string_view::npos) {
-    set(options, option, setting.substr(equals + 1));
+void take_setting(std::string_view& text, Options& options) {
+  const std::string key = take_word(text, ":=");
+  const bool has_value = take(text, '=');
+  if (key.empty() && !has_value) return;
+  const Option& option = find_option(key);
+  if (has_value) {
+    set(options, option, take_word(text, ":"));
   } else if (option.is_switch) {
     set(options, option, "true");
   } else {
@@ -46,9 +63,9 @@ void apply_setting(Options& options, std::string_view setting) {
 
 Options parse(std::string_view text) {
   Options options;
-  for (const std::string& setting : split_settings(text)) {
-    if (!trim(setting).empty()) apply_setting(options, setting);
-  }
+  do {
+    take_setting(text, options);
+  } while (take(text, ':'));
   return options;
 }
 
@@ -60,7 +77,7 @@ std::string serialize(const Options& options) {
     if (!text.empty()) text += ':';
     text.append(option.key).append("=");
     for (const char letter : value) {
-      if (letter == ':' || letter == '\\') text += '\\';
+      if (letter == ':' || letter == '\\' || is_one_of(kWrongSeparators, letter)) text += '\\';
       text += letter;
     }
   }

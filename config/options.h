@@ -34,7 +34,8 @@ inline constexpr const char* kOptionsVariable = "CLSAN_OPTIONS";
 
 std::string_view name(Mode mode);
 
-/// Reads key=value pairs separated by ':'. A backslash makes the next character ordinary. Throws Error.
+/// Reads key=value pairs separated by ':', dropping blanks around keys and values. A backslash makes the next
+/// character ordinary. Throws Error.
 Options parse(std::string_view text);
 
 /// The text that parse() turns back into these options.

@@ -45,6 +45,18 @@ TEST(Options, BackslashPutsAColonInAValue) {
   EXPECT_THAT(error_from(R"(json=a\)"), HasSubstr("backslash"));
 }
 
+TEST(Options, BlanksAroundKeysAndValuesAreDroppedUnlessEscaped) {
+  EXPECT_EQ(parse(" json = a b :\n leaks=0\r\n"), (Options{.json = "a b", .leaks = false}));
+  EXPECT_EQ(parse(R"(json=\ a\ )").json, " a ");
+}
+
+TEST(Options, AnotherToolsSeparatorIsNotTakenForPartOfAPath) {
+  for (const char* text : {"json=a leaks=0", "json=a,leaks=0", "json=a; leaks=0"}) {
+    EXPECT_EQ(error_from(text), "put ':' between settings, before 'leaks=0'");
+  }
+  EXPECT_EQ(parse(serialize({.json = "a,leaks=0"})).json, "a,leaks=0");
+}
+
 TEST(Options, SizesTakeKAndM) {
   EXPECT_EQ(parse("redzone=16k").redzone, 16384U);
   EXPECT_EQ(parse("redzone=64M").redzone, 67108864U);
@@ -54,7 +66,7 @@ TEST(Options, ABadValueNamesItsKey) {
   for (const std::string setting :
        {"redzone=65M", "redzone=67108865", "redzone=-1", "redzone=1.5K", "redzone=K", "redzone=", "redzone",
         "redzone=18014398509481984K", "redzone=99999999999999999999999", "error-exitcode=256", "error-exitcode=-1",
-        "error-exitcode=1,strict=1", "leaks=maybe", "mode=deep", "json=%x", "json=a%", "log-file=%q{A"}) {
+        "leaks=maybe", "mode=deep", "json=%x", "json=a%", "log-file=%q{A"}) {
     EXPECT_THAT(error_from(setting), HasSubstr("option '" + setting.substr(0, setting.find('=')) + "'")) << setting;
   }
 }
