@@ -37,7 +37,7 @@ Log::Log(std::shared_ptr<Output> output, std::shared_ptr<Output> complaints)
     if (std::exchange(said, true)) return;
     try {
       complaints->write(to_text(Note{reason + ". Reports are missing from that log."}));
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): there is nowhere left to say it.
+    } catch (const std::system_error&) {  // There is nowhere left to say it.
     }
   });
 }

@@ -40,7 +40,6 @@ std::string_view build_id(const dl_phdr_info& info) {
   for (const Segment& segment : segments(info)) {
     const std::uintptr_t start = info.dlpi_addr + segment.p_vaddr;
     if (segment.p_type != PT_NOTE || !holds(info, start)) continue;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the dynamic linker gives addresses as numbers.
     const std::string_view notes(reinterpret_cast<const char*>(start), segment.p_memsz);
     if (const auto id = build_id_among(notes, std::max<std::size_t>(segment.p_align, 4)); !id.empty()) return id;
   }

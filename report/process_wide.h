@@ -27,7 +27,7 @@ class ProcessWide {
       const std::scoped_lock lock(mutex_);
       if (state_ == nullptr) state_ = new State;
       action(*state_);
-    } catch (...) {  // NOLINT(bugprone-empty-catch): out of memory, so there is none to say so with either.
+    } catch (...) {  // Out of memory, so there is none to say so with either.
     }
     pthread_setcancelstate(cancel_state, nullptr);
     errno = program_errno;
