@@ -1,0 +1,34 @@
+#include "settings.h"
+
+#include <cstdlib>
+
+namespace clsan::mock {
+namespace {
+
+std::string text(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value ? value : "";
+}
+
+std::size_t number(const char* variable, std::size_t fallback = 0) {
+  const std::string value = text(variable);
+  return value.empty() ? fallback : std::stoull(value);
+}
+
+}  // namespace
+
+const Settings& settings() {
+  // Never destroyed, because exit handlers still call the driver.
+  static const auto* instance = new Settings{
+      .nvidia = number("MOCK_GENERIC") == 0,
+      .fault_kernel = text("MOCK_FAULT_KERNEL"),
+      .fault_launch = number("MOCK_FAULT_LAUNCH", 1),
+      .failing_allocation = number("MOCK_FAIL_ALLOCATION"),
+      .largest_allocation = number("MOCK_FAIL_ABOVE"),
+      .sub_buffers_fail = number("MOCK_FAIL_SUB_BUFFERS") != 0,
+      .unbuildable_word = text("MOCK_FAIL_BUILD"),
+  };
+  return *instance;
+}
+
+}  // namespace clsan::mock
