@@ -1,0 +1,14 @@
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp harness/*.cpp)
+clsan_test(layer_tests
+  SOURCES ${sources}
+  USES clsan_test_support clsan_opencl_headers OpenCL::OpenCL nlohmann_json::nlohmann_json Threads::Threads)
+target_include_directories(layer_tests PRIVATE .)
+target_precompile_headers(layer_tests PRIVATE harness/harness.h)
+# Reports are expected to give lines of these tests in every build type.
+target_compile_options(layer_tests PRIVATE -g1)
+clsan_embed(layer_tests harness/kernels.cl)
+add_dependencies(layer_tests clsan_mock_driver clsan_counting_layer)
+# The tests find everything relative to their executable, so that the build tree can be taken to a GPU machine.
+configure_file(${PROJECT_SOURCE_DIR}/examples/overflow.py overflow.py COPYONLY)

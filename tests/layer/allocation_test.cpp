@@ -1,0 +1,75 @@
+#include "harness/harness.h"
+
+namespace clsan::testing {
+namespace {
+
+// Each way to get linear memory gives 100 ints, and each test writes to the last of them and then beyond.
+class Allocation : public OnEachDevice {
+ protected:
+  static constexpr size_t kSize = 100 * sizeof(int);
+
+  template <typename Allocate>
+  static Result poke(Allocate allocate, cl_long index) {
+    return run([=](Session& cl) {
+      cl.launch(with(cl.kernel("poke"), allocate(cl), index));
+      cl.finish();
+    });
+  }
+
+  template <typename Allocate>
+  static void expect_red_zones(Allocate allocate) {
+    EXPECT_THAT(poke(allocate, 99), IsClean());
+    EXPECT_THAT(poke(allocate, 100),
+                HasOnlyError({{"kind", "oob-write"}, {"arg_name", "target"}, {"buffer_size", 400}, {"offset", 400}}));
+    EXPECT_THAT(poke(allocate, -1), HasOnlyError({{"kind", "oob-write"}, {"offset", -4}}));
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Allocation, each_device(), device_name);
+
+TEST_P(Allocation, BufferWithPropertiesHasRedZones) {
+  expect_red_zones([](Session& cl) {
+    const cl_mem_properties none[] = {0};
+    return cl.own(make(clCreateBufferWithProperties, cl.context, none, CL_MEM_READ_WRITE, kSize, nullptr),
+                  clReleaseMemObject);
+  });
+}
+
+TEST_P(Allocation, BufferInTheProgramsMemoryHasRedZones) {
+  expect_red_zones([](Session& cl) {
+    alignas(4096) static char memory[kSize];
+    return cl.buffer(kSize, CL_MEM_USE_HOST_PTR, memory);
+  });
+}
+
+TEST_P(Allocation, HostAllocatedBufferHasRedZones) {
+  expect_red_zones([](Session& cl) { return cl.buffer(kSize, CL_MEM_ALLOC_HOST_PTR); });
+}
+
+TEST_P(Allocation, BufferThatTheHostMayNotAccessHasRedZones) {
+  expect_red_zones([](Session& cl) { return cl.buffer(kSize, CL_MEM_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS); });
+}
+
+TEST_P(Allocation, SvmHasRedZones) {
+  expect_red_zones([](Session& cl) { return Svm{cl.svm(kSize)}; });
+}
+
+TEST_P(Allocation, SubBufferAtItsParentsEndCountsFromItsOwnStart) {
+  const auto tail = [](Session& cl) { return cl.sub_buffer(cl.buffer(4096 + kSize), 4096, kSize); };
+  EXPECT_THAT(poke(tail, 99), IsClean());
+  EXPECT_THAT(poke(tail, 100), HasOnlyError({{"kind", "oob-write"}, {"buffer_size", 400}, {"offset", 400}}));
+}
+
+TEST_P(Allocation, SubBufferAtItsParentsStartSharesTheFrontZone) {
+  const auto head = [](Session& cl) { return cl.sub_buffer(cl.buffer(4096), 0, kSize); };
+  EXPECT_THAT(poke(head, 0), IsClean());
+  EXPECT_THAT(poke(head, -1), HasOnlyError({{"kind", "oob-write"}, {"buffer_size", 400}, {"offset", -4}}));
+}
+
+TEST_P(Allocation, PointerIntoSvmIsCheckedAgainstItsAllocation) {
+  const auto middle = [](Session& cl) { return Svm{static_cast<int*>(cl.svm(kSize)) + 64}; };
+  EXPECT_THAT(poke(middle, -64), IsClean());
+  EXPECT_THAT(poke(middle, 36), HasOnlyError({{"kind", "oob-write"}, {"arg_name", "target"}}));
+}
+
+}  // namespace
+}  // namespace clsan::testing

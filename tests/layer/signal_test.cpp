@@ -1,0 +1,115 @@
+#include <sys/mman.h>
+#include <unistd.h>
+#include <csetjmp>
+#include <csignal>
+#include <thread>
+
+#include "harness/harness.h"
+
+namespace clsan::testing {
+namespace {
+
+constexpr int kHandlerStatus = 42;
+
+const Conditions kOnPocl{.device = Device::pocl};
+
+void crash_in_a_kernel(Session& cl) {
+  cl_mem buffer = cl.ints(64);
+  cl.launch(with(cl.kernel("increment"), buffer));
+  cl.launch(with(cl.kernel("scatter"), buffer, 1, 1, 1.0F));
+  cl.launch(with(cl.kernel("increment"), buffer));
+  cl.finish();
+}
+
+void crash_on_the_host() {
+  void* page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  *static_cast<volatile char*>(page) = 1;
+}
+
+/// Returns once a kernel that never ends is running.
+void start_endless_kernel(Session& cl) {
+  cl.need(CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+  auto* started = static_cast<volatile int*>(clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, sizeof(int), 0));
+  *started = 0;
+  cl_kernel spin = cl.kernel("spin", "kernel void spin(volatile global int* flag) { *flag = 1; while (*flag) {} }");
+  cl.launch(with(spin, Svm{const_cast<int*>(started)}));
+  must(clFlush(cl.queue));
+  while (*started == 0) std::this_thread::yield();
+}
+
+ResultMatcher BlamesScatter() {
+  return AllOf(HasFindings(1), HasFinding({{"kind", "device-fault"}, {"kernel", "scatter"}, {"launch", 2}}));
+}
+
+TEST(Signal, CrashInAKernelIsReportedAndStillKillsTheProcess) {
+  EXPECT_THAT(run(kOnPocl, crash_in_a_kernel), AllOf(BlamesScatter(), ExitsWith(128 + SIGSEGV)));
+}
+
+TEST(Signal, HandlerInstalledBeforeTheFirstLaunchRunsAfterTheReport) {
+  const Result result = run(kOnPocl, [](Session& cl) {
+    std::signal(SIGSEGV, [](int) { _exit(kHandlerStatus); });
+    crash_in_a_kernel(cl);
+  });
+  EXPECT_THAT(result, AllOf(BlamesScatter(), ExitsWith(kHandlerStatus)));
+}
+
+TEST(Signal, HandlerGetsTheFaultsDetails) {
+  const Result result = run(kOnPocl, [](Session& cl) {
+    struct sigaction action = {};
+    action.sa_flags = SA_SIGINFO;
+    action.sa_sigaction = [](int, siginfo_t* info, void* context) {
+      _exit(info->si_signo == SIGSEGV && info->si_code > 0 && context ? kHandlerStatus : kWrongResult);
+    };
+    sigaction(SIGSEGV, &action, nullptr);
+    crash_in_a_kernel(cl);
+  });
+  EXPECT_THAT(result, AllOf(BlamesScatter(), ExitsWith(kHandlerStatus)));
+}
+
+TEST(Signal, HostCrashWhileAKernelRunsIsNotBlamedOnIt) {
+  const Result result = run(kOnPocl, [](Session& cl) {
+    start_endless_kernel(cl);
+    crash_on_the_host();
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(0), ExitsWith(128 + SIGSEGV)));
+}
+
+TEST(Signal, CrashInAHostThreadThatNeverUsedOpenClIsNotBlamedOnAKernel) {
+  const Result result = run(kOnPocl, [](Session& cl) {
+    start_endless_kernel(cl);
+    std::thread(crash_on_the_host).join();
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(0), ExitsWith(128 + SIGSEGV)));
+}
+
+TEST(Signal, CrashInAnEventCallbackIsNotBlamedOnAKernel) {
+  const Result result = run(kOnPocl, [](Session& cl) {
+    cl_event gate = cl.user_event();
+    cl_kernel increment = with(cl.kernel("increment"), cl.ints(1));
+    cl_event first = cl.launch_with_event(increment, {.after = gate});
+    cl.launch(increment);
+    must(clSetEventCallback(first, CL_COMPLETE, [](cl_event, cl_int, void*) { crash_on_the_host(); }, nullptr));
+    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    while (true) pause();
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(0), ExitsWith(128 + SIGSEGV)));
+}
+
+TEST(Signal, ProgramThatRecoversFromItsOwnFaultsGoesOn) {
+  const Result result = run([](Session& cl) {
+    static sigjmp_buf recovery;
+    cl_mem buffer = cl.ints(1);
+    cl_kernel increment = with(cl.kernel("increment"), buffer);
+    std::signal(SIGSEGV, [](int) { siglongjmp(recovery, 1); });
+    for (static int round = 0; round < 3; ++round) {
+      cl.launch(increment);
+      cl.finish();
+      if (sigsetjmp(recovery, 1) == 0) crash_on_the_host();
+    }
+    require(cl.read(buffer, 1) == std::vector{3});
+  });
+  EXPECT_THAT(result, IsClean());
+}
+
+}  // namespace
+}  // namespace clsan::testing
