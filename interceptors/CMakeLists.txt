@@ -1,0 +1,19 @@
+clsan_room(interceptors
+  SOURCES
+    adopt.cpp
+    arguments.cpp
+    buffers.cpp
+    command.cpp
+    contexts.cpp
+    events.cpp
+    extensions.cpp
+    images.cpp
+    kernels.cpp
+    launches.cpp
+    lifetime.cpp
+    maps.cpp
+    programs.cpp
+    results.cpp
+    svm.cpp
+    transfers.cpp
+  USES clsan_checks)

@@ -1,0 +1,10 @@
+add_library(clsan_layer MODULE crash_site.cpp entry.cpp fatal_signals.cpp process.cpp)
+target_include_directories(clsan_layer PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(clsan_layer PRIVATE clsan_interceptors ${CMAKE_DL_LIBS})
+# The program may bring an older C++ library of its own. The layer stays loaded for its exit and signal handlers.
+target_link_options(clsan_layer PRIVATE
+  -static-libstdc++ LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(clsan_layer PROPERTIES
+  OUTPUT_NAME clsan
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,139 @@
+// Setting kernel arguments.
+
+#include "checks/arguments.h"
+
+#include "checks/use_after_release.h"
+#include "interceptors/hook.h"
+#include "interceptors/install.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using shadow::Argument;
+using shadow::Sort;
+using Takes = shadow::Parameter::Takes;
+
+bool takes_object(const shadow::Parameter& parameter) {
+  return parameter.takes_buffer() || parameter.takes == Takes::image || parameter.takes == Takes::sampler ||
+         parameter.takes == Takes::pipe;
+}
+
+void* handle_in(const void* value) {
+  void* handle = nullptr;
+  std::memcpy(&handle, value, sizeof handle);
+  return handle;
+}
+
+/// The memory object or sampler with this handle. A live one comes before a dead one.
+std::shared_ptr<shadow::Object> object_with(const void* handle) {
+  auto memory = shadow::recall(Sort::memory, handle);
+  if (memory && memory->alive()) return memory;
+  auto sampler = shadow::recall(Sort::sampler, handle);
+  return sampler && (sampler->alive() || !memory) ? sampler : memory;
+}
+
+Argument argument_from(const shadow::Parameter& parameter, size_t size, const void* value,
+                       std::shared_ptr<shadow::Object> object) {
+  const bool is_value = parameter.takes == Takes::value || parameter.takes == Takes::opaque;
+  if (!value) return {.is = parameter.takes_buffer() ? Argument::Is::null : Argument::Is::local, .size = size};
+  if (takes_object(parameter) && !handle_in(value)) return {.is = Argument::Is::null, .size = size};
+  if (takes_object(parameter) || (object && !is_value)) return {Argument::Is::object, size, {}, std::move(object)};
+  return {Argument::Is::value, size, {static_cast<const char*>(value), size}};
+}
+
+void bind(shadow::Kernel& kernel, cl_uint index, Argument argument) {
+  if (kernel.arguments->list[index] != argument) kernel.edit_arguments().list[index] = std::move(argument);
+}
+
+cl_int refuse_released(const shadow::Kernel& kernel, cl_uint index, const shadow::Object& object) {
+  report::submit(checks::released_argument(Call::name(), *kernel.signature, index, object, report::Stack::capture()));
+  return object.sort == Sort::svm ? CL_INVALID_ARG_VALUE : invalid(object.sort);
+}
+
+cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  const auto in_driver = [&] { return driver().clSetKernelArg(handle, index, size, value); };
+  const auto kernel = shadow::find(handle);
+  if (!kernel) return in_driver();
+  const shadow::Signature& signature = *kernel->signature;
+  if (auto refusal = checks::argument_index(signature, index)) {
+    report_here(refusal->finding);
+    return in_driver();
+  }
+
+  const shadow::Parameter& parameter = signature.parameters[index];
+  const bool may_be_handle = value && (size == sizeof(cl_mem) || (size > sizeof(cl_mem) && takes_object(parameter)));
+  auto object = may_be_handle ? object_with(handle_in(value)) : nullptr;
+  if (object && !object->alive()) {
+    if (takes_object(parameter)) return refuse_released(*kernel, index, *object);
+    object.reset();
+  }
+  const checks::Offer offer{
+      .size = size,
+      .has_value = value != nullptr,
+      .is_null_handle = may_be_handle && !handle_in(value),
+      .object = object.get(),
+      .may_be_unseen_object = !shadow::tracks_all(parameter.takes == Takes::sampler ? Sort::sampler : Sort::memory)};
+  const auto refusal = checks::argument_fits(signature, index, offer);
+  if (refusal) report_here(refusal->finding);
+  // Drivers follow whatever they are given as a handle, and crash.
+  if (refusal && takes_object(parameter)) return refusal->status;
+
+  const cl_int status = in_driver();
+  if (status == CL_SUCCESS) {
+    bind(*kernel, index, argument_from(parameter, size, value, std::move(object)));
+  } else if (!refusal) {
+    report_here(checks::argument_refused(signature, index, offer, status));
+  }
+  return status;
+}
+
+Argument svm_argument(const void* pointer, std::shared_ptr<shadow::Memory> memory) {
+  const size_t offset = memory ? reinterpret_cast<std::uintptr_t>(pointer) - memory->address : 0;
+  return {pointer ? Argument::Is::pointer : Argument::Is::null, sizeof pointer, {}, std::move(memory), offset};
+}
+
+cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
+  const auto in_driver = [&] { return driver().clSetKernelArgSVMPointer(handle, index, pointer); };
+  const auto kernel = shadow::find(handle);
+  if (!kernel) return in_driver();
+  if (auto refusal = checks::argument_index(*kernel->signature, index)) {
+    report_here(refusal->finding);
+    return in_driver();
+  }
+
+  const bool any_will_do = std::ranges::any_of(kernel->program->context->devices, &shadow::Device::shares_all_memory);
+  auto memory = shadow::recall_svm(pointer);
+  if (memory && !memory->alive()) {
+    if (!any_will_do) return refuse_released(*kernel, index, *memory);
+    memory.reset();
+  }
+  const bool is_shared = !pointer || memory || any_will_do || !shadow::tracks_all(Sort::svm);
+  if (auto refusal = checks::svm_argument_fits(*kernel->signature, index, is_shared)) report_here(refusal->finding);
+  const cl_int status = in_driver();
+  if (status == CL_SUCCESS) bind(*kernel, index, svm_argument(pointer, std::move(memory)));
+  return status;
+}
+
+cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
+  const cl_int status = driver().clSetKernelExecInfo(handle, name, size, value);
+  const auto kernel = shadow::find(handle);
+  if (!kernel || status != CL_SUCCESS || name != CL_KERNEL_EXEC_INFO_SVM_PTRS) return status;
+  report::attempt([&] {
+    auto& indirect = kernel->edit_arguments().indirect;
+    indirect.clear();
+    for (void* pointer : std::span{static_cast<void* const*>(value), value ? size / sizeof(void*) : 0}) {
+      indirect.push_back(svm_argument(pointer, shadow::recall_svm(pointer)));
+    }
+  });
+  return status;
+}
+
+}  // namespace
+
+void install_arguments(cl_icd_dispatch& table) {
+  hook<CLSAN_ENTRY(clSetKernelArg), set_argument>(table);
+  hook<CLSAN_ENTRY(clSetKernelArgSVMPointer), set_svm_argument>(table);
+  hook<CLSAN_ENTRY(clSetKernelExecInfo), set_execution_info>(table);
+}
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,203 @@
+// Creating buffers with red zones, and hiding them from queries.
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "checks/transfer_bounds.h"
+#include "interceptors/hook.h"
+#include "interceptors/install.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using shadow::kHostAccessFlags;
+using shadow::kHostPointerFlags;
+using shadow::kKernelAccessFlags;
+using shadow::Memory;
+using Form = Memory::Form;
+
+bool at_most_one(cl_mem_flags flags) { return std::popcount(flags) <= 1; }
+
+/// Anything else goes to the driver as it is, for the driver's own error.
+bool is_valid(cl_mem_flags flags, size_t size, const void* host_ptr) {
+  return size > 0 && at_most_one(flags & kKernelAccessFlags) && at_most_one(flags & kHostAccessFlags) &&
+         (host_ptr != nullptr) == ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0) &&
+         (!(flags & CL_MEM_USE_HOST_PTR) || at_most_one(flags & kHostPointerFlags));
+}
+
+void require_paddable(cl_mem_flags flags, const void* host_ptr, const cl_mem_properties* properties) {
+  if ((flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags)) || (properties && properties[0] != 0)) {
+    throw shadow::CannotPad{"they use an extension's flags or properties"};
+  }
+  if (!(flags & CL_MEM_USE_HOST_PTR)) return;
+  if (!report::options().pad_host_ptr) throw shadow::CannotPad{"they use host memory and pad-host-ptr is off"};
+  if (const auto svm = shadow::recall_svm(host_ptr); svm && svm->alive()) {
+    throw shadow::CannotPad{"they share their memory with SVM"};
+  }
+}
+
+/// Creates the handle for a record whose allocation, origin, size and flags are set, and adds the record.
+cl_mem add_view(const std::shared_ptr<Memory>& memory, cl_mem_flags flags, cl_int* status) {
+  const shadow::Allocation& allocation = *memory->allocation;
+  memory->created_at = report::Stack::capture();
+  shadow::Owned<cl_mem> view{allocation.view(flags & ~kHostPointerFlags, memory->origin, memory->size, status)};
+  if (!view) return nullptr;
+  memory->handle = view.get();
+  memory->whole_size = allocation.zones.size;
+  if (allocation.block()) {
+    memory->address = reinterpret_cast<std::uintptr_t>(allocation.block()) + allocation.zones.width + memory->origin;
+  }
+  shadow::add(memory);
+  return view.release();
+}
+
+cl_mem create_padded(const std::shared_ptr<shadow::Context>& context, const cl_mem_properties* properties,
+                     cl_mem_flags flags, size_t size, void* host_ptr) {
+  require_paddable(flags, host_ptr, properties);
+  auto memory = std::make_shared<Memory>(Form::buffer);
+  memory->owner = memory->context = context;
+  memory->size = size;
+  const bool defaults = flags == 0 && context->devices[0].quirks.shows_default_flags;
+  memory->flags = defaults ? CL_MEM_READ_WRITE : flags;
+  memory->host_ptr = (flags & CL_MEM_USE_HOST_PTR) ? host_ptr : nullptr;
+  memory->has_properties = properties != nullptr;
+  memory->allocation = shadow::Allocation::buffer(*context, flags, size, host_ptr);
+  if (cl_mem view = add_view(memory, flags, nullptr)) return view;
+  throw shadow::CannotPad{"the driver refused a sub-buffer"};
+}
+
+template <typename CreatePlain>
+cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr,
+              cl_int* status, CreatePlain create_plain) {
+  const auto context = shadow::find(handle);
+  if (!context || !is_valid(flags, size, host_ptr)) return adopted(create_plain());
+  try {
+    cl_mem padded = create_padded(context, properties, flags, size, host_ptr);
+    if (status) *status = CL_SUCCESS;
+    return padded;
+  } catch (const std::exception& reason) {
+    cl_mem plain = adopted(create_plain());
+    if (plain) report::attempt([&] { report::note({fmt::format("Some buffers have no red zones: {}.", reason.what())}); });
+    return plain;
+  }
+}
+
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* status) {
+  return create(context, nullptr, flags, size, host_ptr, status,
+                [&] { return driver().clCreateBuffer(context, flags, size, host_ptr, status); });
+}
+
+cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
+                                     size_t size, void* host_ptr, cl_int* status) {
+  return create(context, properties, flags, size, host_ptr, status, [&] {
+    return driver().clCreateBufferWithProperties(context, properties, flags, size, host_ptr, status);
+  });
+}
+
+/// The flags of a sub-buffer, or nothing if it asks for access that its buffer does not allow.
+std::optional<cl_mem_flags> inherit(cl_mem_flags parent, cl_mem_flags flags) {
+  const cl_mem_flags kernel = flags & kKernelAccessFlags;
+  const cl_mem_flags host = flags & kHostAccessFlags;
+  const bool widens_kernel = (parent & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) && kernel && !(parent & kernel);
+  const bool widens_host = (parent & kHostAccessFlags) && host && host != CL_MEM_HOST_NO_ACCESS && !(parent & host);
+  if (widens_kernel || widens_host || (flags & kHostPointerFlags)) return std::nullopt;
+  return flags | (parent & (kHostPointerFlags | (kernel ? 0 : kKernelAccessFlags) | (host ? 0 : kHostAccessFlags)));
+}
+
+/// Drivers make no sub-buffer of a sub-buffer, so the program's is cut from the padded parent.
+cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type, const void* info,
+                         cl_int* status) {
+  const auto parent = shadow::find(handle);
+  const auto* region = type == CL_BUFFER_CREATE_TYPE_REGION ? static_cast<const cl_buffer_region*>(info) : nullptr;
+  const bool is_buffer = parent && parent->form == Form::buffer;
+  if (is_buffer && region && region->size > 0 &&
+      report_here(checks::linear_bounds({Call::name(), "covers", *parent}, region->origin, region->size))) {
+    return failure<_cl_mem>(CL_INVALID_VALUE, status);
+  }
+  if (!is_buffer || !parent->allocation) return adopted(driver().clCreateSubBuffer(handle, flags, type, info, status));
+  const auto inherited = inherit(parent->flags, flags);
+  if (!region || !inherited) return failure<_cl_mem>(CL_INVALID_VALUE, status);
+
+  auto memory = std::make_shared<Memory>(Form::sub_buffer);
+  memory->owner = parent;
+  memory->context = parent->context;
+  memory->allocation = parent->allocation;
+  memory->origin = region->origin;
+  memory->size = region->size;
+  memory->flags = *inherited;
+  if (parent->host_ptr) memory->host_ptr = static_cast<std::byte*>(parent->host_ptr) + region->origin;
+  cl_mem view = add_view(memory, *inherited, status);
+  if (!view) return nullptr;
+  memory->allocation->has_sub_buffers = true;
+  memory->keeps.reset(driver().clRetainMemObject(handle) == CL_SUCCESS ? handle : nullptr);
+  return view;
+}
+
+cl_int get_memory_info(cl_mem handle, cl_mem_info name, size_t size, void* value, size_t* size_ret) {
+  const auto memory = shadow::find(handle);
+  const Answer answer{size, value, size_ret};
+  if (memory && memory->allocation) {
+    switch (name) {
+      case CL_MEM_FLAGS:
+        return answer.with(memory->flags);
+      case CL_MEM_HOST_PTR:
+        return answer.with(memory->host_ptr);
+      case CL_MEM_OFFSET:
+        return answer.with(memory->origin);
+      case CL_MEM_ASSOCIATED_MEMOBJECT:
+        if (!memory->is_view() && !memory->keeps) break;
+        return answer.with(memory->keeps.get());
+      case CL_MEM_MAP_COUNT: {
+        if (!memory->is_view()) break;
+        const std::lock_guard lock{memory->mutex};
+        return answer.with(static_cast<cl_uint>(memory->mappings.size()));
+      }
+      case CL_MEM_PROPERTIES:
+        if (memory->has_properties) return answer.with(cl_mem_properties{0});
+        break;
+      default:
+        break;
+    }
+  }
+  return driver().clGetMemObjectInfo(handle, name, size, value, size_ret);
+}
+
+using Destructor = void(CL_CALLBACK*)(cl_mem, void*);
+
+/// The callback promises that the memory is out of use, and some drivers' commands hold only the parent.
+cl_int set_destructor_callback(cl_mem handle, Destructor notify, void* data) {
+  struct Callback {
+    cl_mem handle;
+    Destructor notify;
+    void* data;
+  };
+  const auto memory = shadow::find(handle);
+  if (!notify || !memory || !memory->allocation || memory->form != Form::buffer) {
+    return driver().clSetMemObjectDestructorCallback(handle, notify, data);
+  }
+  const Destructor relay = [](cl_mem, void* own) {
+    const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
+    callback->notify(callback->handle, callback->data);
+  };
+  auto* callback = new Callback{handle, notify, data};
+  const cl_int status = driver().clSetMemObjectDestructorCallback(memory->allocation->parent(), relay, callback);
+  if (status != CL_SUCCESS) delete callback;
+  return status;
+}
+
+}  // namespace
+
+void install_buffers(cl_icd_dispatch& table) {
+  hook<CLSAN_ENTRY(clCreateBuffer), create_buffer>(table);
+  hook<CLSAN_ENTRY(clCreateBufferWithProperties), create_buffer_with_properties>(table);
+  hook<CLSAN_ENTRY(clCreateSubBuffer), create_sub_buffer>(table);
+  hook<CLSAN_ENTRY(clCreatePipe)>(table);
+  hook<CLSAN_ENTRY(clGetPipeInfo)>(table);
+  hook<CLSAN_ENTRY(clRetainMemObject), retain<&cl_icd_dispatch::clRetainMemObject, cl_mem>>(table);
+  hook<CLSAN_ENTRY(clReleaseMemObject), release<&cl_icd_dispatch::clReleaseMemObject, cl_mem>>(table);
+  hook<CLSAN_ENTRY(clGetMemObjectInfo), get_memory_info>(table);
+  hook<CLSAN_ENTRY(clSetMemObjectDestructorCallback), set_destructor_callback>(table);
+}
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,64 @@
+// Contexts, command queues and samplers.
+
+#include "interceptors/hook.h"
+#include "interceptors/install.h"
+#include "interceptors/results.h"
+#include "launch/watches.h"
+
+namespace clsan::interceptors {
+namespace {
+
+cl_int get_context_info(cl_context handle, cl_context_info name, size_t size, void* value, size_t* size_ret) {
+  const auto context = name == CL_CONTEXT_REFERENCE_COUNT && value ? shadow::find(handle) : nullptr;
+  const cl_uint ours = context ? context->workshop->references() : 0;
+  const cl_int status = driver().clGetContextInfo(handle, name, size, value, size_ret);
+  if (context && status == CL_SUCCESS) {
+    auto& count = *static_cast<cl_uint*>(value);
+    count -= std::min(count, ours);
+  }
+  return status;
+}
+
+cl_int finish(cl_command_queue handle) {
+  const auto queue = shadow::find(handle);
+  if (queue) report::attempt([&] { launch::watch_of(*queue).scan(); });
+  const cl_int status = driver().clFinish(handle);
+  if (queue) after_wait(*queue->context, status);
+  return status;
+}
+
+cl_int flush(cl_command_queue handle) {
+  const cl_int status = driver().clFlush(handle);
+  if (status == CL_SUCCESS) return status;
+  if (const auto queue = shadow::find(handle)) after_refusal(*queue->context, status);
+  return status;
+}
+
+}  // namespace
+
+void install_contexts(cl_icd_dispatch& table) {
+  using Table = cl_icd_dispatch;
+  hook<CLSAN_ENTRY(clCreateContext)>(table);
+  hook<CLSAN_ENTRY(clCreateContextFromType)>(table);
+  hook<CLSAN_ENTRY(clRetainContext), retain<&Table::clRetainContext, cl_context>>(table);
+  hook<CLSAN_ENTRY(clReleaseContext), release<&Table::clReleaseContext, cl_context>>(table);
+  hook<CLSAN_ENTRY(clGetContextInfo), get_context_info>(table);
+  hook<CLSAN_ENTRY(clSetContextDestructorCallback)>(table);
+
+  hook<CLSAN_ENTRY(clCreateCommandQueue)>(table);
+  hook<CLSAN_ENTRY(clCreateCommandQueueWithProperties)>(table);
+  hook<CLSAN_ENTRY(clRetainCommandQueue), retain<&Table::clRetainCommandQueue, cl_command_queue>>(table);
+  hook<CLSAN_ENTRY(clReleaseCommandQueue), release<&Table::clReleaseCommandQueue, cl_command_queue>>(table);
+  hook<CLSAN_ENTRY(clGetCommandQueueInfo)>(table);
+  hook<CLSAN_ENTRY(clSetDefaultDeviceCommandQueue)>(table);
+  hook<CLSAN_ENTRY(clFlush), flush>(table);
+  hook<CLSAN_ENTRY(clFinish), finish>(table);
+
+  hook<CLSAN_ENTRY(clCreateSampler)>(table);
+  hook<CLSAN_ENTRY(clCreateSamplerWithProperties)>(table);
+  hook<CLSAN_ENTRY(clRetainSampler), retain<&Table::clRetainSampler, cl_sampler>>(table);
+  hook<CLSAN_ENTRY(clReleaseSampler), release<&Table::clReleaseSampler, cl_sampler>>(table);
+  hook<CLSAN_ENTRY(clGetSamplerInfo)>(table);
+}
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,127 @@
+// Events, and the commands that only order others.
+
+#include "interceptors/hook.h"
+#include "interceptors/install.h"
+#include "interceptors/results.h"
+#include "launch/watches.h"
+
+namespace clsan::interceptors {
+namespace {
+
+// Waiting inside a callback may stop the thread that would end the wait.
+constinit thread_local bool in_callback = false;
+
+shadow::Context* context_of(const shadow::Event* event) {
+  if (!event || !event->owner) return nullptr;
+  if (event->owner->sort == shadow::Sort::context) return static_cast<shadow::Context*>(event->owner.get());
+  return static_cast<shadow::Queue&>(*event->owner).context.get();
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event* list) {
+  const WaitList waits{count, list, nullptr};
+  if (waits.is_stale()) return CL_INVALID_EVENT;
+  const auto first = list && count > 0 ? shadow::find(list[0]) : nullptr;
+  const cl_int status = driver().clWaitForEvents(count, list);
+  if (shadow::Context* context = context_of(first.get())) after_wait(*context, status);
+  return status;
+}
+
+/// Polling an event until it is complete is a wait as well.
+void after_poll(cl_event handle, const shadow::Event& event, cl_int state) {
+  shadow::Context* context = context_of(&event);
+  if (!context || state > CL_COMPLETE || event.owner->sort != shadow::Sort::queue) return;
+  if (state == CL_COMPLETE && !in_callback) {
+    cl_uint count = 1;
+    const cl_event* list = &handle;
+    const WaitList waits{count, list, nullptr};
+    if (count > 1) driver().clWaitForEvents(count, list);
+  }
+  after_wait(*context, state);
+}
+
+cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* value, size_t* size_ret) {
+  const cl_int status = driver().clGetEventInfo(handle, name, size, value, size_ret);
+  const auto event = shadow::find(handle);
+  if (!event || !value) return status;
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+    after_poll(handle, *event, status == CL_SUCCESS ? *static_cast<cl_int*>(value) : status);
+  }
+  if (name == CL_EVENT_COMMAND_TYPE && status == CL_SUCCESS && event->stands_for != 0) {
+    *static_cast<cl_command_type*>(value) = event->stands_for;
+  }
+  return status;
+}
+
+cl_event create_user_event(cl_context handle, cl_int* status) {
+  cl_event event = adopted(driver().clCreateUserEvent(handle, status));
+  if (const auto context = shadow::find(handle); context && event) ++context->open_gates;
+  return event;
+}
+
+cl_int set_user_event_status(cl_event handle, cl_int state) {
+  const auto event = shadow::find(handle);
+  shadow::Context* context = context_of(event.get());
+  if (context && state < 0) context->failed_on_purpose = true;
+  const cl_int status = driver().clSetUserEventStatus(handle, state);
+  if (context && status == CL_SUCCESS) --context->open_gates;
+  return status;
+}
+
+using Notify = void(CL_CALLBACK*)(cl_event, cl_int, void*);
+
+/// The callback is given the handle, and may use it after the program's last release.
+cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* data) {
+  struct Callback {
+    std::shared_ptr<shadow::Event> event;
+    Notify notify;
+    void* data;
+  };
+  const auto event = shadow::find(handle);
+  if (!event || !notify) return driver().clSetEventCallback(handle, state, notify, data);
+  const Notify relay = [](cl_event same, cl_int reached, void* own) {
+    const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
+    ++launch::counters().waits;
+    const bool outer = std::exchange(in_callback, true);
+    callback->notify(same, reached, callback->data);
+    in_callback = outer;
+    let_go(callback->event);
+  };
+  auto* callback = new Callback{event, notify, data};
+  hold(*event);
+  const cl_int status = driver().clSetEventCallback(handle, state, relay, callback);
+  if (status != CL_SUCCESS) {
+    delete callback;
+    let_go(event);
+  }
+  return status;
+}
+
+cl_int barrier(cl_command_queue handle) {
+  if (const auto queue = shadow::find(handle)) launch::watch_of(*queue).seal();
+  return driver().clEnqueueBarrier(handle);
+}
+
+cl_int barrier_with_wait_list(cl_command_queue handle, cl_uint count, const cl_event* list, cl_event* event) {
+  if (const auto queue = shadow::find(handle); queue && count == 0) launch::watch_of(*queue).seal();
+  return driver().clEnqueueBarrierWithWaitList(handle, count, list, event);
+}
+
+}  // namespace
+
+void install_events(cl_icd_dispatch& table) {
+  hook<CLSAN_ENTRY(clCreateUserEvent), create_user_event>(table);
+  hook<CLSAN_ENTRY(clSetUserEventStatus), set_user_event_status>(table);
+  hook<CLSAN_ENTRY(clRetainEvent), retain<&cl_icd_dispatch::clRetainEvent, cl_event>>(table);
+  hook<CLSAN_ENTRY(clReleaseEvent), release<&cl_icd_dispatch::clReleaseEvent, cl_event>>(table);
+  hook<CLSAN_ENTRY(clGetEventInfo), get_event_info>(table);
+  hook<CLSAN_ENTRY(clGetEventProfilingInfo)>(table);
+  hook<CLSAN_ENTRY(clSetEventCallback), set_event_callback>(table);
+  hook<CLSAN_ENTRY(clWaitForEvents), wait_for_events>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueMarker)>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueMarkerWithWaitList)>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueBarrier), barrier>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueBarrierWithWaitList), barrier_with_wait_list>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueWaitForEvents)>(table);
+}
+
+}  // namespace clsan::interceptors

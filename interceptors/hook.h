@@ -1,0 +1,146 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+
+#include "interceptors/adopt.h"
+#include "interceptors/command.h"
+#include "interceptors/lifetime.h"
+
+/// What all hooks have in common, worked out from each entry point's parameter types:
+///
+///   hook<CLSAN_ENTRY(clFinish), finish>(table);
+///
+/// refuses released handles and then calls `finish`, or the driver if no function is given.
+#define CLSAN_ENTRY(name) &cl_icd_dispatch::name, #name
+
+namespace clsan::interceptors {
+
+using shadow::driver;
+
+template <size_t Length>
+struct Name {
+  constexpr Name(const char (&literal)[Length]) { std::copy_n(literal, Length, text); }
+  char text[Length]{};
+};
+
+namespace detail {
+
+template <typename Type, typename... Types>
+constexpr size_t index_of() {
+  constexpr std::array<bool, sizeof...(Types)> kSame{std::is_same_v<Type, Types>...};
+  return static_cast<size_t>(std::ranges::find(kSame, true) - kSame.begin());
+}
+
+template <typename Result, typename... Parameters>
+Result fail(cl_int status, Parameters... arguments) {
+  if constexpr (std::is_pointer_v<Result>) {
+    if constexpr (constexpr size_t kAt = index_of<cl_int*, Parameters...>(); kAt < sizeof...(Parameters)) {
+      if (cl_int* out = std::get<kAt>(std::tuple{arguments...})) *out = status;
+    }
+    return nullptr;
+  } else {
+    return static_cast<Result>(status);
+  }
+}
+
+template <typename... Parameters>
+cl_int first_released(Parameters... arguments) {
+  cl_int status = CL_SUCCESS;
+  const auto check = [&]<typename Type>(Type argument) {
+    if constexpr (shadow::TrackedHandle<Type>) {
+      if (status == CL_SUCCESS) status = refuse_if_released(shadow::Traits<Type>::kSort, argument);
+    }
+  };
+  (check(arguments), ...);
+  return status;
+}
+
+template <auto Entry, Name Called, auto Body, typename Result, typename... Parameters>
+Result CL_API_CALL guarded(Parameters... arguments) noexcept {
+  const Call call{Called.text};
+  try {
+    if (const cl_int status = first_released(arguments...)) return fail<Result>(status, arguments...);
+    if constexpr (!std::is_null_pointer_v<decltype(Body)>) {
+      return Body(arguments...);
+    } else if constexpr (shadow::TrackedHandle<Result>) {
+      return adopted((driver().*Entry)(arguments...));
+    } else {
+      return (driver().*Entry)(arguments...);
+    }
+  } catch (const std::exception&) {
+    // Hooks wrap their optional work in report::attempt, so this is work that the call cannot do without.
+    return fail<Result>(CL_OUT_OF_HOST_MEMORY, arguments...);
+  }
+}
+
+template <auto Entry, auto Body, size_t BlockingAt, typename Result, typename... Parameters>
+Result commanded(Parameters... given) {
+  std::tuple arguments{given...};
+  constexpr size_t kList = index_of<const cl_event*, Parameters...>();
+  constexpr size_t kEvent = index_of<cl_event*, Parameters...>();
+  cl_uint no_count = 0;
+  const cl_event* no_list = nullptr;
+  cl_event* no_event = nullptr;
+  auto optional = std::tuple_cat(std::apply([](auto&... each) { return std::tie(each...); }, arguments),
+                                 std::tie(no_count, no_list, no_event));
+  constexpr size_t kCount = sizeof...(Parameters);
+  bool blocking = false;
+  if constexpr (BlockingAt != 0) blocking = std::get<BlockingAt>(arguments) != CL_FALSE;
+
+  Command command{std::get<0>(arguments), std::get<(kList < kCount ? kList - 1 : kCount)>(optional),
+                  std::get<(kList < kCount ? kList : kCount + 1)>(optional),
+                  std::get<(kEvent < kCount ? kEvent : kCount + 2)>(optional)};
+  if (command.refusal() != CL_SUCCESS) return fail<Result>(command.refusal(), given...);
+  const auto use = [&]<typename Type>(Type argument) {
+    if constexpr (std::is_same_v<Type, cl_mem>) Command::use(argument);
+  };
+  (use(given), ...);
+  command.begin(blocking);
+
+  const auto call = [](Parameters... all) {
+    if constexpr (std::is_null_pointer_v<decltype(Body)>) {
+      return (driver().*Entry)(all...);
+    } else {
+      return Body(all...);
+    }
+  };
+  if constexpr (std::is_pointer_v<Result>) {
+    cl_int own_status = CL_SUCCESS;
+    auto& status = std::get<cl_int*>(arguments);
+    if (!status) status = &own_status;
+    Result result = std::apply(call, arguments);
+    command.end(*status);
+    return result;
+  } else {
+    return command.end(std::apply(call, arguments));
+  }
+}
+
+template <auto Entry, Name Called, auto Body, typename Result, typename... Parameters>
+void install(Result(CL_API_CALL*& slot)(Parameters...)) {
+  slot = guarded<Entry, Called, Body, Result, Parameters...>;
+}
+
+template <auto Entry, Name Called, auto Body, size_t BlockingAt, typename Result, typename... Parameters>
+void install_command(Result(CL_API_CALL*& slot)(Parameters...)) {
+  install<Entry, Called, &commanded<Entry, Body, BlockingAt, Result, Parameters...>>(slot);
+}
+
+}  // namespace detail
+
+/// Without a body, an object that the driver returns is adopted.
+template <auto Entry, Name Called, auto Body = nullptr>
+void hook(cl_icd_dispatch& table) {
+  detail::install<Entry, Called, Body>(table.*Entry);
+}
+
+/// For an enqueue, which runs as a Command. `BlockingAt` is the index of its blocking flag, if it has one.
+template <auto Entry, Name Called, auto Body = nullptr, size_t BlockingAt = 0>
+void hook_command(cl_icd_dispatch& table) {
+  detail::install_command<Entry, Called, Body, BlockingAt>(table.*Entry);
+}
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <CL/cl_icd.h>
+
+#include <initializer_list>
+
+namespace clsan::interceptors {
+
+// Each puts the hooks of one API family into the layer's table.
+void install_arguments(cl_icd_dispatch& table);
+void install_buffers(cl_icd_dispatch& table);
+void install_contexts(cl_icd_dispatch& table);
+void install_events(cl_icd_dispatch& table);
+void install_extensions(cl_icd_dispatch& table);
+void install_images(cl_icd_dispatch& table);
+void install_kernels(cl_icd_dispatch& table);
+void install_launches(cl_icd_dispatch& table);
+void install_maps(cl_icd_dispatch& table);
+void install_programs(cl_icd_dispatch& table);
+void install_svm(cl_icd_dispatch& table);
+void install_transfers(cl_icd_dispatch& table);
+
+inline void install(cl_icd_dispatch& table) {
+  for (const auto family :
+       {install_arguments, install_buffers, install_contexts, install_events, install_extensions, install_images,
+        install_kernels, install_launches, install_maps, install_programs, install_svm, install_transfers}) {
+    family(table);
+  }
+}
+
+}  // namespace clsan::interceptors

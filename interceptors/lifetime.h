@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "interceptors/call.h"
+#include "shadow/objects.h"
+
+/// References: the program's, and those of objects that depend on others.
+namespace clsan::interceptors {
+
+/// The API's error for a bad handle of this sort.
+cl_int invalid(shadow::Sort sort);
+
+/// Reports the current call's use of a released object, and returns the error that the call then gives.
+cl_int refuse_if_released(shadow::Sort sort, const void* handle);
+
+/// Keeps an object's handle valid until let_go(), as for a callback that will be given it.
+inline void hold(shadow::Object& object) { ++object.holds; }
+void let_go(const std::shared_ptr<shadow::Object>& object);
+
+/// Gives up one of the program's references, calling `release` at the right moment.
+cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const std::function<cl_int()>& release);
+
+template <auto Entry, typename Handle>
+cl_int retain(Handle handle) {
+  const cl_int status = (shadow::driver().*Entry)(handle);
+  if (const auto object = shadow::find(handle); object && status == CL_SUCCESS) {
+    ++object->references;
+    hold(*object);
+  }
+  return status;
+}
+
+template <auto Entry, typename Handle>
+cl_int release(Handle handle) {
+  const auto in_driver = [handle] { return (shadow::driver().*Entry)(handle); };
+  const auto object = shadow::find(handle);
+  return object ? release_reference(object, in_driver) : in_driver();
+}
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,199 @@
+// Mapping buffers so that the host's own overflows land in red zones. shadow::Mapping lists the ways.
+
+#include "checks/map_overflow.h"
+#include "checks/transfer_bounds.h"
+#include "interceptors/hook.h"
+#include "interceptors/install.h"
+#include "launch/watches.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using shadow::Mapping;
+using shadow::Memory;
+using Way = Mapping::Way;
+
+constexpr cl_map_flags kWriting = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
+
+struct Enqueue {
+  cl_command_queue queue;
+  cl_uint count;
+  const cl_event* list;
+  cl_event* event;
+};
+
+/// The parent allows everything, so what the driver would refuse has to go to the program's own handle.
+bool is_allowed(const Memory& memory, cl_map_flags flags, size_t size) {
+  const cl_mem_flags forbidding = CL_MEM_HOST_NO_ACCESS | ((flags & CL_MAP_READ) ? CL_MEM_HOST_WRITE_ONLY : 0) |
+                                  ((flags & kWriting) ? CL_MEM_HOST_READ_ONLY : 0);
+  const bool valid_flags = flags == CL_MAP_WRITE_INVALIDATE_REGION || (flags & ~(CL_MAP_READ | CL_MAP_WRITE)) == 0;
+  return size > 0 && valid_flags && !(memory.flags & forbidding);
+}
+
+Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t size) {
+  Mapping mapping{.offset = offset, .size = size, .writable = (flags & kWriting) != 0};
+  if (!is_allowed(memory, flags, size)) return mapping;
+  if (memory.host_ptr) {
+    mapping.way = Way::host_data;
+    mapping.pointer = static_cast<std::byte*>(memory.host_ptr) + offset;
+    // Drivers take flags of 0 for both reading and writing.
+    mapping.writable |= flags == 0;
+    return mapping;
+  }
+  if (!mapping.writable) return mapping;
+  report::attempt([&] {
+    const shadow::RedZones& zones = memory.allocation->zones;
+    mapping.mapped_at = report::Stack::capture();
+    mapping.zones = size == zones.size ? zones : shadow::RedZones::around(size, zones.width);
+    if (size != zones.size) {
+      mapping.block = shadow::allocate_host_block(mapping.zones.total());
+      mapping.zones.paint(mapping.block.get());
+      mapping.pointer = mapping.block.get() + zones.width;
+    }
+    mapping.way = mapping.block ? Way::copy : Way::with_zones;
+  });
+  return mapping;
+}
+
+size_t offset_in_parent(const Memory& memory, const Mapping& mapping) {
+  return memory.allocation->zones.width + memory.origin + mapping.offset;
+}
+
+cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags, cl_bool blocking, const Enqueue& in) {
+  cl_int status = CL_SUCCESS;
+  const auto map = [&](void* handle, cl_map_flags used, size_t offset, size_t size, cl_event* event) {
+    return static_cast<std::byte*>(driver().clEnqueueMapBuffer(in.queue, static_cast<cl_mem>(handle), blocking, used,
+                                                               offset, size, in.count, in.list, event, &status));
+  };
+  if (mapping.way == Way::direct) {
+    mapping.pointer = map(memory.handle, flags, mapping.offset, mapping.size, in.event);
+    return status;
+  }
+  cl_mem parent = memory.allocation->parent();
+  if (mapping.way != Way::with_zones) {
+    return driver().clEnqueueReadBuffer(in.queue, parent, blocking, offset_in_parent(memory, mapping), mapping.size,
+                                        mapping.pointer, in.count, in.list, in.event);
+  }
+  cl_event own_event = nullptr;
+  std::byte* block = map(parent, CL_MAP_READ | CL_MAP_WRITE, 0, mapping.zones.total(),
+                         in.event || blocking ? in.event : &own_event);
+  if (status != CL_SUCCESS) return status;
+  mapping.pointer = block + mapping.zones.width;
+  if (!blocking) mapping.ready = in.event ? shadow::share(*in.event) : shadow::Owned<cl_event>{own_event};
+  return status;
+}
+
+void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_flags flags, size_t offset,
+                 size_t size, cl_uint count, const cl_event* list, cl_event* event, cl_int* status_out) {
+  const auto memory = shadow::find(handle);
+  if (memory && memory->form != Memory::Form::image &&
+      report_here(checks::linear_bounds({Call::name(), "maps", *memory}, offset, size))) {
+    return failure<void>(CL_INVALID_VALUE, status_out);
+  }
+  Command command{queue, count, list, event};
+  if (command.refusal() != CL_SUCCESS) return failure<void>(command.refusal(), status_out);
+  if (!memory || !memory->is_view()) {
+    cl_int status = CL_SUCCESS;
+    command.begin(blocking);
+    void* pointer = driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, count, list, event, &status);
+    failure<void>(command.end(status), status_out);
+    return pointer;
+  }
+
+  // Kernels' damage is found before the host gets the memory.
+  for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
+  Command::use(handle);
+  Mapping mapping = plan(*memory, flags, offset, size);
+  command.stand_for(CL_COMMAND_MAP_BUFFER);
+  command.begin(blocking);
+  ++memory->allocation->mappings;
+  const cl_int status = command.end(map_as_planned(*memory, mapping, flags, blocking, {queue, count, list, event}));
+  if (status != CL_SUCCESS) {
+    --memory->allocation->mappings;
+    return failure<void>(status, status_out);
+  }
+  if (status_out) *status_out = CL_SUCCESS;
+  // A mapping keeps its buffer, which programs rely on for pinned memory.
+  driver().clRetainMemObject(handle);
+  hold(*memory);
+  const std::lock_guard lock{memory->mutex};
+  return memory->mappings.emplace_back(std::move(mapping)).pointer;
+}
+
+std::optional<Mapping> take_mapping(Memory& memory, const void* pointer) {
+  const std::lock_guard lock{memory.mutex};
+  const auto found = std::ranges::find(memory.mappings, pointer, &Mapping::pointer);
+  if (found == memory.mappings.end()) return std::nullopt;
+  Mapping mapping = std::move(*found);
+  memory.mappings.erase(found);
+  return mapping;
+}
+
+void check_zones(const Memory& memory, const Mapping& mapping) {
+  if (mapping.way != Way::copy && mapping.way != Way::with_zones) return;
+  if (mapping.ready && shadow::query<cl_int>(driver().clGetEventInfo, mapping.ready.get(),
+                                             CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE) {
+    return;
+  }
+  const shadow::Hits hits = mapping.zones.repair(mapping.pointer - mapping.zones.width);
+  if (hits.before.changed == 0 && hits.after.changed == 0) return;
+  const checks::HostRegion region{mapping.offset, mapping.size, mapping.mapped_at, report::Stack::capture()};
+  for (const report::Finding& finding : checks::map_overflow(memory, region, hits)) report::submit(finding);
+}
+
+/// Writes a copy back, and frees its block when that is done.
+cl_int write_back(const Memory& memory, const Mapping& mapping, const Enqueue& in) {
+  using Share = std::shared_ptr<std::byte>;
+  auto share = std::make_unique<Share>(mapping.block);
+  cl_event written = nullptr;
+  const cl_int status =
+      driver().clEnqueueWriteBuffer(in.queue, memory.allocation->parent(), CL_FALSE, offset_in_parent(memory, mapping),
+                                    mapping.size, mapping.pointer, in.count, in.list, &written);
+  if (status != CL_SUCCESS) return status;
+  const auto drop = [](cl_event, cl_int, void* data) { delete static_cast<Share*>(data); };
+  if (mapping.block) driver().clSetEventCallback(written, CL_COMPLETE, drop, share.release());
+  if (in.event) *in.event = written;
+  return in.event ? CL_SUCCESS : driver().clReleaseEvent(written);
+}
+
+cl_int unmap_as_mapped(const Memory& memory, const Mapping& mapping, const Enqueue& in) {
+  const auto unmap = [&](void* handle, void* pointer) {
+    return driver().clEnqueueUnmapMemObject(in.queue, static_cast<cl_mem>(handle), pointer, in.count, in.list, in.event);
+  };
+  if (mapping.way == Way::direct) return unmap(memory.handle, mapping.pointer);
+  if (mapping.way == Way::with_zones) return unmap(memory.allocation->parent(), mapping.pointer - mapping.zones.width);
+  if (mapping.writable) return write_back(memory, mapping, in);
+  return driver().clEnqueueMarkerWithWaitList(in.queue, in.count, in.list, in.event);
+}
+
+cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, const cl_event* list,
+             cl_event* event) {
+  Command command{queue, count, list, event};
+  if (command.refusal() != CL_SUCCESS) return command.refusal();
+  const auto memory = shadow::find(handle);
+  auto mapping = memory ? take_mapping(*memory, pointer) : std::nullopt;
+  command.begin(false);
+  if (!mapping) return command.end(driver().clEnqueueUnmapMemObject(queue, handle, pointer, count, list, event));
+
+  report::attempt([&] { check_zones(*memory, *mapping); });
+  command.stand_for(CL_COMMAND_UNMAP_MEM_OBJECT);
+  const cl_int status = command.end(unmap_as_mapped(*memory, *mapping, {queue, count, list, event}));
+  if (status != CL_SUCCESS) {
+    const std::lock_guard lock{memory->mutex};
+    memory->mappings.push_back(std::move(*mapping));
+    return status;
+  }
+  --memory->allocation->mappings;
+  const shadow::Owned<cl_mem> kept_by_mapping{handle};
+  let_go(memory);
+  return status;
+}
+
+}  // namespace
+
+void install_maps(cl_icd_dispatch& table) {
+  hook<CLSAN_ENTRY(clEnqueueMapBuffer), map_buffer>(table);
+  hook<CLSAN_ENTRY(clEnqueueUnmapMemObject), unmap>(table);
+}
+
+}  // namespace clsan::interceptors

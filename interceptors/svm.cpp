@@ -1,0 +1,148 @@
+// Shared virtual memory. Its red zones are a matter of pointer offset.
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "checks/transfer_bounds.h"
+#include "interceptors/hook.h"
+#include "interceptors/install.h"
+#include "launch/watches.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using shadow::Memory;
+
+void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+  const auto context = shadow::find(handle);
+  const auto plain = [&] { return driver().clSVMAlloc(handle, flags, size, alignment); };
+  if (!context) shadow::lose_track(shadow::Sort::svm);
+  if (!context || size == 0 || std::popcount(flags & shadow::kKernelAccessFlags) > 1 || std::popcount(alignment) > 1) {
+    return plain();
+  }
+  auto memory = std::make_shared<Memory>(Memory::Form::svm);
+  memory->owner = memory->context = context;
+  memory->created_at = report::Stack::capture();
+  memory->whole_size = memory->size = size;
+  memory->flags = flags;
+  try {
+    memory->allocation = shadow::Allocation::svm(*context, flags, size, alignment);
+    memory->handle = memory->allocation->block() + memory->allocation->zones.width;
+  } catch (const std::exception& reason) {
+    memory->handle = plain();
+    if (!memory->handle) return nullptr;
+    report::attempt([&] { report::note({fmt::format("Some SVM allocations have no red zones: {}.", reason.what())}); });
+  }
+  memory->address = reinterpret_cast<std::uintptr_t>(memory->handle);
+  shadow::add(memory);
+  return memory->handle;
+}
+
+std::shared_ptr<Memory> live_at(const void* pointer) {
+  auto memory = shadow::recall_svm(pointer);
+  return memory && memory->alive() ? memory : nullptr;
+}
+
+/// Padded memory goes back to the driver when its last scan is over.
+void free_now(cl_context context, void* pointer) {
+  if (refuse_if_released(shadow::Sort::svm, pointer)) return;
+  const auto memory = live_at(pointer);
+  if (!memory || memory->handle != pointer) return driver().clSVMFree(context, pointer);
+  release_reference(memory, [&, padded = memory->allocation != nullptr] {
+    if (!padded) driver().clSVMFree(context, pointer);
+    return CL_SUCCESS;
+  });
+}
+
+using FreeCallback = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*);
+
+cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** pointers, FreeCallback callback, void* data,
+                    cl_uint count, const cl_event* list, cl_event* event) {
+  const auto queue = shadow::find(handle);
+  for (void* pointer : std::span{pointers, pointers ? pointer_count : 0}) {
+    if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
+    const auto memory = live_at(pointer);
+    if (!memory || !memory->allocation) continue;
+    for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
+  }
+  if (!callback && queue) {
+    data = queue->context->handle;
+    callback = [](cl_command_queue, cl_uint freed_count, void** freed, void* context) {
+      const Call call{"clEnqueueSVMFree"};
+      for (void* pointer : std::span{freed, freed_count}) {
+        report::attempt([&] { free_now(static_cast<cl_context>(context), pointer); });
+      }
+    };
+  }
+  return driver().clEnqueueSVMFree(handle, pointer_count, pointers, callback, data, count, list, event);
+}
+
+/// Drivers check no bounds for SVM. A pointer into freed memory proves nothing here, as the host may own it by now.
+bool leaves_allocation(std::string_view verb, const void* pointer, size_t size) {
+  const auto memory = live_at(pointer);
+  if (!memory || size == 0) return false;
+  const size_t offset = reinterpret_cast<std::uintptr_t>(pointer) - memory->address;
+  if (offset == memory->size && !memory->allocation) return false;
+  return report_here(checks::linear_bounds({Call::name(), verb, *memory}, offset, size));
+}
+
+cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, cl_uint count,
+            const cl_event* list, cl_event* event) {
+  if (leaves_allocation("reads", from, size) || leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
+  return driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, list, event);
+}
+
+cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t pattern_size, size_t size, cl_uint count,
+            const cl_event* list, cl_event* event) {
+  if (leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
+  return driver().clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, count, list, event);
+}
+
+cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size, cl_uint count,
+           const cl_event* list, cl_event* event) {
+  if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
+  if (leaves_allocation("maps", pointer, size)) return CL_INVALID_VALUE;
+  Command command{queue, count, list, event};
+  if (command.refusal() != CL_SUCCESS) return command.refusal();
+  if (const auto memory = live_at(pointer); memory && memory->allocation) {
+    for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
+  }
+  command.begin(blocking);
+  return command.end(driver().clEnqueueSVMMap(queue, blocking, flags, pointer, size, count, list, event));
+}
+
+cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_event* list, cl_event* event) {
+  if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
+  Command command{queue, count, list, event};
+  if (command.refusal() != CL_SUCCESS) return command.refusal();
+  command.begin(false);
+  const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, pointer, count, list, event));
+  const auto memory = live_at(pointer);
+  if (status != CL_SUCCESS || !command.queue() || !memory || !memory->allocation) return status;
+  if (command.queue()->out_of_order && !event) return status;
+  report::attempt([&] { launch::watch_of(*command.queue()).scan_for_host(memory, event ? *event : nullptr); });
+  return status;
+}
+
+cl_int migrate(cl_command_queue queue, cl_uint pointer_count, const void** pointers, const size_t* sizes,
+               cl_mem_migration_flags flags, cl_uint count, const cl_event* list, cl_event* event) {
+  // A size of 0 means the whole allocation, which would drop the canaries with the contents.
+  flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
+  return driver().clEnqueueSVMMigrateMem(queue, pointer_count, pointers, sizes, flags, count, list, event);
+}
+
+}  // namespace
+
+void install_svm(cl_icd_dispatch& table) {
+  hook<CLSAN_ENTRY(clSVMAlloc), allocate>(table);
+  hook<CLSAN_ENTRY(clSVMFree), free_now>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMMap), map>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMUnmap), unmap>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueSVMFree), enqueue_free>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueSVMMemcpy), copy, 1>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueSVMMemFill), fill>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueSVMMigrateMem), migrate>(table);
+}
+
+}  // namespace clsan::interceptors

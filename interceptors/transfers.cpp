@@ -1,0 +1,116 @@
+// Reads, writes, copies and fills of buffers. One that leaves its buffer never reaches the driver, which might check
+// it only against the padded parent.
+
+#include "checks/transfer_bounds.h"
+#include "interceptors/hook.h"
+#include "interceptors/install.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using checks::Rectangle;
+using Form = shadow::Memory::Form;
+
+/// Reports what `check` finds in the transfer's use of a buffer, and tells whether it found anything.
+template <typename Check, typename... Arguments>
+bool breaks(Check check, cl_mem handle, std::string_view verb, const Arguments&... arguments) {
+  const auto memory = shadow::find(handle);
+  return memory && (memory->form == Form::buffer || memory->form == Form::sub_buffer) &&
+         report_here(check(checks::Transfer{Call::name(), verb, *memory}, arguments...));
+}
+
+std::optional<Rectangle> rectangle(const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch) {
+  if (!origin || !region) return std::nullopt;
+  return Rectangle{{origin[0], origin[1], origin[2]}, {region[0], region[1], region[2]}, row_pitch, slice_pitch};
+}
+
+template <auto Entry, Name Verb, typename Pointer>
+cl_int linear(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size, Pointer host,
+              cl_uint count, const cl_event* list, cl_event* event) {
+  if (breaks(checks::linear_bounds, buffer, Verb.text, offset, size)) return CL_INVALID_VALUE;
+  return (driver().*Entry)(queue, buffer, blocking, offset, size, host, count, list, event);
+}
+
+template <auto Entry, Name Verb, typename Pointer>
+cl_int rectangular(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t* origin,
+                   const size_t* host_origin, const size_t* region, size_t row_pitch, size_t slice_pitch,
+                   size_t host_row_pitch, size_t host_slice_pitch, Pointer host, cl_uint count, const cl_event* list,
+                   cl_event* event) {
+  const auto in_buffer = rectangle(origin, region, row_pitch, slice_pitch);
+  const auto in_host = rectangle(host_origin, region, host_row_pitch, host_slice_pitch);
+  if (in_buffer && breaks(checks::rectangle_bounds, buffer, Verb.text, *in_buffer)) return CL_INVALID_VALUE;
+  const cl_int status = (driver().*Entry)(queue, buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch,
+                                          host_row_pitch, host_slice_pitch, host, count, list, event);
+  if (status == CL_INVALID_VALUE && in_buffer && in_host &&
+      !breaks(checks::rectangle_shape, buffer, Verb.text, "buffer's", *in_buffer)) {
+    breaks(checks::rectangle_shape, buffer, Verb.text, "host's", *in_host);
+  }
+  return status;
+}
+
+cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset, size_t size,
+            cl_uint count, const cl_event* list, cl_event* event) {
+  if (breaks(checks::linear_bounds, from, "reads", from_offset, size) ||
+      breaks(checks::linear_bounds, to, "writes", to_offset, size)) {
+    return CL_INVALID_VALUE;
+  }
+  const cl_int status = driver().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, list, event);
+  if (status == CL_MEM_COPY_OVERLAP) breaks(checks::copy_overlap, to, "writes");
+  return status;
+}
+
+cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin,
+                      const size_t* to_origin, const size_t* region, size_t from_row_pitch, size_t from_slice_pitch,
+                      size_t to_row_pitch, size_t to_slice_pitch, cl_uint count, const cl_event* list,
+                      cl_event* event) {
+  const auto source = rectangle(from_origin, region, from_row_pitch, from_slice_pitch);
+  const auto target = rectangle(to_origin, region, to_row_pitch, to_slice_pitch);
+  if ((source && breaks(checks::rectangle_bounds, from, "reads", *source)) ||
+      (target && breaks(checks::rectangle_bounds, to, "writes", *target))) {
+    return CL_INVALID_VALUE;
+  }
+  const cl_int status = driver().clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region, from_row_pitch,
+                                                         from_slice_pitch, to_row_pitch, to_slice_pitch, count, list, event);
+  if (status == CL_MEM_COPY_OVERLAP) breaks(checks::copy_overlap, to, "writes");
+  if (status == CL_INVALID_VALUE && source && target &&
+      !breaks(checks::rectangle_shape, from, "reads", "source's", *source)) {
+    breaks(checks::rectangle_shape, to, "writes", "destination's", *target);
+  }
+  return status;
+}
+
+cl_int fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size,
+            cl_uint count, const cl_event* list, cl_event* event) {
+  if (breaks(checks::linear_bounds, buffer, "writes", offset, size)) return CL_INVALID_VALUE;
+  const cl_int status =
+      driver().clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count, list, event);
+  if (status == CL_INVALID_VALUE) breaks(checks::fill_shape, buffer, "writes", pattern_size, offset, size);
+  return status;
+}
+
+cl_int migrate(cl_command_queue queue, cl_uint buffer_count, const cl_mem* buffers, cl_mem_migration_flags flags,
+               cl_uint count, const cl_event* list, cl_event* event) {
+  for (cl_mem buffer : std::span{buffers, buffers ? buffer_count : 0}) {
+    if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
+    Command::use(buffer);
+  }
+  // A driver that migrates the whole parent would drop the canaries with the contents.
+  flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
+  return driver().clEnqueueMigrateMemObjects(queue, buffer_count, buffers, flags, count, list, event);
+}
+
+}  // namespace
+
+void install_transfers(cl_icd_dispatch& table) {
+  using Table = cl_icd_dispatch;
+  hook_command<CLSAN_ENTRY(clEnqueueReadBuffer), linear<&Table::clEnqueueReadBuffer, "reads", void*>, 2>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueWriteBuffer), linear<&Table::clEnqueueWriteBuffer, "writes", const void*>, 2>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueReadBufferRect), rectangular<&Table::clEnqueueReadBufferRect, "reads", void*>, 2>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueWriteBufferRect), rectangular<&Table::clEnqueueWriteBufferRect, "writes", const void*>, 2>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueCopyBuffer), copy>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueCopyBufferRect), copy_rectangle>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueFillBuffer), fill>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueMigrateMemObjects), migrate>(table);
+}
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "shadow/kernel.h"
+
+namespace clsan::launch {
+
+struct Geometry {
+  [[nodiscard]] size_t work_items() const { return global[0] * global[1] * global[2]; }
+  bool operator==(const Geometry&) const = default;
+
+  cl_uint dimensions = 1;
+  std::array<size_t, 3> offset{0, 0, 0};
+  std::array<size_t, 3> global{1, 1, 1};
+  std::array<size_t, 3> local{1, 1, 1};
+  bool has_global = true;
+  bool has_local = false;  ///< Otherwise the driver chooses.
+};
+
+/// A launch, and those after it in its queue that are the same in every way.
+struct Launch {
+  std::shared_ptr<const shadow::Signature> signature;
+  std::shared_ptr<const shadow::Arguments> arguments;
+  Geometry geometry;
+  report::Stack enqueued_at;
+  std::uint64_t number = 0;  ///< From 1, in the process.
+  std::atomic<std::uint64_t> last_number{0};
+};
+
+/// Launches of one kernel in one queue that clsan cannot tell apart.
+struct Run {
+  [[nodiscard]] bool is_one_launch() const { return first->number == last->last_number; }
+  void extend(const std::shared_ptr<const Launch>& launch) {
+    if (!first) first = launch;
+    last = launch;
+  }
+
+  std::shared_ptr<const Launch> first;
+  std::shared_ptr<const Launch> last;
+};
+
+/// Who may have written near some memory since its red zones were last scanned.
+struct Writer : shadow::Attachment {
+  Run run;  ///< Empty when it is the host.
+  report::Stack host_stack;
+  std::shared_ptr<const shadow::Memory> memory;
+  std::vector<std::uint32_t> arguments;  ///< Those that lead to the memory, the likeliest first.
+  /// Launches that nothing orders against these. Guarded by the allocation's mutex.
+  std::vector<std::shared_ptr<const Launch>> rivals;
+  std::shared_ptr<const Launch> opener;  ///< The first launch, for other queues to read.
+  const void* queue = nullptr;
+  std::atomic<bool> sealed{false};  ///< What the program enqueues from now on comes after the scan.
+};
+
+/// What a scan found in one pair of red zones.
+struct Damage {
+  Run run;
+  report::Stack host_stack;
+  std::shared_ptr<const shadow::Memory> memory;
+  std::vector<std::uint32_t> arguments;
+  std::vector<std::shared_ptr<const Launch>> rivals;
+  shadow::Hits hits;
+  size_t zone_width = 0;
+};
+
+}  // namespace clsan::launch

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "shadow/kernel.h"
+
+namespace clsan::launch {
+
+/// Memory whose red zones a launch may damage.
+struct Target {
+  std::shared_ptr<shadow::Memory> memory;
+  std::vector<std::uint32_t> arguments;  ///< Those that lead to its allocation, the likeliest first.
+};
+
+/// One target for each allocation that the kernel, with the arguments it has now, may write.
+std::vector<Target> targets_of(const shadow::Kernel& kernel);
+
+}  // namespace clsan::launch

@@ -1,0 +1,274 @@
+#include "launch/watch.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "launch/watches.h"
+#include "report/attempt.h"
+#include "report/reporter.h"
+
+namespace clsan::launch {
+namespace {
+
+using shadow::driver;
+
+constexpr size_t kMostUnscanned = 64;    // Allocations; it bounds the searches among them.
+constexpr size_t kCollectEvery = 256;    // Checkpoints.
+constexpr size_t kMostRivals = 8;
+
+bool host_may_write_unseen(const shadow::Memory& memory) {
+  return memory.form == shadow::Memory::Form::svm && (memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
+}
+
+}  // namespace
+
+Watch::Watch(const shadow::Queue& queue)
+    : queue_(static_cast<cl_command_queue>(queue.handle)),
+      context_(queue.context),
+      out_of_order_(queue.out_of_order),
+      on_cpu_(queue.device.is_cpu),
+      scanner_(context_->on_host ? make_host_scanner(queue_) : make_device_scanner(queue)),
+      due_at_(kCollectEvery) {}
+
+Watch::Launched Watch::launch(const shadow::Kernel& kernel, const Geometry& geometry, cl_event* event,
+                              const std::function<cl_int(cl_event*)>& enqueue) {
+  const std::lock_guard lock{mutex_};
+  const bool singly = kernel.signature->launches.load(std::memory_order_relaxed) < kLaunchesWatchedSingly;
+  const bool repeats = repeatable_ && repeatable_->arguments == kernel.arguments && repeatable_->geometry == geometry;
+  std::shared_ptr<Launch> launch;
+  std::vector<Target> targets;
+  if (!repeats) {
+    report::attempt([&] {
+      targets = targets_of(kernel);
+      prepare(kernel, targets);
+      launch = std::make_shared<Launch>(kernel.signature, kernel.arguments, geometry,
+                                        singly ? report::Stack::capture() : report::Stack{});
+    });
+  }
+
+  cl_event own_event = nullptr;
+  cl_event* const launch_event = event || !out_of_order_ ? event : &own_event;
+  const cl_int status = enqueue(launch_event);
+  if (status != CL_SUCCESS) return {status, 0};
+  const shadow::Owned<cl_event> release_own_event{own_event};
+
+  const std::uint64_t number = counters().launches.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (singly) ++kernel.signature->launches;
+  last_has_event_ = event != nullptr;
+  ++position_;
+  if (repeats) repeatable_->last_number.store(number, std::memory_order_relaxed);
+  if (launch) {
+    launch->last_number = launch->number = number;
+    report::attempt([&] {
+      record(launch, std::move(targets));
+      if (singly || out_of_order_) checkpoint(std::exchange(written_, {}), out_of_order_ ? *launch_event : nullptr);
+    });
+  }
+  return {status, position_};
+}
+
+Watch::Written* Watch::find_written(const shadow::Allocation& allocation) {
+  const auto found = std::ranges::find(written_, &allocation, [](const Written& each) { return each.allocation.get(); });
+  return found == written_.end() ? nullptr : &*found;
+}
+
+void Watch::prepare(const shadow::Kernel& kernel, const std::vector<Target>& targets) {
+  const auto changes_writer = [&](const Target& target) {
+    const Written* written = find_written(*target.memory->allocation);
+    return written && (written->writer->run.last->signature != kernel.signature ||
+                       written->writer->memory != target.memory || written->writer->arguments != target.arguments);
+  };
+  if (written_.size() >= kMostUnscanned || std::ranges::any_of(targets, changes_writer)) {
+    checkpoint(std::exchange(written_, {}));
+  } else if (run_.last && run_.last->signature != kernel.signature) {
+    checkpoint({});
+  }
+  for (const Target& target : targets) {
+    if (!host_may_write_unseen(*target.memory) || out_of_order_) continue;
+    std::unique_lock lock{target.memory->allocation->mutex};
+    const bool only_the_host_wrote = target.memory->allocation->last_writer.expired();
+    lock.unlock();
+    if (only_the_host_wrote) scan_for_host(target.memory, nullptr);
+  }
+}
+
+void Watch::record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets) {
+  busy_ = true;
+  run_.extend(launch);
+  for (Target& target : targets) {
+    auto allocation = target.memory->allocation;
+    Written* written = find_written(*allocation);
+    if (!written) written = &written_.emplace_back(Written{allocation, open_writer(launch, std::move(target))});
+    written->writer->run.extend(launch);
+    written->waits_before = counters().waits;
+  }
+  repeatable_ = launch;
+}
+
+std::shared_ptr<Writer> Watch::open_writer(const std::shared_ptr<Launch>& launch, Target target) {
+  auto writer = std::make_shared<Writer>();
+  shadow::Allocation& allocation = *target.memory->allocation;
+  writer->memory = std::move(target.memory);
+  writer->arguments = std::move(target.arguments);
+  writer->opener = launch;
+  writer->queue = this;
+
+  const std::lock_guard lock{allocation.mutex};
+  const auto earlier = std::static_pointer_cast<Writer>(allocation.last_writer.lock());
+  if (earlier && !earlier->sealed && (earlier->queue != this || out_of_order_)) {
+    writer->rivals = earlier->rivals;
+    if (writer->rivals.size() < kMostRivals) writer->rivals.push_back(earlier->opener);
+    if (earlier->rivals.size() < kMostRivals) earlier->rivals.push_back(launch);
+  }
+  allocation.last_writer = writer;
+  return writer;
+}
+
+void Watch::checkpoint(std::vector<Written> written, cl_event after) {
+  repeatable_.reset();
+  if (closed_ || context_->device_lost || (written.empty() && !run_.last)) return;
+  std::vector<shadow::Allocation*> targets;
+  targets.reserve(written.size());
+  for (const Written& each : written) targets.push_back(each.allocation.get());
+  const bool follows_directly = out_of_order_ || (commands_being_enqueued_ == 0 && !counters().unseen_commands);
+  const bool wants_event = follows_directly && last_has_event_ && !targets.empty();
+
+  // The record comes first: once the scan is enqueued, nothing may fail and free it.
+  Checkpoint& added = pending_.emplace_back(Checkpoint{run_, std::move(written), nullptr, position_});
+  cl_event event = nullptr;
+  report::attempt([&] { added.scan = scanner_->enqueue(targets, after, wants_event ? &event : nullptr); });
+  added.event.reset(event);
+  if (!added.scan) {
+    pending_.pop_back();
+    report::note({"The driver refused clsan's own commands, so some launches' red zones were not scanned."});
+  }
+  run_ = {};
+  flushed_ = false;
+  busy_ = true;
+  if (pending_.size() >= due_at_) due_ = true;
+}
+
+std::uint64_t Watch::begin_command() {
+  const std::lock_guard lock{mutex_};
+  ++commands_being_enqueued_;
+  return position_;
+}
+
+std::uint64_t Watch::end_command(std::uint64_t begun, bool has_event) {
+  const std::lock_guard lock{mutex_};
+  --commands_being_enqueued_;
+  last_has_event_ = has_event;
+  return position_++ == begun ? position_ : 0;
+}
+
+void Watch::scan() {
+  const std::lock_guard lock{mutex_};
+  checkpoint(std::exchange(written_, {}));
+}
+
+void Watch::scan_if_written(const shadow::Allocation& allocation) {
+  const std::lock_guard lock{mutex_};
+  if (find_written(allocation)) scan_and_flush();
+}
+
+void Watch::scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after) {
+  auto writer = std::make_shared<Writer>();
+  writer->memory = memory;
+  writer->host_stack = report::Stack::capture();
+  const std::lock_guard lock{mutex_};
+  checkpoint({{memory->allocation, std::move(writer)}}, out_of_order_ ? after : nullptr);
+}
+
+shadow::Owned<cl_event> Watch::follow_up(std::uint64_t position) {
+  const std::lock_guard lock{mutex_};
+  if (!written_.empty()) scan();
+  const auto following = std::ranges::equal_range(pending_, position, {}, &Checkpoint::position);
+  cl_event event = nullptr;
+  for (const Checkpoint& checkpoint : following) {
+    if (checkpoint.event) event = checkpoint.event.get();
+  }
+  if (!event) return nullptr;
+  for (auto sealed = following.end(); sealed != (out_of_order_ ? following.begin() : pending_.begin());) {
+    const auto& written = (--sealed)->written;
+    if (!written.empty() && written.front().writer->sealed) break;
+    for (const Written& each : written) each.writer->sealed = true;
+  }
+  // Another queue can wait only for what has been flushed.
+  flush();
+  return shadow::share(event);
+}
+
+void Watch::seal() {
+  const std::lock_guard lock{mutex_};
+  if (!out_of_order_) return;
+  for (auto checkpoint = pending_.rbegin(); checkpoint != pending_.rend(); ++checkpoint) {
+    for (const Written& each : checkpoint->written) each.writer->sealed = true;
+  }
+}
+
+void Watch::scan_and_flush() {
+  const std::lock_guard lock{mutex_};
+  scan();
+  flush();
+}
+
+void Watch::flush() {
+  if (!std::exchange(flushed_, true) && !closed_) driver().clFlush(queue_);
+}
+
+void Watch::add_damage(const Written& written, const shadow::Hits& hits, std::vector<Damage>& damage) {
+  if (hits.before.changed == 0 && hits.after.changed == 0) return;
+  const Writer& writer = *written.writer;
+  const std::lock_guard lock{written.allocation->mutex};
+  damage.push_back({writer.run, writer.host_stack, writer.memory, writer.arguments, writer.rivals, hits,
+                    written.allocation->zones.width});
+}
+
+void Watch::collect(Harvest& harvest) {
+  const std::lock_guard lock{mutex_};
+  const auto is_done = [](const Checkpoint& checkpoint) { return checkpoint.scan && checkpoint.scan->done(); };
+  const auto take = [&](const Checkpoint& checkpoint) {
+    if (!is_done(checkpoint)) return false;
+    for (size_t i = 0; i < checkpoint.written.size(); ++i) {
+      const Written& written = checkpoint.written[i];
+      add_damage(written, checkpoint.scan->hits(i), harvest.damage);
+      if (written.allocation->stands_in_for_host_data()) {
+        harvest.host_data.emplace_back(written.allocation, written.waits_before);
+      }
+    }
+    return true;
+  };
+  while (!pending_.empty() && take(pending_.front())) pending_.pop_front();
+  // A checkpoint behind a failed command never runs, and must not hide those after it.
+  if (!pending_.empty() && (out_of_order_ || context_->failed_on_purpose)) std::erase_if(pending_, take);
+  busy_ = !pending_.empty() || run_.last || !written_.empty();
+  due_at_ = pending_.size() + std::max(kCollectEvery, out_of_order_ ? pending_.size() : 0);
+  due_ = false;
+}
+
+Watch::Unfinished Watch::unfinished() {
+  Unfinished result;
+  const std::unique_lock lock{mutex_, std::chrono::seconds{2}};
+  if (!lock) return result;
+  const auto inspect = [&](const std::vector<Written>& all) {
+    if (!context_->on_host) return;
+    for (const Written& written : all) {
+      add_damage(written, written.allocation->zones.inspect(written.allocation->block()), result.damage);
+    }
+  };
+  // Checkpoints that only mark progress leave earlier launches' memory to the next one that scans.
+  bool inspected = false;
+  for (const Checkpoint& checkpoint : pending_) {
+    if (!checkpoint.scan || checkpoint.scan->done()) continue;
+    if (checkpoint.run.last && (out_of_order_ || result.runs.empty())) result.runs.push_back(checkpoint.run);
+    if (checkpoint.written.empty() || (inspected && !out_of_order_)) continue;
+    inspect(checkpoint.written);
+    inspected = true;
+  }
+  if (run_.last && result.runs.empty()) result.runs.push_back(run_);
+  if (!inspected) inspect(written_);
+  return result;
+}
+
+}  // namespace clsan::launch

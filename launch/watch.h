@@ -1,0 +1,123 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "launch/launch.h"
+#include "launch/scanner.h"
+#include "launch/targets.h"
+
+namespace clsan::launch {
+
+/// Each launch of a kernel gets a stack and a scan of its own until the kernel has had this many.
+inline constexpr std::uint64_t kLaunchesWatchedSingly = 256;
+
+/// What finished scans found.
+struct Harvest {
+  std::vector<Damage> damage;
+  /// Stand-ins for host memory that kernels are done with, and how many waits had ended before those were enqueued.
+  std::vector<std::pair<std::shared_ptr<shadow::Allocation>, std::uint64_t>> host_data;
+};
+
+/// Follows one queue: which launches may have damaged which red zones, and how far the device has got.
+///
+/// It enqueues checkpoints between the program's commands. A checkpoint marks progress and may scan; one comes when
+/// the kernel changes, when memory gets another writer, and before the host waits. It never blocks.
+class Watch : public shadow::Attachment {
+ public:
+  explicit Watch(const shadow::Queue& queue);
+
+  struct Launched {
+    cl_int status;
+    std::uint64_t position;
+  };
+  /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
+  Launched launch(const shadow::Kernel& kernel, const Geometry& geometry, cl_event* event,
+                  const std::function<cl_int(cl_event*)>& enqueue);
+
+  /// Brackets any other command. The result is its position, or 0 if another thread's command makes that unknown.
+  std::uint64_t begin_command();
+  std::uint64_t end_command(std::uint64_t begun, bool has_event);
+
+  /// Scans all that launches so far may have damaged.
+  void scan();
+  void scan_if_written(const shadow::Allocation& allocation);
+  /// Scans memory that only the host can have damaged, after the optional event.
+  void scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after);
+
+  /// An event for the scan of what the command at `position` and those before it wrote, if there is such a scan that
+  /// waits for nothing more than that command does.
+  shadow::Owned<cl_event> follow_up(std::uint64_t position);
+  /// Tells that a barrier orders everything so far before everything to come.
+  void seal();
+
+  /// Scans what is left and sees to it that the device gets there.
+  void scan_and_flush();
+  /// Tells that the queue is gone.
+  void close() { closed_ = true; }
+
+  /// Takes the results of the scans that have finished.
+  void collect(Harvest& harvest);
+  [[nodiscard]] bool is_idle() const { return !busy_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_closed() const { return closed_; }
+  /// Whether so many results wait that it is time to collect without a wait.
+  [[nodiscard]] bool is_due() const { return due_.load(std::memory_order_relaxed); }
+
+  struct Unfinished {
+    std::vector<Run> runs;       ///< The launches that may be running.
+    std::vector<Damage> damage;  ///< What they have hit so far, where the host can see it.
+  };
+  /// Gives up and returns nothing if another thread keeps the watch locked, as one may after a crash.
+  Unfinished unfinished();
+
+  [[nodiscard]] shadow::Context& context() const { return *context_; }
+  [[nodiscard]] bool on_cpu() const { return on_cpu_; }
+
+ private:
+  struct Written {
+    std::shared_ptr<shadow::Allocation> allocation;
+    std::shared_ptr<Writer> writer;
+    std::uint64_t waits_before = 0;
+  };
+  struct Checkpoint {
+    Run run;  ///< The launches since the checkpoint before.
+    std::vector<Written> written;
+    std::unique_ptr<Scan> scan;
+    std::uint64_t position = 0;
+    shadow::Owned<cl_event> event;  ///< Only if it comes straight after the command at `position`.
+  };
+
+  Written* find_written(const shadow::Allocation& allocation);
+  void prepare(const shadow::Kernel& kernel, const std::vector<Target>& targets);
+  void record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets);
+  std::shared_ptr<Writer> open_writer(const std::shared_ptr<Launch>& launch, Target target);
+  void checkpoint(std::vector<Written> written, cl_event after = nullptr);
+  void flush();
+  static void add_damage(const Written& written, const shadow::Hits& hits, std::vector<Damage>& damage);
+
+  cl_command_queue queue_;
+  std::shared_ptr<shadow::Context> context_;
+  const bool out_of_order_;
+  const bool on_cpu_;
+  std::unique_ptr<Scanner> scanner_;
+
+  // Recursive because some drivers run the program's callbacks inside an enqueue.
+  std::recursive_timed_mutex mutex_;
+  std::shared_ptr<Launch> repeatable_;  ///< The last launch, if no checkpoint came after it.
+  Run run_;
+  std::vector<Written> written_;
+  std::deque<Checkpoint> pending_;
+  size_t due_at_ = 0;
+  std::uint64_t position_ = 0;
+  int commands_being_enqueued_ = 0;
+  bool last_has_event_ = false;
+  bool flushed_ = true;  ///< Since the last checkpoint.
+  std::atomic<bool> busy_{false};
+  std::atomic<bool> due_{false};
+  std::atomic<bool> closed_{false};
+};
+
+}  // namespace clsan::launch

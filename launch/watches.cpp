@@ -1,0 +1,42 @@
+#include "launch/watches.h"
+
+namespace clsan::launch {
+namespace {
+
+struct Watches {
+  std::mutex mutex;
+  std::vector<std::shared_ptr<Watch>> all;
+};
+
+Watches& watches() {
+  static auto* const instance = new Watches;
+  return *instance;
+}
+
+}  // namespace
+
+void start_watching(shadow::Queue& queue) {
+  auto watch = std::make_shared<Watch>(queue);
+  queue.watch = watch;
+  const std::lock_guard lock{watches().mutex};
+  watches().all.push_back(std::move(watch));
+}
+
+std::vector<std::shared_ptr<Watch>> busy_watches() {
+  std::vector<std::shared_ptr<Watch>> busy;
+  // Ending a watch may end its context and run the program's callbacks, so it happens after the lock is gone.
+  std::vector<std::shared_ptr<Watch>> ended;
+  const std::lock_guard lock{watches().mutex};
+  for (auto& watch : watches().all) {
+    const bool closed = watch->is_closed();
+    if (!watch->is_idle()) {
+      busy.push_back(watch);
+    } else if (closed) {
+      ended.push_back(std::move(watch));
+    }
+  }
+  if (!ended.empty()) std::erase(watches().all, nullptr);
+  return busy;
+}
+
+}  // namespace clsan::launch

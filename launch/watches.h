@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "launch/watch.h"
+
+/// All queues' watches, and what they count together.
+namespace clsan::launch {
+
+struct Counters {
+  std::atomic<std::uint64_t> launches{0};
+  std::atomic<std::uint64_t> waits{0};  ///< Times that the program may have learnt that a command is complete.
+  /// The program can enqueue through extension functions, so nothing is known to be last in its queue.
+  std::atomic<bool> unseen_commands{false};
+};
+
+inline Counters& counters() {
+  static constinit Counters instance;
+  return instance;
+}
+
+void start_watching(shadow::Queue& queue);
+
+inline Watch& watch_of(const shadow::Queue& queue) { return static_cast<Watch&>(*queue.watch); }
+
+/// The watches with work outstanding. One stays here after its queue's release until its last scan is collected.
+std::vector<std::shared_ptr<Watch>> busy_watches();
+
+}  // namespace clsan::launch

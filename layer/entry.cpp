@@ -1,0 +1,71 @@
+// What ICD loaders call. ocl-icd and older Khronos loaders use clInitLayer; newer ones the other two.
+
+#include <CL/cl_layer.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "interceptors/call.h"
+#include "interceptors/install.h"
+#include "layer/process.h"
+#include "shadow/driver.h"
+
+#define CLSAN_EXPORT extern "C" [[gnu::visibility("default")]]
+
+namespace {
+
+using namespace clsan;
+
+constexpr cl_uint kEntries = sizeof(cl_icd_dispatch) / sizeof(void*);
+constexpr int kBadSetUp = 2;
+
+constinit cl_icd_dispatch hooks{};
+constinit bool attached = false;
+
+cl_int attach(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_ret,
+              const cl_icd_dispatch** table_ret) noexcept {
+  if (!target || !entries_ret || !table_ret) return CL_INVALID_VALUE;
+  // There is one record of the driver, so a second loader in the process goes without the layer.
+  if (attached || entries < kEntries) {
+    report::attempt([] { report::note({"Calls through a second or an outdated ICD loader are not checked."}); });
+    return CL_INVALID_VALUE;
+  }
+  try {
+    layer::start_process();
+  } catch (const std::exception& error) {
+    std::ignore = std::fprintf(stderr, "clsan: %s\n", error.what());
+    _exit(kBadSetUp);
+  }
+  attached = true;
+  hooks = shadow::driver() = *target;
+  interceptors::install(hooks);
+  *entries_ret = kEntries;
+  *table_ret = &hooks;
+  return CL_SUCCESS;
+}
+
+}  // namespace
+
+CLSAN_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size_ret) {
+  const interceptors::Answer answer{size, value, size_ret};
+  if (name == CL_LAYER_API_VERSION) return answer.with(cl_layer_api_version{CL_LAYER_API_VERSION_100});
+  if (name == CL_LAYER_NAME) return answer.with("clsan");
+  return CL_INVALID_VALUE;
+}
+
+CLSAN_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_ret,
+                                            const cl_icd_dispatch** table_ret) {
+  return attach(entries, target, entries_ret, table_ret);
+}
+
+CLSAN_EXPORT cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch* target,
+                                                          cl_uint* entries_ret, const cl_icd_dispatch** table_ret,
+                                                          const cl_properties* /*properties*/) {
+  return attach(entries, target, entries_ret, table_ret);
+}
+
+CLSAN_EXPORT cl_int CL_API_CALL clDeinitLayer() {
+  layer::leave_driver();
+  attached = false;
+  return CL_SUCCESS;
+}

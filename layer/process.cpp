@@ -1,0 +1,91 @@
+#include "layer/process.h"
+
+#include <fmt/format.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "checks/leak.h"
+#include "interceptors/launches.h"
+#include "interceptors/results.h"
+#include "launch/watches.h"
+#include "layer/fatal_signals.h"
+#include "report/attempt.h"
+#include "shadow/objects.h"
+
+namespace clsan::layer {
+namespace {
+
+constinit bool started = false;
+constinit std::atomic<bool> settled{false};
+// A forked child has the parent's records, but not the driver's threads or the duty to release anything.
+constinit bool is_forked = false;
+constinit std::uint64_t launches_before_fork = 0;
+
+report::Totals totals() { return {.launches = launch::counters().launches - launches_before_fork}; }
+
+void after_fork_in_child() {
+  is_forked = true;
+  launches_before_fork = launch::counters().launches;
+}
+
+/// exit() runs the destructors of its thread's variables first, while the driver's static objects are all intact.
+struct FirstAtExit {
+  ~FirstAtExit() { leave_driver(); }
+};
+
+void before_early_launch(const shadow::Queue& queue) {
+  settled = false;
+  if (queue.device.is_cpu) catch_fatal_signals();
+  if (gettid() == getpid()) {
+    [[maybe_unused]] static thread_local const FirstAtExit sentinel;
+  }
+  // For an exit from another thread. Registered now, it runs before the handlers that the driver has registered.
+  [[maybe_unused]] static const int registered = std::atexit(leave_driver);
+}
+
+void report_leaks(int status) {
+  if (!report::options().leaks || is_forked) return;
+  const auto findings = checks::leaks(shadow::live_objects());
+  if (findings.empty()) return;
+  if (status != 0) {
+    report::note({fmt::format("Leaks are not listed, as the program ended with status {}.", status)});
+    return;
+  }
+  for (const report::Finding& finding : findings) report::submit(finding);
+}
+
+void last_at_exit(int status, void* /*unused*/) {
+  if (is_forked && totals().launches == 0 && !report::failed()) return;
+  report::attempt([&] { report_leaks(status & 0xFF); });
+  summarize();
+  if ((status & 0xFF) != 0 || !report::failed() || report::options().error_exitcode == 0) return;
+  std::ignore = std::fflush(nullptr);
+  _exit(report::options().error_exitcode);
+}
+
+// Other libraries' destructors may still release objects. A handler registered now runs after all of them.
+[[gnu::destructor]] void queue_last_at_exit() {
+  if (started) on_exit(last_at_exit, nullptr);
+}
+
+}  // namespace
+
+void start_process() {
+  if (started) return;
+  report::start(config::from_environment());
+  report::take_totals_from(totals);
+  pthread_atfork(nullptr, nullptr, after_fork_in_child);
+  interceptors::call_before_early_launches(before_early_launch);
+  started = true;
+}
+
+void leave_driver() {
+  if (!is_forked && !settled.exchange(true)) interceptors::settle();
+}
+
+void summarize() { report::summarize(totals()); }
+
+}  // namespace clsan::layer

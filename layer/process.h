@@ -1,0 +1,15 @@
+#pragma once
+
+/// The layer's part in the life of the process: start, fork and exit.
+namespace clsan::layer {
+
+/// Reads the options and opens the logs, on the first call. Throws config::Error.
+void start_process();
+
+/// Takes the last results, as the driver is about to go.
+void leave_driver();
+
+/// Writes the summary, as the process is about to die.
+void summarize();
+
+}  // namespace clsan::layer

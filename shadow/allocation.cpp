@@ -1,0 +1,183 @@
+#include "shadow/allocation.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <vector>
+
+#include "report/reporter.h"
+
+namespace clsan::shadow {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+// Up to this size, copying the whole block at creation is cheaper than writing its zones through a queue.
+constexpr std::size_t kCopiedWhole = std::size_t{256} * 1024;
+
+RedZones zones_for(const Context& context, size_t size, size_t alignment) {
+  if (report::options().redzone == 0) throw CannotPad{"the redzone option is 0"};
+  alignment = std::max(alignment, kPage);
+  for (const Device& device : context.devices) alignment = std::max(alignment, device.base_alignment);
+  const RedZones zones = RedZones::around(size, (report::options().redzone + alignment - 1) / alignment * alignment);
+  for (const Device& device : context.devices) {
+    if (size > device.max_allocation || zones.total() > device.max_allocation) {
+      throw CannotPad{"the device's largest allocation leaves no room for them"};
+    }
+  }
+  return zones;
+}
+
+void require(bool succeeded) {
+  if (!succeeded) throw CannotPad{"the driver refused the padded allocation"};
+}
+
+/// A buffer over memory that then lives for as long as the driver keeps the buffer.
+Owned<cl_mem> buffer_over(cl_context context, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
+                          size_t size) {
+  using Share = std::shared_ptr<std::byte>;
+  auto share = std::make_unique<Share>(block);
+  Owned<cl_mem> buffer{driver().clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, size, block.get() + from, nullptr)};
+  const auto drop = [](cl_mem, void* data) { delete static_cast<Share*>(data); };
+  if (!buffer || driver().clSetMemObjectDestructorCallback(buffer.get(), drop, share.get()) != CL_SUCCESS) return {};
+  std::ignore = share.release();
+  return buffer;
+}
+
+}  // namespace
+
+std::shared_ptr<std::byte> allocate_host_block(std::size_t bytes) {
+  return {static_cast<std::byte*>(::operator new(bytes, std::align_val_t{kPage})),
+          [](std::byte* block) { ::operator delete(block, std::align_val_t{kPage}); }};
+}
+
+template <typename Write>
+void Allocation::paint_through_queue(Write write) {
+  cl_command_queue queue = workshop_->queue();
+  require(queue != nullptr);
+  for (const auto& [from, to] : {std::pair{size_t{0}, zones.width}, std::pair{zones.end(), zones.total()}}) {
+    std::vector<std::byte> canary(to - from);
+    zones.canary(from, to, canary.data());
+    require(write(queue, from, canary) == CL_SUCCESS);
+  }
+  // A blocking write may return before other queues can see it.
+  require(driver().clFinish(queue) == CL_SUCCESS);
+}
+
+void Allocation::create_parent(const Context& context, cl_mem_flags flags, const void* contents) {
+  const cl_mem_flags parent_flags = CL_MEM_READ_WRITE | (flags & CL_MEM_ALLOC_HOST_PTR);
+  if (!context.on_host && zones.total() > kCopiedWhole) {
+    parent_.reset(driver().clCreateBuffer(workshop_->context(), parent_flags, zones.total(), nullptr, nullptr));
+    require(parent_ != nullptr);
+    ++workshop_->buffers;
+    const auto write = [&](cl_command_queue queue, size_t offset, std::span<const std::byte> bytes) {
+      return driver().clEnqueueWriteBuffer(queue, parent(), CL_TRUE, offset, bytes.size(), bytes.data(), 0, nullptr,
+                                           nullptr);
+    };
+    const std::span data{static_cast<const std::byte*>(contents), contents ? zones.size : 0};
+    require(data.empty() || write(workshop_->queue(), zones.width, data) == CL_SUCCESS);
+    paint_through_queue(write);
+    return;
+  }
+
+  const auto block = allocate_host_block(zones.total());
+  zones.paint(block.get());
+  // New memory is undefined, but drivers mostly hand out zeros and never a stale canary.
+  if (contents) {
+    std::memcpy(block.get() + zones.width, contents, zones.size);
+  } else if (zones.total() <= kCopiedWhole) {
+    std::memset(block.get() + zones.width, 0, zones.size);
+  }
+  if (context.on_host) {
+    host_block_ = block;
+    parent_ = buffer_over(workshop_->context(), CL_MEM_READ_WRITE, block, 0, zones.total());
+  } else {
+    parent_.reset(driver().clCreateBuffer(workshop_->context(), parent_flags | CL_MEM_COPY_HOST_PTR, zones.total(),
+                                          block.get(), nullptr));
+  }
+  require(parent_ != nullptr);
+  ++workshop_->buffers;
+}
+
+std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_flags flags, size_t size,
+                                               void* host_ptr) {
+  auto allocation = std::make_shared<Allocation>();
+  allocation->zones = zones_for(context, size, 0);
+  allocation->workshop_ = context.workshop;
+  if (flags & CL_MEM_USE_HOST_PTR) allocation->host_data_ = host_ptr;
+  allocation->create_parent(context, flags, (flags & CL_MEM_COPY_HOST_PTR) ? host_ptr : nullptr);
+  return allocation;
+}
+
+std::shared_ptr<Allocation> Allocation::svm(const Context& context, cl_svm_mem_flags flags, size_t size,
+                                            cl_uint alignment) {
+  auto allocation = std::make_shared<Allocation>();
+  const RedZones& zones = allocation->zones = zones_for(context, size, alignment);
+  allocation->workshop_ = context.workshop;
+  // The scan reads and repairs the zones whatever the program's kernels may do.
+  flags = (flags & ~cl_svm_mem_flags{CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY}) | CL_MEM_READ_WRITE;
+  std::byte* block = allocation->svm_ = static_cast<std::byte*>(driver().clSVMAlloc(
+      context.workshop->context(), flags, zones.total(), alignment != 0 && alignment < 128 ? 128 : alignment));
+  require(block != nullptr);
+  if (context.on_host) {
+    zones.paint(block);
+  } else {
+    allocation->paint_through_queue([&](cl_command_queue queue, size_t offset, std::span<const std::byte> bytes) {
+      return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, block + offset, bytes.data(), bytes.size(), 0, nullptr,
+                                         nullptr);
+    });
+  }
+  return allocation;
+}
+
+Allocation::~Allocation() {
+  if (svm_) driver().clSVMFree(workshop_->context(), svm_);
+  release_parent();
+}
+
+cl_mem Allocation::view(cl_mem_flags flags, size_t origin, size_t size, cl_int* status) const {
+  const cl_buffer_region region{zones.width + origin, size};
+  return driver().clCreateSubBuffer(parent(), flags, CL_BUFFER_CREATE_TYPE_REGION, &region, status);
+}
+
+cl_mem Allocation::alias(cl_mem_flags flags) {
+  const std::lock_guard lock{mutex};
+  if (!alias_ && host_block_) {
+    alias_ = buffer_over(workshop_->context(), flags, host_block_, zones.width, zones.size);
+    if (alias_) ++workshop_->buffers;
+  }
+  return alias_.get();
+}
+
+void Allocation::release_parent() {
+  std::unique_lock lock{mutex};
+  if (!parent_) return;
+  // These go after the lock does, as the program's destructor callbacks may run then.
+  const auto workshop = std::move(workshop_);
+  const auto parent = std::move(parent_);
+  const auto alias = std::move(alias_);
+  workshop->buffers -= alias ? 2 : 1;
+  lock.unlock();
+}
+
+void Allocation::load_host_data() {
+  if (!host_data_) return;
+  std::call_once(host_data_loaded_, [&] {
+    if (host_block_) {
+      std::memcpy(block() + zones.width, host_data_, zones.size);
+      return;
+    }
+    cl_command_queue queue = workshop_->queue();
+    driver().clEnqueueWriteBuffer(queue, parent(), CL_FALSE, zones.width, zones.size, host_data_, 0, nullptr, nullptr);
+    driver().clFinish(queue);
+  });
+}
+
+void Allocation::store_host_data() {
+  const std::lock_guard lock{mutex};
+  if (!host_data_ || !host_block_ || !parent_ || mappings > 0) return;
+  // Unchanged memory is left alone: the program may have passed pages that cannot be written.
+  const std::byte* data = block() + zones.width;
+  if (std::memcmp(host_data_, data, zones.size) != 0) std::memcpy(host_data_, data, zones.size);
+}
+
+}  // namespace clsan::shadow

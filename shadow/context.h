@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "shadow/device.h"
+#include "shadow/object.h"
+#include "shadow/workshop.h"
+
+namespace clsan::shadow {
+
+struct Context : Object {
+  Context() : Object(Sort::context) {}
+  void retire() override { workshop.reset(); }
+
+  std::vector<Device> devices;
+  /// Every device is the host itself, so clsan supplies the buffers' memory and scans it in place.
+  bool on_host = false;
+  std::shared_ptr<Workshop> workshop;
+  std::atomic<int> open_gates{0};           ///< User events that the program has yet to set.
+  std::atomic<bool> failed_on_purpose{false};  ///< The program gave a user event an error status.
+  std::atomic<bool> device_lost{false};
+};
+
+struct Queue : Object {
+  Queue() : Object(Sort::queue) {}
+  void retire() override { watch.reset(); }
+
+  std::shared_ptr<Context> context;
+  Device device;
+  bool out_of_order = false;
+  std::shared_ptr<Attachment> watch;
+};
+
+/// Its owner is its queue, or the context if it has none.
+struct Event : Object {
+  Event() : Object(Sort::event) {}
+
+  std::uint64_t position = 0;  ///< Of its command in the queue, from 1; 0 when unknown.
+  cl_command_type stands_for = 0;  ///< The program's command, when clsan enqueued another in its place.
+};
+
+struct Sampler : Object {
+  Sampler() : Object(Sort::sampler) {}
+};
+
+}  // namespace clsan::shadow

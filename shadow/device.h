@@ -1,0 +1,42 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <array>
+#include <string>
+
+namespace clsan::shadow {
+
+/// Where drivers differ in ways that no query tells.
+struct Quirks {
+  /// clCreateBufferNV gives host memory that the device writes directly and that outlives a fault.
+  bool has_host_located_buffers = false;
+  bool link_needs_argument_info_option = false;
+  bool argument_info_needs_option = false;
+  /// Argument information is there without the option when the build has no options at all.
+  bool argument_info_without_any_options = false;
+  /// CL_MEM_FLAGS gives CL_MEM_READ_WRITE for a buffer created with no flags.
+  bool shows_default_flags = false;
+  /// Images and native kernels cannot use a sub-buffer at its offset.
+  bool ignores_sub_buffer_offsets = false;
+};
+
+struct Device {
+  explicit Device(cl_device_id device);
+  Device() = default;
+
+  cl_device_id handle = nullptr;
+  cl_platform_id platform = nullptr;
+  std::string name;
+  bool is_cpu = false;
+  bool runs_native_kernels = false;
+  bool shares_all_memory = false;  ///< Any host pointer is a valid SVM argument.
+  size_t base_alignment = 1;       ///< In bytes.
+  cl_ulong max_allocation = 0;
+  cl_ulong local_memory = 0;
+  size_t max_group_size = 0;
+  std::array<size_t, 3> max_item_sizes{};
+  Quirks quirks;
+};
+
+}  // namespace clsan::shadow

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shadow/memory.h"
+#include "shadow/program.h"
+
+namespace clsan::shadow {
+
+/// What the program set one argument to.
+struct Argument {
+  /// `pointer` is an SVM pointer, with no object if clsan does not know the memory.
+  enum class Is : std::uint8_t { unset, value, local, null, object, pointer };
+
+  [[nodiscard]] Memory* memory() const {
+    return object && (object->sort == Sort::memory || object->sort == Sort::svm) ? static_cast<Memory*>(object.get())
+                                                                                 : nullptr;
+  }
+  bool operator==(const Argument&) const = default;
+
+  Is is = Is::unset;
+  size_t size = 0;
+  std::string bytes;
+  std::shared_ptr<Object> object;
+  size_t offset = 0;  ///< Of an SVM pointer in its allocation.
+};
+
+struct Arguments {
+  std::vector<Argument> list;
+  std::vector<Argument> indirect;  ///< SVM that the kernel reaches through stored pointers.
+};
+
+struct Kernel : Object {
+  Kernel() : Object(Sort::kernel) {}
+  void retire() override {
+    arguments.reset();
+    --program->kernels;
+  }
+
+  /// The arguments, to be changed. Launches keep the ones they were given.
+  Arguments& edit_arguments() {
+    if (arguments.use_count() > 1) arguments = std::make_shared<Arguments>(*arguments);
+    checked = false;
+    return *arguments;
+  }
+
+  std::shared_ptr<Program> program;
+  std::shared_ptr<const Signature> signature;
+  std::shared_ptr<Arguments> arguments;
+  std::atomic<bool> checked{false};  ///< A launch has checked these arguments.
+};
+
+}  // namespace clsan::shadow

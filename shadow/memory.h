@@ -1,0 +1,65 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "shadow/allocation.h"
+
+namespace clsan::shadow {
+
+inline constexpr cl_mem_flags kKernelAccessFlags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+inline constexpr cl_mem_flags kHostAccessFlags = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+inline constexpr cl_mem_flags kHostPointerFlags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+/// A region of a padded buffer that is mapped.
+struct Mapping {
+  enum class Way : std::uint8_t {
+    direct,      ///< The driver's own mapping of the program's handle.
+    with_zones,  ///< The driver's mapping of the whole parent.
+    copy,        ///< A copy of the region in a block with red zones of its own.
+    host_data,   ///< A copy of the region in the memory given with CL_MEM_USE_HOST_PTR.
+  };
+
+  Way way = Way::direct;
+  std::byte* pointer = nullptr;
+  size_t offset = 0;
+  size_t size = 0;
+  bool writable = false;
+  RedZones zones;
+  std::shared_ptr<std::byte> block;
+  Owned<cl_event> ready;
+  report::Stack mapped_at;
+};
+
+/// A memory object or an SVM allocation, as the program sees it.
+struct Memory : Object {
+  enum class Form : std::uint8_t { buffer, sub_buffer, image, pipe, svm };
+
+  explicit Memory(Form of) : Object(of == Form::svm ? Sort::svm : Sort::memory), form(of) {}
+  void retire() override {
+    keeps.reset();
+    allocation.reset();
+  }
+
+  /// Whether the handle is a sub-buffer of a parent that the program does not know.
+  [[nodiscard]] bool is_view() const { return allocation && (form == Form::buffer || form == Form::sub_buffer); }
+
+  const Form form;
+  std::shared_ptr<Context> context;
+  size_t size = 0;
+  size_t origin = 0;      ///< Of a sub-buffer in its buffer.
+  size_t whole_size = 0;  ///< Of the buffer that this is part of.
+  std::array<size_t, 3> pixels{};  ///< Of an image, with its layers as the next dimension.
+  cl_mem_flags flags = 0;
+  void* host_ptr = nullptr;
+  std::uintptr_t address = 0;   ///< Where kernels see it; 0 when unknown.
+  bool has_properties = false;  ///< It was created with a property list, which was empty.
+  std::shared_ptr<Allocation> allocation;  ///< Null without red zones.
+  /// The buffer that the program made this from, when the driver was given another and so does not hold it.
+  Owned<cl_mem> keeps;
+
+  std::mutex mutex;
+  std::vector<Mapping> mappings;  ///< Guarded by `mutex`.
+};
+
+}  // namespace clsan::shadow

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "report/stack.h"
+
+namespace clsan::shadow {
+
+enum class Sort : std::uint8_t { context, queue, memory, sampler, program, kernel, event, svm };
+inline constexpr std::size_t kSorts = 8;
+
+/// State that a higher room keeps with an object.
+struct Attachment {
+  virtual ~Attachment() = default;
+};
+
+/// The record of one OpenCL object. It outlives the object, so that a stale handle can be explained.
+struct Object {
+  explicit Object(Sort of) : sort(of) {}
+  virtual ~Object() = default;
+
+  /// Whether the handle may be used. After its last release it still may while something depends on it: a kernel's
+  /// program, for one, can be asked for and retained again.
+  [[nodiscard]] bool alive() const { return holds.load(std::memory_order_relaxed) > 0; }
+
+  /// Lets go of all that a report on the dead object does not need.
+  virtual void retire() {}
+
+  const Sort sort;
+  void* handle = nullptr;
+  report::Stack created_at;
+  std::atomic<report::Stack> released_at;
+  std::atomic<std::int64_t> references{1};  ///< The program's own.
+  std::atomic<std::int64_t> holds{1};       ///< References and dependents.
+  std::shared_ptr<Object> owner;            ///< What this object depends on.
+};
+
+}  // namespace clsan::shadow

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace clsan::shadow {
+
+/// The bytes that changed in one red zone. Offsets count from the first byte of the memory that the zones guard.
+struct Hit {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  std::uint64_t changed = 0;  ///< Zero for an intact zone.
+  std::array<std::uint8_t, 16> bytes{};  ///< What the zone held from `first` on.
+};
+
+struct Hits {
+  Hit before;
+  Hit after;
+};
+
+/// The layout of a block: a red zone of `width` bytes, `size` bytes for the program, and a second zone to the end.
+/// `launch/scan.cl` holds the device's form of the same canary.
+struct RedZones {
+  static constexpr std::size_t kGrain = 16;
+
+  /// Zones with a canary that no other block in this or another run shares. `width` is a multiple of kGrain.
+  static RedZones around(std::size_t size, std::size_t width);
+
+  [[nodiscard]] std::size_t end() const { return width + size; }
+  [[nodiscard]] std::size_t total() const { return (end() + kGrain - 1) / kGrain * kGrain + width; }
+
+  /// Writes the canary of the block's bytes [from, to) to `out`.
+  void canary(std::size_t from, std::size_t to, std::byte* out) const;
+  void paint(std::byte* block) const;
+  [[nodiscard]] Hits inspect(const std::byte* block) const;
+  /// Inspects the zones and paints them again if they were hit.
+  Hits repair(std::byte* block) const;
+
+  std::size_t size = 0;
+  std::size_t width = 0;
+  std::uint32_t seed = 0;
+};
+
+}  // namespace clsan::shadow

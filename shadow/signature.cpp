@@ -1,0 +1,96 @@
+#include "shadow/signature.h"
+
+#include <algorithm>
+#include <array>
+
+#include "shadow/driver.h"
+
+namespace clsan::shadow {
+namespace {
+
+using Takes = Parameter::Takes;
+using enum Number::Class;
+
+constexpr std::array<std::pair<std::string_view, Number>, 11> kScalars{{
+      {"char", {signed_integer, 1}},
+      {"uchar", {unsigned_integer, 1}},
+      {"short", {signed_integer, 2}},
+      {"ushort", {unsigned_integer, 2}},
+      {"int", {signed_integer, 4}},
+      {"uint", {unsigned_integer, 4}},
+      {"long", {signed_integer, 8}},
+      {"ulong", {unsigned_integer, 8}},
+      {"half", {floating, 2}},
+      {"float", {floating, 4}},
+      {"double", {floating, 8}},
+  }};
+
+Takes what_it_takes(cl_kernel kernel, cl_uint index, std::string_view type) {
+  const auto ask = [&]<typename Value>(Value, cl_kernel_arg_info name) {
+    return query<Value>(driver().clGetKernelArgInfo, kernel, index, name);
+  };
+  if (ask(cl_bitfield{}, CL_KERNEL_ARG_TYPE_QUALIFIER) & CL_KERNEL_ARG_TYPE_PIPE) return Takes::pipe;
+  if (type == "sampler_t") return Takes::sampler;
+  if (type.ends_with('*')) {
+    switch (ask(cl_uint{}, CL_KERNEL_ARG_ADDRESS_QUALIFIER)) {
+      case CL_KERNEL_ARG_ADDRESS_GLOBAL:
+        return Takes::global;
+      case CL_KERNEL_ARG_ADDRESS_CONSTANT:
+        return Takes::constant;
+      case CL_KERNEL_ARG_ADDRESS_LOCAL:
+        return Takes::local;
+      default:
+        return Takes::unknown;
+    }
+  }
+  const cl_uint access = ask(cl_uint{}, CL_KERNEL_ARG_ACCESS_QUALIFIER);
+  if (access != 0 && access != CL_KERNEL_ARG_ACCESS_NONE) return Takes::image;
+  if (ask(cl_uint{}, CL_KERNEL_ARG_ADDRESS_QUALIFIER) != CL_KERNEL_ARG_ADDRESS_PRIVATE) return Takes::unknown;
+  return Number::named(type) ? Takes::value : Takes::opaque;
+}
+
+Parameter ask_for_parameter(cl_kernel kernel, cl_uint index) {
+  const auto info = driver().clGetKernelArgInfo;
+  Parameter parameter;
+  parameter.type = query_text(info, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
+  if (parameter.type.empty()) return parameter;
+  parameter.name = query_text(info, kernel, index, CL_KERNEL_ARG_NAME);
+  parameter.takes = what_it_takes(kernel, index, parameter.type);
+  if (parameter.type.ends_with('*')) parameter.type.pop_back();
+  parameter.number = Number::named(parameter.type);
+  if (parameter.number) parameter.size = parameter.number->size();
+  parameter.is_const =
+      (query<cl_bitfield>(info, kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER) & CL_KERNEL_ARG_TYPE_CONST) != 0;
+  // A cast can take `const` away, but not `constant`.
+  parameter.may_write = parameter.takes == Takes::global || parameter.takes == Takes::unknown;
+  return parameter;
+}
+
+}  // namespace
+
+std::optional<Number> Number::named(std::string_view type) {
+  static constexpr std::array<std::pair<std::string_view, size_t>, 6> kLanes{
+      {{"", 1}, {"2", 2}, {"3", 3}, {"4", 4}, {"8", 8}, {"16", 16}}};
+  for (const auto& [name, scalar] : kScalars) {
+    for (const auto& [suffix, count] : kLanes) {
+      if (type.starts_with(name) && type.substr(name.size()) == suffix) return Number{scalar.of, scalar.lane_size, count};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string Number::name() const {
+  const auto* scalar = std::ranges::find_if(
+      kScalars, [&](const auto& each) { return each.second.of == of && each.second.lane_size == lane_size; });
+  return std::string{scalar->first} + (lanes > 1 ? std::to_string(lanes) : "");
+}
+
+std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::string name) {
+  auto signature = std::make_shared<Signature>();
+  signature->name = std::move(name);
+  const auto count = query<cl_uint>(driver().clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
+  for (cl_uint index = 0; index < count; ++index) signature->parameters.push_back(ask_for_parameter(kernel, index));
+  return signature;
+}
+
+}  // namespace clsan::shadow

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clsan::shadow {
+
+/// A built-in scalar or vector type.
+struct Number {
+  enum class Class : std::uint8_t { signed_integer, unsigned_integer, floating };
+
+  static std::optional<Number> named(std::string_view type);
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] size_t size() const { return lane_size * (lanes == 3 ? 4 : lanes); }
+
+  Class of = Class::signed_integer;
+  size_t lane_size = 0;
+  size_t lanes = 1;
+};
+
+struct Parameter {
+  /// `opaque` is passed by value under a name that hides what it is, and may be a sampler or a device queue.
+  enum class Takes : std::uint8_t { unknown, opaque, value, global, constant, local, image, sampler, pipe };
+
+  [[nodiscard]] bool takes_buffer() const { return takes == Takes::global || takes == Takes::constant; }
+
+  Takes takes = Takes::unknown;
+  std::string name;
+  std::string type;  ///< Of the value, or of what the pointer points to.
+  std::optional<Number> number;
+  size_t size = 0;  ///< Of `type`; 0 when unknown.
+  bool is_const = false;
+  bool may_write = true;
+};
+
+/// What is known of a kernel function. All kernel objects for it share one.
+struct Signature {
+  std::string name;
+  std::vector<Parameter> parameters;
+  mutable std::atomic<std::uint64_t> launches{0};
+};
+
+std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::string name);
+
+}  // namespace clsan::shadow
