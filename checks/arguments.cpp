@@ -21,7 +21,9 @@ struct Mismatch {
   std::string hint;
 };
 
-std::string with_article(std::string_view noun) { return fmt::format("{} {}", noun.starts_with('i') ? "an" : "a", noun); }
+std::string with_article(std::string_view noun) {
+  return fmt::format("{} {}", noun.starts_with('i') ? "an" : "a", noun);
+}
 
 std::string offered(const Offer& offer) {
   if (offer.object) return with_article(noun_for(*offer.object));
@@ -44,7 +46,8 @@ std::string size_hint(const Parameter& parameter, size_t size) {
 }
 
 std::optional<Mismatch> as_value(const Parameter& parameter, const Offer& offer) {
-  if (!offer.has_value) return Mismatch{Kind::arg_kind, CL_INVALID_ARG_VALUE, offered(offer), "pass the value's address."};
+  if (!offer.has_value)
+    return Mismatch{Kind::arg_kind, CL_INVALID_ARG_VALUE, offered(offer), "pass the value's address."};
   if (parameter.size == 0 || parameter.size == offer.size) return std::nullopt;
   if (offer.object && offer.size == sizeof(cl_mem)) {
     return Mismatch{Kind::arg_kind, CL_INVALID_ARG_SIZE, offered(offer),
@@ -87,15 +90,16 @@ std::optional<Mismatch> as_object(const Parameter& parameter, const Offer& offer
   const cl_int wrong_object = is_sampler ? CL_INVALID_SAMPLER : CL_INVALID_MEM_OBJECT;
   std::string given = offered(offer);
   if (right_size && !offer.object) given = is_null ? "null" : fmt::format("8 bytes that are no {}", type);
-  return Mismatch{Kind::arg_kind, right_size ? wrong_object : CL_INVALID_ARG_SIZE, given,
-                  fmt::format("pass the address of a {} of the right sort, and check the order of the arguments.", type)};
+  return Mismatch{
+      Kind::arg_kind, right_size ? wrong_object : CL_INVALID_ARG_SIZE, given,
+      fmt::format("pass the address of a {} of the right sort, and check the order of the arguments.", type)};
 }
 
 Refusal refusal(const shadow::Signature& signature, std::uint32_t index, const Mismatch& mismatch) {
   report::Finding finding = about_argument(mismatch.kind, signature, index);
-  finding.message = fmt::format("Kernel {} declares {} as {}, but it was given {}.", signature.name,
-                                argument_label(signature, index), declaration_of(signature.parameters[index]),
-                                mismatch.given);
+  finding.message =
+      fmt::format("Kernel {} declares {} as {}, but it was given {}.", signature.name, argument_label(signature, index),
+                  declaration_of(signature.parameters[index]), mismatch.given);
   finding.hint = mismatch.hint;
   return {std::move(finding), mismatch.status};
 }
@@ -106,8 +110,8 @@ std::optional<Refusal> argument_index(const shadow::Signature& signature, std::u
   const size_t count = signature.parameters.size();
   if (index < count) return std::nullopt;
   report::Finding finding = about_argument(Kind::arg_kind, signature, index);
-  finding.message = fmt::format("Kernel {} has {}, so there is no argument {}.", signature.name,
-                                counted(count, "parameter"), index);
+  finding.message =
+      fmt::format("Kernel {} has {}, so there is no argument {}.", signature.name, counted(count, "parameter"), index);
   finding.hint = "arguments count from 0. Check that this is the intended kernel.";
   return Refusal{std::move(finding), CL_INVALID_ARG_INDEX};
 }
@@ -153,9 +157,9 @@ std::optional<report::Finding> argument_refused(const shadow::Signature& signatu
   }
   const Parameter& parameter = signature.parameters[index];
   report::Finding finding = about_argument(is_size ? Kind::arg_size : Kind::arg_kind, signature, index);
-  finding.message = fmt::format("The driver refused {} for {} of kernel {}{}.", offered(offer),
-                                argument_label(signature, index), signature.name,
-                                parameter.type.empty() ? "" : ", declared as " + declaration_of(parameter));
+  finding.message =
+      fmt::format("The driver refused {} for {} of kernel {}{}.", offered(offer), argument_label(signature, index),
+                  signature.name, parameter.type.empty() ? "" : ", declared as " + declaration_of(parameter));
   finding.hint = is_size ? "the size must be exactly that of the parameter's type on the device."
                          : "check the order of the arguments, and that an image's flags allow the kernel's access.";
   return finding;

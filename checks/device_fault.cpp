@@ -33,8 +33,8 @@ std::optional<std::string> wrap_hint(const launch::Launch& launch, std::uintptr_
     const std::int64_t at = static_cast<std::int64_t>(address - memory->address) / element;
     if (at >= kTwoToThe32 || kTwoToThe32 - at >= nearest) continue;
     nearest = kTwoToThe32 - at;
-    hint = fmt::format("that address is element {} of {}, which is -{} as a uint. An unsigned index went below zero.", at,
-                       argument_label(*launch.signature, index), nearest);
+    hint = fmt::format("that address is element {} of {}, which is -{} as a uint. An unsigned index went below zero.",
+                       at, argument_label(*launch.signature, index), nearest);
   }
   return hint;
 }
@@ -65,8 +65,8 @@ report::Finding device_fault(const Fault& fault, const std::vector<launch::Run>&
     if (first.is_one_launch()) finding.launch = first.first->number;
     finding.stacks.push_back({"kernel enqueued at", first.last->enqueued_at});
   } else {
-    finding.message = fmt::format("The device died while any of {} launches could have been running: {}.",
-                                  suspects.size(), symptom);
+    finding.message =
+        fmt::format("The device died while any of {} launches could have been running: {}.", suspects.size(), symptom);
     for (size_t i = 0; i < suspects.size(); ++i) {
       const launch::Run& run = suspects[i];
       finding.details.push_back(fmt::format("Kernel {} in {}.", run.last->signature->name, launches_of(run)));

@@ -30,13 +30,16 @@ std::optional<Rule> group_rule(const launch::Geometry& geometry, const shadow::D
                                const KernelLimits& limits) {
   const auto& required = limits.required_group;
   if (required[0] != 0 && (!geometry.has_local || geometry.local != required)) {
-    return Rule{fmt::format("its reqd_work_group_size is {}", extent(required, 3)), "pass exactly that local size."};
+    return Rule{fmt::format("its reqd_work_group_size is {}, and the local size is {}", extent(required, 3),
+                            geometry.has_local ? extent(geometry.local, 3) : "null"),
+                "pass exactly that local size."};
   }
   if (!geometry.has_local) return std::nullopt;
   for (cl_uint d = 0; d < geometry.dimensions; ++d) {
     const size_t local = geometry.local.at(d);
     if (local == 0) {
-      return Rule{fmt::format("the local size is 0 in dimension {}", d), "pass a null pointer to let the driver choose."};
+      return Rule{fmt::format("the local size is 0 in dimension {}", d),
+                  "pass a null pointer to let the driver choose."};
     }
     if (local <= device.max_item_sizes.at(d)) continue;
     return Rule{fmt::format("the local size {} in dimension {} is above the device's limit of {}", local, d,
@@ -48,6 +51,10 @@ std::optional<Rule> group_rule(const launch::Geometry& geometry, const shadow::D
     return Rule{fmt::format("a group of {} work-items is above the device's limit of {}", group, device.max_group_size),
                 "the limit is on the product of the local sizes."};
   }
+  if (limits.group_size != 0 && group > limits.group_size) {
+    return Rule{fmt::format("a group of {} work-items is above this kernel's limit of {}", group, limits.group_size),
+                "a kernel's registers lower the device's limit. Ask for CL_KERNEL_WORK_GROUP_SIZE."};
+  }
   for (cl_uint d = 0; d < geometry.dimensions; ++d) {
     const size_t global = geometry.global.at(d);
     const size_t local = geometry.local.at(d);
@@ -56,9 +63,7 @@ std::optional<Rule> group_rule(const launch::Geometry& geometry, const shadow::D
                 fmt::format("round the global size up to {} and make the last {} return early.",
                             (global / local + 1) * local, counted(local - global % local, "work-item"))};
   }
-  if (limits.group_size == 0 || group <= limits.group_size) return std::nullopt;
-  return Rule{fmt::format("a group of {} work-items is above this kernel's limit of {}", group, limits.group_size),
-              "a kernel's registers lower the device's limit. Ask for CL_KERNEL_WORK_GROUP_SIZE."};
+  return std::nullopt;
 }
 
 bool is_about_sizes(cl_int status) {

@@ -29,7 +29,8 @@ report::Finding leak_at(const Site& site) {
       .kind = report::Kind::leak,
       .severity = report::Severity::warning,
       .message = fmt::format("{} {} never released.", what, site.count == 1 ? "was" : "were"),
-      .hint = fmt::format("call {} once for each create and each retain.", kReleases.at(static_cast<size_t>(object.sort))),
+      .hint =
+          fmt::format("call {} once for each create and each retain.", kReleases.at(static_cast<size_t>(object.sort))),
       .count = site.count,
       .stacks = {creation_of(object)},
       .variant = std::string{noun_for(object)},

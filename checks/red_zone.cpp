@@ -33,17 +33,18 @@ std::string hint_past_end(const Overrun& overrun, const launch::Geometry& geomet
   const std::string has_room = fmt::format("room for {}", counted(room, overrun.type));
   const auto stops_at = [&](Signed count) { return needed == count || (overrun.reaches_zone_edge && needed < count); };
   if (overrun.element > 1 && (needed == overrun.size || (items == overrun.size && stops_at(items)))) {
-    return fmt::format("the size, {0}, looks like a count of elements: that many bytes are {1}. Allocate {0} x {2} = {3} bytes.",
-                       overrun.size, has_room, overrun.element, overrun.size * overrun.element);
+    return fmt::format(
+        "the size, {0}, looks like a count of elements: that many bytes are {1}. Allocate {0} x {2} = {3} bytes.",
+        overrun.size, has_room, overrun.element, overrun.size * overrun.element);
   }
   if (items > room && stops_at(items)) {
-    return fmt::format(
-        "the global size is {}, and there is {}. Make the last {} return early, or allocate {} bytes.", items, has_room,
-        counted(items - room, "work-item"), items * overrun.element);
+    return fmt::format("the global size is {}, and there is {}. Make the last {} return early, or allocate {} bytes.",
+                       items, has_room, counted(items - room, "work-item"), items * overrun.element);
   }
   if (needed == room + 1) {
-    return fmt::format("there is {}, and element {} is one past the end. Look for <= in place of <, or an index plus one.",
-                       has_room, room);
+    return fmt::format(
+        "there is {}, and element {} is one past the end. Look for <= in place of <, or an index plus one.", has_room,
+        room);
   }
   return fmt::format("the global size is {}, and there is {}, but the kernel wrote element {}. That takes {} bytes.",
                      items, has_room, needed - 1, needed * overrun.element);
@@ -58,9 +59,10 @@ std::string hint_before_start(const Overrun& overrun) {
 /// Names the other launches that could have done it, and takes back what that leaves unproven.
 void add_rivals(const launch::Damage& damage, report::Finding& finding) {
   for (const auto& rival : damage.rivals) {
-    finding.details.push_back(fmt::format("It may instead have been kernel {} in launch {}, which writes the same "
-                                          "memory with nothing to order the two.",
-                                          rival->signature->name, rival->number));
+    finding.details.push_back(
+        fmt::format("It may instead have been kernel {} in launch {}, which writes the same "
+                    "memory with nothing to order the two.",
+                    rival->signature->name, rival->number));
     finding.launch.reset();
     if (rival->signature->name == finding.kernel) continue;
     finding.kernel.reset();

@@ -108,7 +108,8 @@ std::optional<report::Finding> rectangle_shape(const Transfer& transfer, std::st
 
 std::optional<report::Finding> fill_shape(const Transfer& transfer, size_t pattern_size, size_t offset, size_t size) {
   if (!std::has_single_bit(pattern_size) || pattern_size > 128) {
-    return finding_for(transfer, fmt::format("{} was given a pattern of {}.", transfer.call, counted(pattern_size, "byte")),
+    return finding_for(transfer,
+                       fmt::format("{} was given a pattern of {}.", transfer.call, counted(pattern_size, "byte")),
                        "a pattern's size is a power of two up to 128.");
   }
   if (offset % pattern_size == 0 && size % pattern_size == 0) return std::nullopt;
@@ -119,7 +120,8 @@ std::optional<report::Finding> fill_shape(const Transfer& transfer, size_t patte
 }
 
 report::Finding copy_overlap(const Transfer& transfer) {
-  return finding_for(transfer, fmt::format("{} copies between regions of {} that overlap.", transfer.call, subject(transfer)),
+  return finding_for(transfer,
+                     fmt::format("{} copies between regions of {} that overlap.", transfer.call, subject(transfer)),
                      "copy through a second buffer.");
 }
 

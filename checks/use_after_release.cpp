@@ -35,10 +35,11 @@ report::Finding released_argument(std::string_view call, const shadow::Signature
   report::Finding finding = about_argument(report::Kind::use_after_release, signature, index);
   finding.message = fmt::format("The {} for {} of kernel {} was {} before {}.", noun_for(object),
                                 argument_label(signature, index), signature.name, ended(object), call);
-  finding.hint = object.sort == shadow::Sort::svm
-                     ? "free it only after the launches that use it have finished."
-                     : "a kernel does not keep its arguments alive, though an enqueued launch does. Release it after the "
-                       "last enqueue.";
+  finding.hint =
+      object.sort == shadow::Sort::svm
+          ? "free it only after the launches that use it have finished."
+          : "a kernel does not keep its arguments alive, though an enqueued launch does. Release it after the "
+            "last enqueue.";
   finding.stacks = history(object, used_at);
   if (const auto* memory = dynamic_cast<const shadow::Memory*>(&object)) finding.buffer_size = memory->size;
   return finding;

@@ -101,7 +101,8 @@ std::string value_of(const shadow::Parameter& parameter, const Argument& argumen
     if (parameter.takes_buffer() && parameter.size > 0) {
       text += fmt::format(" ({} {})", memory->size / parameter.size, parameter.type);
     }
-    return argument.offset == 0 ? text : fmt::format("byte {} of an {}", static_cast<std::int64_t>(argument.offset), text);
+    return argument.offset == 0 ? text
+                                : fmt::format("byte {} of an {}", static_cast<std::int64_t>(argument.offset), text);
   }
   switch (argument.is) {
     case Argument::Is::value:
@@ -124,7 +125,8 @@ std::string extent(const std::array<size_t, 3>& sizes, cl_uint dimensions) {
 std::string sizes_of(const launch::Geometry& geometry) {
   std::string text = "global size " + extent(geometry.global, geometry.dimensions);
   if (geometry.has_local) text += ", local size " + extent(geometry.local, geometry.dimensions);
-  if (geometry.offset != decltype(geometry.offset){}) text += ", offset " + extent(geometry.offset, geometry.dimensions);
+  if (geometry.offset != decltype(geometry.offset){})
+    text += ", offset " + extent(geometry.offset, geometry.dimensions);
   return text;
 }
 
@@ -137,7 +139,8 @@ std::vector<std::string> describe(const launch::Run& run) {
   std::vector<std::string> lines;
   const auto title = [](const launch::Launch& launch) {
     const std::uint64_t last = launch.last_number;
-    return launch.number == last ? fmt::format("Launch {}", last) : fmt::format("Launches {} to {}", launch.number, last);
+    return launch.number == last ? fmt::format("Launch {}", last)
+                                 : fmt::format("Launches {} to {}", launch.number, last);
   };
   describe_launch(*run.first, title(*run.first), lines);
   if (run.last != run.first) describe_launch(*run.last, title(*run.last), lines);

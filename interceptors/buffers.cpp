@@ -58,8 +58,7 @@ cl_mem create_padded(const std::shared_ptr<shadow::Context>& context, const cl_m
   auto memory = std::make_shared<Memory>(Form::buffer);
   memory->owner = memory->context = context;
   memory->size = size;
-  const bool defaults = flags == 0 && context->devices[0].quirks.shows_default_flags;
-  memory->flags = defaults ? CL_MEM_READ_WRITE : flags;
+  memory->flags = flags == 0 ? CL_MEM_READ_WRITE : flags;
   memory->host_ptr = (flags & CL_MEM_USE_HOST_PTR) ? host_ptr : nullptr;
   memory->has_properties = properties != nullptr;
   memory->allocation = shadow::Allocation::buffer(*context, flags, size, host_ptr);
@@ -78,7 +77,8 @@ cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_fla
     return padded;
   } catch (const std::exception& reason) {
     cl_mem plain = adopted(create_plain());
-    if (plain) report::attempt([&] { report::note({fmt::format("Some buffers have no red zones: {}.", reason.what())}); });
+    if (plain)
+      report::attempt([&] { report::note({fmt::format("Some buffers have no red zones: {}.", reason.what())}); });
     return plain;
   }
 }

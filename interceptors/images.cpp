@@ -13,7 +13,7 @@ cl_mem create(const cl_image_desc* description, Create create_in_driver) {
   if (!buffer || !buffer->allocation) return adopted(create_in_driver(description));
 
   cl_image_desc rebased = *description;
-  if (buffer->form == shadow::Memory::Form::buffer && buffer->context->devices[0].quirks.ignores_sub_buffer_offsets) {
+  if (buffer->form == shadow::Memory::Form::buffer && buffer->needs_rebasing()) {
     if (cl_mem alias = buffer->allocation->alias(buffer->flags & ~shadow::kHostPointerFlags)) rebased.buffer = alias;
   }
   cl_mem handle = create_in_driver(&rebased);
@@ -80,10 +80,11 @@ bool leaves_buffer(cl_mem buffer_handle, std::string_view verb, size_t offset, c
 }
 
 cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,
-                  size_t row_pitch, size_t slice_pitch, void* to, cl_uint count, const cl_event* list, cl_event* event) {
-  return explained(
-      driver().clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, to, count, list, event),
-      image, "reads", origin, region);
+                  size_t row_pitch, size_t slice_pitch, void* to, cl_uint count, const cl_event* list,
+                  cl_event* event) {
+  return explained(driver().clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, to,
+                                               count, list, event),
+                   image, "reads", origin, region);
 }
 
 cl_int write_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,
@@ -102,22 +103,27 @@ cl_int fill_image(cl_command_queue queue, cl_mem image, const void* colour, cons
 
 cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
                   const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
-  const cl_int status = driver().clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, count, list, event);
+  const cl_int status =
+      driver().clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, count, list, event);
   return explained(explained(status, from, "reads", from_origin, region), to, "writes", to_origin, region);
 }
 
 cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
                             const size_t* region, size_t offset, cl_uint count, const cl_event* list, cl_event* event) {
   if (leaves_buffer(buffer, "writes", offset, image, region)) return CL_INVALID_VALUE;
-  return explained(driver().clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, offset, count, list, event),
-                   image, "reads", origin, region);
+  const shadow::Rebased to = shadow::rebase(buffer, offset);
+  return explained(
+      driver().clEnqueueCopyImageToBuffer(queue, image, to.buffer, origin, region, to.offset, count, list, event),
+      image, "reads", origin, region);
 }
 
 cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
                             const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
   if (leaves_buffer(buffer, "reads", offset, image, region)) return CL_INVALID_VALUE;
-  return explained(driver().clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, count, list, event),
-                   image, "writes", origin, region);
+  const shadow::Rebased from = shadow::rebase(buffer, offset);
+  return explained(
+      driver().clEnqueueCopyBufferToImage(queue, from.buffer, image, from.offset, origin, region, count, list, event),
+      image, "writes", origin, region);
 }
 
 void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags, const size_t* origin,

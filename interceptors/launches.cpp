@@ -43,7 +43,8 @@ cl_int refuse_released_arguments(const Kernel& kernel) {
     if (!object || object->alive() || arguments_may_be_set_unseen()) continue;
     // Without its type, the argument may be a number that merely equalled a handle.
     if (kernel.signature->parameters[index].takes == shadow::Parameter::Takes::unknown) continue;
-    report::submit(checks::released_argument(Call::name(), *kernel.signature, index, *object, report::Stack::capture()));
+    report::submit(
+        checks::released_argument(Call::name(), *kernel.signature, index, *object, report::Stack::capture()));
     status = object->sort == shadow::Sort::svm ? CL_INVALID_KERNEL_ARGS : invalid(object->sort);
   }
   return status;
@@ -97,7 +98,8 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
     const cl_int status = command.end(enqueue(event));
     if (status != CL_SUCCESS) return status;
     ++launch::counters().launches;
-    report::attempt([] { report::note({"Some launches were not checked: their kernel or queue was created unseen."}); });
+    report::attempt(
+        [] { report::note({"Some launches were not checked: their kernel or queue was created unseen."}); });
     return status;
   }
 
@@ -105,7 +107,8 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
   report::attempt([&] { refusal = check(*kernel, *queue); });
   if (refusal != CL_SUCCESS) return refusal;
   const auto launched = launch::watch_of(*queue).launch(*kernel, geometry, event, enqueue);
-  if (launched.status != CL_SUCCESS) report::attempt([&] { explain(*kernel, geometry, queue->device, launched.status); });
+  if (launched.status != CL_SUCCESS)
+    report::attempt([&] { explain(*kernel, geometry, queue->device, launched.status); });
   return command.end_at(launched.position, launched.status);
 }
 
@@ -132,7 +135,7 @@ cl_int enqueue_native(cl_command_queue queue, void(CL_CALLBACK* function)(void*)
     if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
     Command::use(buffer);
     const auto memory = shadow::find(buffer);
-    if (!memory || !memory->is_view() || !memory->context->devices[0].quirks.ignores_sub_buffer_offsets) continue;
+    if (!memory || !memory->needs_rebasing()) continue;
     if (cl_mem alias = memory->allocation->alias(memory->flags & ~shadow::kHostPointerFlags)) buffer = alias;
   }
   return driver().clEnqueueNativeKernel(queue, function, block, block_size, buffer_count,

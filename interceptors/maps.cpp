@@ -75,8 +75,8 @@ cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags
                                         mapping.pointer, in.count, in.list, in.event);
   }
   cl_event own_event = nullptr;
-  std::byte* block = map(parent, CL_MAP_READ | CL_MAP_WRITE, 0, mapping.zones.total(),
-                         in.event || blocking ? in.event : &own_event);
+  std::byte* block =
+      map(parent, CL_MAP_READ | CL_MAP_WRITE, 0, mapping.zones.total(), in.event || blocking ? in.event : &own_event);
   if (status != CL_SUCCESS) return status;
   mapping.pointer = block + mapping.zones.width;
   if (!blocking) mapping.ready = in.event ? shadow::share(*in.event) : shadow::Owned<cl_event>{own_event};
@@ -95,7 +95,8 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   if (!memory || !memory->is_view()) {
     cl_int status = CL_SUCCESS;
     command.begin(blocking);
-    void* pointer = driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, count, list, event, &status);
+    void* pointer =
+        driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, count, list, event, &status);
     failure<void>(command.end(status), status_out);
     return pointer;
   }
@@ -158,7 +159,8 @@ cl_int write_back(const Memory& memory, const Mapping& mapping, const Enqueue& i
 
 cl_int unmap_as_mapped(const Memory& memory, const Mapping& mapping, const Enqueue& in) {
   const auto unmap = [&](void* handle, void* pointer) {
-    return driver().clEnqueueUnmapMemObject(in.queue, static_cast<cl_mem>(handle), pointer, in.count, in.list, in.event);
+    return driver().clEnqueueUnmapMemObject(in.queue, static_cast<cl_mem>(handle), pointer, in.count, in.list,
+                                            in.event);
   };
   if (mapping.way == Way::direct) return unmap(memory.handle, mapping.pointer);
   if (mapping.way == Way::with_zones) return unmap(memory.allocation->parent(), mapping.pointer - mapping.zones.width);

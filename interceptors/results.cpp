@@ -15,13 +15,11 @@
 namespace clsan::interceptors {
 namespace {
 
-using shadow::driver;
-
 constexpr cl_int kNvidiaUnknownError = -9999;
 constexpr std::chrono::seconds kPatienceAtExit{5};
 
 launch::Harvest collect() {
-  launch::Harvest harvest;
+  launch::Harvest harvest{.number = ++launch::counters().harvests};
   for (const auto& watch : launch::busy_watches()) watch->collect(harvest);
   for (const launch::Damage& damage : harvest.damage) {
     for (const report::Finding& finding : checks::red_zone_damage(damage)) report::submit(finding);
@@ -33,12 +31,6 @@ bool may_mean_dead_device(const shadow::Context& context, cl_int status) {
   if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return !context.failed_on_purpose;
   return status == CL_INVALID_COMMAND_QUEUE || status == CL_OUT_OF_RESOURCES || status == CL_DEVICE_NOT_AVAILABLE ||
          status == kNvidiaUnknownError;
-}
-
-bool device_answers(shadow::Context& context) {
-  cl_command_queue queue = context.workshop->queue();
-  return queue && driver().clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr) == CL_SUCCESS &&
-         driver().clFinish(queue) == CL_SUCCESS;
 }
 
 void report_dead_device(shadow::Context& context, cl_int status) {
@@ -67,14 +59,14 @@ void after_wait(shadow::Context& context, cl_int status) noexcept {
     }
     if (!may_mean_dead_device(context, status)) return;
     // A failed user event takes the commands that wait for it along, with any status that the program chose.
-    if (!context.failed_on_purpose || !device_answers(context)) report_dead_device(context, status);
+    if (!context.failed_on_purpose || !context.workshop->device_answers()) report_dead_device(context, status);
   });
 }
 
 void after_refusal(shadow::Context& context, cl_int status) noexcept {
   if (!may_mean_dead_device(context, status) || context.device_lost) return;
   report::attempt([&] {
-    if (device_answers(context)) return;
+    if (context.workshop->device_answers()) return;
     collect();
     report_dead_device(context, status);
   });

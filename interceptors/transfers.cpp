@@ -69,8 +69,17 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
       (target && breaks(checks::rectangle_bounds, to, "writes", *target))) {
     return CL_INVALID_VALUE;
   }
-  const cl_int status = driver().clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region, from_row_pitch,
-                                                         from_slice_pitch, to_row_pitch, to_slice_pitch, count, list, event);
+  checks::Triple from_at = source ? source->origin : checks::Triple{};
+  checks::Triple to_at = target ? target->origin : checks::Triple{};
+  const auto rebase = [](cl_mem buffer, checks::Triple& origin) {
+    const shadow::Rebased rebased = shadow::rebase(buffer, origin[0]);
+    origin[0] = rebased.offset;
+    return rebased.buffer;
+  };
+  const cl_int status = driver().clEnqueueCopyBufferRect(
+      queue, rebase(from, from_at), rebase(to, to_at), source ? from_at.data() : from_origin,
+      target ? to_at.data() : to_origin, region, from_row_pitch, from_slice_pitch, to_row_pitch, to_slice_pitch, count,
+      list, event);
   if (status == CL_MEM_COPY_OVERLAP) breaks(checks::copy_overlap, to, "writes");
   if (status == CL_INVALID_VALUE && source && target &&
       !breaks(checks::rectangle_shape, from, "reads", "source's", *source)) {
@@ -104,9 +113,12 @@ cl_int migrate(cl_command_queue queue, cl_uint buffer_count, const cl_mem* buffe
 void install_transfers(cl_icd_dispatch& table) {
   using Table = cl_icd_dispatch;
   hook_command<CLSAN_ENTRY(clEnqueueReadBuffer), linear<&Table::clEnqueueReadBuffer, "reads", void*>, 2>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueWriteBuffer), linear<&Table::clEnqueueWriteBuffer, "writes", const void*>, 2>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueReadBufferRect), rectangular<&Table::clEnqueueReadBufferRect, "reads", void*>, 2>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueWriteBufferRect), rectangular<&Table::clEnqueueWriteBufferRect, "writes", const void*>, 2>(table);
+  hook_command<CLSAN_ENTRY(clEnqueueWriteBuffer), linear<&Table::clEnqueueWriteBuffer, "writes", const void*>, 2>(
+      table);
+  hook_command<CLSAN_ENTRY(clEnqueueReadBufferRect), rectangular<&Table::clEnqueueReadBufferRect, "reads", void*>, 2>(
+      table);
+  hook_command<CLSAN_ENTRY(clEnqueueWriteBufferRect),
+               rectangular<&Table::clEnqueueWriteBufferRect, "writes", const void*>, 2>(table);
   hook_command<CLSAN_ENTRY(clEnqueueCopyBuffer), copy>(table);
   hook_command<CLSAN_ENTRY(clEnqueueCopyBufferRect), copy_rectangle>(table);
   hook_command<CLSAN_ENTRY(clEnqueueFillBuffer), fill>(table);

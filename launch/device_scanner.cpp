@@ -59,14 +59,15 @@ class DeviceScan final : public Scan {
 /// Commands that run one after another, in an out-of-order queue too.
 class Chain {
  public:
-  Chain(cl_event after, bool wants_events) : last_(shadow::share(after)), linked_(after != nullptr), events_(wants_events) {}
+  Chain(cl_event after, bool wants_events)
+      : last_(shadow::share(after)), linked_(after != nullptr), events_(wants_events) {}
 
   template <typename Enqueue, typename... Arguments>
   bool add(Enqueue enqueue, Arguments... arguments) {
     cl_event after = last_.get();
     cl_event event = nullptr;
-    const cl_int status = enqueue(arguments..., linked_ ? 1 : 0, linked_ ? &after : nullptr,
-                                  linked_ || events_ ? &event : nullptr);
+    const cl_int status =
+        enqueue(arguments..., linked_ ? 1 : 0, linked_ ? &after : nullptr, linked_ || events_ ? &event : nullptr);
     if (status == CL_SUCCESS) last_.reset(event);
     return status == CL_SUCCESS;
   }

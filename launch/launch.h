@@ -43,15 +43,21 @@ struct Run {
   std::shared_ptr<const Launch> last;
 };
 
+/// A writer as other queues know it.
+struct Rival {
+  std::shared_ptr<const Launch> launch;
+  std::atomic<std::uint64_t> cleared_in{UINT64_MAX};  ///< The harvest in which its own scan came back clean.
+};
+
 /// Who may have written near some memory since its red zones were last scanned.
 struct Writer : shadow::Attachment {
   Run run;  ///< Empty when it is the host.
   report::Stack host_stack;
   std::shared_ptr<const shadow::Memory> memory;
   std::vector<std::uint32_t> arguments;  ///< Those that lead to the memory, the likeliest first.
-  /// Launches that nothing orders against these. Guarded by the allocation's mutex.
-  std::vector<std::shared_ptr<const Launch>> rivals;
-  std::shared_ptr<const Launch> opener;  ///< The first launch, for other queues to read.
+  /// Writers that nothing orders against this one. Guarded by the allocation's mutex.
+  std::vector<std::shared_ptr<const Rival>> rivals;
+  std::shared_ptr<Rival> as_rival;
   const void* queue = nullptr;
   std::atomic<bool> sealed{false};  ///< What the program enqueues from now on comes after the scan.
 };

@@ -14,9 +14,8 @@ bool has_red_zones(const shadow::Memory* memory) {
 // A scan uses the whole buffer, and would pull it away from another device that works on it at the same time.
 bool may_be_on_two_devices(const shadow::Memory& memory, bool is_const) {
   if (memory.context->devices.size() == 1 || memory.context->on_host) return false;
-  if (is_const || (memory.flags & CL_MEM_READ_ONLY)) return true;
-  if (!memory.allocation->has_sub_buffers) return false;
-  report::note({"Red zones are not scanned for buffers that are split into sub-buffers in a context of several devices."});
+  if (!is_const && !(memory.flags & CL_MEM_READ_ONLY) && !memory.allocation->has_sub_buffers) return false;
+  report::note({"In a context of several devices, red zones are not scanned for read-only or split buffers."});
   return true;
 }
 

@@ -13,9 +13,10 @@ namespace {
 
 using shadow::driver;
 
-constexpr size_t kMostUnscanned = 64;    // Allocations; it bounds the searches among them.
-constexpr size_t kCollectEvery = 256;    // Checkpoints.
+constexpr size_t kMostUnscanned = 64;  // Allocations; it bounds the searches among them.
+constexpr size_t kCollectEvery = 256;  // Checkpoints.
 constexpr size_t kMostRivals = 8;
+constexpr size_t kMostUnmarked = 64;  // Runs.
 
 bool host_may_write_unseen(const shadow::Memory& memory) {
   return memory.form == shadow::Memory::Form::svm && (memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
@@ -28,6 +29,7 @@ Watch::Watch(const shadow::Queue& queue)
       context_(queue.context),
       out_of_order_(queue.out_of_order),
       on_cpu_(queue.device.is_cpu),
+      workshop_(context_->workshop),
       scanner_(context_->on_host ? make_host_scanner(queue_) : make_device_scanner(queue)),
       due_at_(kCollectEvery) {}
 
@@ -69,7 +71,8 @@ Watch::Launched Watch::launch(const shadow::Kernel& kernel, const Geometry& geom
 }
 
 Watch::Written* Watch::find_written(const shadow::Allocation& allocation) {
-  const auto found = std::ranges::find(written_, &allocation, [](const Written& each) { return each.allocation.get(); });
+  const auto found =
+      std::ranges::find(written_, &allocation, [](const Written& each) { return each.allocation.get(); });
   return found == written_.end() ? nullptr : &*found;
 }
 
@@ -81,7 +84,7 @@ void Watch::prepare(const shadow::Kernel& kernel, const std::vector<Target>& tar
   };
   if (written_.size() >= kMostUnscanned || std::ranges::any_of(targets, changes_writer)) {
     checkpoint(std::exchange(written_, {}));
-  } else if (run_.last && run_.last->signature != kernel.signature) {
+  } else if (!runs_.empty() && runs_.back().last->signature != kernel.signature) {
     checkpoint({});
   }
   for (const Target& target : targets) {
@@ -94,8 +97,12 @@ void Watch::prepare(const shadow::Kernel& kernel, const std::vector<Target>& tar
 }
 
 void Watch::record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets) {
+  // What is enqueued after the device has died is no suspect.
+  if (device_is_dead_) return;
   busy_ = true;
-  run_.extend(launch);
+  if (runs_.empty() || runs_.back().last->signature != launch->signature) runs_.emplace_back();
+  runs_.back().extend(launch);
+  if (runs_.size() > kMostUnmarked) runs_.erase(runs_.begin());
   for (Target& target : targets) {
     auto allocation = target.memory->allocation;
     Written* written = find_written(*allocation);
@@ -111,15 +118,15 @@ std::shared_ptr<Writer> Watch::open_writer(const std::shared_ptr<Launch>& launch
   shadow::Allocation& allocation = *target.memory->allocation;
   writer->memory = std::move(target.memory);
   writer->arguments = std::move(target.arguments);
-  writer->opener = launch;
+  writer->as_rival = std::make_shared<Rival>(launch);
   writer->queue = this;
 
   const std::lock_guard lock{allocation.mutex};
   const auto earlier = std::static_pointer_cast<Writer>(allocation.last_writer.lock());
   if (earlier && !earlier->sealed && (earlier->queue != this || out_of_order_)) {
     writer->rivals = earlier->rivals;
-    if (writer->rivals.size() < kMostRivals) writer->rivals.push_back(earlier->opener);
-    if (earlier->rivals.size() < kMostRivals) earlier->rivals.push_back(launch);
+    if (writer->rivals.size() < kMostRivals) writer->rivals.push_back(earlier->as_rival);
+    if (earlier->rivals.size() < kMostRivals) earlier->rivals.push_back(writer->as_rival);
   }
   allocation.last_writer = writer;
   return writer;
@@ -127,7 +134,7 @@ std::shared_ptr<Writer> Watch::open_writer(const std::shared_ptr<Launch>& launch
 
 void Watch::checkpoint(std::vector<Written> written, cl_event after) {
   repeatable_.reset();
-  if (closed_ || context_->device_lost || (written.empty() && !run_.last)) return;
+  if (closed_ || device_is_dead_ || context_->device_lost || (written.empty() && runs_.empty())) return;
   std::vector<shadow::Allocation*> targets;
   targets.reserve(written.size());
   for (const Written& each : written) targets.push_back(each.allocation.get());
@@ -135,15 +142,19 @@ void Watch::checkpoint(std::vector<Written> written, cl_event after) {
   const bool wants_event = follows_directly && last_has_event_ && !targets.empty();
 
   // The record comes first: once the scan is enqueued, nothing may fail and free it.
-  Checkpoint& added = pending_.emplace_back(Checkpoint{run_, std::move(written), nullptr, position_});
+  Checkpoint& added = pending_.emplace_back(Checkpoint{{}, std::move(written), nullptr, position_});
   cl_event event = nullptr;
   report::attempt([&] { added.scan = scanner_->enqueue(targets, after, wants_event ? &event : nullptr); });
   added.event.reset(event);
   if (!added.scan) {
     pending_.pop_back();
+    device_is_dead_ = !workshop_->device_answers();
+    if (device_is_dead_) return;
     report::note({"The driver refused clsan's own commands, so some launches' red zones were not scanned."});
+    if (!targets.empty()) checkpoint({}, after);
+    return;
   }
-  run_ = {};
+  added.runs = std::exchange(runs_, {});
   flushed_ = false;
   busy_ = true;
   if (pending_.size() >= due_at_) due_ = true;
@@ -217,12 +228,19 @@ void Watch::flush() {
   if (!std::exchange(flushed_, true) && !closed_) driver().clFlush(queue_);
 }
 
-void Watch::add_damage(const Written& written, const shadow::Hits& hits, std::vector<Damage>& damage) {
-  if (hits.before.changed == 0 && hits.after.changed == 0) return;
+void Watch::add_damage(const Written& written, const shadow::Hits& hits, Harvest& harvest) {
   const Writer& writer = *written.writer;
+  if (hits.before.changed == 0 && hits.after.changed == 0) {
+    if (writer.as_rival) writer.as_rival->cleared_in = harvest.number;
+    return;
+  }
+  Damage& damage = harvest.damage.emplace_back(Damage{
+      writer.run, writer.host_stack, writer.memory, writer.arguments, {}, hits, written.allocation->zones.width});
   const std::lock_guard lock{written.allocation->mutex};
-  damage.push_back({writer.run, writer.host_stack, writer.memory, writer.arguments, writer.rivals, hits,
-                    written.allocation->zones.width});
+  for (const auto& rival : writer.rivals) {
+    // One that was clean before this scan finished cannot have had its damage repaired by it.
+    if (rival->cleared_in >= harvest.number) damage.rivals.push_back(rival->launch);
+  }
 }
 
 void Watch::collect(Harvest& harvest) {
@@ -232,7 +250,7 @@ void Watch::collect(Harvest& harvest) {
     if (!is_done(checkpoint)) return false;
     for (size_t i = 0; i < checkpoint.written.size(); ++i) {
       const Written& written = checkpoint.written[i];
-      add_damage(written, checkpoint.scan->hits(i), harvest.damage);
+      add_damage(written, checkpoint.scan->hits(i), harvest);
       if (written.allocation->stands_in_for_host_data()) {
         harvest.host_data.emplace_back(written.allocation, written.waits_before);
       }
@@ -242,31 +260,31 @@ void Watch::collect(Harvest& harvest) {
   while (!pending_.empty() && take(pending_.front())) pending_.pop_front();
   // A checkpoint behind a failed command never runs, and must not hide those after it.
   if (!pending_.empty() && (out_of_order_ || context_->failed_on_purpose)) std::erase_if(pending_, take);
-  busy_ = !pending_.empty() || run_.last || !written_.empty();
+  busy_ = !pending_.empty() || !runs_.empty() || !written_.empty();
   due_at_ = pending_.size() + std::max(kCollectEvery, out_of_order_ ? pending_.size() : 0);
   due_ = false;
 }
 
 Watch::Unfinished Watch::unfinished() {
-  Unfinished result;
+  Unfinished result{.seen = {.number = counters().harvests + 1}};
   const std::unique_lock lock{mutex_, std::chrono::seconds{2}};
   if (!lock) return result;
   const auto inspect = [&](const std::vector<Written>& all) {
     if (!context_->on_host) return;
     for (const Written& written : all) {
-      add_damage(written, written.allocation->zones.inspect(written.allocation->block()), result.damage);
+      add_damage(written, written.allocation->zones.inspect(written.allocation->block()), result.seen);
     }
   };
   // Checkpoints that only mark progress leave earlier launches' memory to the next one that scans.
   bool inspected = false;
   for (const Checkpoint& checkpoint : pending_) {
     if (!checkpoint.scan || checkpoint.scan->done()) continue;
-    if (checkpoint.run.last && (out_of_order_ || result.runs.empty())) result.runs.push_back(checkpoint.run);
+    if (out_of_order_ || result.runs.empty()) std::ranges::copy(checkpoint.runs, std::back_inserter(result.runs));
     if (checkpoint.written.empty() || (inspected && !out_of_order_)) continue;
     inspect(checkpoint.written);
     inspected = true;
   }
-  if (run_.last && result.runs.empty()) result.runs.push_back(run_);
+  if (out_of_order_ || result.runs.empty()) std::ranges::copy(runs_, std::back_inserter(result.runs));
   if (!inspected) inspect(written_);
   return result;
 }

@@ -17,6 +17,7 @@ inline constexpr std::uint64_t kLaunchesWatchedSingly = 256;
 
 /// What finished scans found.
 struct Harvest {
+  std::uint64_t number = 0;
   std::vector<Damage> damage;
   /// Stand-ins for host memory that kernels are done with, and how many waits had ended before those were enqueued.
   std::vector<std::pair<std::shared_ptr<shadow::Allocation>, std::uint64_t>> host_data;
@@ -67,8 +68,8 @@ class Watch : public shadow::Attachment {
   [[nodiscard]] bool is_due() const { return due_.load(std::memory_order_relaxed); }
 
   struct Unfinished {
-    std::vector<Run> runs;       ///< The launches that may be running.
-    std::vector<Damage> damage;  ///< What they have hit so far, where the host can see it.
+    std::vector<Run> runs;  ///< The launches that may be running.
+    Harvest seen;           ///< What they have hit so far, where the host can see it.
   };
   /// Gives up and returns nothing if another thread keeps the watch locked, as one may after a crash.
   Unfinished unfinished();
@@ -83,7 +84,7 @@ class Watch : public shadow::Attachment {
     std::uint64_t waits_before = 0;
   };
   struct Checkpoint {
-    Run run;  ///< The launches since the checkpoint before.
+    std::vector<Run> runs;  ///< The launches since the checkpoint before: one run, unless checkpoints were refused.
     std::vector<Written> written;
     std::unique_ptr<Scan> scan;
     std::uint64_t position = 0;
@@ -96,18 +97,20 @@ class Watch : public shadow::Attachment {
   std::shared_ptr<Writer> open_writer(const std::shared_ptr<Launch>& launch, Target target);
   void checkpoint(std::vector<Written> written, cl_event after = nullptr);
   void flush();
-  static void add_damage(const Written& written, const shadow::Hits& hits, std::vector<Damage>& damage);
+  static void add_damage(const Written& written, const shadow::Hits& hits, Harvest& harvest);
 
   cl_command_queue queue_;
   std::shared_ptr<shadow::Context> context_;
   const bool out_of_order_;
   const bool on_cpu_;
+  std::shared_ptr<shadow::Workshop> workshop_;
   std::unique_ptr<Scanner> scanner_;
 
   // Recursive because some drivers run the program's callbacks inside an enqueue.
   std::recursive_timed_mutex mutex_;
   std::shared_ptr<Launch> repeatable_;  ///< The last launch, if no checkpoint came after it.
-  Run run_;
+  std::vector<Run> runs_;               ///< Since the last checkpoint.
+  bool device_is_dead_ = false;
   std::vector<Written> written_;
   std::deque<Checkpoint> pending_;
   size_t due_at_ = 0;

@@ -41,7 +41,7 @@ void report_crash(int signal, const siginfo_t& info, const CrashSite& site) {
     launch::Watch::Unfinished unfinished = watch->unfinished();
     std::ranges::copy_if(unfinished.runs, std::back_inserter(suspects),
                          [&](const launch::Run& run) { return site.may_be_in(run.last->signature->name); });
-    std::ranges::move(unfinished.damage, std::back_inserter(damage));
+    std::ranges::move(unfinished.seen.damage, std::back_inserter(damage));
   }
   if (suspects.empty()) return;
 

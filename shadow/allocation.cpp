@@ -11,8 +11,7 @@ namespace clsan::shadow {
 namespace {
 
 constexpr std::size_t kPage = 4096;
-// Up to this size, copying the whole block at creation is cheaper than writing its zones through a queue.
-constexpr std::size_t kCopiedWhole = std::size_t{256} * 1024;
+constexpr std::size_t kSmall = std::size_t{64} * 1024;
 
 RedZones zones_for(const Context& context, size_t size, size_t alignment) {
   if (report::options().redzone == 0) throw CannotPad{"the redzone option is 0"};
@@ -36,7 +35,8 @@ Owned<cl_mem> buffer_over(cl_context context, cl_mem_flags flags, const std::sha
                           size_t size) {
   using Share = std::shared_ptr<std::byte>;
   auto share = std::make_unique<Share>(block);
-  Owned<cl_mem> buffer{driver().clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, size, block.get() + from, nullptr)};
+  Owned<cl_mem> buffer{
+      driver().clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, size, block.get() + from, nullptr)};
   const auto drop = [](cl_mem, void* data) { delete static_cast<Share*>(data); };
   if (!buffer || driver().clSetMemObjectDestructorCallback(buffer.get(), drop, share.get()) != CL_SUCCESS) return {};
   std::ignore = share.release();
@@ -51,51 +51,42 @@ std::shared_ptr<std::byte> allocate_host_block(std::size_t bytes) {
 }
 
 template <typename Write>
-void Allocation::paint_through_queue(Write write) {
-  cl_command_queue queue = workshop_->queue();
-  require(queue != nullptr);
+void Allocation::write_zones(Write write) const {
   for (const auto& [from, to] : {std::pair{size_t{0}, zones.width}, std::pair{zones.end(), zones.total()}}) {
     std::vector<std::byte> canary(to - from);
     zones.canary(from, to, canary.data());
-    require(write(queue, from, canary) == CL_SUCCESS);
+    require(write(from, canary.data(), canary.size()) == CL_SUCCESS);
+  }
+}
+
+std::shared_ptr<std::byte> Allocation::painted_block(const void* contents) const {
+  auto block = allocate_host_block(zones.total());
+  zones.paint(block.get());
+  if (contents) {
+    std::memcpy(block.get() + zones.width, contents, zones.size);
+  } else if (zones.size <= kSmall) {
+    // New memory is undefined, but it should not show the program an old block's canary.
+    std::memset(block.get() + zones.width, 0, zones.size);
+  }
+  return block;
+}
+
+// The zones go through a queue and not CL_MEM_COPY_HOST_PTR, which NVIDIA uploads only when the parent is first used:
+// at the first scan, over the damage.
+void Allocation::fill_parent(const void* contents) {
+  cl_command_queue queue = workshop_->queue();
+  const auto write = [&](size_t offset, const void* bytes, size_t size) {
+    return driver().clEnqueueWriteBuffer(queue, parent(), CL_TRUE, offset, size, bytes, 0, nullptr, nullptr);
+  };
+  require(queue != nullptr);
+  if (zones.size <= kSmall) {
+    require(write(0, painted_block(contents).get(), zones.total()) == CL_SUCCESS);
+  } else {
+    require(!contents || write(zones.width, contents, zones.size) == CL_SUCCESS);
+    write_zones(write);
   }
   // A blocking write may return before other queues can see it.
   require(driver().clFinish(queue) == CL_SUCCESS);
-}
-
-void Allocation::create_parent(const Context& context, cl_mem_flags flags, const void* contents) {
-  const cl_mem_flags parent_flags = CL_MEM_READ_WRITE | (flags & CL_MEM_ALLOC_HOST_PTR);
-  if (!context.on_host && zones.total() > kCopiedWhole) {
-    parent_.reset(driver().clCreateBuffer(workshop_->context(), parent_flags, zones.total(), nullptr, nullptr));
-    require(parent_ != nullptr);
-    ++workshop_->buffers;
-    const auto write = [&](cl_command_queue queue, size_t offset, std::span<const std::byte> bytes) {
-      return driver().clEnqueueWriteBuffer(queue, parent(), CL_TRUE, offset, bytes.size(), bytes.data(), 0, nullptr,
-                                           nullptr);
-    };
-    const std::span data{static_cast<const std::byte*>(contents), contents ? zones.size : 0};
-    require(data.empty() || write(workshop_->queue(), zones.width, data) == CL_SUCCESS);
-    paint_through_queue(write);
-    return;
-  }
-
-  const auto block = allocate_host_block(zones.total());
-  zones.paint(block.get());
-  // New memory is undefined, but drivers mostly hand out zeros and never a stale canary.
-  if (contents) {
-    std::memcpy(block.get() + zones.width, contents, zones.size);
-  } else if (zones.total() <= kCopiedWhole) {
-    std::memset(block.get() + zones.width, 0, zones.size);
-  }
-  if (context.on_host) {
-    host_block_ = block;
-    parent_ = buffer_over(workshop_->context(), CL_MEM_READ_WRITE, block, 0, zones.total());
-  } else {
-    parent_.reset(driver().clCreateBuffer(workshop_->context(), parent_flags | CL_MEM_COPY_HOST_PTR, zones.total(),
-                                          block.get(), nullptr));
-  }
-  require(parent_ != nullptr);
-  ++workshop_->buffers;
 }
 
 std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_flags flags, size_t size,
@@ -104,7 +95,20 @@ std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_fl
   allocation->zones = zones_for(context, size, 0);
   allocation->workshop_ = context.workshop;
   if (flags & CL_MEM_USE_HOST_PTR) allocation->host_data_ = host_ptr;
-  allocation->create_parent(context, flags, (flags & CL_MEM_COPY_HOST_PTR) ? host_ptr : nullptr);
+  const void* contents = (flags & CL_MEM_COPY_HOST_PTR) ? host_ptr : nullptr;
+  const size_t total = allocation->zones.total();
+  if (context.on_host) {
+    allocation->host_block_ = allocation->painted_block(contents);
+    allocation->parent_ =
+        buffer_over(context.workshop->context(), CL_MEM_READ_WRITE, allocation->host_block_, 0, total);
+  } else {
+    const cl_mem_flags parent_flags = CL_MEM_READ_WRITE | (flags & CL_MEM_ALLOC_HOST_PTR);
+    allocation->parent_.reset(
+        driver().clCreateBuffer(context.workshop->context(), parent_flags, total, nullptr, nullptr));
+  }
+  require(allocation->parent_ != nullptr);
+  ++context.workshop->buffers;
+  if (!context.on_host) allocation->fill_parent(contents);
   return allocation;
 }
 
@@ -121,10 +125,12 @@ std::shared_ptr<Allocation> Allocation::svm(const Context& context, cl_svm_mem_f
   if (context.on_host) {
     zones.paint(block);
   } else {
-    allocation->paint_through_queue([&](cl_command_queue queue, size_t offset, std::span<const std::byte> bytes) {
-      return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, block + offset, bytes.data(), bytes.size(), 0, nullptr,
-                                         nullptr);
+    cl_command_queue queue = context.workshop->queue();
+    require(queue != nullptr);
+    allocation->write_zones([&](size_t offset, const void* bytes, size_t size) {
+      return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, block + offset, bytes, size, 0, nullptr, nullptr);
     });
+    require(driver().clFinish(queue) == CL_SUCCESS);
   }
   return allocation;
 }

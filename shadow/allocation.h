@@ -50,9 +50,10 @@ class Allocation {
   std::weak_ptr<Attachment> last_writer;  ///< Guarded by `mutex`.
 
  private:
-  void create_parent(const Context& context, cl_mem_flags flags, const void* contents);
+  [[nodiscard]] std::shared_ptr<std::byte> painted_block(const void* contents) const;
+  void fill_parent(const void* contents);
   template <typename Write>
-  void paint_through_queue(Write write);
+  void write_zones(Write write) const;
 
   std::shared_ptr<Workshop> workshop_;
   Owned<cl_mem> parent_;

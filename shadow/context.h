@@ -16,7 +16,7 @@ struct Context : Object {
   /// Every device is the host itself, so clsan supplies the buffers' memory and scans it in place.
   bool on_host = false;
   std::shared_ptr<Workshop> workshop;
-  std::atomic<int> open_gates{0};           ///< User events that the program has yet to set.
+  std::atomic<int> open_gates{0};              ///< User events that the program has yet to set.
   std::atomic<bool> failed_on_purpose{false};  ///< The program gave a user event an error status.
   std::atomic<bool> device_lost{false};
 };
@@ -35,7 +35,7 @@ struct Queue : Object {
 struct Event : Object {
   Event() : Object(Sort::event) {}
 
-  std::uint64_t position = 0;  ///< Of its command in the queue, from 1; 0 when unknown.
+  std::uint64_t position = 0;      ///< Of its command in the queue, from 1; 0 when unknown.
   cl_command_type stands_for = 0;  ///< The program's command, when clsan enqueued another in its place.
 };
 

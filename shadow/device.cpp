@@ -14,7 +14,6 @@ Quirks quirks_of(cl_platform_id platform) {
     return {.link_needs_argument_info_option = true,
             .argument_info_needs_option = true,
             .argument_info_without_any_options = true,
-            .shows_default_flags = true,
             .ignores_sub_buffer_offsets = true};
   }
   return {};

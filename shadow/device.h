@@ -15,9 +15,7 @@ struct Quirks {
   bool argument_info_needs_option = false;
   /// Argument information is there without the option when the build has no options at all.
   bool argument_info_without_any_options = false;
-  /// CL_MEM_FLAGS gives CL_MEM_READ_WRITE for a buffer created with no flags.
-  bool shows_default_flags = false;
-  /// Images and native kernels cannot use a sub-buffer at its offset.
+  /// Images, rectangular copies and native kernels cannot use a sub-buffer at its offset.
   bool ignores_sub_buffer_offsets = false;
 };
 

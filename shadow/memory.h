@@ -44,16 +44,21 @@ struct Memory : Object {
   /// Whether the handle is a sub-buffer of a parent that the program does not know.
   [[nodiscard]] bool is_view() const { return allocation && (form == Form::buffer || form == Form::sub_buffer); }
 
+  /// Whether some commands must be given the parent or an alias, as the driver would drop the handle's offset.
+  [[nodiscard]] bool needs_rebasing() const {
+    return is_view() && context->devices[0].quirks.ignores_sub_buffer_offsets;
+  }
+
   const Form form;
   std::shared_ptr<Context> context;
   size_t size = 0;
-  size_t origin = 0;      ///< Of a sub-buffer in its buffer.
-  size_t whole_size = 0;  ///< Of the buffer that this is part of.
+  size_t origin = 0;               ///< Of a sub-buffer in its buffer.
+  size_t whole_size = 0;           ///< Of the buffer that this is part of.
   std::array<size_t, 3> pixels{};  ///< Of an image, with its layers as the next dimension.
   cl_mem_flags flags = 0;
   void* host_ptr = nullptr;
-  std::uintptr_t address = 0;   ///< Where kernels see it; 0 when unknown.
-  bool has_properties = false;  ///< It was created with a property list, which was empty.
+  std::uintptr_t address = 0;              ///< Where kernels see it; 0 when unknown.
+  bool has_properties = false;             ///< It was created with a property list, which was empty.
   std::shared_ptr<Allocation> allocation;  ///< Null without red zones.
   /// The buffer that the program made this from, when the driver was given another and so does not hold it.
   Owned<cl_mem> keeps;

@@ -37,6 +37,18 @@ auto find(Handle handle) {
   return std::static_pointer_cast<typename Traits<Handle>::Record>(std::move(object));
 }
 
+/// A buffer and an offset in it, in the form that a rectangular or an image copy needs.
+struct Rebased {
+  cl_mem buffer;
+  size_t offset;
+};
+
+inline Rebased rebase(cl_mem handle, size_t offset) {
+  const auto memory = find(handle);
+  if (!memory || !memory->needs_rebasing()) return {handle, offset};
+  return {memory->allocation->parent(), memory->allocation->zones.width + memory->origin + offset};
+}
+
 /// The SVM allocation, alive or dead, that `pointer` points into, just past, or into the red zones of.
 std::shared_ptr<Memory> recall_svm(const void* pointer);
 

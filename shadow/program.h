@@ -13,7 +13,7 @@ struct Program : Object {
   void retire() override { callbacks.clear(); }
 
   std::shared_ptr<Context> context;
-  std::atomic<bool> option_added{false};  ///< clsan asked for argument information and the program did not.
+  std::atomic<bool> option_added{false};        ///< clsan asked for argument information and the program did not.
   std::atomic<bool> hide_argument_info{false};  ///< Without that the driver would have none to give.
 
   std::atomic<int> kernels{0};

@@ -10,7 +10,7 @@ namespace clsan::shadow {
 struct Hit {
   std::int64_t first = 0;
   std::int64_t last = 0;
-  std::uint64_t changed = 0;  ///< Zero for an intact zone.
+  std::uint64_t changed = 0;             ///< Zero for an intact zone.
   std::array<std::uint8_t, 16> bytes{};  ///< What the zone held from `first` on.
 };
 

@@ -12,18 +12,18 @@ using Takes = Parameter::Takes;
 using enum Number::Class;
 
 constexpr std::array<std::pair<std::string_view, Number>, 11> kScalars{{
-      {"char", {signed_integer, 1}},
-      {"uchar", {unsigned_integer, 1}},
-      {"short", {signed_integer, 2}},
-      {"ushort", {unsigned_integer, 2}},
-      {"int", {signed_integer, 4}},
-      {"uint", {unsigned_integer, 4}},
-      {"long", {signed_integer, 8}},
-      {"ulong", {unsigned_integer, 8}},
-      {"half", {floating, 2}},
-      {"float", {floating, 4}},
-      {"double", {floating, 8}},
-  }};
+    {"char", {signed_integer, 1}},
+    {"uchar", {unsigned_integer, 1}},
+    {"short", {signed_integer, 2}},
+    {"ushort", {unsigned_integer, 2}},
+    {"int", {signed_integer, 4}},
+    {"uint", {unsigned_integer, 4}},
+    {"long", {signed_integer, 8}},
+    {"ulong", {unsigned_integer, 8}},
+    {"half", {floating, 2}},
+    {"float", {floating, 4}},
+    {"double", {floating, 8}},
+}};
 
 Takes what_it_takes(cl_kernel kernel, cl_uint index, std::string_view type) {
   const auto ask = [&]<typename Value>(Value, cl_kernel_arg_info name) {
@@ -73,7 +73,8 @@ std::optional<Number> Number::named(std::string_view type) {
       {{"", 1}, {"2", 2}, {"3", 3}, {"4", 4}, {"8", 8}, {"16", 16}}};
   for (const auto& [name, scalar] : kScalars) {
     for (const auto& [suffix, count] : kLanes) {
-      if (type.starts_with(name) && type.substr(name.size()) == suffix) return Number{scalar.of, scalar.lane_size, count};
+      if (type.starts_with(name) && type.substr(name.size()) == suffix)
+        return Number{scalar.of, scalar.lane_size, count};
     }
   }
   return std::nullopt;

@@ -24,6 +24,12 @@ cl_program Workshop::program(const char* source) {
   return program_.get();
 }
 
+bool Workshop::device_answers() {
+  cl_command_queue own = queue();
+  return own && driver().clEnqueueMarkerWithWaitList(own, 0, nullptr, nullptr) == CL_SUCCESS &&
+         driver().clFinish(own) == CL_SUCCESS;
+}
+
 cl_uint Workshop::references() {
   const std::lock_guard lock{mutex_};
   const auto count = [&] { return query<cl_uint>(driver().clGetContextInfo, context(), CL_CONTEXT_REFERENCE_COUNT); };

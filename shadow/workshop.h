@@ -20,6 +20,9 @@ class Workshop {
   /// The one program that clsan builds for itself, built on the first call. Null if it does not build.
   cl_program program(const char* source);
 
+  /// False once the device has died.
+  bool device_answers();
+
   /// How much of CL_CONTEXT_REFERENCE_COUNT is clsan's doing.
   cl_uint references();
 
