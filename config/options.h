@@ -17,7 +17,7 @@ struct Options {
   std::string json;
   int error_exitcode = 66;
   std::size_t redzone = 4096;
-  bool pad_host_ptr = true;
+  bool stand_ins = true;
   bool leaks = true;
   bool halt_on_error = false;
   bool strict = false;

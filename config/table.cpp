@@ -30,10 +30,9 @@ constexpr std::array kTable{
         "redzone",
         "Bytes of red zone on each side of a buffer, up to 64M; K and M are accepted. It is rounded up to at least "
         "4096 and to the device's alignment. 0 turns red zones off."),
-    row<&Options::pad_host_ptr, values::Switch>(
-        "pad-host-ptr",
-        "Give red zones to CL_MEM_USE_HOST_PTR buffers. Such a buffer becomes a copy of the program's memory, kept in "
-        "step at map and unmap."),
+    row<&Options::stand_ins, values::Switch>(
+        "stand-ins",
+        "Give red zones to sub-buffers and CL_MEM_USE_HOST_PTR buffers by running launches on padded copies."),
     row<&Options::leaks, values::Switch>("leaks", "Warn at exit about objects that were never released."),
     row<&Options::halt_on_error, values::Switch>("halt-on-error", "Abort the program after the first error."),
     row<&Options::strict, values::Switch>(

@@ -62,7 +62,8 @@ void adopt(cl_context handle) {
   for (cl_device_id device : shadow::query_list<cl_device_id>(driver().clGetContextInfo, handle, CL_CONTEXT_DEVICES)) {
     context->devices.emplace_back(device);
   }
-  if (context->devices.empty()) throw std::runtime_error{"a context has no devices"};
+  // PoCL returns such a context together with an error.
+  if (context->devices.empty()) return shadow::lose_track(shadow::Sort::context);
   context->on_host = std::ranges::all_of(
       context->devices, [](const shadow::Device& device) { return device.is_cpu && device.runs_native_kernels; });
   context->workshop = std::make_shared<shadow::Workshop>(handle, context->devices[0].handle);
@@ -86,6 +87,7 @@ void adopt(cl_command_queue handle) {
   queue->out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   launch::start_watching(*queue);
   shadow::add(queue);
+  ++context->queues;
 }
 
 void adopt(cl_sampler handle) {
@@ -129,6 +131,7 @@ std::shared_ptr<shadow::Memory> describe(cl_mem handle) {
   if (parent) memory->owner = parent;
   memory->whole_size = memory->size = query<size_t>(info, handle, CL_MEM_SIZE);
   memory->flags = query<cl_mem_flags>(info, handle, CL_MEM_FLAGS);
+  if (memory->form == Form::sub_buffer) memory->origin = query<size_t>(info, handle, CL_MEM_OFFSET);
   if (memory->form == Form::image) memory->pixels = pixels_of(handle, type);
   return memory;
 }

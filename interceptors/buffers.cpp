@@ -19,21 +19,16 @@ using Form = Memory::Form;
 
 bool at_most_one(cl_mem_flags flags) { return std::popcount(flags) <= 1; }
 
-/// Anything else goes to the driver as it is, for the driver's own error.
-bool is_valid(cl_mem_flags flags, size_t size, const void* host_ptr) {
+/// Anything else goes to the driver as it is: a bad call for the driver's own error, and the program's own memory
+/// because its neighbours are the program's too.
+bool is_to_be_padded(cl_mem_flags flags, size_t size, const void* host_ptr) {
   return size > 0 && at_most_one(flags & kKernelAccessFlags) && at_most_one(flags & kHostAccessFlags) &&
-         (host_ptr != nullptr) == ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0) &&
-         (!(flags & CL_MEM_USE_HOST_PTR) || at_most_one(flags & kHostPointerFlags));
+         !(flags & CL_MEM_USE_HOST_PTR) && (host_ptr != nullptr) == ((flags & CL_MEM_COPY_HOST_PTR) != 0);
 }
 
-void require_paddable(cl_mem_flags flags, const void* host_ptr, const cl_mem_properties* properties) {
+void require_paddable(cl_mem_flags flags, const cl_mem_properties* properties) {
   if ((flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags)) || (properties && properties[0] != 0)) {
     throw shadow::CannotPad{"they use an extension's flags or properties"};
-  }
-  if (!(flags & CL_MEM_USE_HOST_PTR)) return;
-  if (!report::options().pad_host_ptr) throw shadow::CannotPad{"they use host memory and pad-host-ptr is off"};
-  if (const auto svm = shadow::recall_svm(host_ptr); svm && svm->alive()) {
-    throw shadow::CannotPad{"they share their memory with SVM"};
   }
 }
 
@@ -45,21 +40,18 @@ cl_mem add_view(const std::shared_ptr<Memory>& memory, cl_mem_flags flags, cl_in
   if (!view) return nullptr;
   memory->handle = view.get();
   memory->whole_size = allocation.zones.size;
-  if (allocation.block()) {
-    memory->address = reinterpret_cast<std::uintptr_t>(allocation.block()) + allocation.zones.width + memory->origin;
-  }
+  if (allocation.address() != 0) memory->address = allocation.address() + memory->origin;
   shadow::add(memory);
   return view.release();
 }
 
 cl_mem create_padded(const std::shared_ptr<shadow::Context>& context, const cl_mem_properties* properties,
                      cl_mem_flags flags, size_t size, void* host_ptr) {
-  require_paddable(flags, host_ptr, properties);
+  require_paddable(flags, properties);
   auto memory = std::make_shared<Memory>(Form::buffer);
   memory->owner = memory->context = context;
   memory->size = size;
   memory->flags = flags == 0 ? CL_MEM_READ_WRITE : flags;
-  memory->host_ptr = (flags & CL_MEM_USE_HOST_PTR) ? host_ptr : nullptr;
   memory->has_properties = properties != nullptr;
   memory->allocation = shadow::Allocation::buffer(*context, flags, size, host_ptr);
   if (cl_mem view = add_view(memory, flags, nullptr)) return view;
@@ -70,7 +62,7 @@ template <typename CreatePlain>
 cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr,
               cl_int* status, CreatePlain create_plain) {
   const auto context = shadow::find(handle);
-  if (!context || !is_valid(flags, size, host_ptr)) return adopted(create_plain());
+  if (!context || !is_to_be_padded(flags, size, host_ptr)) return adopted(create_plain());
   try {
     cl_mem padded = create_padded(context, properties, flags, size, host_ptr);
     if (status) *status = CL_SUCCESS;
@@ -126,7 +118,6 @@ cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
   memory->origin = region->origin;
   memory->size = region->size;
   memory->flags = *inherited;
-  if (parent->host_ptr) memory->host_ptr = static_cast<std::byte*>(parent->host_ptr) + region->origin;
   cl_mem view = add_view(memory, *inherited, status);
   if (!view) return nullptr;
   memory->allocation->has_sub_buffers = true;
@@ -142,7 +133,7 @@ cl_int get_memory_info(cl_mem handle, cl_mem_info name, size_t size, void* value
       case CL_MEM_FLAGS:
         return answer.with(memory->flags);
       case CL_MEM_HOST_PTR:
-        return answer.with(memory->host_ptr);
+        return answer.with<void*>(nullptr);
       case CL_MEM_OFFSET:
         return answer.with(memory->origin);
       case CL_MEM_ASSOCIATED_MEMOBJECT:

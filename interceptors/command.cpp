@@ -27,14 +27,14 @@ WaitList::WaitList(cl_uint& count, const cl_event*& list, const shadow::Queue* q
 }
 
 Command::Command(cl_command_queue queue, cl_uint& wait_count, const cl_event*& wait_list, cl_event* event)
-    : queue_(shadow::find(queue)), waits_(wait_count, wait_list, queue_.get()), event_(event) {}
+    : queue_(shadow::find(queue)),
+      waits_(wait_count, wait_list, queue_.get()),
+      wait_count_(wait_count),
+      wait_list_(wait_list),
+      event_(event) {}
 
 Command::~Command() {
   if (begun_) launch::watch_of(*queue_).end_command(*begun_, false);
-}
-
-void Command::use(cl_mem handle) {
-  if (const auto memory = shadow::find(handle); memory && memory->allocation) memory->allocation->load_host_data();
 }
 
 void Command::begin(bool blocking) {

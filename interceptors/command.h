@@ -34,8 +34,8 @@ class Command {
   /// Null when clsan does not know the queue.
   [[nodiscard]] shadow::Queue* queue() const { return queue_.get(); }
 
-  /// Readies a memory object that the command uses.
-  static void use(cl_mem handle);
+  [[nodiscard]] cl_uint wait_count() const { return wait_count_; }
+  [[nodiscard]] const cl_event* wait_list() const { return wait_list_; }
 
   /// Makes the command's event give this type, though clsan enqueues another command for it.
   void stand_for(cl_command_type type) { stands_for_ = type; }
@@ -48,6 +48,8 @@ class Command {
  private:
   std::shared_ptr<shadow::Queue> queue_;
   WaitList waits_;
+  cl_uint wait_count_;
+  const cl_event* wait_list_;
   cl_event* event_;
   cl_command_type stands_for_ = 0;
   bool blocking_ = false;

@@ -52,6 +52,12 @@ cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* va
   return status;
 }
 
+cl_int get_profiling_info(cl_event handle, cl_profiling_info name, size_t size, void* value, size_t* size_ret) {
+  const auto event = shadow::find(handle);
+  return driver().clGetEventProfilingInfo(event && event->timed_by ? event->timed_by.get() : handle, name, size, value,
+                                          size_ret);
+}
+
 cl_event create_user_event(cl_context handle, cl_int* status) {
   cl_event event = adopted(driver().clCreateUserEvent(handle, status));
   if (const auto context = shadow::find(handle); context && event) ++context->open_gates;
@@ -80,7 +86,6 @@ cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* da
   if (!event || !notify) return driver().clSetEventCallback(handle, state, notify, data);
   const Notify relay = [](cl_event same, cl_int reached, void* own) {
     const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
-    ++launch::counters().waits;
     const bool outer = std::exchange(in_callback, true);
     callback->notify(same, reached, callback->data);
     in_callback = outer;
@@ -114,7 +119,7 @@ void install_events(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clRetainEvent), retain<&cl_icd_dispatch::clRetainEvent, cl_event>>(table);
   hook<CLSAN_ENTRY(clReleaseEvent), release<&cl_icd_dispatch::clReleaseEvent, cl_event>>(table);
   hook<CLSAN_ENTRY(clGetEventInfo), get_event_info>(table);
-  hook<CLSAN_ENTRY(clGetEventProfilingInfo)>(table);
+  hook<CLSAN_ENTRY(clGetEventProfilingInfo), get_profiling_info>(table);
   hook<CLSAN_ENTRY(clSetEventCallback), set_event_callback>(table);
   hook<CLSAN_ENTRY(clWaitForEvents), wait_for_events>(table);
   hook_command<CLSAN_ENTRY(clEnqueueMarker)>(table);

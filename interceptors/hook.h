@@ -94,10 +94,6 @@ Result commanded(Parameters... given) {
                   std::get<(kList < kCount ? kList : kCount + 1)>(optional),
                   std::get<(kEvent < kCount ? kEvent : kCount + 2)>(optional)};
   if (command.refusal() != CL_SUCCESS) return fail<Result>(command.refusal(), given...);
-  const auto use = [&]<typename Type>(Type argument) {
-    if constexpr (std::is_same_v<Type, cl_mem>) Command::use(argument);
-  };
-  (use(given), ...);
   command.begin(blocking);
 
   const auto call = [](Parameters... all) {

@@ -24,7 +24,6 @@ cl_mem create(const cl_image_desc* description, Create create_in_driver) {
     image->owner = buffer;
     image->allocation = buffer->allocation;
     image->flags = (image->flags & ~shadow::kHostPointerFlags) | (buffer->flags & shadow::kHostPointerFlags);
-    image->host_ptr = buffer->host_ptr;
     if (rebased.buffer != description->buffer && driver().clRetainMemObject(description->buffer) == CL_SUCCESS) {
       image->keeps.reset(description->buffer);
     }

@@ -8,6 +8,7 @@
 #include "interceptors/extensions.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "launch/stand_ins.h"
 #include "launch/watches.h"
 
 namespace clsan::interceptors {
@@ -56,7 +57,6 @@ cl_int check_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
   for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
     const Argument& argument = kernel.arguments->list[index];
     has_local |= argument.is == Argument::Is::local;
-    if (const auto* memory = argument.memory(); memory && memory->allocation) memory->allocation->load_host_data();
     if (argument.is != Argument::Is::value || argument.size != sizeof(cl_mem)) continue;
     cl_mem handle = nullptr;
     std::memcpy(&handle, argument.bytes.data(), sizeof handle);
@@ -87,6 +87,37 @@ void explain(const Kernel& kernel, const launch::Geometry& geometry, const shado
   }
 }
 
+/// The program's event is that of the last copy back, and is timed by the launch.
+cl_int launch_with_stand_ins(Command& command, const Kernel& kernel, const launch::StandIns& stand_ins,
+                             const launch::Geometry& geometry, cl_event* event,
+                             const std::function<cl_int(cl_event*)>& enqueue) {
+  cl_event launch_event = nullptr;
+  const auto launched =
+      launch::watch_of(*command.queue())
+          .launch(kernel.signature, stand_ins.arguments(), geometry, event ? &launch_event : nullptr, enqueue);
+  if (launched.status != CL_SUCCESS) return command.end_at(0, launched.status);
+  shadow::Owned<cl_event> timed_by{launch_event};
+  if (event) {
+    command.stand_for(shadow::query<cl_command_type>(driver().clGetEventInfo, launch_event, CL_EVENT_COMMAND_TYPE));
+  }
+  command.begin(false);
+  const cl_int status = command.end(stand_ins.copy_back(event));
+  if (const auto record = event && status == CL_SUCCESS ? shadow::find(*event) : nullptr) {
+    record->timed_by = std::move(timed_by);
+  }
+  return status;
+}
+
+cl_int launch_watched(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+                      const std::function<cl_int(cl_event*)>& enqueue) {
+  launch::StandIns stand_ins{kernel, *command.queue()};
+  if (!stand_ins.empty()) stand_ins.put_in(command.wait_count(), command.wait_list());
+  if (!stand_ins.empty()) return launch_with_stand_ins(command, kernel, stand_ins, geometry, event, enqueue);
+  const auto launched =
+      launch::watch_of(*command.queue()).launch(kernel.signature, kernel.arguments, geometry, event, enqueue);
+  return command.end_at(launched.position, launched.status);
+}
+
 /// `enqueue` takes the place for the event; it reads the wait list, which the command may have lengthened.
 cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry& geometry, cl_event* event,
                      const std::function<cl_int(cl_event*)>& enqueue) {
@@ -106,10 +137,9 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
   cl_int refusal = CL_SUCCESS;
   report::attempt([&] { refusal = check(*kernel, *queue); });
   if (refusal != CL_SUCCESS) return refusal;
-  const auto launched = launch::watch_of(*queue).launch(*kernel, geometry, event, enqueue);
-  if (launched.status != CL_SUCCESS)
-    report::attempt([&] { explain(*kernel, geometry, queue->device, launched.status); });
-  return command.end_at(launched.position, launched.status);
+  const cl_int status = launch_watched(command, *kernel, geometry, event, enqueue);
+  if (status != CL_SUCCESS) report::attempt([&] { explain(*kernel, geometry, queue->device, status); });
+  return status;
 }
 
 cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
@@ -133,7 +163,6 @@ cl_int enqueue_native(cl_command_queue queue, void(CL_CALLBACK* function)(void*)
   std::vector<cl_mem> rebased(buffers, buffers + (buffers ? buffer_count : 0));
   for (cl_mem& buffer : rebased) {
     if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
-    Command::use(buffer);
     const auto memory = shadow::find(buffer);
     if (!memory || !memory->needs_rebasing()) continue;
     if (cl_mem alias = memory->allocation->alias(memory->flags & ~shadow::kHostPointerFlags)) buffer = alias;

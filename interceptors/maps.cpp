@@ -31,16 +31,8 @@ bool is_allowed(const Memory& memory, cl_map_flags flags, size_t size) {
 }
 
 Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t size) {
-  Mapping mapping{.offset = offset, .size = size, .writable = (flags & kWriting) != 0};
-  if (!is_allowed(memory, flags, size)) return mapping;
-  if (memory.host_ptr) {
-    mapping.way = Way::host_data;
-    mapping.pointer = static_cast<std::byte*>(memory.host_ptr) + offset;
-    // Drivers take flags of 0 for both reading and writing.
-    mapping.writable |= flags == 0;
-    return mapping;
-  }
-  if (!mapping.writable) return mapping;
+  Mapping mapping{.offset = offset, .size = size};
+  if (!(flags & kWriting) || !is_allowed(memory, flags, size)) return mapping;
   report::attempt([&] {
     const shadow::RedZones& zones = memory.allocation->zones;
     mapping.mapped_at = report::Stack::capture();
@@ -70,7 +62,7 @@ cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags
     return status;
   }
   cl_mem parent = memory.allocation->parent();
-  if (mapping.way != Way::with_zones) {
+  if (mapping.way == Way::copy) {
     return driver().clEnqueueReadBuffer(in.queue, parent, blocking, offset_in_parent(memory, mapping), mapping.size,
                                         mapping.pointer, in.count, in.list, in.event);
   }
@@ -103,16 +95,11 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
 
   // Kernels' damage is found before the host gets the memory.
   for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
-  Command::use(handle);
   Mapping mapping = plan(*memory, flags, offset, size);
   command.stand_for(CL_COMMAND_MAP_BUFFER);
   command.begin(blocking);
-  ++memory->allocation->mappings;
   const cl_int status = command.end(map_as_planned(*memory, mapping, flags, blocking, {queue, count, list, event}));
-  if (status != CL_SUCCESS) {
-    --memory->allocation->mappings;
-    return failure<void>(status, status_out);
-  }
+  if (status != CL_SUCCESS) return failure<void>(status, status_out);
   if (status_out) *status_out = CL_SUCCESS;
   // A mapping keeps its buffer, which programs rely on for pinned memory.
   driver().clRetainMemObject(handle);
@@ -131,7 +118,7 @@ std::optional<Mapping> take_mapping(Memory& memory, const void* pointer) {
 }
 
 void check_zones(const Memory& memory, const Mapping& mapping) {
-  if (mapping.way != Way::copy && mapping.way != Way::with_zones) return;
+  if (mapping.way == Way::direct) return;
   if (mapping.ready && shadow::query<cl_int>(driver().clGetEventInfo, mapping.ready.get(),
                                              CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE) {
     return;
@@ -152,7 +139,7 @@ cl_int write_back(const Memory& memory, const Mapping& mapping, const Enqueue& i
                                     mapping.size, mapping.pointer, in.count, in.list, &written);
   if (status != CL_SUCCESS) return status;
   const auto drop = [](cl_event, cl_int, void* data) { delete static_cast<Share*>(data); };
-  if (mapping.block) driver().clSetEventCallback(written, CL_COMPLETE, drop, share.release());
+  driver().clSetEventCallback(written, CL_COMPLETE, drop, share.release());
   if (in.event) *in.event = written;
   return in.event ? CL_SUCCESS : driver().clReleaseEvent(written);
 }
@@ -164,8 +151,7 @@ cl_int unmap_as_mapped(const Memory& memory, const Mapping& mapping, const Enque
   };
   if (mapping.way == Way::direct) return unmap(memory.handle, mapping.pointer);
   if (mapping.way == Way::with_zones) return unmap(memory.allocation->parent(), mapping.pointer - mapping.zones.width);
-  if (mapping.writable) return write_back(memory, mapping, in);
-  return driver().clEnqueueMarkerWithWaitList(in.queue, in.count, in.list, in.event);
+  return write_back(memory, mapping, in);
 }
 
 cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, const cl_event* list,
@@ -185,7 +171,6 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
     memory->mappings.push_back(std::move(*mapping));
     return status;
   }
-  --memory->allocation->mappings;
   const shadow::Owned<cl_mem> kept_by_mapping{handle};
   let_go(memory);
   return status;

@@ -17,14 +17,15 @@ namespace {
 
 constexpr cl_int kNvidiaUnknownError = -9999;
 constexpr std::chrono::seconds kPatienceAtExit{5};
+// The commands may be waiting for a user event that will never be set.
+constexpr std::chrono::milliseconds kPatienceWithGates{500};
 
-launch::Harvest collect() {
+void collect() {
   launch::Harvest harvest{.number = ++launch::counters().harvests};
   for (const auto& watch : launch::busy_watches()) watch->collect(harvest);
   for (const launch::Damage& damage : harvest.damage) {
     for (const report::Finding& finding : checks::red_zone_damage(damage)) report::submit(finding);
   }
-  return harvest;
 }
 
 bool may_mean_dead_device(const shadow::Context& context, cl_int status) {
@@ -51,12 +52,7 @@ void collect_results() noexcept { report::attempt(collect); }
 
 void after_wait(shadow::Context& context, cl_int status) noexcept {
   report::attempt([&] {
-    const launch::Harvest harvest = collect();
-    const std::uint64_t waits_before = launch::counters().waits++;
-    // After an earlier wait the program may have taken its memory back and changed it.
-    for (const auto& [allocation, waits_at_launch] : harvest.host_data) {
-      if (waits_at_launch == waits_before) allocation->store_host_data();
-    }
+    collect();
     if (!may_mean_dead_device(context, status)) return;
     // A failed user event takes the commands that wait for it along, with any status that the program chose.
     if (!context.failed_on_purpose || !context.workshop->device_answers()) report_dead_device(context, status);
@@ -75,23 +71,26 @@ void after_refusal(shadow::Context& context, cl_int status) noexcept {
 void settle() noexcept {
   const Call call{"at exit, clFinish"};
   report::attempt([] {
-    const auto will_finish = [](const std::shared_ptr<launch::Watch>& watch) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto is_worth_waiting_for = [&](const std::shared_ptr<launch::Watch>& watch) {
       const shadow::Context& context = watch->context();
-      return !context.device_lost && context.open_gates == 0 && !context.failed_on_purpose;
+      const bool gated = context.open_gates > 0 || context.failed_on_purpose;
+      const auto waited = std::chrono::steady_clock::now() - start;
+      return !context.device_lost && waited < (gated ? kPatienceWithGates : kPatienceAtExit);
     };
     for (const auto& watch : launch::busy_watches()) watch->scan_and_flush();
-    const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
     for (int round = 1;; ++round) {
       collect();
       const auto busy = launch::busy_watches();
-      const auto awaited = std::ranges::find_if(busy, will_finish);
-      if (awaited == busy.end() || std::chrono::steady_clock::now() > deadline) break;
+      const auto awaited = std::ranges::find_if(busy, is_worth_waiting_for);
+      if (awaited == busy.end()) break;
       shadow::Context& context = (*awaited)->context();
       if (round % 100 == 0 && !context.on_host && context.alive()) after_refusal(context, CL_INVALID_COMMAND_QUEUE);
       std::this_thread::sleep_for(std::chrono::milliseconds{1});
     }
     for (const auto& watch : launch::busy_watches()) {
-      if (watch->context().device_lost || watch->unfinished().runs.empty()) continue;
+      if (watch->context().device_lost || watch->context().failed_on_purpose || watch->unfinished().runs.empty())
+        continue;
       report::note({"Some launches had not finished when the program ended, so their red zones were not scanned."});
     }
   });

@@ -116,12 +116,14 @@ cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_even
   if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
+  cl_event own_event = nullptr;
+  cl_event* unmapped = event ? event : &own_event;
   command.begin(false);
-  const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, pointer, count, list, event));
+  const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, pointer, count, list, unmapped));
+  const shadow::Owned<cl_event> release_own_event{own_event};
   const auto memory = live_at(pointer);
   if (status != CL_SUCCESS || !command.queue() || !memory || !memory->allocation) return status;
-  if (command.queue()->out_of_order && !event) return status;
-  report::attempt([&] { launch::watch_of(*command.queue()).scan_for_host(memory, event ? *event : nullptr); });
+  report::attempt([&] { launch::watch_of(*command.queue()).scan_for_host(memory, *unmapped); });
   return status;
 }
 

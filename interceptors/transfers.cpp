@@ -101,7 +101,6 @@ cl_int migrate(cl_command_queue queue, cl_uint buffer_count, const cl_mem* buffe
                cl_uint count, const cl_event* list, cl_event* event) {
   for (cl_mem buffer : std::span{buffers, buffers ? buffer_count : 0}) {
     if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
-    Command::use(buffer);
   }
   // A driver that migrates the whole parent would drop the canaries with the contents.
   flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};

@@ -21,7 +21,7 @@ bool may_be_on_two_devices(const shadow::Memory& memory, bool is_const) {
 
 }  // namespace
 
-std::vector<Target> targets_of(const shadow::Kernel& kernel) {
+std::vector<Target> targets_of(const shadow::Signature& signature, const shadow::Arguments& arguments) {
   std::vector<Target> targets;
   const auto target_for = [&](const shadow::Argument& argument) -> Target& {
     const auto same = std::ranges::find(targets, argument.memory()->allocation,
@@ -29,17 +29,17 @@ std::vector<Target> targets_of(const shadow::Kernel& kernel) {
     if (same != targets.end()) return *same;
     return targets.emplace_back(Target{std::static_pointer_cast<shadow::Memory>(argument.object)});
   };
-  const auto& parameters = kernel.signature->parameters;
+  const auto& parameters = signature.parameters;
   for (const bool is_const : {false, true}) {
     for (std::uint32_t index = 0; index < parameters.size(); ++index) {
-      const shadow::Argument& argument = kernel.arguments->list[index];
+      const shadow::Argument& argument = arguments.list[index];
       if (parameters[index].is_const != is_const || !parameters[index].may_write) continue;
       if (!has_red_zones(argument.memory()) || may_be_on_two_devices(*argument.memory(), is_const)) continue;
       Target& target = target_for(argument);
       if (!is_const || target.arguments.empty()) target.arguments.push_back(index);
     }
   }
-  for (const shadow::Argument& argument : kernel.arguments->indirect) {
+  for (const shadow::Argument& argument : arguments.indirect) {
     if (has_red_zones(argument.memory())) target_for(argument);
   }
   return targets;

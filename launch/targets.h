@@ -13,7 +13,7 @@ struct Target {
   std::vector<std::uint32_t> arguments;  ///< Those that lead to its allocation, the likeliest first.
 };
 
-/// One target for each allocation that the kernel, with the arguments it has now, may write.
-std::vector<Target> targets_of(const shadow::Kernel& kernel);
+/// One target for each allocation that the kernel may write.
+std::vector<Target> targets_of(const shadow::Signature& signature, const shadow::Arguments& arguments);
 
 }  // namespace clsan::launch

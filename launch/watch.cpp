@@ -33,19 +33,20 @@ Watch::Watch(const shadow::Queue& queue)
       scanner_(context_->on_host ? make_host_scanner(queue_) : make_device_scanner(queue)),
       due_at_(kCollectEvery) {}
 
-Watch::Launched Watch::launch(const shadow::Kernel& kernel, const Geometry& geometry, cl_event* event,
-                              const std::function<cl_int(cl_event*)>& enqueue) {
+Watch::Launched Watch::launch(const std::shared_ptr<const shadow::Signature>& signature,
+                              const std::shared_ptr<shadow::Arguments>& arguments, const Geometry& geometry,
+                              cl_event* event, const std::function<cl_int(cl_event*)>& enqueue) {
   const std::lock_guard lock{mutex_};
-  const bool singly = kernel.signature->launches.load(std::memory_order_relaxed) < kLaunchesWatchedSingly;
-  const bool repeats = repeatable_ && repeatable_->arguments == kernel.arguments && repeatable_->geometry == geometry;
+  const bool singly = signature->launches.load(std::memory_order_relaxed) < kLaunchesWatchedSingly;
+  const bool repeats = repeatable_ && repeatable_->arguments == arguments && repeatable_->geometry == geometry;
   std::shared_ptr<Launch> launch;
   std::vector<Target> targets;
   if (!repeats) {
     report::attempt([&] {
-      targets = targets_of(kernel);
-      prepare(kernel, targets);
-      launch = std::make_shared<Launch>(kernel.signature, kernel.arguments, geometry,
-                                        singly ? report::Stack::capture() : report::Stack{});
+      targets = targets_of(*signature, *arguments);
+      prepare(*signature, targets);
+      launch =
+          std::make_shared<Launch>(signature, arguments, geometry, singly ? report::Stack::capture() : report::Stack{});
     });
   }
 
@@ -56,7 +57,7 @@ Watch::Launched Watch::launch(const shadow::Kernel& kernel, const Geometry& geom
   const shadow::Owned<cl_event> release_own_event{own_event};
 
   const std::uint64_t number = counters().launches.fetch_add(1, std::memory_order_relaxed) + 1;
-  if (singly) ++kernel.signature->launches;
+  if (singly) ++signature->launches;
   last_has_event_ = event != nullptr;
   ++position_;
   if (repeats) repeatable_->last_number.store(number, std::memory_order_relaxed);
@@ -76,15 +77,15 @@ Watch::Written* Watch::find_written(const shadow::Allocation& allocation) {
   return found == written_.end() ? nullptr : &*found;
 }
 
-void Watch::prepare(const shadow::Kernel& kernel, const std::vector<Target>& targets) {
+void Watch::prepare(const shadow::Signature& signature, const std::vector<Target>& targets) {
   const auto changes_writer = [&](const Target& target) {
     const Written* written = find_written(*target.memory->allocation);
-    return written && (written->writer->run.last->signature != kernel.signature ||
+    return written && (written->writer->run.last->signature.get() != &signature ||
                        written->writer->memory != target.memory || written->writer->arguments != target.arguments);
   };
   if (written_.size() >= kMostUnscanned || std::ranges::any_of(targets, changes_writer)) {
     checkpoint(std::exchange(written_, {}));
-  } else if (!runs_.empty() && runs_.back().last->signature != kernel.signature) {
+  } else if (!runs_.empty() && runs_.back().last->signature.get() != &signature) {
     checkpoint({});
   }
   for (const Target& target : targets) {
@@ -108,7 +109,6 @@ void Watch::record(const std::shared_ptr<Launch>& launch, std::vector<Target> ta
     Written* written = find_written(*allocation);
     if (!written) written = &written_.emplace_back(Written{allocation, open_writer(launch, std::move(target))});
     written->writer->run.extend(launch);
-    written->waits_before = counters().waits;
   }
   repeatable_ = launch;
 }
@@ -249,11 +249,7 @@ void Watch::collect(Harvest& harvest) {
   const auto take = [&](const Checkpoint& checkpoint) {
     if (!is_done(checkpoint)) return false;
     for (size_t i = 0; i < checkpoint.written.size(); ++i) {
-      const Written& written = checkpoint.written[i];
-      add_damage(written, checkpoint.scan->hits(i), harvest);
-      if (written.allocation->stands_in_for_host_data()) {
-        harvest.host_data.emplace_back(written.allocation, written.waits_before);
-      }
+      add_damage(checkpoint.written[i], checkpoint.scan->hits(i), harvest);
     }
     return true;
   };

@@ -19,8 +19,6 @@ inline constexpr std::uint64_t kLaunchesWatchedSingly = 256;
 struct Harvest {
   std::uint64_t number = 0;
   std::vector<Damage> damage;
-  /// Stand-ins for host memory that kernels are done with, and how many waits had ended before those were enqueued.
-  std::vector<std::pair<std::shared_ptr<shadow::Allocation>, std::uint64_t>> host_data;
 };
 
 /// Follows one queue: which launches may have damaged which red zones, and how far the device has got.
@@ -36,7 +34,8 @@ class Watch : public shadow::Attachment {
     std::uint64_t position;
   };
   /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
-  Launched launch(const shadow::Kernel& kernel, const Geometry& geometry, cl_event* event,
+  Launched launch(const std::shared_ptr<const shadow::Signature>& signature,
+                  const std::shared_ptr<shadow::Arguments>& arguments, const Geometry& geometry, cl_event* event,
                   const std::function<cl_int(cl_event*)>& enqueue);
 
   /// Brackets any other command. The result is its position, or 0 if another thread's command makes that unknown.
@@ -81,7 +80,6 @@ class Watch : public shadow::Attachment {
   struct Written {
     std::shared_ptr<shadow::Allocation> allocation;
     std::shared_ptr<Writer> writer;
-    std::uint64_t waits_before = 0;
   };
   struct Checkpoint {
     std::vector<Run> runs;  ///< The launches since the checkpoint before: one run, unless checkpoints were refused.
@@ -92,7 +90,7 @@ class Watch : public shadow::Attachment {
   };
 
   Written* find_written(const shadow::Allocation& allocation);
-  void prepare(const shadow::Kernel& kernel, const std::vector<Target>& targets);
+  void prepare(const shadow::Signature& signature, const std::vector<Target>& targets);
   void record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets);
   std::shared_ptr<Writer> open_writer(const std::shared_ptr<Launch>& launch, Target target);
   void checkpoint(std::vector<Written> written, cl_event after = nullptr);

@@ -11,7 +11,6 @@ namespace clsan::launch {
 
 struct Counters {
   std::atomic<std::uint64_t> launches{0};
-  std::atomic<std::uint64_t> waits{0};  ///< Times that the program may have learnt that a command is complete.
   std::atomic<std::uint64_t> harvests{0};
   /// The program can enqueue through extension functions, so nothing is known to be last in its queue.
   std::atomic<bool> unseen_commands{false};

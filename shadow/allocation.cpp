@@ -90,12 +90,10 @@ void Allocation::fill_parent(const void* contents) {
 }
 
 std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_flags flags, size_t size,
-                                               void* host_ptr) {
+                                               const void* contents) {
   auto allocation = std::make_shared<Allocation>();
   allocation->zones = zones_for(context, size, 0);
   allocation->workshop_ = context.workshop;
-  if (flags & CL_MEM_USE_HOST_PTR) allocation->host_data_ = host_ptr;
-  const void* contents = (flags & CL_MEM_COPY_HOST_PTR) ? host_ptr : nullptr;
   const size_t total = allocation->zones.total();
   if (context.on_host) {
     allocation->host_block_ = allocation->painted_block(contents);
@@ -127,8 +125,8 @@ std::shared_ptr<Allocation> Allocation::svm(const Context& context, cl_svm_mem_f
   } else {
     cl_command_queue queue = context.workshop->queue();
     require(queue != nullptr);
-    allocation->write_zones([&](size_t offset, const void* bytes, size_t size) {
-      return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, block + offset, bytes, size, 0, nullptr, nullptr);
+    allocation->write_zones([&](size_t offset, const void* bytes, size_t count) {
+      return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, block + offset, bytes, count, 0, nullptr, nullptr);
     });
     require(driver().clFinish(queue) == CL_SUCCESS);
   }
@@ -143,6 +141,13 @@ Allocation::~Allocation() {
 cl_mem Allocation::view(cl_mem_flags flags, size_t origin, size_t size, cl_int* status) const {
   const cl_buffer_region region{zones.width + origin, size};
   return driver().clCreateSubBuffer(parent(), flags, CL_BUFFER_CREATE_TYPE_REGION, &region, status);
+}
+
+cl_mem Allocation::own_view() {
+  own_view_.reset(view(0, 0, zones.size, nullptr));
+  require(own_view_ != nullptr);
+  ++workshop_->buffers;
+  return own_view_.get();
 }
 
 cl_mem Allocation::alias(cl_mem_flags flags) {
@@ -161,29 +166,9 @@ void Allocation::release_parent() {
   const auto workshop = std::move(workshop_);
   const auto parent = std::move(parent_);
   const auto alias = std::move(alias_);
-  workshop->buffers -= alias ? 2 : 1;
+  const auto whole = std::move(own_view_);
+  workshop->buffers -= 1 + (alias ? 1 : 0) + (whole ? 1 : 0);
   lock.unlock();
-}
-
-void Allocation::load_host_data() {
-  if (!host_data_) return;
-  std::call_once(host_data_loaded_, [&] {
-    if (host_block_) {
-      std::memcpy(block() + zones.width, host_data_, zones.size);
-      return;
-    }
-    cl_command_queue queue = workshop_->queue();
-    driver().clEnqueueWriteBuffer(queue, parent(), CL_FALSE, zones.width, zones.size, host_data_, 0, nullptr, nullptr);
-    driver().clFinish(queue);
-  });
-}
-
-void Allocation::store_host_data() {
-  const std::lock_guard lock{mutex};
-  if (!host_data_ || !host_block_ || !parent_ || mappings > 0) return;
-  // Unchanged memory is left alone: the program may have passed pages that cannot be written.
-  const std::byte* data = block() + zones.width;
-  if (std::memcmp(host_data_, data, zones.size) != 0) std::memcpy(host_data_, data, zones.size);
 }
 
 }  // namespace clsan::shadow

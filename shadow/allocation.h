@@ -20,8 +20,9 @@ std::shared_ptr<std::byte> allocate_host_block(std::size_t bytes);
 /// Linear memory with painted red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
 class Allocation {
  public:
-  /// `flags` and `host_ptr` are the program's, and valid. Both functions throw CannotPad.
-  static std::shared_ptr<Allocation> buffer(const Context& context, cl_mem_flags flags, size_t size, void* host_ptr);
+  /// `flags` are the program's, and `contents` may be null. Both functions throw CannotPad.
+  static std::shared_ptr<Allocation> buffer(const Context& context, cl_mem_flags flags, size_t size,
+                                            const void* contents);
   static std::shared_ptr<Allocation> svm(const Context& context, cl_svm_mem_flags flags, size_t size,
                                          cl_uint alignment);
   ~Allocation();
@@ -29,22 +30,21 @@ class Allocation {
   [[nodiscard]] cl_mem parent() const { return parent_.get(); }
   /// The first byte of the front zone, for SVM and in contexts on the host. Null otherwise.
   [[nodiscard]] std::byte* block() const { return svm_ ? svm_ : host_block_.get(); }
+  /// Where kernels see the program's part; 0 when unknown.
+  [[nodiscard]] std::uintptr_t address() const {
+    return block() ? reinterpret_cast<std::uintptr_t>(block()) + zones.width : 0;
+  }
 
   /// A sub-buffer at `origin` in the program's part.
   cl_mem view(cl_mem_flags flags, size_t origin, size_t size, cl_int* status) const;
+  /// A view of all the program's part that belongs to the allocation. Throws CannotPad.
+  cl_mem own_view();
   /// The program's part as a buffer that is no sub-buffer. Only contexts on the host have one.
   cl_mem alias(cl_mem_flags flags);
   /// Gives up the parent. The driver keeps it for as long as commands use it.
   void release_parent();
 
-  /// For CL_MEM_USE_HOST_PTR: takes the program's bytes at the buffer's first use, as drivers do.
-  void load_host_data();
-  /// For CL_MEM_USE_HOST_PTR on the host: shows the program what kernels wrote, unless some of it is mapped.
-  void store_host_data();
-  [[nodiscard]] bool stands_in_for_host_data() const { return host_data_ != nullptr; }
-
   RedZones zones;
-  std::atomic<int> mappings{0};
   std::atomic<bool> has_sub_buffers{false};
   std::mutex mutex;
   std::weak_ptr<Attachment> last_writer;  ///< Guarded by `mutex`.
@@ -58,10 +58,9 @@ class Allocation {
   std::shared_ptr<Workshop> workshop_;
   Owned<cl_mem> parent_;
   Owned<cl_mem> alias_;
+  Owned<cl_mem> own_view_;
   std::shared_ptr<std::byte> host_block_;
   std::byte* svm_ = nullptr;
-  void* host_data_ = nullptr;
-  std::once_flag host_data_loaded_;
 };
 
 }  // namespace clsan::shadow

@@ -16,6 +16,7 @@ struct Context : Object {
   /// Every device is the host itself, so clsan supplies the buffers' memory and scans it in place.
   bool on_host = false;
   std::shared_ptr<Workshop> workshop;
+  std::atomic<int> queues{0};
   std::atomic<int> open_gates{0};              ///< User events that the program has yet to set.
   std::atomic<bool> failed_on_purpose{false};  ///< The program gave a user event an error status.
   std::atomic<bool> device_lost{false};
@@ -23,7 +24,10 @@ struct Context : Object {
 
 struct Queue : Object {
   Queue() : Object(Sort::queue) {}
-  void retire() override { watch.reset(); }
+  void retire() override {
+    watch.reset();
+    --context->queues;
+  }
 
   std::shared_ptr<Context> context;
   Device device;
@@ -34,9 +38,11 @@ struct Queue : Object {
 /// Its owner is its queue, or the context if it has none.
 struct Event : Object {
   Event() : Object(Sort::event) {}
+  void retire() override { timed_by.reset(); }
 
   std::uint64_t position = 0;      ///< Of its command in the queue, from 1; 0 when unknown.
   cl_command_type stands_for = 0;  ///< The program's command, when clsan enqueued another in its place.
+  Owned<cl_event> timed_by;        ///< The program's command, when this event is of one that clsan added after it.
 };
 
 struct Sampler : Object {

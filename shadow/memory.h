@@ -17,14 +17,12 @@ struct Mapping {
     direct,      ///< The driver's own mapping of the program's handle.
     with_zones,  ///< The driver's mapping of the whole parent.
     copy,        ///< A copy of the region in a block with red zones of its own.
-    host_data,   ///< A copy of the region in the memory given with CL_MEM_USE_HOST_PTR.
   };
 
   Way way = Way::direct;
   std::byte* pointer = nullptr;
   size_t offset = 0;
   size_t size = 0;
-  bool writable = false;
   RedZones zones;
   std::shared_ptr<std::byte> block;
   Owned<cl_event> ready;
@@ -37,6 +35,7 @@ struct Memory : Object {
 
   explicit Memory(Form of) : Object(of == Form::svm ? Sort::svm : Sort::memory), form(of) {}
   void retire() override {
+    stand_in.reset();
     keeps.reset();
     allocation.reset();
   }
@@ -56,7 +55,6 @@ struct Memory : Object {
   size_t whole_size = 0;           ///< Of the buffer that this is part of.
   std::array<size_t, 3> pixels{};  ///< Of an image, with its layers as the next dimension.
   cl_mem_flags flags = 0;
-  void* host_ptr = nullptr;
   std::uintptr_t address = 0;              ///< Where kernels see it; 0 when unknown.
   bool has_properties = false;             ///< It was created with a property list, which was empty.
   std::shared_ptr<Allocation> allocation;  ///< Null without red zones.
@@ -64,7 +62,8 @@ struct Memory : Object {
   Owned<cl_mem> keeps;
 
   std::mutex mutex;
-  std::vector<Mapping> mappings;  ///< Guarded by `mutex`.
+  std::vector<Mapping> mappings;     ///< Guarded by `mutex`.
+  std::shared_ptr<Memory> stand_in;  ///< See launch::StandIns. Guarded by `mutex`.
 };
 
 }  // namespace clsan::shadow

@@ -32,7 +32,7 @@ TEST(Options, EachKeySetsItsOwnField) {
   EXPECT_EQ(parse("json=b"), Options{.json = "b"});
   EXPECT_EQ(parse("error-exitcode=0"), Options{.error_exitcode = 0});
   EXPECT_EQ(parse("redzone=0"), Options{.redzone = 0});
-  EXPECT_EQ(parse("pad-host-ptr=0"), Options{.pad_host_ptr = false});
+  EXPECT_EQ(parse("stand-ins=0"), Options{.stand_ins = false});
   EXPECT_EQ(parse("leaks=Off"), Options{.leaks = false});
   EXPECT_EQ(parse("halt-on-error=yes"), Options{.halt_on_error = true});
   EXPECT_EQ(parse(" strict"), Options{.strict = true});

@@ -25,7 +25,7 @@ TEST(OptionSyntax, AnyOptionsSurviveTheTripToTheLayer) {
                           .json = literal_pattern(any_path()),
                           .error_exitcode = *rc::gen::inRange(0, 256),
                           .redzone = *rc::gen::inRange<std::size_t>(0, (64U << 20U) + 1),
-                          .pad_host_ptr = any_switch(),
+                          .stand_ins = any_switch(),
                           .leaks = any_switch(),
                           .halt_on_error = any_switch(),
                           .strict = any_switch()};

@@ -65,6 +65,16 @@ TEST_P(Allocation, SubBufferAtItsParentsStartSharesTheFrontZone) {
   EXPECT_THAT(poke(head, -1), HasOnlyError({{"kind", "oob-write"}, {"buffer_size", 400}, {"offset", -4}}));
 }
 
+TEST_P(Allocation, SubBufferInTheMiddleOfItsParentHasRedZones) {
+  expect_red_zones([](Session& cl) { return cl.sub_buffer(cl.buffer(16384), 4096, kSize); });
+}
+
+TEST_P(Allocation, LargeBufferHasRedZones) {
+  const auto large = [](Session& cl) { return cl.buffer(size_t{4} << 20); };
+  EXPECT_THAT(poke(large, (1 << 20) - 1), IsClean());
+  EXPECT_THAT(poke(large, 1 << 20), HasOnlyError({{"kind", "oob-write"}, {"offset", 4 << 20}}));
+}
+
 TEST_P(Allocation, PointerIntoSvmIsCheckedAgainstItsAllocation) {
   const auto middle = [](Session& cl) { return Svm{static_cast<int*>(cl.svm(kSize)) + 64}; };
   EXPECT_THAT(poke(middle, -64), IsClean());

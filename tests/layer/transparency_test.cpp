@@ -103,7 +103,40 @@ TEST_P(Transparency, ReferenceCountOfAFreshContext) {
   });
 }
 
+TEST_P(Transparency, ProgramsMemoryIsSharedAsFarAsTheDriverSharesIt) {
+  expect_no_difference([](Session& cl) {
+    alignas(4096) static int cells[1024];
+    cl_command_queue timed = cl.new_queue(CL_QUEUE_PROFILING_ENABLE);
+    cl.release(cl.queue);
+    cl_kernel twice = with(cl.kernel("twice", "kernel void twice(global int* p) { p[1] = 2 * p[0]; }"),
+                           cl.buffer(sizeof cells, CL_MEM_USE_HOST_PTR, cells));
+    for (cells[0] = 1; cells[0] < 4; ++cells[0]) {
+      cl_event done = cl.launch_with_event(twice, {.queue = timed});
+      must(clWaitForEvents(1, &done));
+      show("result", cells[1]);
+      show("type", ask<cl_command_type>(clGetEventInfo, done, CL_EVENT_COMMAND_TYPE));
+      show("timed", ask<cl_ulong>(clGetEventProfilingInfo, done, CL_PROFILING_COMMAND_END) > 0);
+    }
+  });
+}
+
+TEST_P(Transparency, RectangularCopyMovesTheRightBytes) {
+  expect_no_difference([](Session& cl) {
+    std::vector<int> numbers(64);
+    for (int i = 0; i < 64; ++i) numbers[i] = i;
+    cl_mem from = cl.buffer(64 * sizeof(int), CL_MEM_COPY_HOST_PTR, numbers.data());
+    cl_mem to = cl.ints(64);
+    const size_t from_origin[] = {8, 1, 0};
+    const size_t to_origin[] = {4, 2, 0};
+    const size_t region[] = {12, 3, 1};
+    must(
+        clEnqueueCopyBufferRect(cl.queue, from, to, from_origin, to_origin, region, 32, 0, 16, 0, 0, nullptr, nullptr));
+    for (const int number : cl.read(to, 64)) show("number", number);
+  });
+}
+
 TEST_P(Transparency, BuildOptionsAndRebuilding) {
+  if (GetParam() == Device::generic_mock) skip("Argument information is hidden only on drivers that clsan knows.");
   expect_no_difference([](Session& cl) {
     cl_program program = cl.program("kernel void set(global int* out) { *out = VALUE; }", "-DVALUE=1");
     cl_mem buffer = cl.ints(1);
@@ -215,6 +248,7 @@ TEST_P(Transparency, DestructorCallbacksOfAUsedBufferAndContextRun) {
 }
 
 TEST_P(Transparency, ImageMadeFromABufferSharesItsBytes) {
+  if (GetParam() != Device::any) skip("The mock cannot make an image from a sub-buffer.");
   expect_no_difference([](Session& cl) {
     cl.need(CL_DEVICE_IMAGE_SUPPORT, CL_TRUE);
     cl_mem buffer = cl.ints(256);
