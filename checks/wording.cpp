@@ -166,6 +166,15 @@ report::Finding about_argument(report::Kind kind, const shadow::Signature& signa
   return finding;
 }
 
+void place_at(report::Finding& finding, const compiler::Position& position) {
+  if (position.line == 0) return;
+  if (!position.file.empty()) finding.file = position.file;
+  finding.line = position.line;
+  if (position.column != 0) finding.column = position.column;
+  finding.source_line = position.text;
+  finding.underlined = position.length;
+}
+
 report::LabelledStack creation_of(const shadow::Object& object) {
   return {fmt::format("{} created at", noun_for(object)), object.created_at};
 }

@@ -44,6 +44,9 @@ std::string bytes_of(const shadow::Hit& hit);
 /// A finding about one argument, with the fields that name it filled in.
 report::Finding about_argument(report::Kind kind, const shadow::Signature& signature, std::uint32_t index);
 
+/// Makes the finding name and quote a place in the source.
+void place_at(report::Finding& finding, const compiler::Position& position);
+
 report::LabelledStack creation_of(const shadow::Object& object);
 
 }  // namespace clsan::checks

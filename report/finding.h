@@ -12,10 +12,17 @@ namespace clsan::report {
 
 enum class Kind : std::uint8_t {
   oob_write,
+  oob_read,
+  readonly_write,
+  writeonly_read,
   device_fault,
   arg_size,
   arg_kind,
   arg_unset,
+  arg_declaration,
+  address_space_cast,
+  element_size,
+  data_type,
   launch_config,
   transfer_bounds,
   map_overflow,
@@ -48,6 +55,8 @@ struct Finding {
   std::optional<std::string> file;
   std::optional<std::uint32_t> line;
   std::optional<std::uint32_t> column;
+  std::string source_line;       ///< The text at `line`, which reports quote.
+  std::uint32_t underlined = 0;  ///< Bytes of it from `column`.
   /// Empty stacks are left out of reports.
   std::vector<LabelledStack> stacks;
   /// Findings are repeats when they agree in kind, severity, kernel, argument, source position, the first

@@ -8,10 +8,17 @@ namespace {
 
 constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::oob_write, "oob-write", "out-of-bounds write"},
+    {Kind::oob_read, "oob-read", "out-of-bounds read"},
+    {Kind::readonly_write, "readonly-write", "write to a read-only buffer"},
+    {Kind::writeonly_read, "writeonly-read", "read from a write-only buffer"},
     {Kind::device_fault, "device-fault", "device fault"},
     {Kind::arg_size, "arg-size", "argument of the wrong size"},
     {Kind::arg_kind, "arg-kind", "argument of the wrong sort"},
     {Kind::arg_unset, "arg-unset", "argument never set"},
+    {Kind::arg_declaration, "arg-declaration", "forbidden parameter"},
+    {Kind::address_space_cast, "address-space-cast", "cast into another address space"},
+    {Kind::element_size, "element-size", "mismatched element size"},
+    {Kind::data_type, "data-type", "data of another type"},
     {Kind::launch_config, "launch-config", "invalid launch configuration"},
     {Kind::transfer_bounds, "transfer-bounds", "out-of-bounds transfer"},
     {Kind::map_overflow, "map-overflow", "write outside a mapped region"},

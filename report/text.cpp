@@ -34,6 +34,36 @@ std::string source_position(const Finding& finding) {
   return position;
 }
 
+/// The text as it is shown, where a tab takes one column.
+std::string shown(std::string text) {
+  std::ranges::replace_if(text, [](char byte) { return byte == '\t' || byte == '\r'; }, ' ');
+  return printable(text);
+}
+
+bool begins_character(char byte) { return (byte & 0xc0) != 0x80; }
+
+std::size_t width_of(const std::string& text) { return std::ranges::count_if(shown(text), begins_character); }
+
+void add_source(std::string& text, const Finding& finding) {
+  // Generated kernels often stand on one line.
+  constexpr std::size_t kContext = 80;
+  const std::string position = source_position(finding);
+  const std::string& line = finding.source_line;
+  const std::size_t indent = line.find_first_not_of(" \t\r");
+  if (indent == std::string::npos) return add_line(text, "  {}", position);
+
+  const std::size_t end = line.find_last_not_of(" \t\r") + 1;
+  const std::size_t at = std::clamp<std::size_t>(std::max(finding.column.value_or(1), 1U) - 1, indent, end);
+  const std::size_t length = std::min({std::size_t{finding.underlined}, end - at, kContext});
+  const std::size_t first = at - std::min(at - indent, kContext);
+  const std::size_t last = std::min(end, at + length + kContext);
+  const std::string lead =
+      fmt::format("  {}    {}{}", position, first > indent ? "..." : "", line.substr(first, at - first));
+  add_line(text, "{}{}", shown(lead + line.substr(at, last - at)), last < end ? "..." : "");
+  if (!finding.column) return;
+  add_line(text, "{:{}}{:~<{}}", "", width_of(lead), "^", std::max<std::size_t>(width_of(line.substr(at, length)), 1));
+}
+
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string place(const Frame& frame) {
@@ -77,7 +107,7 @@ std::string to_text(const Finding& finding, std::span<const Backtrace> backtrace
   std::string text;
   add_line(text, "clsan: {}: {} [{}]", name(finding.severity), headline(finding.kind, finding.kernel),
            describe(finding.kind).id);
-  if (finding.file || finding.line) add_line(text, "  {}", source_position(finding));
+  if (finding.file || finding.line) add_source(text, finding);
   if (!finding.message.empty()) add_line(text, "  {}", finding.message);
   for (const std::string& detail : finding.details) add_line(text, "  {}", detail);
   if (!finding.hint.empty()) add_line(text, "  hint: {}", finding.hint);
