@@ -1,0 +1,143 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// What clsan-compiler learns from a program's source.
+namespace clsan::compiler {
+
+/// A place in the source as the user wrote it. Inside a macro it is where the macro is used.
+struct Position {
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+  std::uint32_t length = 0;  ///< Bytes to underline.
+  std::string text;          ///< The whole line.
+};
+
+/// An integer expression that the host can work out for any work-item of a launch, exactly as the device does.
+struct Formula {
+  enum class Op : std::uint8_t {
+    constant,  ///< `value`.
+    argument,  ///< The scalar argument with index `value`.
+    // For these, `value` is the dimension.
+    global_id,
+    local_id,
+    group_id,
+    global_size,
+    local_size,
+    num_groups,
+    global_offset,
+    // One operand.
+    convert,
+    negate,
+    complement,
+    logical_not,
+    // Two. Comparisons go by the operands' type, and the logical ones look at the second only if they must.
+    add,
+    subtract,
+    multiply,
+    divide,
+    remainder,
+    shift_left,
+    shift_right,
+    bit_and,
+    bit_or,
+    bit_xor,
+    min,
+    max,
+    less,
+    less_equal,
+    equal,
+    not_equal,
+    logical_and,
+    logical_or,
+    select,  ///< Three: condition, then, else.
+  };
+
+  Op op = Op::constant;
+  std::uint8_t bits = 64;  ///< The result's type.
+  bool is_signed = true;
+  std::int64_t value = 0;
+  std::vector<Formula> operands;
+};
+
+/// An access through a parameter that certainly happens in each work-item for which all the guards are non-zero.
+struct Access {
+  Position position;
+  bool reads = false;
+  bool writes = false;
+  std::uint64_t size = 0;
+  std::optional<Formula> offset;  ///< In bytes from the parameter, as a signed 64-bit value; absent if it needs data.
+  std::vector<Formula> guards;
+};
+
+struct Member {
+  std::string name;  ///< Members of nested structs are "outer.inner".
+  std::string type;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+struct Layout {
+  std::vector<std::string> names;  ///< Its typedef names and its tag.
+  std::uint64_t size = 0;
+  std::vector<Member> members;
+};
+
+struct ParameterFacts {
+  enum class Takes : std::uint8_t { value, global, constant, local, image, sampler, pipe, other };
+
+  std::string name;
+  Takes takes = Takes::value;
+  /// The next five describe the value, or what the pointer points to.
+  std::string type;        ///< As written, without qualifiers.
+  std::string built_in;    ///< The scalar or vector type behind any typedefs, such as "uint" or "float3"; else empty.
+  std::uint64_t size = 0;  ///< 0 for void and incomplete types.
+  bool is_const = false;
+  std::optional<Layout> layout;
+
+  /// False only when proven, also through helpers. A pointer that escapes may do both.
+  bool may_read = true;
+  bool may_write = true;
+  /// Values loaded through it are used in floating-point arithmetic, comparisons or conversions, and neither it nor
+  /// they are ever reinterpreted as another type.
+  bool used_as_floating = false;
+  bool is_recast = false;  ///< It is cast to a pointer to another type, or given to vload or vstore.
+  std::vector<Access> accesses;
+};
+
+struct KernelFacts {
+  std::string name;
+  Position position;
+  std::vector<ParameterFacts> parameters;
+};
+
+/// A fault in the source itself.
+struct Flaw {
+  enum class Is : std::uint8_t { address_space_cast, arg_declaration };
+
+  Is is{};
+  std::string kernel;  ///< Empty in a helper that no kernel is known to reach.
+  std::optional<std::uint32_t> arg_index;
+  std::string arg_name;
+  Position position;
+  std::string message;  ///< Whole sentences.
+  std::string hint;     ///< With the corrected code; it starts in lower case.
+};
+
+struct Facts {
+  std::vector<KernelFacts> kernels;  ///< Only those whose parameters were understood.
+  std::vector<Flaw> flaws;
+  /// Clang's first errors other than flaws, as "file:line:column: error: text". With any, no kernel has `accesses`, and
+  /// every pointer may be read and written.
+  std::vector<std::string> errors;
+  /// Each file read from disk, by absolute path, and the paths that were tried in vain.
+  std::map<std::string, std::string> files;
+  std::vector<std::string> missing;
+};
+
+}  // namespace clsan::compiler

@@ -1,0 +1,112 @@
+#include "compiler/protocol.h"
+
+#include <concepts>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+#include <tuple>
+#include <type_traits>
+
+namespace clsan::compiler {
+namespace {
+
+using nlohmann::json;
+
+template <class T, class Record>
+concept Is = std::same_as<std::remove_const_t<T>, Record>;
+
+// A record travels as an array, which decodes several times faster than a map. Add fields at the end: requests that
+// an older clsan stored then still decode.
+auto fields(Is<Dialect> auto& r) { return std::tie(r.target, r.address_bits, r.version, r.macros, r.absent); }
+auto fields(Is<Unit> auto& r) {
+  return std::tie(r.source, r.name, r.options, r.headers, r.directory, r.files, r.dialect);
+}
+auto fields(Is<Request> auto& r) { return std::tie(r.units); }
+auto fields(Is<Position> auto& r) { return std::tie(r.file, r.line, r.column, r.length, r.text); }
+auto fields(Is<Formula> auto& r) { return std::tie(r.op, r.bits, r.is_signed, r.value, r.operands); }
+auto fields(Is<Access> auto& r) { return std::tie(r.position, r.reads, r.writes, r.size, r.offset, r.guards); }
+auto fields(Is<Member> auto& r) { return std::tie(r.name, r.type, r.offset, r.size); }
+auto fields(Is<Layout> auto& r) { return std::tie(r.names, r.size, r.members); }
+auto fields(Is<ParameterFacts> auto& r) {
+  return std::tie(r.name, r.takes, r.type, r.built_in, r.size, r.is_const, r.layout, r.may_read, r.may_write,
+                  r.used_as_floating, r.is_recast, r.accesses);
+}
+auto fields(Is<KernelFacts> auto& r) { return std::tie(r.name, r.position, r.parameters); }
+auto fields(Is<Flaw> auto& r) {
+  return std::tie(r.is, r.kernel, r.arg_index, r.arg_name, r.position, r.message, r.hint);
+}
+auto fields(Is<Facts> auto& r) { return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing); }
+
+template <class T, template <class...> class Template>
+constexpr bool kIsA = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool kIsA<Template<Arguments...>, Template> = true;
+
+template <class T>
+json pack(const T& value) {
+  if constexpr (requires { fields(value); }) {
+    return std::apply(
+        [](const auto&... field) {
+          json::array_t items;
+          (items.push_back(pack(field)), ...);
+          return items;
+        },
+        fields(value));
+  } else if constexpr (kIsA<T, std::vector>) {
+    json::array_t items;
+    for (const auto& item : value) items.push_back(pack(item));
+    return items;
+  } else if constexpr (kIsA<T, std::optional>) {
+    return value ? pack(*value) : json();
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+void unpack(json& packed, T& value) {
+  if constexpr (requires { fields(value); }) {
+    auto& items = packed.get_ref<json::array_t&>();
+    if (items.empty() || items.size() > std::tuple_size_v<decltype(fields(value))>) {
+      throw std::runtime_error("a record has the wrong number of fields");
+    }
+    auto next = items.begin();
+    std::apply([&](auto&... field) { ((next != items.end() ? unpack(*next++, field) : void()), ...); }, fields(value));
+  } else if constexpr (kIsA<T, std::vector>) {
+    auto& items = packed.get_ref<json::array_t&>();
+    value.reserve(items.size());
+    for (json& item : items) unpack(item, value.emplace_back());
+  } else if constexpr (kIsA<T, std::optional>) {
+    if (!packed.is_null()) unpack(packed, value.emplace());
+  } else if constexpr (std::same_as<T, std::string>) {
+    value = std::move(packed.get_ref<std::string&>());
+  } else {
+    packed.get_to(value);
+  }
+}
+
+}  // namespace
+
+template <class T>
+std::string encode(const T& message) {
+  std::string bytes;
+  json::to_cbor(pack(message), bytes);
+  return bytes;
+}
+
+template <class T>
+T decode(std::string_view bytes) {
+  json packed = json::from_cbor(bytes);
+  T message;
+  unpack(packed, message);
+  return message;
+}
+
+#define CLSAN_MESSAGE(T)                 \
+  template std::string encode(const T&); \
+  template T decode<T>(std::string_view)
+
+CLSAN_MESSAGE(Dialect);
+CLSAN_MESSAGE(Facts);
+CLSAN_MESSAGE(Request);
+
+}  // namespace clsan::compiler
