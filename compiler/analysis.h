@@ -10,6 +10,9 @@
 
 namespace clsan::compiler {
 
+/// The most bytes of source that one request may hold.
+inline constexpr std::size_t kSourceLimit = std::size_t{16} << 20U;
+
 /// The facts of one request, from the cache or from a clsan-compiler process that runs beside the caller.
 class Analysis {
  public:

@@ -21,6 +21,9 @@ struct Options {
   bool leaks = true;
   bool halt_on_error = false;
   bool strict = false;
+  std::string cache_dir;
+  std::size_t cache_size = std::size_t{512} << 20U;
+  int compiler_timeout = 60;
 
   bool operator==(const Options&) const = default;
 };

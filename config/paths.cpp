@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
 #include <vector>
 
 #include "config/options.h"
@@ -97,6 +98,13 @@ std::string literal_pattern(std::string_view path) {
   std::string pattern;
   for (const char letter : path) pattern.append(letter == '%' ? 2 : 1, letter);
   return pattern;
+}
+
+std::string anchored(const std::string& pattern) {
+  if (pattern.empty()) return pattern;
+  const bool may_be_absolute = can_expand(pattern) ? expand_path(pattern).starts_with('/')
+                                                   : pattern.starts_with('/') || pattern.starts_with("%q");
+  return may_be_absolute ? pattern : literal_pattern((std::filesystem::current_path() / "").string()) + pattern;
 }
 
 }  // namespace clsan::config

@@ -21,4 +21,7 @@ void check_pattern(std::string_view pattern);
 /// The pattern that expands to exactly this path.
 std::string literal_pattern(std::string_view path);
 
+/// The pattern that names the same path from any directory.
+std::string anchored(const std::string& pattern);
+
 }  // namespace clsan::config

@@ -37,6 +37,12 @@ constexpr std::array kTable{
     row<&Options::halt_on_error, values::Switch>("halt-on-error", "Abort the program after the first error."),
     row<&Options::strict, values::Switch>(
         "strict", "Fail the run on warnings too, and when the clsan command finds that the layer never loaded."),
+    row<&Options::cache_dir, values::PathPattern>(
+        "cache-dir", "Keep the cache in this folder instead of $XDG_CACHE_HOME/clsan or ~/.cache/clsan."),
+    row<&Options::cache_size, values::CacheSize>(
+        "cache-size", "The most that the cache may hold; K, M and G are accepted. 0 turns the cache off."),
+    row<&Options::compiler_timeout, values::Seconds>(
+        "compiler-timeout", "Give up the analysis of a program's source after this many seconds."),
 };
 
 }  // namespace

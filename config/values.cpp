@@ -28,6 +28,18 @@ std::optional<std::size_t> whole_number(std::string_view text, std::size_t limit
   return value;
 }
 
+// Each is 1024 times the one before.
+constexpr std::string_view kUnits = "KMG";
+
+std::optional<std::size_t> byte_count(std::string_view text, std::size_t limit) {
+  const std::size_t unit =
+      text.empty() ? std::string_view::npos : kUnits.find(std::toupper(static_cast<unsigned char>(text.back())));
+  const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
+  if (shift != 0) text.remove_suffix(1);
+  const auto count = whole_number(text, limit >> shift);
+  return count ? std::optional(*count << shift) : std::nullopt;
+}
+
 }  // namespace
 
 std::string_view name(Mode mode) { return kModes.at(static_cast<std::size_t>(mode)); }
@@ -67,16 +79,36 @@ int ExitStatus::parse(std::string_view text) {
 std::string ExitStatus::format(int value) { return std::to_string(value); }
 
 std::size_t RedZoneSize::parse(std::string_view text) {
-  constexpr std::size_t kLimit = std::size_t{64} << 20U;
-  const std::string word = lower_case(text);
-  const unsigned shift = word.ends_with('k') ? 10 : word.ends_with('m') ? 20 : 0;
-  if (shift != 0) text.remove_suffix(1);
-  const auto count = whole_number(text, kLimit >> shift);
-  if (!count) throw Error("expected a size from 0 to 64M, such as 8192, 16K or 1M");
-  return *count << shift;
+  const auto size = byte_count(text, std::size_t{64} << 20U);
+  if (!size) throw Error("expected a size from 0 to 64M, such as 8192, 16K or 1M");
+  return *size;
 }
 
 std::string RedZoneSize::format(std::size_t value) { return std::to_string(value); }
+
+std::size_t CacheSize::parse(std::string_view text) {
+  const auto size = byte_count(text, std::size_t{1024} << 30U);
+  if (!size) throw Error("expected a size from 0 to 1024G, such as 64M or 2G");
+  return *size;
+}
+
+std::string CacheSize::format(std::size_t value) {
+  std::string suffix;
+  for (const char unit : kUnits) {
+    if (value == 0 || value % 1024 != 0) break;
+    value /= 1024;
+    suffix = unit;
+  }
+  return std::to_string(value) + suffix;
+}
+
+int Seconds::parse(std::string_view text) {
+  const auto seconds = whole_number(text, 86400);
+  if (!seconds || *seconds == 0) throw Error("expected a whole number of seconds from 1 to 86400");
+  return static_cast<int>(*seconds);
+}
+
+std::string Seconds::format(int value) { return std::to_string(value); }
 
 }  // namespace values
 }  // namespace clsan::config

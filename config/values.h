@@ -39,4 +39,16 @@ struct RedZoneSize {
   static std::string format(std::size_t value);
 };
 
+struct CacheSize {
+  static constexpr std::string_view kPlaceholder = "BYTES";
+  static std::size_t parse(std::string_view text);
+  static std::string format(std::size_t value);
+};
+
+struct Seconds {
+  static constexpr std::string_view kPlaceholder = "N";
+  static int parse(std::string_view text);
+  static std::string format(int value);
+};
+
 }  // namespace clsan::config::values
