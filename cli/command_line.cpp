@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "cli/check_line.h"
 #include "cli/failure.h"
 #include "cli/help.h"
 #include "config/table.h"
@@ -16,6 +17,7 @@ constexpr const char* kMarkdownFlag = "--help-markdown";
 struct Parts {
   std::vector<std::string> flags;
   std::vector<std::string> command;
+  bool after_dashes = false;
 };
 
 // CLI11 would take a mistyped flag for the program, and the word after "--json=" for its value.
@@ -24,7 +26,8 @@ Parts split_at_program(std::span<const std::string> words, const CLI::App& app) 
   auto next = words.begin();
   while (next != words.end() && next->starts_with('-')) {
     const std::string& word = *next++;
-    if (word == "--") break;
+    parts.after_dashes = word == "--";
+    if (parts.after_dashes) break;
     const std::size_t equals = word.find('=');
     const std::string flag = word.substr(0, equals);
     const CLI::Option* known = app.get_option_no_throw(flag);
@@ -70,7 +73,7 @@ config::Options options_from(const CLI::App& app) {
 Request parse_command_line(std::span<const std::string> words) {
   CLI::App app;
   declare_flags(app);
-  auto [flags, command] = split_at_program(words, app);
+  auto [flags, command, after_dashes] = split_at_program(words, app);
   try {
     app.parse(std::vector(flags.rbegin(), flags.rend()));
   } catch (const CLI::CallForHelp&) {
@@ -84,6 +87,8 @@ Request parse_command_line(std::span<const std::string> words) {
 
   config::Options options = options_from(app);
   if (command.empty()) throw Failure("no program to run; try 'clsan ./app' or 'clsan --help'");
+  if (command.front() == "check" && !after_dashes)
+    return parse_check(std::span(command).subspan(1), std::move(options));
   return RunProgram{std::move(options), std::move(command)};
 }
 

@@ -34,8 +34,10 @@ void print_entry(std::ostream& out, const std::string& flag, const std::string& 
 
 std::string help_text() {
   std::ostringstream out;
-  out << "Usage: clsan [options] [--] program [arguments...]\n\n"
-         "Runs an OpenCL program, and its child processes, under the sanitizer.\n\n"
+  out << "Usage: clsan [options] [--] program [arguments...]\n"
+         "       clsan [options] check kernel.cl... [-DNAME[=VALUE]] [-IDIR] [-cl-std=CL2.0]\n\n"
+         "Runs an OpenCL program, and its child processes, under the sanitizer.\n"
+         "'clsan check' looks for faults in kernel source files, and needs no device.\n\n"
          "Options:\n";
   for (const config::Option& option : config::table()) {
     const std::string preset = option.write({});

@@ -27,13 +27,6 @@ bool is_own_stream(const fs::path& file) {
   return same_regular_file(file, "/proc/self/fd/1") || same_regular_file(file, "/proc/self/fd/2");
 }
 
-std::string anchored(const std::string& pattern) {
-  if (pattern.empty()) return pattern;
-  const bool may_be_absolute = config::can_expand(pattern) ? config::expand_path(pattern).starts_with('/')
-                                                           : pattern.starts_with('/') || pattern.starts_with("%q");
-  return may_be_absolute ? pattern : config::literal_pattern((fs::current_path() / "").string()) + pattern;
-}
-
 Failure cannot_write(const fs::path& file, int error) {
   return Failure("cannot open the log " + config::quote(file.string()) + ": " + std::strerror(error));
 }
@@ -78,8 +71,8 @@ void empty_log(const fs::path& file) {
 }  // namespace
 
 config::Options prepare_logs(config::Options options, const fs::path& program) {
-  options.log_file = anchored(options.log_file);
-  options.json = anchored(options.json);
+  options.log_file = config::anchored(options.log_file);
+  options.json = config::anchored(options.json);
   const fs::path text = check_log(options.log_file, program);
   const fs::path json = check_log(options.json, program);
   if (same_regular_file(text, json) && !is_own_stream(text)) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/check.h"
 #include "cli/child.h"
 #include "cli/command_line.h"
 #include "cli/failure.h"

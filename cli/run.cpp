@@ -7,6 +7,7 @@
 #include "cli/program.h"
 #include "cli/scratch.h"
 #include "cli/unchecked.h"
+#include "config/paths.h"
 #include "config/session.h"
 
 namespace clsan::cli {
@@ -17,7 +18,8 @@ Ending execute(const RunProgram& request) {
 
   const auto program = find_program(request.command.front());
   const auto layer = find_layer();
-  const config::Options options = prepare_logs(request.options, program);
+  config::Options options = prepare_logs(request.options, program);
+  options.cache_dir = config::anchored(options.cache_dir);
   const Scratch scratch;
   const config::Session session(scratch.path());
   const auto unfit_loader = arrange_loader(program, scratch.path());

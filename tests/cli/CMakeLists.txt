@@ -1,15 +1,16 @@
 find_package(nlohmann_json REQUIRED)
 
 clsan_test(cli_test
-  SOURCES command_line_test.cpp launch_test.cpp loader_test.cpp logs_test.cpp session_test.cpp signals_test.cpp
+  SOURCES check_test.cpp command_line_test.cpp launch_test.cpp loader_test.cpp logs_test.cpp session_test.cpp
+          signals_test.cpp
   USES clsan_config clsan_test_support nlohmann_json::nlohmann_json util)
 target_compile_definitions(cli_test PRIVATE
   CLSAN_COMMAND="$<TARGET_FILE:clsan>" HELPERS="${CMAKE_CURRENT_BINARY_DIR}"
-  OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md")
+  OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md" TOOL_TREE="${PROJECT_BINARY_DIR}/libexec")
 
 add_executable(announce programs/announce.cpp)
 target_link_libraries(announce PRIVATE clsan_config)
-add_dependencies(cli_test clsan announce)
+add_dependencies(cli_test clsan clsan_compiler_tool announce)
 
 function(fake_loader folder name)
   add_library(loader_${folder} SHARED programs/fake_loader.c)

@@ -28,7 +28,10 @@ TEST(OptionSyntax, AnyOptionsSurviveTheTripToTheLayer) {
                           .stand_ins = any_switch(),
                           .leaks = any_switch(),
                           .halt_on_error = any_switch(),
-                          .strict = any_switch()};
+                          .strict = any_switch(),
+                          .cache_dir = literal_pattern(any_path()),
+                          .cache_size = *rc::gen::inRange<std::size_t>(0, 1025) << *rc::gen::inRange(0, 31),
+                          .compiler_timeout = *rc::gen::inRange(1, 86401)};
     const Options received = parse(serialize(options));
     RC_ASSERT(received == options);
     RC_ASSERT(expand_path(received.log_file) == path);

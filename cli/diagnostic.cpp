@@ -1,0 +1,53 @@
+#include "cli/diagnostic.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/printable.h"
+
+namespace clsan::cli {
+namespace {
+
+// Generated source may be one line of a megabyte.
+constexpr std::size_t kContext = 120;
+
+std::string_view kind_of(const compiler::Flaw& flaw) {
+  return flaw.is == compiler::Flaw::Is::address_space_cast ? "address-space-cast" : "arg-declaration";
+}
+
+std::string shown(std::string_view code) {
+  std::string text(code);
+  std::ranges::replace(text, '\t', ' ');
+  return report::printable(text);
+}
+
+std::size_t characters(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80; });
+}
+
+std::string excerpt(const compiler::Position& position) {
+  const std::string_view line = position.text;
+  if (position.column == 0 || position.column > line.size()) return {};
+  const std::size_t at = position.column - 1;
+  const std::size_t start = at - std::min(at, kContext);
+  const std::string before = (start > 0 ? "..." : "") + shown(line.substr(start, at - start));
+  const std::string_view rest = line.substr(at, kContext);
+  const std::size_t width = std::max<std::size_t>(characters(shown(rest.substr(0, position.length))), 1);
+  return fmt::format("{:5} | {}{}{}\n{:5} | {}^{}\n", position.line, before, shown(rest),
+                     at + rest.size() < line.size() ? "..." : "", "", std::string(characters(before), ' '),
+                     std::string(width - 1, '~'));
+}
+
+}  // namespace
+
+std::string diagnostic(const compiler::Flaw& flaw) {
+  const compiler::Position& position = flaw.position;
+  const std::string place = fmt::format("{}:{}:{}", report::printable(position.file), position.line, position.column);
+  std::string text = fmt::format("{}: error: {} [{}]\n", place, report::printable(flaw.message), kind_of(flaw));
+  text += excerpt(position);
+  if (!flaw.hint.empty()) text += fmt::format("{}: note: {}\n", place, report::printable(flaw.hint));
+  return text;
+}
+
+}  // namespace clsan::cli
