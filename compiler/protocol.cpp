@@ -1,10 +1,12 @@
 #include "compiler/protocol.h"
 
+#include <algorithm>
 #include <concepts>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 #include <tuple>
 #include <type_traits>
+
+#include "compiler/cbor_reader.h"
 
 namespace clsan::compiler {
 namespace {
@@ -57,30 +59,42 @@ json pack(const T& value) {
     return items;
   } else if constexpr (kIsA<T, std::optional>) {
     return value ? pack(*value) : json();
+  } else if constexpr (kIsA<T, std::map>) {
+    json::object_t items;
+    for (const auto& [key, item] : value) items.emplace(key, pack(item));
+    return items;
   } else {
     return value;
   }
 }
 
+// Deeper than any formula, and shallow enough for the stack of a program's thread.
+constexpr int kMaxDepth = 2000;
+
 template <class T>
-void unpack(json& packed, T& value) {
+void unpack(CborReader& in, T& value, int depth) {
   if constexpr (requires { fields(value); }) {
-    auto& items = packed.get_ref<json::array_t&>();
-    if (items.empty() || items.size() > std::tuple_size_v<decltype(fields(value))>) {
-      throw std::runtime_error("a record has the wrong number of fields");
-    }
-    auto next = items.begin();
-    std::apply([&](auto&... field) { ((next != items.end() ? unpack(*next++, field) : void()), ...); }, fields(value));
+    const std::size_t count = in.array_size();
+    CborReader::require(count > 0 && count <= std::tuple_size_v<decltype(fields(value))> && depth < kMaxDepth);
+    std::size_t index = 0;
+    std::apply([&](auto&... field) { ((index++ < count ? unpack(in, field, depth + 1) : void()), ...); },
+               fields(value));
   } else if constexpr (kIsA<T, std::vector>) {
-    auto& items = packed.get_ref<json::array_t&>();
-    value.reserve(items.size());
-    for (json& item : items) unpack(item, value.emplace_back());
+    const std::size_t count = in.array_size();
+    // A damaged count must not claim much memory.
+    value.reserve(std::min<std::size_t>(count, 64));
+    while (value.size() < count) unpack(in, value.emplace_back(), depth);
+  } else if constexpr (kIsA<T, std::map>) {
+    for (std::size_t left = in.map_size(); left > 0; --left) unpack(in, value[std::string(in.string())], depth);
   } else if constexpr (kIsA<T, std::optional>) {
-    if (!packed.is_null()) unpack(packed, value.emplace());
+    if (!in.skip_null()) unpack(in, value.emplace(), depth);
   } else if constexpr (std::same_as<T, std::string>) {
-    value = std::move(packed.get_ref<std::string&>());
+    value = in.string();
+  } else if constexpr (std::same_as<T, bool>) {
+    value = in.boolean();
   } else {
-    packed.get_to(value);
+    static_assert(std::is_integral_v<T> || std::is_enum_v<T>, "a new record needs its fields() above");
+    value = static_cast<T>(in.integer());
   }
 }
 
@@ -95,9 +109,10 @@ std::string encode(const T& message) {
 
 template <class T>
 T decode(std::string_view bytes) {
-  json packed = json::from_cbor(bytes);
+  CborReader in(bytes);
   T message;
-  unpack(packed, message);
+  unpack(in, message, 0);
+  CborReader::require(in.at_end());
   return message;
 }
 
