@@ -1,0 +1,35 @@
+# LLVM's own CMake package would bring in z3, libedit and libxml2, which the machines that run this may lack.
+find_program(CLSAN_LLVM_CONFIG llvm-config-19 REQUIRED)
+execute_process(COMMAND ${CLSAN_LLVM_CONFIG} --includedir --libdir
+  OUTPUT_VARIABLE llvm_folders OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+string(REPLACE "\n" ";" llvm_folders ${llvm_folders})
+list(POP_FRONT llvm_folders llvm_includes llvm_libraries)
+execute_process(
+  COMMAND ${CLSAN_LLVM_CONFIG} --link-static --libfiles frontendopenmp frontendhlsl frontenddriver option profiledata
+          windowsdriver
+  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_archives)
+set(clang_archives Frontend Driver Parse Serialization Sema APINotes Edit Analysis ASTMatchers AST Lex Basic Support)
+list(TRANSFORM clang_archives REPLACE "(.+)" "${llvm_libraries}/libclang\\1.a")
+find_library(CLSAN_ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(CLSAN_ZSTD_ARCHIVE libzstd.a REQUIRED)
+
+file(READ ${llvm_libraries}/clang/19/include/opencl-c-base.h text)
+file(CONFIGURE OUTPUT embedded/opencl-c-base.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
+
+set(clang_users frontend.cpp parameters.cpp program_facts.cpp)
+set(other_sources build_options.cpp include_files.cpp main.cpp)
+add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
+target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+target_precompile_headers(clsan_compiler_tool PRIVATE clang.h)
+set_source_files_properties(${other_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# The time goes into Clang's own code, which is optimised already. Its archives have no sanitizer's instrumentation,
+# and its inline allocators must agree with them.
+target_compile_options(clsan_compiler_tool PRIVATE -O1 -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+target_link_libraries(clsan_compiler_tool PRIVATE
+  clsan_compiler_protocol ${clang_archives} ${llvm_archives} ${CLSAN_ZLIB_ARCHIVE} ${CLSAN_ZSTD_ARCHIVE}
+  Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(clsan_compiler_tool PRIVATE -fuse-ld=gold -Wl,--gc-sections -s -static-libstdc++ -static-libgcc)
+set_target_properties(clsan_compiler_tool PROPERTIES
+  OUTPUT_NAME clsan-compiler RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/clsan)
+install(TARGETS clsan_compiler_tool RUNTIME DESTINATION libexec/clsan)
