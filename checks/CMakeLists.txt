@@ -1,13 +1,21 @@
 clsan_room(checks
   SOURCES
+    accesses.cpp
     arguments.cpp
+    data_type.cpp
     device_fault.cpp
+    element_size.cpp
+    formula.cpp
     launch_config.cpp
+    layouts.cpp
     leak.cpp
     map_overflow.cpp
+    precision.cpp
     red_zone.cpp
+    source_flaw.cpp
     status.cpp
     transfer_bounds.cpp
     use_after_release.cpp
+    witness.cpp
     wording.cpp
   USES clsan_launch)

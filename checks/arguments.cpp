@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checks/layouts.h"
 #include "checks/wording.h"
 
 namespace clsan::checks {
@@ -133,7 +134,16 @@ std::optional<Refusal> argument_fits(const shadow::Signature& signature, std::ui
       mismatch = as_object(parameter, offer);
   }
   if (!mismatch) return std::nullopt;
-  return refusal(signature, index, *mismatch);
+  Refusal refused = refusal(signature, index, *mismatch);
+  if (mismatch->kind == Kind::arg_size && parameter.takes == Takes::value && parameter.facts &&
+      parameter.facts->layout) {
+    const compiler::Layout& layout = *parameter.facts->layout;
+    auto host = host_counterpart(layout, report::Stack::capture());
+    // A struct of another size is not what was passed.
+    if (host && host->layout.size != offer.size) host.reset();
+    refused.finding.details = layout_table(layout, host);
+  }
+  return refused;
 }
 
 std::optional<Refusal> svm_argument_fits(const shadow::Signature& signature, std::uint32_t index, bool is_shared) {

@@ -166,6 +166,18 @@ report::Finding about_argument(report::Kind kind, const shadow::Signature& signa
   return finding;
 }
 
+report::Finding about_binding(report::Kind kind, const Binding& binding) {
+  report::Finding finding = about_argument(kind, *binding.kernel.signature, binding.index);
+  finding.launch = binding.launch;
+  if (const shadow::Memory* memory = binding.memory()) {
+    finding.buffer_size = memory->size;
+    finding.stacks = {creation_of(*memory)};
+  }
+  return finding;
+}
+
+std::string label_of(const Binding& binding) { return argument_label(*binding.kernel.signature, binding.index); }
+
 void place_at(report::Finding& finding, const compiler::Position& position) {
   if (position.line == 0) return;
   if (!position.file.empty()) finding.file = position.file;

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "checks/binding.h"
 #include "launch/launch.h"
 #include "report/finding.h"
 
@@ -43,6 +44,11 @@ std::string bytes_of(const shadow::Hit& hit);
 
 /// A finding about one argument, with the fields that name it filled in.
 report::Finding about_argument(report::Kind kind, const shadow::Signature& signature, std::uint32_t index);
+
+/// The same, with the launch and the memory.
+report::Finding about_binding(report::Kind kind, const Binding& binding);
+
+std::string label_of(const Binding& binding);
 
 /// Makes the finding name and quote a place in the source.
 void place_at(report::Finding& finding, const compiler::Position& position);

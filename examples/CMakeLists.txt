@@ -1,4 +1,11 @@
-add_executable(example_overflow overflow.c)
-set_target_properties(example_overflow PROPERTIES OUTPUT_NAME overflow)
-target_compile_options(example_overflow PRIVATE -g)
-target_link_libraries(example_overflow PRIVATE OpenCL::OpenCL)
+foreach(name address_space_cast doubles_as_floats overflow packed_float3 size_t_parameter struct_layout)
+  add_executable(example_${name} ${name}.c)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_compile_options(example_${name} PRIVATE -g)
+  target_link_libraries(example_${name} PRIVATE OpenCL::OpenCL)
+endforeach()
+
+# The tests find everything in the build tree, so that it can be taken to a GPU machine.
+foreach(name address_space_cast packed_float3)
+  configure_file(${name}.py ${name}.py COPYONLY)
+endforeach()

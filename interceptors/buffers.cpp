@@ -7,6 +7,7 @@
 #include "checks/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/uploads.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -75,16 +76,28 @@ cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_fla
   }
 }
 
+cl_mem sampled(cl_mem buffer, size_t size, const void* host_ptr) {
+  const auto memory = buffer && host_ptr ? shadow::find(buffer) : nullptr;
+  if (memory && !(memory->flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags))) {
+    uploaded(memory.get(), 0, host_ptr, size);
+  }
+  return buffer;
+}
+
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* status) {
-  return create(context, nullptr, flags, size, host_ptr, status,
-                [&] { return driver().clCreateBuffer(context, flags, size, host_ptr, status); });
+  const auto plain = [&] { return driver().clCreateBuffer(context, flags, size, host_ptr, status); };
+  return sampled(create(context, nullptr, flags, size, host_ptr, status, plain), size, host_ptr);
 }
 
 cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
                                      size_t size, void* host_ptr, cl_int* status) {
-  return create(context, properties, flags, size, host_ptr, status, [&] {
+  const auto plain = [&] {
     return driver().clCreateBufferWithProperties(context, properties, flags, size, host_ptr, status);
-  });
+  };
+  // With properties, the pointer may be an extension's, which the host cannot read.
+  const bool is_host_memory = !properties || properties[0] == 0;
+  return sampled(create(context, properties, flags, size, host_ptr, status, plain), size,
+                 is_host_memory ? host_ptr : nullptr);
 }
 
 /// The flags of a sub-buffer, or nothing if it asks for access that its buffer does not allow.

@@ -4,6 +4,7 @@
 #include "checks/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/uploads.h"
 #include "launch/watches.h"
 
 namespace clsan::interceptors {
@@ -84,6 +85,8 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   }
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return failure<void>(command.refusal(), status_out);
+  if (flags & kWriting) overwritten(memory.get(), offset, size);
+  if (!blocking) download_begun();
   if (!memory || !memory->is_view()) {
     cl_int status = CL_SUCCESS;
     command.begin(blocking);
@@ -96,6 +99,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   // Kernels' damage is found before the host gets the memory.
   for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
   Mapping mapping = plan(*memory, flags, offset, size);
+  mapping.is_upload = blocking && (flags & kWriting);
   command.stand_for(CL_COMMAND_MAP_BUFFER);
   command.begin(blocking);
   const cl_int status = command.end(map_as_planned(*memory, mapping, flags, blocking, {queue, count, list, event}));
@@ -164,6 +168,9 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
   if (!mapping) return command.end(driver().clEnqueueUnmapMemObject(queue, handle, pointer, count, list, event));
 
   report::attempt([&] { check_zones(*memory, *mapping); });
+  if (mapping->is_upload && is_source_final(false, command.wait_count())) {
+    uploaded(memory.get(), mapping->offset, mapping->pointer, mapping->size);
+  }
   command.stand_for(CL_COMMAND_UNMAP_MEM_OBJECT);
   const cl_int status = command.end(unmap_as_mapped(*memory, *mapping, {queue, count, list, event}));
   if (status != CL_SUCCESS) {

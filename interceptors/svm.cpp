@@ -7,6 +7,7 @@
 #include "checks/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/uploads.h"
 #include "launch/watches.h"
 
 namespace clsan::interceptors {
@@ -87,15 +88,29 @@ bool leaves_allocation(std::string_view verb, const void* pointer, size_t size) 
   return report_here(checks::linear_bounds({Call::name(), verb, *memory}, offset, size));
 }
 
+/// `source` is null unless the host can read there what goes to `to`.
+void written_at(const void* to, size_t size, const void* source = nullptr) {
+  const auto memory = live_at(to);
+  if (!memory) return;
+  const size_t offset = reinterpret_cast<std::uintptr_t>(to) - memory->address;
+  source ? uploaded(memory.get(), offset, source, size) : overwritten(memory.get(), offset, size);
+}
+
 cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, cl_uint count,
             const cl_event* list, cl_event* event) {
   if (leaves_allocation("reads", from, size) || leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
-  return driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, list, event);
+  const cl_int status = driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, list, event);
+  if (status != CL_SUCCESS) return status;
+  const bool from_host = shadow::tracks_all(shadow::Sort::svm) && !shadow::recall_svm(from);
+  written_at(to, size, from_host && is_source_final(blocking, count) ? from : nullptr);
+  if (!blocking && !from_host) download_begun();
+  return status;
 }
 
 cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t pattern_size, size_t size, cl_uint count,
             const cl_event* list, cl_event* event) {
   if (leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
+  written_at(to, size);
   return driver().clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, count, list, event);
 }
 
@@ -108,6 +123,7 @@ cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* p
   if (const auto memory = live_at(pointer); memory && memory->allocation) {
     for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
   }
+  if (flags != CL_MAP_READ) written_at(pointer, size);
   command.begin(blocking);
   return command.end(driver().clEnqueueSVMMap(queue, blocking, flags, pointer, size, count, list, event));
 }

@@ -4,6 +4,7 @@
 #include "checks/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/uploads.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -24,11 +25,27 @@ std::optional<Rectangle> rectangle(const size_t* origin, const size_t* region, s
   return Rectangle{{origin[0], origin[1], origin[2]}, {region[0], region[1], region[2]}, row_pitch, slice_pitch};
 }
 
+void overwritten_anywhere(cl_mem buffer) {
+  if (const auto memory = shadow::find(buffer)) overwritten(memory.get(), 0, memory->size);
+}
+
+template <typename Pointer>
+constexpr bool kIsUpload = std::is_same_v<Pointer, const void*>;
+
 template <auto Entry, Name Verb, typename Pointer>
 cl_int linear(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size, Pointer host,
               cl_uint count, const cl_event* list, cl_event* event) {
   if (breaks(checks::linear_bounds, buffer, Verb.text, offset, size)) return CL_INVALID_VALUE;
-  return (driver().*Entry)(queue, buffer, blocking, offset, size, host, count, list, event);
+  const cl_int status = (driver().*Entry)(queue, buffer, blocking, offset, size, host, count, list, event);
+  if (status != CL_SUCCESS) return status;
+  if (!kIsUpload<Pointer>) {
+    if (!blocking) download_begun();
+  } else if (is_source_final(blocking, count)) {
+    uploaded(shadow::find(buffer).get(), offset, host, size);
+  } else {
+    overwritten(shadow::find(buffer).get(), offset, size);
+  }
+  return status;
 }
 
 template <auto Entry, Name Verb, typename Pointer>
@@ -41,6 +58,8 @@ cl_int rectangular(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cons
   if (in_buffer && breaks(checks::rectangle_bounds, buffer, Verb.text, *in_buffer)) return CL_INVALID_VALUE;
   const cl_int status = (driver().*Entry)(queue, buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch,
                                           host_row_pitch, host_slice_pitch, host, count, list, event);
+  if (kIsUpload<Pointer>) overwritten_anywhere(buffer);
+  if (!kIsUpload<Pointer> && !blocking) download_begun();
   if (status == CL_INVALID_VALUE && in_buffer && in_host &&
       !breaks(checks::rectangle_shape, buffer, Verb.text, "buffer's", *in_buffer)) {
     breaks(checks::rectangle_shape, buffer, Verb.text, "host's", *in_host);
@@ -54,6 +73,7 @@ cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, 
       breaks(checks::linear_bounds, to, "writes", to_offset, size)) {
     return CL_INVALID_VALUE;
   }
+  overwritten(shadow::find(to).get(), to_offset, size);
   const cl_int status = driver().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, list, event);
   if (status == CL_MEM_COPY_OVERLAP) breaks(checks::copy_overlap, to, "writes");
   return status;
@@ -69,6 +89,7 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
       (target && breaks(checks::rectangle_bounds, to, "writes", *target))) {
     return CL_INVALID_VALUE;
   }
+  overwritten_anywhere(to);
   checks::Triple from_at = source ? source->origin : checks::Triple{};
   checks::Triple to_at = target ? target->origin : checks::Triple{};
   const auto rebase = [](cl_mem buffer, checks::Triple& origin) {
@@ -91,6 +112,7 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
 cl_int fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size,
             cl_uint count, const cl_event* list, cl_event* event) {
   if (breaks(checks::linear_bounds, buffer, "writes", offset, size)) return CL_INVALID_VALUE;
+  overwritten(shadow::find(buffer).get(), offset, size);
   const cl_int status =
       driver().clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count, list, event);
   if (status == CL_INVALID_VALUE) breaks(checks::fill_shape, buffer, "writes", pattern_size, offset, size);

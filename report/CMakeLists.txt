@@ -9,6 +9,7 @@ clsan_room(report
   SOURCES
     debug_info.cpp
     fmt.cpp
+    host_structs.cpp
     json.cpp
     kinds.cpp
     ledger.cpp
@@ -18,6 +19,7 @@ clsan_room(report
     printable.cpp
     reporter.cpp
     stack.cpp
+    struct_search.cpp
     symbolizer.cpp
     text.cpp
   USES clsan_config Threads::Threads)

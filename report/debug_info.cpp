@@ -7,6 +7,9 @@
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
+#include <set>
+
+#include "report/struct_search.h"
 
 namespace clsan::report {
 namespace {
@@ -134,6 +137,24 @@ std::vector<Frame> DebugInfo::frames_at(std::uintptr_t address) const {
   if (frames.empty()) frames.push_back(frame);
   if (frames.back().function.empty()) frames.back().function = symbol_at(file_, address);
   return frames;
+}
+
+void DebugInfo::search_units_at(std::span<const std::uintptr_t> addresses, StructSearch& search) const {
+  std::set<Dwarf_Off> seen;
+  for (const std::uintptr_t address : addresses) {
+    if (file_ == nullptr || search.is_late()) return;
+    Dwarf_Addr bias = 0;
+    Dwarf_Die* unit = unit_at(file_, address, bias);
+    if (unit != nullptr && seen.insert(dwarf_dieoffset(unit)).second) search.look_in(*unit);
+  }
+}
+
+void DebugInfo::search_all_units(StructSearch& search) const {
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = nullptr;
+  while (file_ != nullptr && !search.is_late() && (unit = dwfl_module_nextcu(file_, unit, &bias)) != nullptr) {
+    search.look_in(*unit);
+  }
 }
 
 bool DebugInfo::defines(std::string_view symbol) const {

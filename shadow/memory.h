@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "shadow/allocation.h"
+#include "shadow/sample.h"
 
 namespace clsan::shadow {
 
@@ -23,6 +24,7 @@ struct Mapping {
   std::byte* pointer = nullptr;
   size_t offset = 0;
   size_t size = 0;
+  bool is_upload = false;  ///< It is for writing, and the host had the memory when the call returned.
   RedZones zones;
   std::shared_ptr<std::byte> block;
   Owned<cl_event> ready;
@@ -36,6 +38,7 @@ struct Memory : Object {
   explicit Memory(Form of) : Object(of == Form::svm ? Sort::svm : Sort::memory), form(of) {}
   void retire() override {
     stand_in.reset();
+    own_sample.close();
     keeps.reset();
     allocation.reset();
   }
@@ -46,6 +49,11 @@ struct Memory : Object {
   /// Whether some commands must be given the parent or an alias, as the driver would drop the handle's offset.
   [[nodiscard]] bool needs_rebasing() const {
     return is_view() && context->devices[0].quirks.ignores_sub_buffer_offsets;
+  }
+
+  /// The sample of the whole buffer that this is part of, in which this begins at `origin`.
+  [[nodiscard]] Sample& sample() {
+    return owner && owner->sort == Sort::memory ? static_cast<Memory&>(*owner).sample() : own_sample;
   }
 
   const Form form;
@@ -60,6 +68,7 @@ struct Memory : Object {
   std::shared_ptr<Allocation> allocation;  ///< Null without red zones.
   /// The buffer that the program made this from, when the driver was given another and so does not hold it.
   Owned<cl_mem> keeps;
+  Sample own_sample;
 
   std::mutex mutex;
   std::vector<Mapping> mappings;     ///< Guarded by `mutex`.

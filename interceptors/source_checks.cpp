@@ -1,0 +1,93 @@
+#include "interceptors/source_checks.h"
+
+#include <algorithm>
+
+#include "checks/accesses.h"
+#include "checks/data_type.h"
+#include "checks/element_size.h"
+#include "launch/watch.h"
+#include "report/reporter.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using checks::Binding;
+using compiler::Access;
+using shadow::Argument;
+
+bool report_at_launch(std::optional<report::Finding> finding) {
+  if (!finding) return false;
+  finding->stacks.insert(finding->stacks.begin(), {"kernel enqueued at", report::Stack::capture()});
+  report::submit(*finding);
+  return true;
+}
+
+bool is_early(const shadow::Signature& signature) { return signature.launches < launch::kLaunchesWatchedSingly; }
+
+/// A kernel with many accesses has only a share of its later launches examined, so that their mean cost stays low.
+bool is_due(const shadow::Signature& signature, std::uint64_t launch_number) {
+  constexpr std::uint64_t kAccessesForEachLaunch = 8;
+  // Scatters the numbers, so as not to fall in step with the program's loops.
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  if (is_early(signature)) return true;
+  std::uint64_t accesses = 0;
+  for (const auto& parameter : signature.parameters) accesses += parameter.facts ? parameter.facts->accesses.size() : 0;
+  return accesses <= kAccessesForEachLaunch || (launch_number * kGoldenRatio >> 32) % accesses < kAccessesForEachLaunch;
+}
+
+bool will_run(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
+  const auto is_unset = [](const Argument& argument) { return argument.is == Argument::Is::unset; };
+  return checks::is_regular(geometry) && std::ranges::none_of(kernel.arguments->list, is_unset);
+}
+
+void check_pointer(const Binding& binding, bool has_twin) {
+  const shadow::Memory* memory = binding.memory();
+  if (!memory && binding.argument().is != Argument::Is::null) return;
+  const Access* overrun = nullptr;
+  std::vector<std::pair<const Access*, checks::Witness>> stray_reads;
+  for (const Access& access : binding.facts().accesses) {
+    if (memory && !has_twin) report_at_launch(checks::access_against_flags(binding, access));
+    const auto witness = checks::witness_outside(access, binding.inputs(), binding.bounds());
+    if (witness && witness->offset >= 0) overrun = &access;
+    if (witness && access.reads && !has_twin) stray_reads.emplace_back(&access, *witness);
+  }
+  const bool explained =
+      report_at_launch(checks::element_size(binding, overrun)) ||
+      ((overrun || is_early(*binding.kernel.signature)) && report_at_launch(checks::struct_layout(binding)));
+  for (const auto& [access, witness] : stray_reads) {
+    if (!explained || witness.offset < 0) report_at_launch(checks::read_outside(binding, *access, witness));
+  }
+  if (memory) report_at_launch(checks::data_type(binding));
+}
+
+void close_written_samples(const shadow::Kernel& kernel) {
+  const auto& arguments = kernel.arguments->list;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    shadow::Memory* memory = arguments[index].memory();
+    if (memory && kernel.signature->parameters[index].may_write) memory->sample().close();
+  }
+  for (const Argument& argument : kernel.arguments->indirect) {
+    if (shadow::Memory* memory = argument.memory()) memory->sample().close();
+  }
+}
+
+}  // namespace
+
+void check_against_source(const shadow::Kernel& kernel, const launch::Geometry& geometry, std::uint64_t launch_number,
+                          bool has_twin) {
+  const shadow::Signature& signature = *kernel.signature;
+  if (signature.source && will_run(kernel, geometry) && is_due(signature, launch_number)) {
+    for (std::uint32_t index = 0; index < signature.parameters.size(); ++index) {
+      const Binding binding{kernel, geometry, launch_number, index};
+      if (!binding.parameter().facts) continue;
+      if (binding.parameter().takes_buffer()) {
+        check_pointer(binding, has_twin);
+      } else if (is_early(signature)) {
+        report_at_launch(checks::struct_layout(binding));
+      }
+    }
+  }
+  close_written_samples(kernel);
+}
+
+}  // namespace clsan::interceptors

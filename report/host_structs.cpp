@@ -1,0 +1,65 @@
+#include "report/host_structs.h"
+
+#include <filesystem>
+#include <map>
+
+#include "report/debug_info.h"
+#include "report/process_wide.h"
+#include "report/struct_search.h"
+
+namespace clsan::report {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Names = std::vector<std::string>;
+
+constexpr Clock::duration kTimeForOneSearch = std::chrono::milliseconds{200};
+constexpr Clock::duration kTimeForAllSearches = std::chrono::seconds{1};
+
+struct Searches {
+  std::map<std::tuple<Stack, Names>, std::vector<HostStruct>, std::less<>> answers;
+  Clock::duration spent{};
+};
+
+bool is_programs_own(const Module* module) {
+  if (module == nullptr) return false;
+  const std::string name = std::filesystem::path(module->path).filename();
+  return !name.starts_with("libclsan.so") && !name.starts_with("libOpenCL") && !name.starts_with("libc.so") &&
+         !name.starts_with("libstdc++");
+}
+
+std::vector<HostStruct> search_from(Stack stack, const Names& names) {
+  std::map<const Module*, std::vector<std::uintptr_t>> calls;
+  for (std::size_t index = 0; index < stack.modules().size(); ++index) {
+    const Module* module = stack.modules()[index];
+    if (is_programs_own(module)) calls[module].push_back(stack.addresses()[index] - 1 - module->bias);
+  }
+  StructSearch search{names, Clock::now() + kTimeForOneSearch};
+  std::vector<DebugInfo> files;
+  for (const auto& [module, addresses] : calls) {
+    if (!search.is_late()) files.emplace_back(*module).search_units_at(addresses, search);
+  }
+  for (const DebugInfo& file : files) {
+    if (search.found.empty()) file.search_all_units(search);
+  }
+  return std::move(search.found);
+}
+
+}  // namespace
+
+std::vector<HostStruct> host_structs(const Names& names, Stack stack) {
+  std::vector<HostStruct> found;
+  if (names.empty()) return found;
+  ProcessWide<Searches>::with([&](Searches& searches) {
+    if (const auto known = searches.answers.find(std::tie(stack, names)); known != searches.answers.end()) {
+      found = known->second;
+    } else if (searches.spent < kTimeForAllSearches) {
+      const auto start = Clock::now();
+      found = searches.answers[{stack, names}] = search_from(stack, names);
+      searches.spent += Clock::now() - start;
+    }
+  });
+  return found;
+}
+
+}  // namespace clsan::report

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "report/host_struct.h"
+#include "report/stack.h"
+
+namespace clsan::report {
+
+/// The program's structs with one of these names: those in the compilation units on the stack or, if they have none,
+/// in the rest of their modules. The search has a time limit, and its answer is remembered.
+std::vector<HostStruct> host_structs(const std::vector<std::string>& names, Stack stack);
+
+}  // namespace clsan::report

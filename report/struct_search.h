@@ -1,0 +1,22 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <chrono>
+#include <span>
+
+#include "report/host_struct.h"
+
+namespace clsan::report {
+
+/// Collects the structs that have one of some names, as a tag or a typedef, in any namespace or function.
+struct StructSearch {
+  void look_in(Dwarf_Die scope, int depth = 0);
+  [[nodiscard]] bool is_late() const { return std::chrono::steady_clock::now() > deadline; }
+
+  std::span<const std::string> names;
+  std::chrono::steady_clock::time_point deadline;
+  std::vector<HostStruct> found;
+};
+
+}  // namespace clsan::report

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+#include <span>
+#include <vector>
+
+namespace clsan::shadow {
+
+/// A few windows of what the host put in a buffer, for as long as nothing else can have changed them.
+class Sample {
+ public:
+  using Word = std::uint64_t;
+
+  struct Words {
+    size_t offset = 0;  ///< Of the first.
+    std::vector<Word> values;
+  };
+
+  /// Reads only from `bytes`, which went to `offset`.
+  void record(size_t offset, std::span<const std::byte> bytes) {
+    if (closed_) return;
+    const size_t skipped = std::min(-offset % sizeof(Word), bytes.size());
+    const size_t words = (bytes.size() - skipped) / sizeof(Word);
+    const size_t step = std::max(kWindowWords, (words + kWindowsOfAnUpload - 1) / kWindowsOfAnUpload);
+    const std::lock_guard lock{mutex_};
+    drop(offset, bytes.size());
+    for (size_t word = 0; word < words; word += step) {
+      if (windows_.size() == kWindows) windows_.erase(windows_.begin());
+      const size_t start = skipped + word * sizeof(Word);
+      Window& window = windows_.emplace_back(Window{offset + start, std::min(kWindowWords, words - word)});
+      std::memcpy(window.words.data(), &bytes[start], window.count * sizeof(Word));
+    }
+    unjudged_ = sizeof(float) | sizeof(double);
+  }
+
+  void forget(size_t offset, size_t size) {
+    const std::lock_guard lock{mutex_};
+    drop(offset, size);
+  }
+
+  /// For good, as a kernel that has the buffer may be launched again at any time, and not every launch is examined.
+  void close() {
+    if (closed_) return;
+    const std::lock_guard lock{mutex_};
+    closed_ = true;
+    windows_ = std::vector<Window>{};
+  }
+
+  /// True once after each upload for each size of floating-point number.
+  bool begin_judging(size_t number_size) {
+    return !closed_ && (unjudged_ & number_size) != 0 && (unjudged_.fetch_and(~number_size) & number_size) != 0;
+  }
+
+  /// The sampled words that lie from byte `begin` to before byte `end`.
+  [[nodiscard]] Words between(size_t begin, size_t end) const {
+    Words found;
+    const std::lock_guard lock{mutex_};
+    for (const Window& window : windows_) {
+      for (size_t index = 0; index < window.count; ++index) {
+        const size_t offset = window.offset + index * sizeof(Word);
+        if (offset < begin || offset + sizeof(Word) > end) continue;
+        if (found.values.empty()) found.offset = offset;
+        found.values.push_back(window.words[index]);
+      }
+    }
+    return found;
+  }
+
+ private:
+  static constexpr size_t kWindowWords = 32;
+  static constexpr size_t kWindowsOfAnUpload = 4;
+  static constexpr size_t kWindows = 16;
+
+  struct Window {
+    size_t offset;
+    size_t count;
+    std::array<Word, kWindowWords> words;
+  };
+
+  void drop(size_t offset, size_t size) {
+    std::erase_if(windows_, [&](const Window& window) {
+      return window.offset < offset + size && offset < window.offset + window.count * sizeof(Word);
+    });
+  }
+
+  mutable std::mutex mutex_;
+  std::vector<Window> windows_;
+  std::atomic<size_t> unjudged_{0};
+  std::atomic<bool> closed_{false};
+};
+
+}  // namespace clsan::shadow
