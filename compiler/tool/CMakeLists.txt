@@ -17,8 +17,9 @@ find_library(CLSAN_ZSTD_ARCHIVE libzstd.a REQUIRED)
 file(READ ${llvm_libraries}/clang/19/include/opencl-c-base.h text)
 file(CONFIGURE OUTPUT embedded/opencl-c-base.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
 
-set(clang_users frontend.cpp parameters.cpp program_facts.cpp)
-set(other_sources build_options.cpp include_files.cpp main.cpp)
+set(clang_users effects.cpp forbidden_parameters.cpp frontend.cpp parameters.cpp pointer_flow.cpp program_facts.cpp
+  space_casts.cpp walker_expressions.cpp walker_statements.cpp)
+set(other_sources build_options.cpp builtins.cpp include_files.cpp main.cpp term.cpp)
 add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 target_precompile_headers(clsan_compiler_tool PRIVATE clang.h)

@@ -70,7 +70,24 @@ Takes what_it_takes(QualType type) {
   return space == "local" ? Takes::local : Takes::other;
 }
 
+bool is_made_up(QualType type) {
+  for (const auto* alias = type->getAs<TypedefType>(); alias; alias = alias->desugar()->getAs<TypedefType>()) {
+    if (alias->getDecl()->isInvalidDecl()) return true;
+  }
+  if (type->isPointerType()) return is_made_up(type->getPointeeType());
+  if (const ArrayType* array = type->getAsArrayTypeUnsafe()) return is_made_up(array->getElementType());
+  const RecordDecl* record = type->getAsRecordDecl();
+  if (!record) return type->containsErrors();
+  return record->isInvalidDecl() || std::ranges::any_of(record->fields(), [](const FieldDecl* field) {
+           return !field->getType()->getBaseElementTypeUnsafe()->isPointerType() && is_made_up(field->getType());
+         });
+}
+
 }  // namespace
+
+bool is_understood(const ParmVarDecl* parameter) {
+  return !parameter->isInvalidDecl() && !is_made_up(parameter->getType());
+}
 
 std::string type_name(QualType type, const ASTContext& context) {
   PrintingPolicy policy = context.getPrintingPolicy();

@@ -7,6 +7,9 @@
 
 namespace clsan::compiler {
 
+/// False if Clang made up its type to recover from an error.
+bool is_understood(const clang::ParmVarDecl* parameter);
+
 /// What a kernel parameter's declaration says. The facts about its use stay conservative.
 ParameterFacts describe_parameter(const clang::ParmVarDecl& parameter);
 
