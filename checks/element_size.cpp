@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <numeric>
 
 #include "checks/layouts.h"
 #include "checks/wording.h"
@@ -81,7 +82,8 @@ std::optional<Product> other_elements(const Binding& binding, std::uint64_t need
   const std::uint64_t element = binding.facts().size;
   if (needed < kEnoughElements || size % needed != 0) return std::nullopt;
   const std::uint64_t each = size / needed;
-  if (each <= 1 || each > 2 * element || is_rounded_up(size, needed * element)) return std::nullopt;
+  const bool is_a_type = each > element && each <= 2 * element && each % std::gcd(element, sizeof(cl_int)) == 0;
+  if (!is_a_type || is_rounded_up(size, needed * element)) return std::nullopt;
   return Product{needed, each};
 }
 

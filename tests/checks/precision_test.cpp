@@ -83,8 +83,6 @@ Catalogue arrangements() {
       all[name + ", homogeneous"] = [=](Dice& dice, int i) { return i % 4 < 3 ? series(dice, i) : 1; };
     }
   }
-  // A padded series with a range of 75 powers of ten beside a constant is noise beside a number, as doubles are.
-  all.erase("wide, homogeneous");
   return all;
 }
 
