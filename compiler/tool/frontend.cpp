@@ -3,6 +3,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Parse/ParseAST.h>
+#include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 #include <llvm/TargetParser/Host.h>
 
@@ -70,7 +71,6 @@ std::vector<std::string> arguments(const Unit& unit, const BuildOptions& options
                                     "-xcl",
                                     standard(options.version.value_or(unit.dialect.version)),
                                     extensions(unit.dialect),
-                                    "-fdeclare-opencl-builtins",
                                     "-nostdsysteminc",
                                     "-nobuiltininc",
                                     "-fno-spell-checking",
@@ -117,6 +117,33 @@ std::string prelude(const Dialect& dialect, const BuildOptions& options, const c
   }
   return text;
 }
+
+/// Does the work of -fdeclare-opencl-builtins, which by itself makes all of a function's overloads anew at each
+/// mention.
+class BuiltinDeclarations : public clang::ExternalSemaSource {
+ public:
+  explicit BuiltinDeclarations(clang::LangOptions& language) : language_(language) {}
+
+  bool LookupUnqualified(clang::LookupResult& result, clang::Scope*) override {
+    // A program may define a function of the same name for itself.
+    if (result.isForRedeclaration() || result.getLookupKind() != clang::Sema::LookupOrdinaryName) return false;
+    const auto [entry, is_new] = known_.try_emplace(result.getLookupName().getAsIdentifierInfo());
+    if (is_new) {
+      language_.DeclareOpenCLBuiltins = true;
+      result.getSema().LookupBuiltin(result);
+      language_.DeclareOpenCLBuiltins = false;
+      entry->second.assign(result.begin(), result.end());
+    } else {
+      for (clang::NamedDecl* overload : entry->second) result.addDecl(overload);
+      if (entry->second.size() > 1) result.resolveKind();
+    }
+    return !result.empty();
+  }
+
+ private:
+  clang::LangOptions& language_;
+  std::map<const clang::IdentifierInfo*, std::vector<clang::NamedDecl*>> known_;
+};
 
 }  // namespace
 
@@ -169,6 +196,7 @@ Frontend::Frontend(const Unit& unit)
   compiler.createASTContext();
   compiler.setASTConsumer(std::make_unique<clang::ASTConsumer>());
   compiler.createSema(clang::TU_Complete, nullptr);
+  compiler.getSema().addExternalSource(new BuiltinDeclarations(compiler.getLangOpts()));
 }
 
 Frontend::~Frontend() = default;

@@ -77,6 +77,13 @@ TEST(Frontend, IsAsLenientAsOldCompilers) {
   EXPECT_EQ(first_parameter({.source = source}).built_in, "int");
 }
 
+TEST(Frontend, AProgramMayReuseTheNameOfABuiltIn) {
+  const std::string source =
+      "typedef int step; int min(int a, int b) { return 0; }\n"
+      "kernel void k(global step *p, int length) { p[min(length, 1)] = max(1, 2) + max(1.0f, 2.0f); }";
+  EXPECT_EQ(first_parameter({.source = source}).accesses.at(0).offset->op, Formula::Op::constant);
+}
+
 TEST(Frontend, PositionsSurviveAByteOrderMarkAndCarriageReturns) {
   const std::string source = "\xEF\xBB\xBFkernel void k(global int *p) {\r\n  p[1] = 0;\r\n}" + std::string(1, '\0');
   EXPECT_EQ(facts_of({.source = source}).kernels.at(0).position.column, 13);
