@@ -11,6 +11,7 @@ include(cmake/Rooms.cmake)
 # A room sees the headers of the rooms that it links, and those come before it here.
 add_subdirectory(config)
 add_subdirectory(report)
+add_subdirectory(compiler)
 add_subdirectory(shadow)
 add_subdirectory(launch)
 add_subdirectory(checks)

@@ -3,6 +3,7 @@ clsan_room(interceptors
     adopt.cpp
     arguments.cpp
     buffers.cpp
+    builds.cpp
     command.cpp
     contexts.cpp
     events.cpp
@@ -14,6 +15,8 @@ clsan_room(interceptors
     maps.cpp
     programs.cpp
     results.cpp
+    source_checks.cpp
     svm.cpp
     transfers.cpp
+    uploads.cpp
   USES clsan_checks)

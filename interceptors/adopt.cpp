@@ -35,18 +35,6 @@ std::array<size_t, 3> pixels_of(cl_mem image, cl_mem_object_type type) {
           ask(type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? CL_IMAGE_ARRAY_SIZE : CL_IMAGE_DEPTH)};
 }
 
-std::shared_ptr<const shadow::Signature> signature_of(cl_kernel kernel, shadow::Program& program) {
-  std::string name = shadow::query_text(driver().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
-  const std::lock_guard lock{program.mutex};
-  auto& signature = program.signatures[name];
-  if (signature) return signature;
-  signature = shadow::ask_driver_for_signature(kernel, name);
-  if (!signature->parameters.empty() && signature->parameters[0].type.empty()) {
-    report::note({"The driver gives no argument information for this kernel, so its arguments are not checked.", name});
-  }
-  return signature;
-}
-
 bool is_event_stack_sampled() {
   constexpr std::uint64_t kAllAtFirst = 4096;
   constexpr std::uint64_t kThenOneIn = 61;  // A prime, so as not to fall in step with the program's loops.
@@ -108,7 +96,7 @@ void adopt(cl_kernel handle) {
   if (!knows(program, shadow::Sort::kernel)) return;
   auto kernel = created<shadow::Kernel>(handle, program);
   kernel->program = program;
-  kernel->signature = signature_of(handle, *program);
+  kernel->signature = program->signature_of(handle);
   kernel->arguments = std::make_shared<shadow::Arguments>();
   kernel->arguments->list.resize(kernel->signature->parameters.size());
   shadow::add(kernel);

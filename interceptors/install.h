@@ -9,6 +9,7 @@ namespace clsan::interceptors {
 // Each puts the hooks of one API family into the layer's table.
 void install_arguments(cl_icd_dispatch& table);
 void install_buffers(cl_icd_dispatch& table);
+void install_builds(cl_icd_dispatch& table);
 void install_contexts(cl_icd_dispatch& table);
 void install_events(cl_icd_dispatch& table);
 void install_extensions(cl_icd_dispatch& table);
@@ -21,9 +22,9 @@ void install_svm(cl_icd_dispatch& table);
 void install_transfers(cl_icd_dispatch& table);
 
 inline void install(cl_icd_dispatch& table) {
-  for (const auto family :
-       {install_arguments, install_buffers, install_contexts, install_events, install_extensions, install_images,
-        install_kernels, install_launches, install_maps, install_programs, install_svm, install_transfers}) {
+  for (const auto family : {install_arguments, install_buffers, install_builds, install_contexts, install_events,
+                            install_extensions, install_images, install_kernels, install_launches, install_maps,
+                            install_programs, install_svm, install_transfers}) {
     family(table);
   }
 }

@@ -8,6 +8,7 @@
 #include "interceptors/extensions.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/source_checks.h"
 #include "launch/stand_ins.h"
 #include "launch/watches.h"
 
@@ -68,13 +69,18 @@ cl_int check_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
   return too_much ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }
 
-cl_int check(Kernel& kernel, const shadow::Queue& queue) {
+cl_int check(Kernel& kernel, const shadow::Queue& queue, const launch::Geometry& geometry) {
   if (const cl_int status = refuse_released_arguments(kernel)) return status;
-  if (kernel.signature->launches < launch::kLaunchesWatchedSingly && before_early_launch) before_early_launch(queue);
-  if (kernel.checked) return CL_SUCCESS;
-  const cl_int status = check_new_arguments(kernel, queue);
-  kernel.checked = status == CL_SUCCESS;
-  return status;
+  const bool early = kernel.signature->launches < launch::kLaunchesWatchedSingly;
+  if (early && before_early_launch) before_early_launch(queue);
+  const cl_int status = kernel.checked ? CL_SUCCESS : check_new_arguments(kernel, queue);
+  if (status != CL_SUCCESS) return status;
+  const size_t shape = geometry.fingerprint();
+  if (kernel.checked_shape.exchange(shape, std::memory_order_relaxed) != shape || !kernel.checked || early) {
+    check_against_source(kernel, geometry, launch::counters().launches + 1, false);
+  }
+  kernel.checked = true;
+  return CL_SUCCESS;
 }
 
 void explain(const Kernel& kernel, const launch::Geometry& geometry, const shadow::Device& device, cl_int status) {
@@ -135,7 +141,7 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
   }
 
   cl_int refusal = CL_SUCCESS;
-  report::attempt([&] { refusal = check(*kernel, *queue); });
+  report::attempt([&] { refusal = check(*kernel, *queue, geometry); });
   if (refusal != CL_SUCCESS) return refusal;
   const cl_int status = launch_watched(command, *kernel, geometry, event, enqueue);
   if (status != CL_SUCCESS) report::attempt([&] { explain(*kernel, geometry, queue->device, status); });

@@ -11,6 +11,12 @@ namespace clsan::launch {
 
 struct Geometry {
   [[nodiscard]] size_t work_items() const { return global[0] * global[1] * global[2]; }
+  [[nodiscard]] size_t fingerprint() const {
+    size_t mixed = dimensions;
+    for (size_t d = 0; d < global.size(); ++d)
+      mixed = ((mixed * 1000003 + global[d]) * 1000003 + local[d]) * 1000003 + offset[d];
+    return mixed;
+  }
   bool operator==(const Geometry&) const = default;
 
   cl_uint dimensions = 1;

@@ -9,11 +9,14 @@ namespace {
 
 Quirks quirks_of(cl_platform_id platform) {
   const std::string name = query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-  if (name.starts_with("NVIDIA")) return {.has_host_located_buffers = true, .argument_info_needs_option = true};
+  if (name.starts_with("NVIDIA"))
+    return {
+        .has_host_located_buffers = true, .argument_info_needs_option = true, .argument_info_can_break_builds = true};
   if (name.starts_with("Portable Computing Language")) {
     return {.link_needs_argument_info_option = true,
             .argument_info_needs_option = true,
             .argument_info_without_any_options = true,
+            .extra_options_variable = "POCL_EXTRA_BUILD_FLAGS",
             .ignores_sub_buffer_offsets = true};
   }
   return {};
@@ -25,6 +28,8 @@ Device::Device(cl_device_id device) : handle(device) {
   const auto info = driver().clGetDeviceInfo;
   platform = query<cl_platform_id>(info, device, CL_DEVICE_PLATFORM);
   name = query_text(info, device, CL_DEVICE_NAME);
+  compiler_identity = name + '\n' + query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME) + '\n' +
+                      query_text(info, device, CL_DEVICE_VERSION) + '\n' + query_text(info, device, CL_DRIVER_VERSION);
   is_cpu = (query<cl_device_type>(info, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
   runs_native_kernels =
       (query<cl_bitfield>(info, device, CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL) != 0;
@@ -36,7 +41,7 @@ Device::Device(cl_device_id device) : handle(device) {
   max_group_size = query<size_t>(info, device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   const auto item_sizes = query_list<size_t>(info, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   std::copy_n(item_sizes.begin(), std::min(item_sizes.size(), max_item_sizes.size()), max_item_sizes.begin());
-  if (platform) quirks = quirks_of(platform);
+  quirks = quirks_of(platform);
 }
 
 }  // namespace clsan::shadow

@@ -15,6 +15,10 @@ struct Quirks {
   bool argument_info_needs_option = false;
   /// Argument information is there without the option when the build has no options at all.
   bool argument_info_without_any_options = false;
+  /// The option makes a kernel with no parameters fail to assemble.
+  bool argument_info_can_break_builds = false;
+  /// An environment variable whose value the driver adds to every build's options.
+  const char* extra_options_variable = nullptr;
   /// Images, rectangular copies and native kernels cannot use a sub-buffer at its offset.
   bool ignores_sub_buffer_offsets = false;
 };
@@ -26,6 +30,7 @@ struct Device {
   cl_device_id handle = nullptr;
   cl_platform_id platform = nullptr;
   std::string name;
+  std::string compiler_identity;  ///< Equal for devices that build the same binaries.
   bool is_cpu = false;
   bool runs_native_kernels = false;
   bool shares_all_memory = false;  ///< Any host pointer is a valid SVM argument.

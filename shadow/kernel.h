@@ -48,8 +48,9 @@ struct Kernel : Object {
   std::shared_ptr<Program> program;
   std::shared_ptr<const Signature> signature;
   std::shared_ptr<Arguments> arguments;
-  std::mutex launching;              ///< Held while the driver has other arguments than these.
-  std::atomic<bool> checked{false};  ///< A launch has checked these arguments.
+  std::mutex launching;                  ///< Held while the driver has other arguments than these.
+  std::atomic<bool> checked{false};      ///< A launch has checked these arguments.
+  std::atomic<size_t> checked_shape{0};  ///< The fingerprint of that launch's sizes.
 };
 
 }  // namespace clsan::shadow

@@ -66,6 +66,18 @@ Parameter ask_for_parameter(cl_kernel kernel, cl_uint index) {
   return parameter;
 }
 
+Takes takes_from(compiler::ParameterFacts::Takes takes) {
+  constexpr std::array kSame{Takes::value, Takes::global,  Takes::constant, Takes::local,
+                             Takes::image, Takes::sampler, Takes::pipe,     Takes::opaque};
+  return kSame.at(static_cast<size_t>(takes));
+}
+
+bool agrees(const Parameter& told, const compiler::ParameterFacts& read) {
+  const bool same_sort =
+      told.takes == Takes::unknown || told.takes == Takes::opaque || told.takes == takes_from(read.takes);
+  return same_sort && (told.name.empty() || told.name == read.name) && (!told.number || told.size == read.size);
+}
+
 }  // namespace
 
 std::optional<Number> Number::named(std::string_view type) {
@@ -92,6 +104,26 @@ std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::strin
   const auto count = query<cl_uint>(driver().clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
   for (cl_uint index = 0; index < count; ++index) signature->parameters.push_back(ask_for_parameter(kernel, index));
   return signature;
+}
+
+bool add_facts(Signature& signature, const std::shared_ptr<const compiler::Facts>& facts) {
+  const auto kernel = std::ranges::find(facts->kernels, signature.name, &compiler::KernelFacts::name);
+  if (!facts->errors.empty() || kernel == facts->kernels.end() ||
+      !std::ranges::equal(signature.parameters, kernel->parameters, agrees)) {
+    return false;
+  }
+  signature.source = facts;
+  std::ranges::transform(kernel->parameters, signature.parameters.begin(), [](const compiler::ParameterFacts& read) {
+    return Parameter{.takes = takes_from(read.takes),
+                     .name = read.name,
+                     .type = read.type,
+                     .number = Number::named(read.built_in),
+                     .size = read.size,
+                     .is_const = read.is_const,
+                     .may_write = read.may_write && takes_from(read.takes) == Takes::global,
+                     .facts = &read};
+  });
+  return true;
 }
 
 }  // namespace clsan::shadow

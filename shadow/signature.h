@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/facts.h"
+
 namespace clsan::shadow {
 
 /// A built-in scalar or vector type.
@@ -38,15 +40,20 @@ struct Parameter {
   size_t size = 0;  ///< Of `type`; 0 when unknown.
   bool is_const = false;
   bool may_write = true;
+  const compiler::ParameterFacts* facts = nullptr;  ///< Null when the source is not understood.
 };
 
 /// What is known of a kernel function. All kernel objects for it share one.
 struct Signature {
   std::string name;
   std::vector<Parameter> parameters;
+  std::shared_ptr<const compiler::Facts> source;  ///< Owns the parameters' facts.
   mutable std::atomic<std::uint64_t> launches{0};
 };
 
 std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::string name);
+
+/// Completes the signature from the source, unless the source lacks the kernel or the driver contradicts it.
+bool add_facts(Signature& signature, const std::shared_ptr<const compiler::Facts>& facts);
 
 }  // namespace clsan::shadow

@@ -120,6 +120,13 @@ TEST_P(Transparency, ProgramsMemoryIsSharedAsFarAsTheDriverSharesIt) {
   });
 }
 
+TEST_P(Transparency, KernelWithNoParametersBuildsAndRuns) {
+  expect_no_difference([](Session& cl) {
+    show("launch", cl.try_launch(cl.kernel("idle", "kernel void idle(void) {}")));
+    cl.finish();
+  });
+}
+
 TEST_P(Transparency, RectangularCopyMovesTheRightBytes) {
   expect_no_difference([](Session& cl) {
     std::vector<int> numbers(64);

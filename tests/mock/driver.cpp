@@ -36,6 +36,7 @@ cl_platform_id take_over_pocl() {
   unpatched = *table;
   patch_identity(*table);
   patch_memory(*table);
+  patch_late_uploads(*table);
   patch_programs(*table);
   patch_faults(*table);
   return platform;

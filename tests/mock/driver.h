@@ -14,6 +14,7 @@ const cl_icd_dispatch& pocl();
 
 void patch_identity(cl_icd_dispatch& table);
 void patch_memory(cl_icd_dispatch& table);
+void patch_late_uploads(cl_icd_dispatch& table);
 void patch_programs(cl_icd_dispatch& table);
 /// Wraps whatever the table holds, so it comes last.
 void patch_faults(cl_icd_dispatch& table);

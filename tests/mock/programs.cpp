@@ -11,7 +11,11 @@ std::string source_of(cl_program program) { return ask_text(pocl().clGetProgramI
 cl_int build_program(cl_program program, cl_uint device_count, const cl_device_id* devices, const char* options,
                      void (*notify)(cl_program, void*), void* data) {
   const std::string& word = settings().unbuildable_word;
-  if (word.empty() || source_of(program).find(word) == std::string::npos) {
+  const std::string source = source_of(program);
+  // NVIDIA's assembler rejects the argument information of a kernel that has no parameters.
+  const bool breaks_assembler = settings().nvidia && options && std::strstr(options, "-cl-kernel-arg-info") &&
+                                source.find("(void)") != std::string::npos;
+  if (!breaks_assembler && (word.empty() || source.find(word) == std::string::npos)) {
     return pocl().clBuildProgram(program, device_count, devices, options, notify, data);
   }
   if (notify) notify(program, data);

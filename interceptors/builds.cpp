@@ -1,0 +1,218 @@
+// Building, compiling and linking. The source is analysed meanwhile, and the driver asked for argument information.
+
+#include <fmt/format.h>
+
+#include "checks/source_flaw.h"
+#include "interceptors/hook.h"
+#include "interceptors/install.h"
+#include "shadow/source.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using shadow::Program;
+using Notify = void(CL_CALLBACK*)(cl_program, void*);
+using Build = std::function<cl_int(const char* options, Notify notify, void* data)>;
+
+constexpr std::string_view kArgumentInfo = "-cl-kernel-arg-info";
+
+bool asks_for_argument_info(const char* options) {
+  return options && std::string_view{options}.find(kArgumentInfo) != std::string_view::npos;
+}
+
+// It goes first, where an option that lacks its value cannot swallow it.
+std::string with_argument_info(const char* options) {
+  if (asks_for_argument_info(options)) return options;
+  return std::string{kArgumentInfo} + (options && *options ? std::string{" "} + options : "");
+}
+
+const shadow::Quirks& quirks_of(const Program& program) { return program.context->devices[0].quirks; }
+
+void record_added_option(Program& program, const char* options) {
+  program.option_added = !asks_for_argument_info(options);
+  program.hide_argument_info = program.option_added && quirks_of(program).argument_info_needs_option &&
+                               (options || !quirks_of(program).argument_info_without_any_options);
+}
+
+/// Waits for the analysis, as the program may delete its headers next, and reports what it found.
+void report_on_source(const Program& program, cl_int status) {
+  const bool built = status == CL_SUCCESS;
+  const auto analysis = program.analysis();
+  if (!analysis || (!built && status != CL_BUILD_PROGRAM_FAILURE && status != CL_COMPILE_PROGRAM_FAILURE)) return;
+  const auto& [facts, failure] = analysis->wait();
+  if (!facts || (built && !facts->errors.empty())) {
+    report::note({fmt::format("A program's source is not analysed: {}.", facts ? facts->errors.front() : failure)});
+    return;
+  }
+  std::string log;
+  for (const shadow::Device& device : program.context->devices) {
+    if (built || !log.empty() || facts->flaws.empty()) break;
+    log = shadow::query_text(driver().clGetProgramBuildInfo, static_cast<cl_program>(program.handle), device.handle,
+                             CL_PROGRAM_BUILD_LOG);
+  }
+  // The log covers all the flaws, so only the first report quotes it.
+  for (const compiler::Flaw& flaw : facts->flaws) report_here(checks::source_flaw(flaw, built, std::exchange(log, "")));
+}
+
+/// The callback is given the handle, and may use it after the program's last release.
+cl_int build_with_callback(const std::shared_ptr<Program>& program, const char* options, Notify notify, void* data,
+                           const Build& build) {
+  struct Callback {
+    std::shared_ptr<Program> program;
+    Notify notify;
+    void* data;
+    std::atomic<bool> called{false};
+  };
+  if (!notify) return build(options, notify, data);
+  const auto callback = std::make_shared<Callback>(program, notify, data);
+  const Notify relay = [](cl_program same, void* own) {
+    Callback& relayed = *static_cast<Callback*>(own);
+    relayed.notify(same, relayed.data);
+    if (!relayed.called.exchange(true)) let_go(std::shared_ptr{relayed.program});
+  };
+  {
+    const std::lock_guard lock{program->mutex};
+    program->callbacks.push_back(callback);
+  }
+  hold(*program);
+  const cl_int status = build(options, relay, callback.get());
+  if (status != CL_SUCCESS && !callback->called.exchange(true)) let_go(program);
+  return status;
+}
+
+/// `links` tells a whole build from a compilation, whose failures may show only at the link.
+cl_int build_with_argument_info(const std::shared_ptr<Program>& program, bool links, const char* options, Notify notify,
+                                void* data, const Build& build) {
+  record_added_option(*program, options);
+  if (!program->option_added || !quirks_of(*program).argument_info_can_break_builds) {
+    return build_with_callback(program, with_argument_info(options).c_str(), notify, data, build);
+  }
+  if (links && (notify || !data) && build(with_argument_info(options).c_str(), nullptr, nullptr) == CL_SUCCESS) {
+    if (notify) notify(static_cast<cl_program>(program->handle), data);
+    return CL_SUCCESS;
+  }
+  program->option_added = program->hide_argument_info = false;
+  return build_with_callback(program, options, notify, data, build);
+}
+
+cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, const char* options,
+                      std::optional<std::map<std::string, std::string>> headers, Notify notify, void* data,
+                      const Build& build) {
+  const auto program = shadow::find(handle);
+  const auto is_known = [&](cl_device_id device) {
+    return std::ranges::count(program->context->devices, device, &shadow::Device::handle) > 0;
+  };
+  // While it has kernels the driver refuses, and the old build stays.
+  if (!program || program->kernels > 0) return build(options, notify, data);
+  std::shared_ptr<compiler::Analysis> analysis;
+  report::attempt([&] {
+    analysis = shadow::analyse_build(*program, std::ranges::all_of(devices, is_known) ? devices : devices.first(0),
+                                     options, headers.value_or(std::map<std::string, std::string>{}));
+  });
+  program->begin_build(std::move(analysis));
+  hold(*program);
+  driver().clRetainProgram(handle);
+  const shadow::Owned<cl_program> kept{handle};
+  const cl_int status = build_with_argument_info(program, !headers, options, notify, data, build);
+  report::attempt([&] { report_on_source(*program, status); });
+  let_go(program);
+  return status;
+}
+
+cl_int build_program(cl_program handle, cl_uint device_count, const cl_device_id* devices, const char* options,
+                     Notify notify, void* data) {
+  return build_analysed(handle, {devices, devices ? device_count : 0}, options, std::nullopt, notify, data,
+                        [&](const char* used, Notify relay, void* relay_data) {
+                          return driver().clBuildProgram(handle, device_count, devices, used, relay, relay_data);
+                        });
+}
+
+cl_int refuse_released(const cl_program* programs, cl_uint count) {
+  for (cl_program program : std::span{programs, programs ? count : 0}) {
+    if (const cl_int status = refuse_if_released(shadow::Sort::program, program)) return status;
+  }
+  return CL_SUCCESS;
+}
+
+cl_int compile_program(cl_program handle, cl_uint device_count, const cl_device_id* devices, const char* options,
+                       cl_uint header_count, const cl_program* headers, const char** header_names, Notify notify,
+                       void* data) {
+  if (const cl_int status = refuse_released(headers, header_count)) return status;
+  std::map<std::string, std::string> texts;
+  for (cl_uint i = 0; headers && header_names && i < header_count; ++i) {
+    if (header_names[i] && shadow::find(headers[i])) texts.emplace(header_names[i], shadow::source_of(headers[i]));
+  }
+  return build_analysed(handle, {devices, devices ? device_count : 0}, options, std::move(texts), notify, data,
+                        [&](const char* used, Notify relay, void* relay_data) {
+                          return driver().clCompileProgram(handle, device_count, devices, used, header_count, headers,
+                                                           header_names, relay, relay_data);
+                        });
+}
+
+/// The callback may get the new program before the call returns it, so whichever comes first records it.
+struct Link {
+  cl_program recorded(cl_program handle) {
+    std::call_once(once, [&] {
+      const auto program = shadow::find(adopted(handle));
+      if (!program) return;
+      program->origin = Program::Origin::link;
+      program->begin_build(analysis);
+      if (adds_option) record_added_option(*program, options ? options->c_str() : nullptr);
+    });
+    return handle;
+  }
+
+  static void CL_CALLBACK relay(cl_program handle, void* own) {
+    const std::unique_ptr<std::shared_ptr<Link>> share{static_cast<std::shared_ptr<Link>*>(own)};
+    Link& link = **share;
+    link.notify(link.recorded(handle), link.data);
+  }
+
+  Notify notify;
+  void* data;
+  bool adds_option;
+  std::optional<std::string> options;
+  std::shared_ptr<compiler::Analysis> analysis;
+  std::once_flag once;
+};
+
+cl_program link_program(cl_context handle, cl_uint device_count, const cl_device_id* devices, const char* options,
+                        cl_uint input_count, const cl_program* inputs, Notify notify, void* data, cl_int* status) {
+  if (const cl_int refusal = refuse_released(inputs, input_count)) return failure<_cl_program>(refusal, status);
+  const auto context = shadow::find(handle);
+  const auto link =
+      std::make_shared<Link>(notify, data, context && context->devices[0].quirks.link_needs_argument_info_option);
+  if (options) link->options = options;
+  report::attempt([&] {
+    std::vector<std::shared_ptr<Program>> parts;
+    for (cl_program input : std::span{inputs, inputs ? input_count : 0}) parts.push_back(shadow::find(input));
+    link->analysis = shadow::analyse_link(parts);
+  });
+  return link->recorded(driver().clLinkProgram(
+      handle, device_count, devices, link->adds_option ? with_argument_info(options).c_str() : options, input_count,
+      inputs, notify ? Link::relay : nullptr, notify ? new std::shared_ptr{link} : data, status));
+}
+
+cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_build_info name, size_t size, void* value,
+                      size_t* size_ret) {
+  const auto program = name == CL_PROGRAM_BUILD_OPTIONS ? shadow::find(handle) : nullptr;
+  if (program && program->option_added) {
+    std::string options = shadow::query_text(driver().clGetProgramBuildInfo, handle, device, name);
+    if (const size_t at = options.find(kArgumentInfo); at != std::string::npos) {
+      options.erase(at, kArgumentInfo.size() + 1);
+      return Answer{size, value, size_ret}.with_bytes(options.c_str(), options.size() + 1);
+    }
+  }
+  return driver().clGetProgramBuildInfo(handle, device, name, size, value, size_ret);
+}
+
+}  // namespace
+
+void install_builds(cl_icd_dispatch& table) {
+  hook<CLSAN_ENTRY(clBuildProgram), build_program>(table);
+  hook<CLSAN_ENTRY(clCompileProgram), compile_program>(table);
+  hook<CLSAN_ENTRY(clLinkProgram), link_program>(table);
+  hook<CLSAN_ENTRY(clGetProgramBuildInfo), get_build_info>(table);
+}
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,117 @@
+#include "shadow/dialect.h"
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <set>
+#include <sstream>
+
+#include "compiler/cache.h"
+#include "compiler/protocol.h"
+#include "shadow/driver.h"
+
+namespace clsan::shadow {
+namespace {
+
+using compiler::Dialect;
+
+constexpr std::string_view kNumbers =
+    "__OPENCL_VERSION__ __OPENCL_C_VERSION__ __NV_CL_C_VERSION __CUDA_ARCH__ __clang_major__ __clang_minor__ __GNUC__ "
+    "POCL_DEVICE_ADDRESS_BITS";
+constexpr std::string_view kSwitches =
+    "__IMAGE_SUPPORT__ __ENDIAN_LITTLE__ __EMBEDDED_PROFILE__ FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF __clang__ "
+    "__NVPTX__ __AMDGCN__ __AMDGPU__ __AMD__ __GPU__ __CPU__ __SPIR__ __SPIR64__ __x86_64__ __aarch64__ __linux__ "
+    "cl_khr_fp64 cl_khr_fp16 cl_amd_fp64 cl_khr_int64 cl_khr_byte_addressable_store cl_khr_3d_image_writes "
+    "cl_khr_depth_images cl_khr_gl_msaa_sharing cl_khr_mipmap_image cl_khr_subgroups cl_intel_subgroups "
+    "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "
+    "cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_amd_media_ops "
+    "cl_amd_media_ops2 cl_nv_pragma_unroll cl_clang_storage_class_specifiers __opencl_c_3d_image_writes "
+    "__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_device "
+    "__opencl_c_atomic_scope_all_devices __opencl_c_device_enqueue __opencl_c_generic_address_space __opencl_c_fp64 "
+    "__opencl_c_images __opencl_c_int64 __opencl_c_pipes __opencl_c_program_scope_global_variables "
+    "__opencl_c_read_write_images __opencl_c_subgroups __opencl_c_work_group_collective_functions";
+
+std::set<std::string> words_of(std::string_view text) {
+  std::istringstream stream{std::string{text}};
+  return {std::istream_iterator<std::string>{stream}, {}};
+}
+
+std::string language_option(std::string_view options) {
+  const size_t at = options.rfind("-cl-std=");
+  if (at == std::string_view::npos) return "";
+  return std::string{options.substr(at, options.find_first_of(" \t\r\n\"'", at) - at)};
+}
+
+// The answers come back in the names of kernels, so nothing has to run: clsan_3_120 says that the fourth macro is 120.
+std::string probe_source(const std::vector<std::string>& names) {
+  const auto numbers = words_of(kNumbers);
+  std::string source = "#define PASTE(a, b) a##b\n#define NAME(a, b) PASTE(a, b)\nkernel void clsan_probe(int x) {}\n";
+  for (size_t i = 0; i < names.size(); ++i) {
+    source += fmt::format("#ifdef {}\nkernel void NAME(clsan_{}_, {})(int x) {{}}\n#endif\n", names[i], i,
+                          numbers.contains(names[i]) ? names[i] : "1");
+  }
+  return source;
+}
+
+std::optional<Dialect> probe(cl_context context, const Device& device, const std::string& language,
+                             const std::string& extensions) {
+  const auto unique = words_of(fmt::format("{} {} {}", kNumbers, kSwitches, extensions));
+  const std::vector<std::string> names{unique.begin(), unique.end()};
+  const std::string source = probe_source(names);
+  const char* text = source.c_str();
+  const Owned<cl_program> program{driver().clCreateProgramWithSource(context, 1, &text, nullptr, nullptr)};
+  if (!program ||
+      driver().clBuildProgram(program.get(), 1, &device.handle, language.c_str(), nullptr, nullptr) != CL_SUCCESS) {
+    return std::nullopt;
+  }
+  const std::string kernels = query_text(driver().clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES) + ";";
+  if (kernels.find("clsan_probe") == std::string::npos) return std::nullopt;
+
+  Dialect dialect{.address_bits = query<cl_uint>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_ADDRESS_BITS)};
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string prefix = fmt::format("clsan_{}_", i);
+    const size_t at = kernels.find(prefix);
+    if (at == std::string::npos) {
+      dialect.absent.push_back(names[i]);
+    } else {
+      dialect.macros[names[i]] = kernels.substr(at + prefix.size(), kernels.find(';', at) - at - prefix.size());
+    }
+  }
+  const auto has = [&](const char* macro) { return dialect.macros.contains(macro); };
+  if (has("__OPENCL_C_VERSION__")) dialect.version = std::stoul(dialect.macros["__OPENCL_C_VERSION__"]);
+  if (has("__x86_64__") || has("__aarch64__")) dialect.target = Dialect::Target::host_cpu;
+  if (has("__NVPTX__") || has("__NV_CL_C_VERSION")) dialect.target = Dialect::Target::nvptx;
+  return dialect;
+}
+
+std::optional<Dialect> cached(const std::string& key) {
+  const auto bytes = compiler::cache::load("dialect", key);
+  return bytes ? std::optional{compiler::decode<Dialect>(*bytes)} : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Dialect> dialect_of(cl_context context, const Device& device, std::string_view options) {
+  struct Known {
+    std::mutex mutex;
+    std::map<std::string, Dialect> by_key;
+  };
+  static auto* const known = new Known;
+
+  const std::string language = language_option(options);
+  const std::string extensions = query_text(driver().clGetDeviceInfo, device.handle, CL_DEVICE_EXTENSIONS);
+  const std::string key = fmt::format("{}\n{}\n{}", device.compiler_identity, extensions, language);
+  const std::lock_guard lock{known->mutex};
+  if (const auto found = known->by_key.find(key); found != known->by_key.end()) return found->second;
+  auto dialect = cached(key);
+  if (!dialect) {
+    dialect = probe(context, device, language, extensions);
+    if (!dialect) return std::nullopt;
+    compiler::cache::store("dialect", key, compiler::encode(*dialect));
+  }
+  return known->by_key[key] = *dialect;
+}
+
+}  // namespace clsan::shadow
