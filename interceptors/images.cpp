@@ -3,6 +3,7 @@
 #include "checks/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/uploads.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -110,6 +111,7 @@ cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* 
 cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
                             const size_t* region, size_t offset, cl_uint count, const cl_event* list, cl_event* event) {
   if (leaves_buffer(buffer, "writes", offset, image, region)) return CL_INVALID_VALUE;
+  if (const auto memory = shadow::find(buffer)) overwritten(memory.get(), 0, memory->size);
   const shadow::Rebased to = shadow::rebase(buffer, offset);
   return explained(
       driver().clEnqueueCopyImageToBuffer(queue, image, to.buffer, origin, region, to.offset, count, list, event),

@@ -125,7 +125,27 @@ cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* p
   }
   if (flags != CL_MAP_READ) written_at(pointer, size);
   command.begin(blocking);
-  return command.end(driver().clEnqueueSVMMap(queue, blocking, flags, pointer, size, count, list, event));
+  const auto memory = live_at(pointer);
+  if (!memory || !memory->allocation || pointer != memory->handle || size != memory->size || flags == CL_MAP_READ) {
+    return command.end(driver().clEnqueueSVMMap(queue, blocking, flags, pointer, size, count, list, event));
+  }
+  // NVIDIA copies back only what was mapped, so the red zones are mapped too.
+  const shadow::Allocation& padded = *memory->allocation;
+  const cl_int status = command.end(driver().clEnqueueSVMMap(queue, blocking, CL_MAP_READ | CL_MAP_WRITE,
+                                                             padded.block(), padded.zones.total(), count, list, event));
+  const std::lock_guard lock{memory->mutex};
+  if (status == CL_SUCCESS) memory->mappings.push_back({.way = shadow::Mapping::Way::with_zones});
+  return status;
+}
+
+/// The pointer that the driver was given for the program's mapping.
+void* take_mapping(void* pointer) {
+  const auto memory = live_at(pointer);
+  if (!memory || pointer != memory->handle) return pointer;
+  const std::lock_guard lock{memory->mutex};
+  if (memory->mappings.empty()) return pointer;
+  memory->mappings.pop_back();
+  return memory->allocation->block();
 }
 
 cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_event* list, cl_event* event) {
@@ -135,7 +155,7 @@ cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_even
   cl_event own_event = nullptr;
   cl_event* unmapped = event ? event : &own_event;
   command.begin(false);
-  const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, pointer, count, list, unmapped));
+  const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, take_mapping(pointer), count, list, unmapped));
   const shadow::Owned<cl_event> release_own_event{own_event};
   const auto memory = live_at(pointer);
   if (status != CL_SUCCESS || !command.queue() || !memory || !memory->allocation) return status;

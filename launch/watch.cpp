@@ -50,6 +50,8 @@ Watch::Launched Watch::launch(const std::shared_ptr<const shadow::Signature>& si
     });
   }
 
+  // The kernel may crash before the enqueue returns. The signal handler then has to wait for this watch.
+  busy_ = true;
   cl_event own_event = nullptr;
   cl_event* const launch_event = event || !out_of_order_ ? event : &own_event;
   const cl_int status = enqueue(launch_event);
@@ -100,7 +102,6 @@ void Watch::prepare(const shadow::Signature& signature, const std::vector<Target
 void Watch::record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets) {
   // What is enqueued after the device has died is no suspect.
   if (device_is_dead_) return;
-  busy_ = true;
   if (runs_.empty() || runs_.back().last->signature != launch->signature) runs_.emplace_back();
   runs_.back().extend(launch);
   if (runs_.size() > kMostUnmarked) runs_.erase(runs_.begin());
