@@ -2,6 +2,7 @@ clsan_room(checks
   SOURCES
     accesses.cpp
     arguments.cpp
+    bad_access.cpp
     data_type.cpp
     device_fault.cpp
     element_size.cpp
@@ -10,6 +11,7 @@ clsan_room(checks
     layouts.cpp
     leak.cpp
     map_overflow.cpp
+    overrun.cpp
     precision.cpp
     red_zone.cpp
     source_flaw.cpp

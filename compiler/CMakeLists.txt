@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 clsan_room(compiler
-  SOURCES analysis.cpp cache.cpp eviction.cpp file.cpp location.cpp process.cpp stored_facts.cpp
+  SOURCES analysis.cpp cache.cpp eviction.cpp file.cpp location.cpp process.cpp stored_facts.cpp twin_maker.cpp
   USES clsan_compiler_protocol clsan_report)
 target_include_directories(clsan_compiler SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 

@@ -138,6 +138,8 @@ struct Facts {
   /// Each file read from disk, by absolute path, and the paths that were tried in vain.
   std::map<std::string, std::string> files;
   std::vector<std::string> missing;
+  /// Names in preprocessor conditions that the program does not set itself, so that a driver may. Sorted.
+  std::vector<std::string> outside_macros;
 };
 
 }  // namespace clsan::compiler

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "compiler/cbor_reader.h"
+#include "compiler/twin.h"
 
 namespace clsan::compiler {
 namespace {
@@ -37,6 +38,16 @@ auto fields(Is<Flaw> auto& r) {
   return std::tie(r.is, r.kernel, r.arg_index, r.arg_name, r.position, r.message, r.hint);
 }
 auto fields(Is<Facts> auto& r) { return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing); }
+auto fields(Is<TwinRequest> auto& r) {
+  return std::tie(r.program, r.largest_group[0], r.largest_group[1], r.largest_group[2]);
+}
+auto fields(Is<Site> auto& r) {
+  return std::tie(r.position, r.reads, r.writes, r.is_image, r.size, r.alignment, r.element_type, r.element_size);
+}
+auto fields(Is<Declared> auto& r) { return std::tie(r.name, r.description); }
+auto fields(Is<TwinKernel> auto& r) { return std::tie(r.name, r.relies_on_group, r.knows_all_origins); }
+auto fields(Is<TwinUnit> auto& r) { return std::tie(r.source, r.options); }
+auto fields(Is<Twin> auto& r) { return std::tie(r.failure, r.units, r.kernels, r.sites, r.declared); }
 
 template <class T, template <class...> class Template>
 constexpr bool kIsA = false;
@@ -123,5 +134,7 @@ T decode(std::string_view bytes) {
 CLSAN_MESSAGE(Dialect);
 CLSAN_MESSAGE(Facts);
 CLSAN_MESSAGE(Request);
+CLSAN_MESSAGE(Twin);
+CLSAN_MESSAGE(TwinRequest);
 
 }  // namespace clsan::compiler

@@ -8,11 +8,11 @@
 
 namespace clsan::config {
 
-enum class Mode : std::uint8_t { fast };
+enum class Mode : std::uint8_t { fast, precise };
 
 /// Each field has one row in table.cpp.
 struct Options {
-  Mode mode = Mode::fast;
+  Mode mode = Mode::precise;
   std::string log_file;
   std::string json;
   int error_exitcode = 66;
@@ -24,6 +24,8 @@ struct Options {
   std::string cache_dir;
   std::size_t cache_size = std::size_t{512} << 20U;
   int compiler_timeout = 60;
+  bool perform_bad_accesses = false;
+  std::string keep_twins;
 
   bool operator==(const Options&) const = default;
 };

@@ -21,7 +21,9 @@ constexpr Option row(std::string_view key, std::string_view help) {
 }
 
 constexpr std::array kTable{
-    row<&Options::mode, values::ModeName>("mode", "How closely to look. The only mode is fast."),
+    row<&Options::mode, values::ModeName>(
+        "mode",
+        "How closely to look: fast runs the program's own kernels, and precise runs twins that check every access."),
     row<&Options::log_file, values::PathPattern>("log-file", "Write reports to this file instead of standard error."),
     row<&Options::json, values::PathPattern>("json", "Also write every record to this file, as JSON Lines."),
     row<&Options::error_exitcode, values::ExitStatus>(
@@ -35,14 +37,19 @@ constexpr std::array kTable{
         "Give red zones to sub-buffers and CL_MEM_USE_HOST_PTR buffers by running launches on padded copies."),
     row<&Options::leaks, values::Switch>("leaks", "Warn at exit about objects that were never released."),
     row<&Options::halt_on_error, values::Switch>("halt-on-error", "Abort the program after the first error."),
-    row<&Options::strict, values::Switch>(
-        "strict", "Fail the run on warnings too, and when the clsan command finds that the layer never loaded."),
+    row<&Options::strict, values::Switch>("strict",
+                                          "Fail the run on warnings too, when a kernel has no twin, and when the clsan "
+                                          "command finds that the layer never loaded."),
     row<&Options::cache_dir, values::PathPattern>(
         "cache-dir", "Keep the cache in this folder instead of $XDG_CACHE_HOME/clsan or ~/.cache/clsan."),
     row<&Options::cache_size, values::CacheSize>(
         "cache-size", "The most that the cache may hold; K, M and G are accepted. 0 turns the cache off."),
     row<&Options::compiler_timeout, values::Seconds>(
         "compiler-timeout", "Give up the analysis of a program's source after this many seconds."),
+    row<&Options::perform_bad_accesses, values::Switch>(
+        "perform-bad-accesses", "Let twins perform the bad accesses that they report, instead of dropping them."),
+    row<&Options::keep_twins, values::PathPattern>(
+        "keep-twins", "Save each twin's source in this folder, and the driver's log if it does not build."),
 };
 
 }  // namespace

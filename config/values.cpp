@@ -13,7 +13,7 @@ namespace clsan::config {
 namespace {
 
 // In the order of Mode.
-constexpr auto kModes = std::to_array<std::string_view>({"fast"});
+constexpr auto kModes = std::to_array<std::string_view>({"fast", "precise"});
 
 std::string lower_case(std::string_view text) {
   std::string result(text);

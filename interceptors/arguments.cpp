@@ -37,8 +37,10 @@ Argument argument_from(const shadow::Parameter& parameter, size_t size, const vo
   const bool is_value = parameter.takes == Takes::value || parameter.takes == Takes::opaque;
   if (!value) return {.is = parameter.takes_buffer() ? Argument::Is::null : Argument::Is::local, .size = size};
   if (takes_object(parameter) && !handle_in(value)) return {.is = Argument::Is::null, .size = size};
-  if (takes_object(parameter) || (object && !is_value)) return {Argument::Is::object, size, {}, std::move(object)};
-  return {Argument::Is::value, size, {static_cast<const char*>(value), size}};
+  std::string bytes{static_cast<const char*>(value), size};
+  if (takes_object(parameter) || (object && !is_value))
+    return {Argument::Is::object, size, std::move(bytes), std::move(object)};
+  return {Argument::Is::value, size, std::move(bytes)};
 }
 
 void bind(shadow::Kernel& kernel, cl_uint index, Argument argument) {
@@ -89,7 +91,11 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
 
 Argument svm_argument(const void* pointer, std::shared_ptr<shadow::Memory> memory) {
   const size_t offset = memory ? reinterpret_cast<std::uintptr_t>(pointer) - memory->address : 0;
-  return {pointer ? Argument::Is::pointer : Argument::Is::null, sizeof pointer, {}, std::move(memory), offset};
+  return {pointer ? Argument::Is::pointer : Argument::Is::null,
+          sizeof pointer,
+          {reinterpret_cast<const char*>(&pointer), sizeof pointer},
+          std::move(memory),
+          offset};
 }
 
 cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
@@ -117,8 +123,10 @@ cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
 cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
   const cl_int status = driver().clSetKernelExecInfo(handle, name, size, value);
   const auto kernel = shadow::find(handle);
-  if (!kernel || status != CL_SUCCESS || name != CL_KERNEL_EXEC_INFO_SVM_PTRS) return status;
+  if (!kernel || status != CL_SUCCESS) return status;
   report::attempt([&] {
+    kernel->edit_arguments().execution_info[name].assign(static_cast<const char*>(value), value ? size : 0);
+    if (name != CL_KERNEL_EXEC_INFO_SVM_PTRS) return;
     auto& indirect = kernel->edit_arguments().indirect;
     indirect.clear();
     for (void* pointer : std::span{static_cast<void* const*>(value), value ? size / sizeof(void*) : 0}) {

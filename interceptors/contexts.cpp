@@ -21,8 +21,10 @@ cl_int get_context_info(cl_context handle, cl_context_info name, size_t size, vo
 
 cl_int finish(cl_command_queue handle) {
   const auto queue = shadow::find(handle);
-  if (queue) report::attempt([&] { launch::watch_of(*queue).scan(); });
+  std::shared_ptr<std::atomic<bool>> finished;
+  if (queue) report::attempt([&] { finished = launch::watch_of(*queue).scan_before_finish(); });
   const cl_int status = driver().clFinish(handle);
+  if (finished) *finished = status == CL_SUCCESS;
   if (queue) after_wait(*queue->context, status);
   return status;
 }

@@ -4,6 +4,7 @@
 
 #include "checks/arguments.h"
 #include "checks/launch_config.h"
+#include "checks/status.h"
 #include "checks/use_after_release.h"
 #include "interceptors/extensions.h"
 #include "interceptors/hook.h"
@@ -17,6 +18,9 @@ namespace {
 
 using shadow::Argument;
 using shadow::Kernel;
+
+/// Enqueues a kernel with the program's sizes and wait list.
+using Enqueue = std::function<cl_int(cl_kernel kernel, cl_event* event)>;
 
 void (*before_early_launch)(const shadow::Queue&) = nullptr;
 
@@ -69,18 +73,19 @@ cl_int check_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
   return too_much ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }
 
-cl_int check(Kernel& kernel, const shadow::Queue& queue, const launch::Geometry& geometry) {
+cl_int check(const Kernel& kernel, const shadow::Queue& queue) {
   if (const cl_int status = refuse_released_arguments(kernel)) return status;
-  const bool early = kernel.signature->launches < launch::kLaunchesWatchedSingly;
-  if (early && before_early_launch) before_early_launch(queue);
-  const cl_int status = kernel.checked ? CL_SUCCESS : check_new_arguments(kernel, queue);
-  if (status != CL_SUCCESS) return status;
+  if (kernel.signature->launches < launch::kLaunchesWatchedSingly && before_early_launch) before_early_launch(queue);
+  return kernel.checked ? CL_SUCCESS : check_new_arguments(kernel, queue);
+}
+
+void check_sizes(Kernel& kernel, const launch::Geometry& geometry, bool has_twin) {
   const size_t shape = geometry.fingerprint();
-  if (kernel.checked_shape.exchange(shape, std::memory_order_relaxed) != shape || !kernel.checked || early) {
-    check_against_source(kernel, geometry, launch::counters().launches + 1, false);
+  if (kernel.checked_shape.exchange(shape, std::memory_order_relaxed) != shape || !kernel.checked ||
+      kernel.signature->launches < launch::kLaunchesWatchedSingly) {
+    report::attempt([&] { check_against_source(kernel, geometry, launch::counters().launches + 1, has_twin); });
   }
   kernel.checked = true;
-  return CL_SUCCESS;
 }
 
 void explain(const Kernel& kernel, const launch::Geometry& geometry, const shadow::Device& device, cl_int status) {
@@ -100,7 +105,7 @@ cl_int launch_with_stand_ins(Command& command, const Kernel& kernel, const launc
   cl_event launch_event = nullptr;
   const auto launched =
       launch::watch_of(*command.queue())
-          .launch(kernel.signature, stand_ins.arguments(), geometry, event ? &launch_event : nullptr, enqueue);
+          .launch({kernel.signature, stand_ins.arguments(), geometry}, event ? &launch_event : nullptr, enqueue);
   if (launched.status != CL_SUCCESS) return command.end_at(0, launched.status);
   shadow::Owned<cl_event> timed_by{launch_event};
   if (event) {
@@ -114,36 +119,69 @@ cl_int launch_with_stand_ins(Command& command, const Kernel& kernel, const launc
   return status;
 }
 
-cl_int launch_watched(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
-                      const std::function<cl_int(cl_event*)>& enqueue) {
+cl_int launch_original(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+                       const Enqueue& enqueue_kernel) {
+  check_sizes(kernel, geometry, false);
+  const auto enqueue = [&](cl_event* out) { return enqueue_kernel(static_cast<cl_kernel>(kernel.handle), out); };
   launch::StandIns stand_ins{kernel, *command.queue()};
   if (!stand_ins.empty()) stand_ins.put_in(command.wait_count(), command.wait_list());
   if (!stand_ins.empty()) return launch_with_stand_ins(command, kernel, stand_ins, geometry, event, enqueue);
   const auto launched =
-      launch::watch_of(*command.queue()).launch(kernel.signature, kernel.arguments, geometry, event, enqueue);
+      launch::watch_of(*command.queue()).launch({kernel.signature, kernel.arguments, geometry}, event, enqueue);
   return command.end_at(launched.position, launched.status);
 }
 
-/// `enqueue` takes the place for the event; it reads the wait list, which the command may have lengthened.
+/// Returns the launch's position in the queue. Throws launch::NoTwin.
+std::uint64_t launch_twin(const shadow::Queue& queue, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+                          const Enqueue& enqueue) {
+  if (arguments_may_be_set_unseen()) throw launch::NoTwin{"the program can set arguments through an extension"};
+  const std::lock_guard lock{kernel.launching};
+  launch::TwinKernel& twin = launch::TwinKernel::of(kernel, queue.device, geometry);
+  check_sizes(kernel, geometry, true);
+  const auto launched = launch::watch_of(queue).launch({kernel.signature, kernel.arguments, geometry, &twin}, event,
+                                                       [&](cl_event* out) { return enqueue(twin.handle(), out); });
+  if (launched.status == CL_SUCCESS) return launched.position;
+  throw launch::NoTwin{"it does not fit the device, which gave " + checks::status_name(launched.status)};
+}
+
+cl_int launch_checked(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+                      const Enqueue& enqueue) {
+  if (report::options().mode == config::Mode::fast) return launch_original(command, kernel, geometry, event, enqueue);
+  std::string reason;
+  try {
+    return command.end_at(launch_twin(*command.queue(), kernel, geometry, event, enqueue), CL_SUCCESS);
+  } catch (const std::exception& failure) {
+    reason = failure.what();
+  }
+  // If the driver refuses the original too, the launch is at fault and not the twin.
+  const cl_int status = launch_original(command, kernel, geometry, event, enqueue);
+  if (status != CL_SUCCESS) return status;
+  report::attempt([&] {
+    report::fall_back({"It has no twin and is checked as in fast mode: " + reason + ".", kernel.signature->name});
+  });
+  return status;
+}
+
+/// `enqueue` reads the wait list, which the command may have lengthened.
 cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry& geometry, cl_event* event,
-                     const std::function<cl_int(cl_event*)>& enqueue) {
+                     const Enqueue& enqueue) {
   if (command.refusal() != CL_SUCCESS) return command.refusal();
   const auto kernel = shadow::find(handle);
   const shadow::Queue* queue = command.queue();
   if (!kernel || !queue) {
     command.begin(false);
-    const cl_int status = command.end(enqueue(event));
+    const cl_int status = command.end(enqueue(handle, event));
     if (status != CL_SUCCESS) return status;
     ++launch::counters().launches;
     report::attempt(
-        [] { report::note({"Some launches were not checked: their kernel or queue was created unseen."}); });
+        [] { report::fall_back({"Some launches were not checked: their kernel or queue was created unseen."}); });
     return status;
   }
 
   cl_int refusal = CL_SUCCESS;
-  report::attempt([&] { refusal = check(*kernel, *queue, geometry); });
+  report::attempt([&] { refusal = check(*kernel, *queue); });
   if (refusal != CL_SUCCESS) return refusal;
-  const cl_int status = launch_watched(command, *kernel, geometry, event, enqueue);
+  const cl_int status = launch_checked(command, *kernel, geometry, event, enqueue);
   if (status != CL_SUCCESS) report::attempt([&] { explain(*kernel, geometry, queue->device, status); });
   return status;
 }
@@ -151,15 +189,17 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
 cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                      const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
   Command command{queue, count, list, event};
-  const auto enqueue = [&](cl_event* out) {
-    return driver().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, list, out);
+  const auto enqueue = [&](cl_kernel used, cl_event* out) {
+    return driver().clEnqueueNDRangeKernel(queue, used, dimensions, offset, global, local, count, list, out);
   };
   return launch_kernel(command, kernel, geometry_of(dimensions, offset, global, local), event, std::cref(enqueue));
 }
 
 cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* list, cl_event* event) {
   Command command{queue, count, list, event};
-  const auto enqueue = [&](cl_event* out) { return driver().clEnqueueTask(queue, kernel, count, list, out); };
+  const auto enqueue = [&](cl_kernel used, cl_event* out) {
+    return driver().clEnqueueTask(queue, used, count, list, out);
+  };
   return launch_kernel(command, kernel, {.has_local = true}, event, std::cref(enqueue));
 }
 

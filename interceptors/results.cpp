@@ -6,6 +6,7 @@
 #include <chrono>
 #include <thread>
 
+#include "checks/bad_access.h"
 #include "checks/device_fault.h"
 #include "checks/red_zone.h"
 #include "checks/status.h"
@@ -23,6 +24,15 @@ constexpr std::chrono::milliseconds kPatienceWithGates{500};
 void collect() {
   launch::Harvest harvest{.number = ++launch::counters().harvests};
   for (const auto& watch : launch::busy_watches()) watch->collect(harvest);
+  // Entries lie in the log by their hashes, which would make the order of reports a matter of chance.
+  std::ranges::stable_sort(harvest.bad_accesses, {}, [](const launch::BadAccess& access) {
+    const compiler::Position& at = access.site().position;
+    return std::tuple{access.launch->number, at.line, at.column, access.site_index, access.object, access.fault};
+  });
+  for (const launch::BadAccess& access : harvest.bad_accesses) {
+    const report::Finding finding = checks::bad_access(access);
+    for (std::uint64_t seen = 0; seen < access.occurrences; ++seen) report::submit(finding);
+  }
   for (const launch::Damage& damage : harvest.damage) {
     for (const report::Finding& finding : checks::red_zone_damage(damage)) report::submit(finding);
   }
@@ -91,7 +101,7 @@ void settle() noexcept {
     for (const auto& watch : launch::busy_watches()) {
       if (watch->context().device_lost || watch->context().failed_on_purpose || watch->unfinished().runs.empty())
         continue;
-      report::note({"Some launches had not finished when the program ended, so their red zones were not scanned."});
+      report::note({"Some launches had not finished when the program ended, so what they did was not checked."});
     }
   });
 }

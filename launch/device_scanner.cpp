@@ -99,7 +99,7 @@ class DeviceScanner final : public Scanner {
       if (!box) return nullptr;
       scan->boxes.push_back(*box);
       if (!(some.empty() ? mark(*box, chain) : scan_blocks(some, *box, chain))) return nullptr;
-      if (!mailbox_.is_direct() && !fetch(*box, chain)) return nullptr;
+      if (!box->is_direct && !fetch(*box, chain)) return nullptr;
     } while (!targets.empty());
     if (event) *event = chain.release_last();
     return scan;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "compiler/twin.h"
 #include "shadow/kernel.h"
 
 namespace clsan::launch {
@@ -35,6 +36,10 @@ struct Launch {
   report::Stack enqueued_at;
   std::uint64_t number = 0;  ///< From 1, in the process.
   std::atomic<std::uint64_t> last_number{0};
+
+  std::shared_ptr<const compiler::Twin> twin;  ///< What ran in the kernel's place, if anything.
+  std::uint32_t serial = 0;                    ///< Under which the twin records faults.
+  bool performs_bad_accesses = false;
 };
 
 /// Launches of one kernel in one queue that clsan cannot tell apart.

@@ -1,7 +1,6 @@
 #include "launch/mailbox.h"
 
 #include <bit>
-#include <cstring>
 
 namespace clsan::launch {
 namespace {
@@ -10,50 +9,30 @@ using shadow::driver;
 
 constexpr cl_uint kSlotsInPage = 4096;
 constexpr size_t kPageBytes = kSlotsInPage * sizeof(Mailbox::Slot);
-constexpr cl_bitfield kHostLocation = 1;
 
 }  // namespace
 
-Mailbox::Mailbox(const shadow::Queue& queue) : workshop_(queue.context->workshop) {
-  if (!queue.device.quirks.has_host_located_buffers) return;
-  create_host_located_ = reinterpret_cast<CreateBufferNV>(
-      driver().clGetExtensionFunctionAddressForPlatform(queue.device.platform, "clCreateBufferNV"));
-}
+Mailbox::Mailbox(const shadow::Queue& queue) : workshop_(queue.context->workshop), device_(queue.device) {}
 
-Mailbox::~Mailbox() {
-  workshop_->buffers -= static_cast<cl_uint>(pages_.size());
-  if (!is_direct() || pages_.empty()) return;
-  cl_command_queue queue = workshop_->queue();
-  for (const Page& page : pages_) {
-    driver().clEnqueueUnmapMemObject(queue, page.buffer.get(), page.mapped, 0, nullptr, nullptr);
-  }
-  driver().clFlush(queue);
-}
+Mailbox::~Mailbox() { for (const Page& page : pages_) workshop_->buffers -= page.buffer ? 1 : 0; }
 
 void Mailbox::add_page() {
-  Page page;
-  if (is_direct()) {
-    page.buffer.reset(
-        create_host_located_(workshop_->context(), CL_MEM_READ_WRITE, kHostLocation, kPageBytes, nullptr, nullptr));
-    cl_command_queue queue = workshop_->queue();
-    if (!page.buffer || !queue) return;
-    page.mapped = static_cast<Slot*>(driver().clEnqueueMapBuffer(
-        queue, page.buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, kPageBytes, 0, nullptr, nullptr, nullptr));
-    if (!page.mapped) return;
-    std::memset(page.mapped, 0, kPageBytes);
-  } else {
+  Page page{.direct = shadow::HostLocatedBuffer::create(workshop_, device_, kPageBytes)};
+  if (!page.direct) {
     page.copy.resize(kSlotsInPage);
     page.buffer.reset(driver().clCreateBuffer(workshop_->context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
                                               kPageBytes, page.copy.data(), nullptr));
     if (!page.buffer) return;
+    ++workshop_->buffers;
   }
   Page& added = pages_.emplace_back(std::move(page));
-  ++workshop_->buffers;
+  const bool is_direct = added.direct != nullptr;
+  cl_mem buffer = is_direct ? added.direct->buffer() : added.buffer.get();
+  Slot* slots = is_direct ? static_cast<Slot*>(added.direct->bytes()) : added.copy.data();
   // With room for every box, giving one back cannot fail.
   free_.reserve(pages_.size() * kSlotsInPage / kSlotsInBox);
-  for (cl_uint slot = 0; slot < kSlotsInPage; slot += kSlotsInBox) {
-    free_.push_back({added.buffer.get(), slot, (is_direct() ? added.mapped : added.copy.data()) + slot});
-  }
+  for (cl_uint slot = 0; slot < kSlotsInPage; slot += kSlotsInBox)
+    free_.push_back({buffer, slot, slots + slot, is_direct});
 }
 
 std::optional<Mailbox::Box> Mailbox::take() {

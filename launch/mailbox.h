@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "shadow/context.h"
+#include "shadow/host_located_buffer.h"
 #include "shadow/red_zones.h"
 
 namespace clsan::launch {
@@ -29,6 +30,7 @@ class Mailbox {
     cl_mem buffer;
     cl_uint first_slot;
     Slot* slots;
+    bool is_direct;  ///< The host sees writes without a read.
   };
 
   explicit Mailbox(const shadow::Queue& queue);
@@ -37,24 +39,20 @@ class Mailbox {
   std::optional<Box> take();
   void give_back(const Box& box) { free_.push_back(box); }
 
-  /// Whether the host sees writes without a read.
-  [[nodiscard]] bool is_direct() const { return create_host_located_ != nullptr; }
-
   /// The slot's contents if the command with this ticket has written all of them.
   static std::optional<Slot> read(const Slot& slot, cl_uint ticket);
 
  private:
   struct Page {
-    shadow::Owned<cl_mem> buffer;
-    Slot* mapped = nullptr;
+    std::unique_ptr<shadow::HostLocatedBuffer> direct;
+    shadow::Owned<cl_mem> buffer;  ///< Otherwise this, and the host's copy of it.
     std::vector<Slot> copy;
   };
-  using CreateBufferNV = cl_mem(CL_API_CALL*)(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
 
   void add_page();
 
   std::shared_ptr<shadow::Workshop> workshop_;
-  CreateBufferNV create_host_located_ = nullptr;
+  shadow::Device device_;
   std::deque<Page> pages_;
   std::vector<Box> free_;
 };

@@ -22,32 +22,45 @@ bool host_may_write_unseen(const shadow::Memory& memory) {
   return memory.form == shadow::Memory::Form::svm && (memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
 }
 
+/// Stands for a checkpoint that the host's own wait makes needless.
+class KnownToHost final : public Scan {
+ public:
+  [[nodiscard]] bool done() const override { return *reached; }
+  [[nodiscard]] shadow::Hits hits(size_t /*target*/) const override { return {}; }
+
+  std::shared_ptr<std::atomic<bool>> reached = std::make_shared<std::atomic<bool>>(false);
+};
+
 }  // namespace
 
 Watch::Watch(const shadow::Queue& queue)
     : queue_(static_cast<cl_command_queue>(queue.handle)),
       context_(queue.context),
       out_of_order_(queue.out_of_order),
-      on_cpu_(queue.device.is_cpu),
       workshop_(context_->workshop),
+      device_(queue.device),
       scanner_(context_->on_host ? make_host_scanner(queue_) : make_device_scanner(queue)),
       due_at_(kCollectEvery) {}
 
-Watch::Launched Watch::launch(const std::shared_ptr<const shadow::Signature>& signature,
-                              const std::shared_ptr<shadow::Arguments>& arguments, const Geometry& geometry,
-                              cl_event* event, const std::function<cl_int(cl_event*)>& enqueue) {
+Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue) {
   const std::lock_guard lock{mutex_};
-  const bool singly = signature->launches.load(std::memory_order_relaxed) < kLaunchesWatchedSingly;
-  const bool repeats = repeatable_ && repeatable_->arguments == arguments && repeatable_->geometry == geometry;
+  const shadow::Signature& signature = *order.signature;
+  const bool singly = signature.launches.load(std::memory_order_relaxed) < kLaunchesWatchedSingly;
+  const bool repeats = !singly && repeatable_ && repeatable_->arguments == order.arguments &&
+                       repeatable_->geometry == order.geometry &&
+                       (repeatable_->twin != nullptr) == (order.twin != nullptr);
+  const bool is_safe = order.twin && order.twin->is_safe();
   std::shared_ptr<Launch> launch;
   std::vector<Target> targets;
   if (!repeats) {
     report::attempt([&] {
-      targets = targets_of(*signature, *arguments);
-      prepare(*signature, targets);
-      launch =
-          std::make_shared<Launch>(signature, arguments, geometry, singly ? report::Stack::capture() : report::Stack{});
+      if (!is_safe) targets = targets_of(signature, *order.arguments);
+      launch = prepare(order, targets, singly);
     });
+  }
+  const Launch* recorded = repeats ? repeatable_.get() : launch.get();
+  if (order.twin && (!recorded || !order.twin->report_to(log_->table(), log_->flag(), recorded->serial))) {
+    return {CL_OUT_OF_RESOURCES, 0};
   }
 
   // The kernel may crash before the enqueue returns. The signal handler then has to wait for this watch.
@@ -59,7 +72,8 @@ Watch::Launched Watch::launch(const std::shared_ptr<const shadow::Signature>& si
   const shadow::Owned<cl_event> release_own_event{own_event};
 
   const std::uint64_t number = counters().launches.fetch_add(1, std::memory_order_relaxed) + 1;
-  if (singly) ++signature->launches;
+  if (singly) ++signature.launches;
+  if (order.twin) counters().twin_launches.fetch_add(1, std::memory_order_relaxed);
   last_has_event_ = event != nullptr;
   ++position_;
   if (repeats) repeatable_->last_number.store(number, std::memory_order_relaxed);
@@ -67,7 +81,9 @@ Watch::Launched Watch::launch(const std::shared_ptr<const shadow::Signature>& si
     launch->last_number = launch->number = number;
     report::attempt([&] {
       record(launch, std::move(targets));
-      if (singly || out_of_order_) checkpoint(std::exchange(written_, {}), out_of_order_ ? *launch_event : nullptr);
+      runs_are_safe_ &= is_safe;
+      if ((singly && (!is_safe || event)) || out_of_order_)
+        checkpoint(std::exchange(written_, {}), out_of_order_ ? *launch_event : nullptr);
     });
   }
   return {status, position_};
@@ -79,7 +95,9 @@ Watch::Written* Watch::find_written(const shadow::Allocation& allocation) {
   return found == written_.end() ? nullptr : &*found;
 }
 
-void Watch::prepare(const shadow::Signature& signature, const std::vector<Target>& targets) {
+std::shared_ptr<Launch> Watch::prepare(const Order& order, const std::vector<Target>& targets, bool singly) {
+  const shadow::Signature& signature = *order.signature;
+  const bool needs_no_marks = runs_are_safe_ && order.twin && order.twin->is_safe();
   const auto changes_writer = [&](const Target& target) {
     const Written* written = find_written(*target.memory->allocation);
     return written && (written->writer->run.last->signature.get() != &signature ||
@@ -87,7 +105,8 @@ void Watch::prepare(const shadow::Signature& signature, const std::vector<Target
   };
   if (written_.size() >= kMostUnscanned || std::ranges::any_of(targets, changes_writer)) {
     checkpoint(std::exchange(written_, {}));
-  } else if (!runs_.empty() && runs_.back().last->signature.get() != &signature) {
+  } else if (twins_.size() >= kMostUnmarked ||
+             (!needs_no_marks && !runs_.empty() && runs_.back().last->signature.get() != &signature)) {
     checkpoint({});
   }
   for (const Target& target : targets) {
@@ -97,6 +116,15 @@ void Watch::prepare(const shadow::Signature& signature, const std::vector<Target
     lock.unlock();
     if (only_the_host_wrote) scan_for_host(target.memory, nullptr);
   }
+
+  auto launch = std::make_shared<Launch>(order.signature, order.arguments, order.geometry,
+                                         singly ? report::Stack::capture() : report::Stack{});
+  if (!order.twin) return launch;
+  if (!log_) log_.emplace(*context_, workshop_, device_);
+  launch->twin = order.twin->twin();
+  launch->serial = ++counters().twin_serials;
+  launch->performs_bad_accesses = report::options().perform_bad_accesses;
+  return launch;
 }
 
 void Watch::record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets) {
@@ -104,6 +132,7 @@ void Watch::record(const std::shared_ptr<Launch>& launch, std::vector<Target> ta
   if (device_is_dead_) return;
   if (runs_.empty() || runs_.back().last->signature != launch->signature) runs_.emplace_back();
   runs_.back().extend(launch);
+  if (launch->twin) twins_.push_back(launch);
   if (runs_.size() > kMostUnmarked) runs_.erase(runs_.begin());
   for (Target& target : targets) {
     auto allocation = target.memory->allocation;
@@ -140,10 +169,10 @@ void Watch::checkpoint(std::vector<Written> written, cl_event after) {
   targets.reserve(written.size());
   for (const Written& each : written) targets.push_back(each.allocation.get());
   const bool follows_directly = out_of_order_ || (commands_being_enqueued_ == 0 && !counters().unseen_commands);
-  const bool wants_event = follows_directly && last_has_event_ && !targets.empty();
+  const bool wants_event = follows_directly && last_has_event_ && (!targets.empty() || !twins_.empty());
 
   // The record comes first: once the scan is enqueued, nothing may fail and free it.
-  Checkpoint& added = pending_.emplace_back(Checkpoint{{}, std::move(written), nullptr, position_});
+  Checkpoint& added = pending_.emplace_back(Checkpoint{.written = std::move(written), .position = position_});
   cl_event event = nullptr;
   report::attempt([&] { added.scan = scanner_->enqueue(targets, after, wants_event ? &event : nullptr); });
   added.event.reset(event);
@@ -155,10 +184,18 @@ void Watch::checkpoint(std::vector<Written> written, cl_event after) {
     if (!targets.empty()) checkpoint({}, after);
     return;
   }
-  added.runs = std::exchange(runs_, {});
+  close_runs(added);
   flushed_ = false;
+}
+
+void Watch::close_runs(Checkpoint& at) {
+  repeatable_.reset();
+  at.runs = std::exchange(runs_, {});
+  at.twins = std::exchange(twins_, {});
+  runs_are_safe_ = true;
   busy_ = true;
-  if (pending_.size() >= due_at_) due_ = true;
+  unretired_ += std::max<size_t>(at.twins.size(), 1);
+  if (unretired_ >= due_at_) due_ = true;
 }
 
 std::uint64_t Watch::begin_command() {
@@ -179,6 +216,18 @@ void Watch::scan() {
   checkpoint(std::exchange(written_, {}));
 }
 
+std::shared_ptr<std::atomic<bool>> Watch::scan_before_finish() {
+  const std::lock_guard lock{mutex_};
+  if (!written_.empty() || runs_.empty() || device_is_dead_) {
+    scan();
+    return nullptr;
+  }
+  auto known = std::make_unique<KnownToHost>();
+  auto reached = known->reached;
+  close_runs(pending_.emplace_back(Checkpoint{.scan = std::move(known), .position = position_}));
+  return reached;
+}
+
 void Watch::scan_if_written(const shadow::Allocation& allocation) {
   const std::lock_guard lock{mutex_};
   if (find_written(allocation)) scan_and_flush();
@@ -194,7 +243,7 @@ void Watch::scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_even
 
 shadow::Owned<cl_event> Watch::follow_up(std::uint64_t position) {
   const std::lock_guard lock{mutex_};
-  if (!written_.empty()) scan();
+  if (!written_.empty() || !twins_.empty()) scan();
   const auto following = std::ranges::equal_range(pending_, position, {}, &Checkpoint::position);
   cl_event event = nullptr;
   for (const Checkpoint& checkpoint : following) {
@@ -247,18 +296,22 @@ void Watch::add_damage(const Written& written, const shadow::Hits& hits, Harvest
 void Watch::collect(Harvest& harvest) {
   const std::lock_guard lock{mutex_};
   const auto is_done = [](const Checkpoint& checkpoint) { return checkpoint.scan && checkpoint.scan->done(); };
+  std::vector<std::shared_ptr<const Launch>> finished;
   const auto take = [&](const Checkpoint& checkpoint) {
     if (!is_done(checkpoint)) return false;
     for (size_t i = 0; i < checkpoint.written.size(); ++i) {
       add_damage(checkpoint.written[i], checkpoint.scan->hits(i), harvest);
     }
+    finished.insert(finished.end(), checkpoint.twins.begin(), checkpoint.twins.end());
     return true;
   };
   while (!pending_.empty() && take(pending_.front())) pending_.pop_front();
   // A checkpoint behind a failed command never runs, and must not hide those after it.
   if (!pending_.empty() && (out_of_order_ || context_->failed_on_purpose)) std::erase_if(pending_, take);
+  if (log_ && !context_->device_lost) log_->collect(finished, harvest.bad_accesses);
   busy_ = !pending_.empty() || !runs_.empty() || !written_.empty();
-  due_at_ = pending_.size() + std::max(kCollectEvery, out_of_order_ ? pending_.size() : 0);
+  unretired_ = 0;
+  due_at_ = std::max(kCollectEvery, out_of_order_ ? pending_.size() : 0);
   due_ = false;
 }
 

@@ -6,9 +6,11 @@
 #include <optional>
 #include <vector>
 
+#include "launch/fault_log.h"
 #include "launch/launch.h"
 #include "launch/scanner.h"
 #include "launch/targets.h"
+#include "launch/twin_kernel.h"
 
 namespace clsan::launch {
 
@@ -19,6 +21,7 @@ inline constexpr std::uint64_t kLaunchesWatchedSingly = 256;
 struct Harvest {
   std::uint64_t number = 0;
   std::vector<Damage> damage;
+  std::vector<BadAccess> bad_accesses;
 };
 
 /// Follows one queue: which launches may have damaged which red zones, and how far the device has got.
@@ -33,10 +36,14 @@ class Watch : public shadow::Attachment {
     cl_int status;
     std::uint64_t position;
   };
+  struct Order {
+    const std::shared_ptr<const shadow::Signature>& signature;
+    const std::shared_ptr<shadow::Arguments>& arguments;
+    const Geometry& geometry;
+    TwinKernel* twin = nullptr;
+  };
   /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
-  Launched launch(const std::shared_ptr<const shadow::Signature>& signature,
-                  const std::shared_ptr<shadow::Arguments>& arguments, const Geometry& geometry, cl_event* event,
-                  const std::function<cl_int(cl_event*)>& enqueue);
+  Launched launch(const Order& order, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue);
 
   /// Brackets any other command. The result is its position, or 0 if another thread's command makes that unknown.
   std::uint64_t begin_command();
@@ -44,6 +51,9 @@ class Watch : public shadow::Attachment {
 
   /// Scans all that launches so far may have damaged.
   void scan();
+  /// The same before clFinish. If that alone would tell enough, nothing is enqueued, and the caller sets the result
+  /// when it has succeeded.
+  std::shared_ptr<std::atomic<bool>> scan_before_finish();
   void scan_if_written(const shadow::Allocation& allocation);
   /// Scans memory that only the host can have damaged, after the optional event.
   void scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after);
@@ -74,7 +84,7 @@ class Watch : public shadow::Attachment {
   Unfinished unfinished();
 
   [[nodiscard]] shadow::Context& context() const { return *context_; }
-  [[nodiscard]] bool on_cpu() const { return on_cpu_; }
+  [[nodiscard]] bool on_cpu() const { return device_.is_cpu; }
 
  private:
   struct Written {
@@ -85,32 +95,38 @@ class Watch : public shadow::Attachment {
     std::vector<Run> runs;  ///< The launches since the checkpoint before: one run, unless checkpoints were refused.
     std::vector<Written> written;
     std::unique_ptr<Scan> scan;
+    std::vector<std::shared_ptr<const Launch>> twins;
     std::uint64_t position = 0;
     shadow::Owned<cl_event> event;  ///< Only if it comes straight after the command at `position`.
   };
 
   Written* find_written(const shadow::Allocation& allocation);
-  void prepare(const shadow::Signature& signature, const std::vector<Target>& targets);
+  std::shared_ptr<Launch> prepare(const Order& order, const std::vector<Target>& targets, bool singly);
   void record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets);
   std::shared_ptr<Writer> open_writer(const std::shared_ptr<Launch>& launch, Target target);
   void checkpoint(std::vector<Written> written, cl_event after = nullptr);
+  void close_runs(Checkpoint& at);
   void flush();
   static void add_damage(const Written& written, const shadow::Hits& hits, Harvest& harvest);
 
   cl_command_queue queue_;
   std::shared_ptr<shadow::Context> context_;
   const bool out_of_order_;
-  const bool on_cpu_;
   std::shared_ptr<shadow::Workshop> workshop_;
+  shadow::Device device_;
   std::unique_ptr<Scanner> scanner_;
+  std::optional<FaultLog> log_;
 
   // Recursive because some drivers run the program's callbacks inside an enqueue.
   std::recursive_timed_mutex mutex_;
-  std::shared_ptr<Launch> repeatable_;  ///< The last launch, if no checkpoint came after it.
-  std::vector<Run> runs_;               ///< Since the last checkpoint.
+  std::shared_ptr<Launch> repeatable_;                ///< The last launch, if no checkpoint came after it.
+  std::vector<Run> runs_;                             ///< Since the last checkpoint.
+  bool runs_are_safe_ = true;                         ///< They are all of twins that cannot kill the device.
+  std::vector<std::shared_ptr<const Launch>> twins_;  ///< Since the last checkpoint.
   bool device_is_dead_ = false;
   std::vector<Written> written_;
   std::deque<Checkpoint> pending_;
+  size_t unretired_ = 0;  ///< Checkpoints and twins' launches since the last collection.
   size_t due_at_ = 0;
   std::uint64_t position_ = 0;
   int commands_being_enqueued_ = 0;

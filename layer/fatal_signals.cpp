@@ -40,7 +40,7 @@ void report_crash(int signal, const siginfo_t& info, const CrashSite& site) {
     if (!watch->on_cpu() || watch->context().device_lost) continue;
     launch::Watch::Unfinished unfinished = watch->unfinished();
     std::ranges::copy_if(unfinished.runs, std::back_inserter(suspects),
-                         [&](const launch::Run& run) { return site.may_be_in(run.last->signature->name); });
+                         [&](const launch::Run& run) { return site.may_be_in(run.last->signature->symbol); });
     std::ranges::move(unfinished.seen.damage, std::back_inserter(damage));
   }
   if (suspects.empty()) return;

@@ -22,13 +22,16 @@ constinit bool started = false;
 constinit std::atomic<bool> settled{false};
 // A forked child has the parent's records, but not the driver's threads or the duty to release anything.
 constinit bool is_forked = false;
-constinit std::uint64_t launches_before_fork = 0;
+constinit report::Totals before_fork;
 
-report::Totals totals() { return {.launches = launch::counters().launches - launches_before_fork}; }
+report::Totals totals() {
+  return {launch::counters().launches - before_fork.launches,
+          launch::counters().twin_launches - before_fork.launches_instrumented};
+}
 
 void after_fork_in_child() {
   is_forked = true;
-  launches_before_fork = launch::counters().launches;
+  before_fork = {launch::counters().launches, launch::counters().twin_launches};
 }
 
 /// exit() runs the destructors of its thread's variables first, while the driver's static objects are all intact.

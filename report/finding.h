@@ -15,6 +15,7 @@ enum class Kind : std::uint8_t {
   oob_read,
   readonly_write,
   writeonly_read,
+  misaligned_access,
   device_fault,
   arg_size,
   arg_kind,

@@ -11,6 +11,7 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::oob_read, "oob-read", "out-of-bounds read"},
     {Kind::readonly_write, "readonly-write", "write to a read-only buffer"},
     {Kind::writeonly_read, "writeonly-read", "read from a write-only buffer"},
+    {Kind::misaligned_access, "misaligned-access", "misaligned access"},
     {Kind::device_fault, "device-fault", "device fault"},
     {Kind::arg_size, "arg-size", "argument of the wrong size"},
     {Kind::arg_kind, "arg-kind", "argument of the wrong sort"},

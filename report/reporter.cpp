@@ -148,6 +148,11 @@ void summarize(const Totals& totals) noexcept {
   TheReporter::with([&](Reporter& reporter) { reporter.summarize(totals); });
 }
 
+void fall_back(const Note& reason) noexcept {
+  if (options().strict && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
+  note(reason);
+}
+
 bool failed() noexcept { return has_failed; }
 
 }  // namespace clsan::report

@@ -30,7 +30,8 @@ void require(bool succeeded) {
   if (!succeeded) throw CannotPad{"the driver refused the padded allocation"};
 }
 
-/// A buffer over memory that then lives for as long as the driver keeps the buffer.
+}  // namespace
+
 Owned<cl_mem> buffer_over(cl_context context, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
                           size_t size) {
   using Share = std::shared_ptr<std::byte>;
@@ -42,8 +43,6 @@ Owned<cl_mem> buffer_over(cl_context context, cl_mem_flags flags, const std::sha
   std::ignore = share.release();
   return buffer;
 }
-
-}  // namespace
 
 std::shared_ptr<std::byte> allocate_host_block(std::size_t bytes) {
   return {static_cast<std::byte*>(::operator new(bytes, std::align_val_t{kPage})),

@@ -17,6 +17,10 @@ struct CannotPad : std::runtime_error {
 
 std::shared_ptr<std::byte> allocate_host_block(std::size_t bytes);
 
+/// A buffer over part of a block, which then lives for as long as the driver keeps the buffer. Null on failure.
+Owned<cl_mem> buffer_over(cl_context context, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
+                          size_t size);
+
 /// Linear memory with painted red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
 class Allocation {
  public:

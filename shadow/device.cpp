@@ -17,6 +17,7 @@ Quirks quirks_of(cl_platform_id platform) {
             .argument_info_needs_option = true,
             .argument_info_without_any_options = true,
             .extra_options_variable = "POCL_EXTRA_BUILD_FLAGS",
+            .binaries_cost_a_full_compilation = true,
             .ignores_sub_buffer_offsets = true};
   }
   return {};
@@ -31,6 +32,8 @@ Device::Device(cl_device_id device) : handle(device) {
   compiler_identity = name + '\n' + query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME) + '\n' +
                       query_text(info, device, CL_DEVICE_VERSION) + '\n' + query_text(info, device, CL_DRIVER_VERSION);
   is_cpu = (query<cl_device_type>(info, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  has_64_bit_atomics =
+      query_text(info, device, CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
   runs_native_kernels =
       (query<cl_bitfield>(info, device, CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL) != 0;
   shares_all_memory =

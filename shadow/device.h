@@ -19,6 +19,8 @@ struct Quirks {
   bool argument_info_can_break_builds = false;
   /// An environment variable whose value the driver adds to every build's options.
   const char* extra_options_variable = nullptr;
+  /// Asking for a binary compiles every kernel once more, and the driver has a cache of its own.
+  bool binaries_cost_a_full_compilation = false;
   /// Images, rectangular copies and native kernels cannot use a sub-buffer at its offset.
   bool ignores_sub_buffer_offsets = false;
 };
@@ -32,6 +34,7 @@ struct Device {
   std::string name;
   std::string compiler_identity;  ///< Equal for devices that build the same binaries.
   bool is_cpu = false;
+  bool has_64_bit_atomics = false;
   bool runs_native_kernels = false;
   bool shares_all_memory = false;  ///< Any host pointer is a valid SVM argument.
   size_t base_alignment = 1;       ///< In bytes.

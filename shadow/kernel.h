@@ -21,7 +21,7 @@ struct Argument {
 
   Is is = Is::unset;
   size_t size = 0;
-  std::string bytes;
+  std::string bytes;  ///< Of the value, the handle or the pointer.
   std::shared_ptr<Object> object;
   size_t offset = 0;  ///< Of an SVM pointer in its allocation.
 };
@@ -29,11 +29,13 @@ struct Argument {
 struct Arguments {
   std::vector<Argument> list;
   std::vector<Argument> indirect;  ///< SVM that the kernel reaches through stored pointers.
+  std::map<cl_kernel_exec_info, std::string> execution_info;
 };
 
 struct Kernel : Object {
   Kernel() : Object(Sort::kernel) {}
   void retire() override {
+    twin.reset();
     arguments.reset();
     --program->kernels;
   }
@@ -48,7 +50,8 @@ struct Kernel : Object {
   std::shared_ptr<Program> program;
   std::shared_ptr<const Signature> signature;
   std::shared_ptr<Arguments> arguments;
-  std::mutex launching;                  ///< Held while the driver has other arguments than these.
+  std::shared_ptr<Attachment> twin;      ///< Guarded by `launching`.
+  std::mutex launching;                  ///< Held from setting a stand-in's or a twin's arguments to the enqueue.
   std::atomic<bool> checked{false};      ///< A launch has checked these arguments.
   std::atomic<size_t> checked_shape{0};  ///< The fingerprint of that launch's sizes.
 };

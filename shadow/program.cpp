@@ -8,6 +8,7 @@ void Program::begin_build(std::shared_ptr<compiler::Analysis> of_source) {
   const std::lock_guard lock{mutex};
   analysis_ = std::move(of_source);
   signatures_.clear();
+  twins.reset();
 }
 
 std::shared_ptr<compiler::Analysis> Program::analysis() const {

@@ -34,6 +34,7 @@ struct Program : Object {
 
   mutable std::mutex mutex;
   std::vector<std::shared_ptr<void>> callbacks;  ///< What its builds' callbacks need. Guarded by `mutex`.
+  std::shared_ptr<Attachment> twins;             ///< Of the current build. Guarded by `mutex`.
 
  private:
   std::shared_ptr<compiler::Analysis> analysis_;

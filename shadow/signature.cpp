@@ -25,6 +25,12 @@ constexpr std::array<std::pair<std::string_view, Number>, 11> kScalars{{
     {"double", {floating, 8}},
 }};
 
+// PoCL renames built-in functions with macros, which also catch kernels and parameters called `length` or `step`.
+std::string as_written(std::string name) {
+  constexpr std::string_view kPrefix = "_cl_";
+  return name.starts_with(kPrefix) ? name.substr(kPrefix.size()) : name;
+}
+
 Takes what_it_takes(cl_kernel kernel, cl_uint index, std::string_view type) {
   const auto ask = [&]<typename Value>(Value, cl_kernel_arg_info name) {
     return query<Value>(driver().clGetKernelArgInfo, kernel, index, name);
@@ -54,7 +60,7 @@ Parameter ask_for_parameter(cl_kernel kernel, cl_uint index) {
   Parameter parameter;
   parameter.type = query_text(info, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
   if (parameter.type.empty()) return parameter;
-  parameter.name = query_text(info, kernel, index, CL_KERNEL_ARG_NAME);
+  parameter.name = as_written(query_text(info, kernel, index, CL_KERNEL_ARG_NAME));
   parameter.takes = what_it_takes(kernel, index, parameter.type);
   if (parameter.type.ends_with('*')) parameter.type.pop_back();
   parameter.number = Number::named(parameter.type);
@@ -100,7 +106,8 @@ std::string Number::name() const {
 
 std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::string name) {
   auto signature = std::make_shared<Signature>();
-  signature->name = std::move(name);
+  signature->name = as_written(name);
+  signature->symbol = std::move(name);
   const auto count = query<cl_uint>(driver().clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
   for (cl_uint index = 0; index < count; ++index) signature->parameters.push_back(ask_for_parameter(kernel, index));
   return signature;

@@ -46,6 +46,7 @@ struct Parameter {
 /// What is known of a kernel function. All kernel objects for it share one.
 struct Signature {
   std::string name;
+  std::string symbol;  ///< What the driver calls it.
   std::vector<Parameter> parameters;
   std::shared_ptr<const compiler::Facts> source;  ///< Owns the parameters' facts.
   mutable std::atomic<std::uint64_t> launches{0};

@@ -8,7 +8,15 @@
 namespace clsan::compiler {
 namespace {
 
-std::vector<std::string> split(std::string_view text) {
+BuildOptions::Macro definition(const std::string& text) {
+  const auto equals = text.find('=');
+  if (equals == std::string::npos) return {text, "1"};
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+}  // namespace
+
+std::vector<std::string> split_build_options(std::string_view text) {
   std::vector<std::string> words;
   std::string word;
   char quote = 0;
@@ -37,14 +45,6 @@ std::vector<std::string> split(std::string_view text) {
   return words;
 }
 
-BuildOptions::Macro definition(const std::string& text) {
-  const auto equals = text.find('=');
-  if (equals == std::string::npos) return {text, "1"};
-  return {text.substr(0, equals), text.substr(equals + 1)};
-}
-
-}  // namespace
-
 BuildOptions parse_build_options(std::string_view text) {
   static const std::map<std::string, std::uint32_t> versions = {{"-cl-std=CL1.0", 100},
                                                                 {"-cl-std=CL1.1", 110},
@@ -54,7 +54,7 @@ BuildOptions parse_build_options(std::string_view text) {
   static const std::set<std::string> flags = {"-cl-fast-relaxed-math", "-cl-finite-math-only",
                                               "-cl-single-precision-constant"};
   BuildOptions options;
-  const std::vector<std::string> words = split(text);
+  const std::vector<std::string> words = split_build_options(text);
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     const auto operand = [&] { return word.size() > 2 || i + 1 == words.size() ? word.substr(2) : words[++i]; };

@@ -21,6 +21,7 @@ struct BuildOptions {
   std::vector<std::string> language_flags;  ///< From a fixed list, so they are safe to hand to Clang.
 };
 
+std::vector<std::string> split_build_options(std::string_view text);
 BuildOptions parse_build_options(std::string_view text);
 
 }  // namespace clsan::compiler

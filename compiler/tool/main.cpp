@@ -7,6 +7,7 @@
 
 #include "compiler/protocol.h"
 #include "compiler/tool/program_facts.h"
+#include "compiler/tool/twin/program_twin.h"
 
 namespace {
 
@@ -22,9 +23,12 @@ std::string read_input() {
   return input;
 }
 
+/// A command turns the request's bytes into the answer's.
+std::string (*command)(const std::string& input) = nullptr;
+
 int answer() {
   try {
-    const std::string output = encode(find_facts(decode<Request>(read_input())));
+    const std::string output = command(read_input());
     return std::fwrite(output.data(), 1, output.size(), stdout) == output.size() && std::fflush(stdout) == 0 ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "clsan-compiler: %s\n", error.what());
@@ -52,8 +56,11 @@ int answer_on_large_stack() {
 }  // namespace
 
 int main(int count, char** arguments) {
-  if (count == 2 && std::string_view(arguments[1]) == "facts") return answer_on_large_stack();
-  std::fputs("usage: clsan-compiler facts\nclsan runs this program itself. To check a file, use `clsan check`.\n",
+  const std::string_view name = count == 2 ? arguments[1] : "";
+  if (name == "facts") command = [](const std::string& input) { return encode(find_facts(decode<Request>(input))); };
+  if (name == "twin") command = [](const std::string& input) { return encode(rewrite(decode<TwinRequest>(input))); };
+  if (command) return answer_on_large_stack();
+  std::fputs("usage: clsan-compiler facts|twin\nclsan runs this program itself. To check a file, use `clsan check`.\n",
              stderr);
   return 2;
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "launch/fault_log.h"
+#include "report/finding.h"
+
+namespace clsan::checks {
+
+/// oob-read, oob-write, misaligned-access, readonly-write and writeonly-read, as a twin saw them.
+report::Finding bad_access(const launch::BadAccess& access);
+
+}  // namespace clsan::checks

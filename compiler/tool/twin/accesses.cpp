@@ -1,0 +1,214 @@
+// Loads, stores and updates. Each evaluates its operands once, in the original order, and keeps each floating-point
+// expression whole, so that the driver fuses the same multiplications and additions.
+
+#include <clang/AST/Attr.h>
+
+#include "compiler/tool/twin/function_rewriter.h"
+
+namespace clsan::compiler {
+namespace {
+
+using llvm::dyn_cast;
+
+/// The array lvalue that an element belongs to; null if it is reached through a pointer.
+const clang::Expr* array_of(const clang::ArraySubscriptExpr& element) {
+  const auto* decay = dyn_cast<clang::ImplicitCastExpr>(element.getBase()->IgnoreParens());
+  return decay && decay->getCastKind() == clang::CK_ArrayToPointerDecay ? decay->getSubExpr() : nullptr;
+}
+
+bool is_packed(const clang::MemberExpr& member) {
+  const auto* field = dyn_cast<clang::FieldDecl>(member.getMemberDecl());
+  return field && (field->hasAttr<clang::PackedAttr>() || field->getParent()->hasAttr<clang::PackedAttr>() ||
+                   field->getParent()->hasAttr<clang::MaxFieldAlignmentAttr>());
+}
+
+/// Whether the lvalue lies in a packed struct that it names. A plain pointer to it would forget that.
+bool lies_in_packed(const clang::Expr* lvalue) {
+  lvalue = lvalue->IgnoreParens();
+  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
+    return is_packed(*member) || (!member->isArrow() && lies_in_packed(member->getBase()));
+  }
+  const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue);
+  return element && array_of(*element) && lies_in_packed(array_of(*element));
+}
+
+/// An lvalue as what a pointer leads to, and the members and components selected from that.
+struct Path {
+  const clang::Expr* pointer = nullptr;  ///< Null if no pointer is involved.
+  const clang::Expr* root = nullptr;     ///< `*pointer` or `pointer[index]`; null for `pointer->`.
+  std::string selection;
+  std::uint64_t offset = 0;
+  clang::QualType accessed;  ///< The whole vector, for components of one.
+  unsigned lanes = 0;        ///< Of that vector, up to the last one used; 0 for all.
+};
+
+Path path_of(const clang::Expr* lvalue, const clang::ASTContext& context, const TokenStream& tokens) {
+  Path path{.accessed = lvalue->getType()};
+  for (const clang::Expr* part = lvalue->IgnoreParens(); !path.pointer; part = part->IgnoreParens()) {
+    const auto* element = dyn_cast<clang::ArraySubscriptExpr>(part);
+    const auto* unary = dyn_cast<clang::UnaryOperator>(part);
+    if (const auto* member = dyn_cast<clang::MemberExpr>(part)) {
+      if (member->getMemberDecl()->getIdentifier())
+        path.selection.insert(0, "." + member->getMemberDecl()->getNameAsString());
+      path.offset += context.getFieldOffset(member->getMemberDecl()) / 8;
+      part = member->getBase();
+      if (member->isArrow()) path.pointer = part;
+    } else if (const auto* components = dyn_cast<clang::ExtVectorElementExpr>(part)) {
+      llvm::SmallVector<std::uint32_t> lanes;
+      components->getEncodedElementAccess(lanes);
+      path.selection.insert(0, " ." + components->getAccessor().getName().str());
+      path.lanes = *llvm::max_element(lanes) + 1;
+      part = components->getBase();
+      path.accessed = components->isArrow() ? part->getType()->getPointeeType() : part->getType();
+      if (components->isArrow()) path.pointer = part;
+    } else if (element && element->getBase()->getType()->isVectorType()) {
+      path.selection.insert(0, "[" + tokens.text(element->getIdx()) + "]");
+      part = element->getBase();
+      path.accessed = part->getType();
+      path.lanes = 0;
+    } else if (element || (unary && unary->getOpcode() == clang::UO_Deref)) {
+      path.root = part;
+      path.pointer = element ? element->getBase() : unary->getSubExpr();
+    } else {
+      break;
+    }
+  }
+  return path;
+}
+
+bool is_data(clang::QualType type) { return type->isScalarType() || type->isVectorType() || type->isRecordType(); }
+
+/// Declares `name`, zero, with the type of `lvalue` but none of its qualifiers.
+std::string zero(const std::string& name, const std::string& lvalue, clang::QualType type) {
+  return "__typeof__(CLSAN_VALUE(" + lvalue + ")) " + name + (type->isRecordType() ? " = {}; " : " = 0; ");
+}
+
+std::string saved(const std::string& name, const std::string& expression) {
+  return "__auto_type " + name + " = ((void)0, (" + expression + ")); ";
+}
+
+}  // namespace
+
+bool FunctionRewriter::is_in_its_array(const clang::ArraySubscriptExpr& element) {
+  const clang::Expr* array = array_of(element);
+  const auto* type = array ? context_.getAsConstantArrayType(array->getType()) : nullptr;
+  const auto range = type ? ranges_.of(element.getIdx()) : std::nullopt;
+  if (!range || static_cast<std::uint64_t>(range->high) >= type->getZExtSize()) return false;
+  relies_on_group |= range->relies_on_group;
+  return true;
+}
+
+bool FunctionRewriter::is_proven(const clang::Expr* lvalue) {
+  const Path path = path_of(lvalue, context_, unit_.tokens);
+  if (!path.pointer) return true;
+  const auto* element = llvm::dyn_cast_or_null<clang::ArraySubscriptExpr>(path.root);
+  return element && array_of(*element) && is_proven(array_of(*element)) && is_in_its_array(*element);
+}
+
+std::uint32_t FunctionRewriter::add_site(const clang::Expr* at, Use use, const Bytes& bytes) {
+  clang::QualType element = context_.removeAddrSpaceQualType(bytes.element).getUnqualifiedType();
+  unit_.twin.sites.push_back({.position = unit_.frontend.position(at->getSourceRange()),
+                              .reads = use != Use::write,
+                              .writes = use != Use::read,
+                              .is_image = element->isImageType(),
+                              .size = bytes.size,
+                              .alignment = bytes.alignment,
+                              .element_type = element.getAsString(context_.getPrintingPolicy()),
+                              .element_size = element->isImageType() ? 0 : size_of(element)});
+  return static_cast<std::uint32_t>(unit_.twin.sites.size() - 1);
+}
+
+std::string FunctionRewriter::check(const clang::Expr* at, Use use, const Bytes& bytes) {
+  const std::uint64_t alignment = bytes.alignment > unit_.survey.loosest_cast ? bytes.alignment : 1;
+  return "clsan_check(clsan, " + std::to_string(add_site(at, use, bytes)) + ", " +
+         std::to_string(static_cast<int>(use)) + ", " + bytes.bounds + ", " + bytes.address + ", " +
+         std::to_string(bytes.size) + ", " + std::to_string(alignment) + ")";
+}
+
+std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr* lvalue, Use use) {
+  if (!is_data(lvalue->getType()) || is_proven(lvalue)) return std::nullopt;
+  const Path path = path_of(lvalue, context_, unit_.tokens);
+  const auto* element = llvm::dyn_cast_or_null<clang::ArraySubscriptExpr>(path.root);
+  const std::string bounds = element ? origin_of_object(element, true) : origin(path.pointer);
+  if (bounds == kUnknownBounds) return std::nullopt;
+
+  const clang::QualType pointee = path.pointer->getType()->getPointeeType();
+  const auto alignment_of = [&](clang::QualType type) { return context_.getTypeAlignInChars(type).getQuantity(); };
+  const bool is_loose =
+      alignment_of(pointee) < alignment_of(pointee.getCanonicalType()) || (path.root && lies_in_packed(path.root));
+  const std::string pointer = fresh("at");
+  const std::string root = path.root ? "(" + text(path.root) + ")" : "*(" + text(path.pointer) + ")";
+  Place found{.setup = "__auto_type " + pointer + " = &" + root + "; ", .name = "(*" + pointer + ")" + path.selection};
+  if (is_loose) {
+    found.setup += "typedef __typeof__(*" + pointer + ") __attribute__((aligned(1))) " + pointer + "_loose; ";
+    found.name = "(*(" + pointer + "_loose*)" + pointer + ")" + path.selection;
+  }
+
+  Bytes bytes{
+      .bounds = bounds,
+      .address = address_of(context_, pointer, path.pointer->getType()) + " + " + std::to_string(path.offset),
+      .size = size_of(path.accessed),
+      .alignment =
+          is_loose ? 1 : static_cast<std::uint64_t>(std::min(alignment_of(path.accessed), alignment_of(pointee))),
+      .element = pointee};
+  // A member of a packed struct is as aligned as its offset lets it be.
+  while (path.offset % bytes.alignment != 0) bytes.alignment /= 2;
+  if (const auto* vector = path.accessed->getAs<clang::VectorType>()) {
+    const unsigned all = vector->getNumElements();
+    bytes.size = (path.lanes == 0 ? all : std::min(path.lanes, all)) * size_of(vector->getElementType());
+  }
+  found.check = check(lvalue, use, bytes);
+  return found;
+}
+
+void FunctionRewriter::load(const clang::Expr* lvalue) {
+  const auto at = place(lvalue, Use::read);
+  if (!at) return;
+  const std::string value = fresh("value");
+  replace(lvalue, at->setup + zero(value, at->name, lvalue->getType()) + "if (" + at->check + ") " + value + " = " +
+                      at->name + "; " + value);
+}
+
+void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
+  const bool updates = assignment.isCompoundAssignmentOp();
+  const auto at = place(assignment.getLHS(), updates ? Use::both : Use::write);
+  if (!at) return;
+
+  std::string first;
+  const auto save = [&](const clang::Expr* operand) {
+    if (operand->isEvaluatable(context_)) return "(" + text(operand) + ")";
+    std::string name = fresh("operand");
+    first += saved(name, text(operand));
+    return name;
+  };
+  const clang::Expr* source = assignment.getRHS();
+  const auto* product = dyn_cast<clang::BinaryOperator>(source->IgnoreParenImpCasts());
+  std::string operand;
+  if (updates && product && product->getOpcode() == clang::BO_Mul) {
+    operand = save(product->getLHS()) + " * ";
+    operand += save(product->getRHS());
+  } else {
+    operand = save(source);
+  }
+
+  const std::string value = fresh("value");
+  std::string code = first + at->setup + zero(value, at->name, assignment.getType());
+  std::string allowed = at->check;
+  if (updates) {
+    allowed = fresh("allowed");
+    code += "const bool " + allowed + " = " + at->check + "; if (" + allowed + ") " + value + " = " + at->name + "; ";
+  }
+  replace(&assignment, code + value + " " + assignment.getOpcodeStr().str() + " " + operand + "; if (" + allowed +
+                           ") " + at->name + " = " + value + "; " + value);
+}
+
+void FunctionRewriter::step(const clang::UnaryOperator& operation) {
+  const auto at = place(operation.getSubExpr(), Use::both);
+  if (!at) return;
+  const std::string value = fresh("value");
+  const std::string sign = operation.isIncrementOp() ? "++" : "--";
+  replace(&operation, at->setup + zero(value, at->name, operation.getType()) + "if (" + at->check + ") " + value +
+                          " = " + (operation.isPrefix() ? sign + at->name : at->name + sign) + "; " + value);
+}
+
+}  // namespace clsan::compiler

@@ -1,0 +1,161 @@
+// Built-in functions that use memory through an argument.
+
+#include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "compiler/tool/twin/function_rewriter.h"
+
+namespace clsan::compiler {
+
+/// A call whose arguments are evaluated first, so that checks can look at them.
+struct FunctionRewriter::Wrapper {
+  Wrapper(FunctionRewriter& of, const clang::CallExpr& wrapped) : rewriter(of), call(wrapped) {
+    for (const clang::Expr* argument : call.arguments()) {
+      const clang::QualType type = argument->getType();
+      bounds.push_back(carries_bounds(type) ? rewriter.origin(argument) : "");
+      const bool is_copied =
+          !type->isOpenCLSpecificType() && (type->isPointerType() || !argument->isEvaluatable(rewriter.context_));
+      const std::string value = "(" + rewriter.text(argument) + ")";
+      arguments.push_back(is_copied ? rewriter.fresh("argument") : value);
+      if (is_copied) setup += "__auto_type " + arguments.back() + " = ((void)0, " + value + "); ";
+    }
+  }
+
+  /// One element at a pointer argument.
+  [[nodiscard]] Bytes pointee(unsigned index) const {
+    const clang::QualType pointer = call.getArg(index)->getType();
+    const clang::QualType element = pointer->getPointeeType();
+    return {bounds[index], address_of(rewriter.context_, arguments[index], pointer), rewriter.size_of(element),
+            static_cast<std::uint64_t>(rewriter.context_.getTypeAlignInChars(element).getQuantity()), element};
+  }
+
+  void require(Use use, const Bytes& bytes) {
+    if (bytes.bounds != kUnknownBounds) conditions.push_back(rewriter.check(&call, use, bytes));
+  }
+
+  [[nodiscard]] std::string invocation() const {
+    return call.getDirectCallee()->getNameAsString() + "(" + llvm::join(arguments, ", ") + ")";
+  }
+
+  /// Makes the call only if all conditions hold. Otherwise its value is `instead`.
+  void finish(const char* instead = "0") {
+    const std::string guard = setup + "if (" + (conditions.empty() ? "1" : llvm::join(conditions, " & ")) + ") ";
+    if (call.getType()->isVoidType()) return rewriter.replace(&call, guard + invocation() + "; (void)0");
+    const std::string value = rewriter.fresh("value");
+    rewriter.replace(&call, setup + "__typeof__(" + invocation() + ") " + value + " = " + instead + "; " +
+                                guard.substr(setup.size()) + value + " = " + invocation() + "; " + value);
+  }
+
+  void vector_transfer(llvm::StringRef name) {
+    const bool is_aligned = name.contains("a_half");
+    unsigned lanes = 1;
+    name.drop_until(llvm::isDigit).take_while(llvm::isDigit).getAsInteger(10, lanes);
+    const unsigned pointer = call.getNumArgs() - 1;
+    Bytes bytes = pointee(pointer);
+    const std::uint64_t stride = bytes.size * (is_aligned && lanes == 3 ? 4 : lanes);
+    bytes.address += " + (ulong)(size_t)" + arguments[pointer - 1] + " * " + std::to_string(stride);
+    bytes.size *= lanes;
+    if (is_aligned) bytes.alignment = stride;
+    require(name.starts_with("vload") ? Use::read : Use::write, bytes);
+    finish();
+  }
+
+  void atomic(llvm::StringRef name) {
+    const bool only_writes = name.contains("_store") || name.contains("_init") || name.contains("flag_clear");
+    require(name.contains("_load") ? Use::read : (only_writes ? Use::write : Use::both), pointee(0));
+    if (!name.contains("compare_exchange")) return finish();
+    require(Use::both, pointee(1));
+    // A failure would keep the usual retry loop going for ever.
+    finish("1");
+  }
+
+  // All work-items must still make the call, so a bad copy becomes an empty one.
+  void async_copy() {
+    const bool strided = call.getNumArgs() == 5;
+    for (const unsigned side : {0U, 1U}) {
+      const Bytes bytes = pointee(side);
+      if (bytes.bounds == kUnknownBounds) continue;
+      const Use use = side == 0 ? Use::write : Use::read;
+      const bool is_local = bytes.element.getAddressSpace() == clang::LangAS::opencl_local;
+      conditions.push_back("clsan_check_copy(clsan, " + std::to_string(rewriter.add_site(&call, use, bytes)) + ", " +
+                           std::to_string(static_cast<int>(use)) + ", " + bytes.bounds + ", " + bytes.address + ", " +
+                           std::to_string(bytes.size) + ", " + arguments[2] + ", " +
+                           (strided && !is_local ? arguments[3] : "1") + ")");
+    }
+    if (conditions.empty()) return;
+    arguments[2] = "(" + llvm::join(conditions, " & ") + ") ? " + arguments[2] + " : 0";
+    rewriter.replace(&call, setup + invocation());
+  }
+
+  // A read through a sampler is undefined outside the image only if it has no addressing mode. Layers are clamped.
+  void image(Use use) {
+    const clang::QualType type = call.getArg(0)->getType();
+    const std::string sort = type.getCanonicalType().getAsString();
+    const bool sampled = call.getArg(1)->getType()->isSamplerT();
+    if (llvm::StringRef(sort).contains("msaa") || (sampled && bounds[1] == "CLSAN_NULL")) return;
+    const auto ask = [&](const char* size) { return std::string("(int)get_image_") + size + "(" + arguments[0] + ")"; };
+    std::vector<std::string> extent{ask("width")};
+    if (!llvm::StringRef(sort).contains("image1d")) extent.push_back(ask("height"));
+    if (llvm::StringRef(sort).contains("image3d")) extent.push_back(ask("depth"));
+    if (llvm::StringRef(sort).contains("array") && use == Use::write) extent.push_back(ask("array_size"));
+
+    const unsigned at = sampled ? 2 : 1;
+    const clang::QualType coordinate = call.getArg(at)->getType();
+    const bool is_float = coordinate->hasFloatingRepresentation();
+    const auto* vector = coordinate->getAs<clang::VectorType>();
+    const std::string point = rewriter.fresh("point");
+    setup += std::string("const ") + (is_float ? "float" : "int") +
+             (vector ? std::to_string(vector->getNumElements()) : "") + " " + point + " = " + arguments[at] + "; ";
+    std::vector<std::string> position;
+    for (std::size_t d = 0; d < extent.size(); ++d)
+      position.push_back(vector ? point + ".s" + std::to_string(d) : point);
+    position.resize(4, is_float ? "0.0f" : "0");
+    extent.resize(4, "1");
+
+    const std::string limits = "(int4)(" + llvm::join(extent, ", ") + ")";
+    std::string pixel = (is_float ? "(float4)(" : "(int4)(") + llvm::join(position, ", ") + ")";
+    if (is_float) pixel = "clsan_pixel_at(" + pixel + ", " + limits + ", " + bounds[1] + ".base)";
+    conditions.push_back((sampled ? "!" + bounds[1] + ".readable || " : "") + "clsan_check_pixel(clsan, " +
+                         std::to_string(rewriter.add_site(&call, use, {.element = type})) + ", " + bounds[0] +
+                         ".object, " + pixel + ", " + limits + ")");
+    finish();
+  }
+
+  FunctionRewriter& rewriter;
+  const clang::CallExpr& call;
+  std::string setup;
+  std::vector<std::string> arguments;
+  std::vector<std::string> bounds;
+  std::vector<std::string> conditions;
+};
+
+void FunctionRewriter::built_in(const clang::CallExpr& called, llvm::StringRef name) {
+  const unsigned count = called.getNumArgs();
+  const auto points = [&](unsigned index) { return index < count && called.getArg(index)->getType()->isPointerType(); };
+  const bool has_second_result =
+      llvm::is_contained({"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"}, name.str());
+  const bool uses_no_memory = name == "printf" || name == "prefetch" || name == "wait_group_events" ||
+                              name == "get_fence" || name.starts_with("to_") || name.starts_with("__to_");
+
+  if ((name.starts_with("vload") || name.starts_with("vstore")) && count >= 2 && points(count - 1)) {
+    Wrapper(*this, called).vector_transfer(name);
+  } else if ((name.starts_with("atomic_") || name.starts_with("atom_")) && points(0)) {
+    Wrapper(*this, called).atomic(name);
+  } else if (name == "async_work_group_copy" || name == "async_work_group_strided_copy") {
+    Wrapper(*this, called).async_copy();
+  } else if ((name.starts_with("read_image") || name.starts_with("write_image")) && count >= 2) {
+    Wrapper(*this, called).image(name.starts_with("read") ? Use::read : Use::write);
+  } else if (has_second_result && points(count - 1)) {
+    Wrapper wrapper(*this, called);
+    Bytes bytes = wrapper.pointee(count - 1);
+    if (const auto* vector = bytes.element->getAs<clang::VectorType>()) {
+      bytes.size = vector->getNumElements() * size_of(vector->getElementType());
+    }
+    wrapper.require(Use::write, bytes);
+    wrapper.finish();
+  } else if (!uses_no_memory && llvm::any_of(llvm::seq(0U, count), points)) {
+    unknown();
+  }
+}
+
+}  // namespace clsan::compiler

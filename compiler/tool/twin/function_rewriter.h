@@ -1,0 +1,126 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "compiler/tool/twin/ranges.h"
+#include "compiler/tool/twin/token_stream.h"
+
+namespace clsan::compiler {
+
+/// What the rewriting of one unit works with, and adds to.
+struct Workpiece {
+  const Frontend& frontend;
+  TokenStream& tokens;
+  const Survey& survey;
+  Twin& twin;
+  std::map<const clang::Decl*, std::uint32_t> declared;
+};
+
+/// Whether values of this type are accompanied by their bounds.
+bool carries_bounds(clang::QualType type);
+
+/// The number that checks compare for a pointer of this type.
+std::string address_of(const clang::ASTContext& context, const std::string& pointer, clang::QualType type);
+
+/// The name of the variable that holds the bounds of a function's parameter.
+std::string bounds_of_parameter(unsigned index);
+
+/// Puts a check before each access in a function's body.
+///
+/// Each pointer variable gets a companion that holds its bounds. The driver's compiler folds the companions away
+/// wherever the origin is plain. The work is spread over statements.cpp, accesses.cpp, origins.cpp and built_ins.cpp.
+class FunctionRewriter {
+ public:
+  FunctionRewriter(Workpiece& unit, const clang::FunctionDecl& function, GroupSize largest_group);
+
+  /// Returns the declarations that the body must now begin with.
+  std::string rewrite();
+
+  /// The bounds of a variable, in a scope where it is visible.
+  std::string bounds_of_variable(const clang::VarDecl& variable);
+
+  bool relies_on_group = false;
+  bool knows_all_origins = true;
+  bool resolves = false;  ///< It looks up pointers among the kernel's memory.
+
+ private:
+  enum class Use : std::uint8_t { read = 1, write = 2, both = 3 };
+
+  /// An lvalue in memory, split so that it can be named again: `*pointer` followed by members and components.
+  struct Place {
+    std::string setup;  ///< Declares the pointer.
+    std::string name;
+    std::string check;  ///< Whether to perform the access.
+  };
+
+  /// A run of bytes at a pointer that has been evaluated.
+  struct Bytes {
+    std::string bounds;
+    std::string address;
+    std::uint64_t size = 0;
+    std::uint64_t alignment = 1;
+    clang::QualType element;
+  };
+
+  // statements.cpp
+  void visit(const clang::Stmt* statement);
+  void visit_children(const clang::Stmt* statement);
+  void declare(const clang::VarDecl& variable);
+  void assign_pointer(const clang::BinaryOperator& assignment, const std::string& companion);
+  void call(const clang::CallExpr& call);
+  void leave(const clang::ReturnStmt& statement);
+  void keep_loop_hint(const clang::AttributedStmt& statement);
+
+  // accesses.cpp
+  void load(const clang::Expr* lvalue);
+  void store(const clang::BinaryOperator& assignment);
+  void step(const clang::UnaryOperator& operation);
+  std::optional<Place> place(const clang::Expr* lvalue, Use use);
+  bool is_proven(const clang::Expr* lvalue);
+  bool is_in_its_array(const clang::ArraySubscriptExpr& element);
+  std::uint32_t add_site(const clang::Expr* at, Use use, const Bytes& bytes);
+  std::string check(const clang::Expr* at, Use use, const Bytes& bytes);
+
+  // origins.cpp. These return an expression for bounds that holds once their argument, already visited, has run.
+  std::string origin(const clang::Expr* pointer, bool narrows = true);
+  std::string origin_of_cast(const clang::CastExpr& cast, bool narrows);
+  std::string origin_of_choice(const clang::ConditionalOperator& choice, bool narrows);
+  std::string origin_of_object(const clang::Expr* lvalue, bool narrows);
+  std::string origin_of_array(const clang::Expr* array, bool narrows);
+  std::string origin_of_sampler(const clang::Expr* sampler);
+  std::string resolve(const clang::Expr* pointer);
+  std::string unknown();
+  /// Makes the pointer expression also put its bounds in `target`.
+  void record_origin(const clang::Expr* pointer, const std::string& target, bool narrows = true);
+  std::uint32_t declared_index(const clang::ValueDecl& declaration, const std::string& description);
+  const std::string* companion(const clang::Expr* variable) const;
+  std::string new_bounds();
+
+  // built_ins.cpp
+  void built_in(const clang::CallExpr& call, llvm::StringRef name);
+  struct Wrapper;
+
+  std::string fresh(const char* stem) { return std::string("clsan_") + stem + std::to_string(++names_); }
+  [[nodiscard]] std::string text(const clang::Stmt* statement) const { return unit_.tokens.text(statement); }
+  /// Replaces an expression by statements whose last one gives its value.
+  void replace(const clang::Expr* expression, const std::string& statements);
+  [[nodiscard]] std::uint64_t size_of(clang::QualType type) const;
+  [[nodiscard]] bool is_null(const clang::Expr* pointer) const;
+
+  Workpiece& unit_;
+  clang::ASTContext& context_;
+  const clang::FunctionDecl& function_;
+  Changes changes_;
+  Ranges ranges_;
+  std::map<const clang::VarDecl*, std::string> companions_;
+  std::map<const clang::CallExpr*, std::string> returned_;
+  std::set<const clang::Stmt*> visited_;
+  std::string prologue_;
+  unsigned names_ = 0;
+};
+
+inline const std::string kUnknownBounds = "CLSAN_UNKNOWN";
+
+}  // namespace clsan::compiler

@@ -1,0 +1,243 @@
+// A whole program: signatures, the start of each kernel, and build options.
+
+#include "compiler/tool/twin/program_twin.h"
+
+#include <clang/AST/Attr.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <deque>
+
+#include "compiler/tool/build_options.h"
+#include "compiler/tool/twin/function_rewriter.h"
+
+namespace clsan::compiler {
+namespace {
+
+using clang::FunctionDecl;
+using llvm::dyn_cast;
+
+constexpr std::string_view kRuntime =
+#include "twin/runtime.cl.inc"
+    ;
+
+struct ParsedUnit {
+  explicit ParsedUnit(const Unit& unit) : frontend(unit), tokens(frontend) {
+    frontend.parse();
+    if (!frontend.errors().empty()) throw Unsupported("Clang rejects it: " + frontend.errors().front().text);
+  }
+
+  Frontend frontend;
+  TokenStream tokens;
+};
+
+/// What rewriting found in the functions of one name.
+struct Outcome {
+  bool relies_on_group = false;
+  bool knows_all_origins = true;
+};
+
+bool is_kernel(const FunctionDecl& function) {
+  return function.getMostRecentDecl()->hasAttr<clang::OpenCLKernelAttr>();
+}
+
+bool is_local(clang::QualType type) { return type.getAddressSpace() == clang::LangAS::opencl_local; }
+
+class UnitRewriter {
+ public:
+  UnitRewriter(ParsedUnit& unit, const Survey& survey, Twin& twin, GroupSize largest_group,
+               std::map<std::string, Outcome>& outcomes)
+      : unit_{unit.frontend, unit.tokens, survey, twin}, largest_group_(largest_group), outcomes_(outcomes) {}
+
+  /// Returns whether any function looks up pointers among its kernel's memory.
+  bool rewrite() {
+    for (const clang::Decl* declaration : unit_.frontend.context().getTranslationUnitDecl()->decls()) {
+      const auto* function = dyn_cast<FunctionDecl>(declaration);
+      if (!function || function->isImplicit() || !unit_.tokens.has(function->getLocation())) continue;
+      if (unit_.survey.callees.contains(function->getNameAsString())) rewrite(*function);
+    }
+    return resolves_;
+  }
+
+ private:
+  struct Parentheses {
+    std::size_t open;
+    std::size_t close;
+  };
+
+  [[nodiscard]] Parentheses parentheses(const FunctionDecl& function) const {
+    const clang::FunctionTypeLoc type = function.getFunctionTypeLoc();
+    if (!type) throw Unsupported("a function is declared through a typedef");
+    return {unit_.tokens.index(type.getLParenLoc()), unit_.tokens.index(type.getRParenLoc())};
+  }
+
+  /// The function's parameters followed by the hidden ones of a kernel or of a helper, in parentheses.
+  [[nodiscard]] std::string parameters(const FunctionDecl& function, bool as_kernel) const {
+    const auto [open, close] = parentheses(function);
+    std::string list = function.param_empty() ? "(" : "(" + unit_.tokens.text({open + 1, close - 1}) + ", ";
+    list += as_kernel ? "global ulong* clsan_log, global uint* clsan_flag, ulong clsan_launch" : "clsan_Context* clsan";
+    for (const clang::ParmVarDecl* parameter : function.parameters()) {
+      if (!carries_bounds(parameter->getType())) continue;
+      const unsigned index = parameter->getFunctionScopeIndex();
+      list +=
+          as_kernel ? ", ulong2 clsan_extent_" + std::to_string(index) : ", clsan_Bounds " + bounds_of_parameter(index);
+    }
+    return list + ")";
+  }
+
+  /// Makes the context and the bounds of the arguments. `locals` more entries are kept for local variables.
+  [[nodiscard]] std::string kernel_start(const FunctionDecl& kernel, std::size_t locals) const {
+    std::string code;
+    std::vector<std::string> known(locals, "clsan_bounds(~0UL, 0, 0)");
+    std::size_t known_global = 0;
+    for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
+      const clang::QualType type = parameter->getType();
+      if (!carries_bounds(type)) continue;
+      const std::string index = std::to_string(parameter->getFunctionScopeIndex());
+      const std::string bounds = bounds_of_parameter(parameter->getFunctionScopeIndex());
+      const bool is_pointer = type->isPointerType() && parameter->getIdentifier();
+      const std::string address =
+          is_pointer ? address_of(kernel.getASTContext(), parameter->getNameAsString(), type) : "0";
+      code +=
+          "clsan_Bounds " + bounds + " = clsan_argument(" + address + ", clsan_extent_" + index + ", " + index + ");\n";
+      if (!is_pointer) continue;
+      known.insert(known.begin() + static_cast<std::ptrdiff_t>(known_global), bounds);
+      if (!is_local(type->getPointeeType())) ++known_global;
+    }
+    code +=
+        "clsan_Context clsan_context = {clsan_log, clsan_flag, clsan_launch, CLSAN_NULL, 0, 0, 0};\n"
+        "clsan_Context* const clsan = &clsan_context;\n";
+    if (known.empty()) return code;
+    return code + "#if CLSAN_RESOLVES\nclsan_Bounds clsan_known[] = {" + llvm::join(known, ", ") +
+           "};\nclsan->known = clsan_known; clsan->known_global = " + std::to_string(known_global) +
+           "; clsan->known_all = " + std::to_string(known.size()) + ";\n#endif\n";
+  }
+
+  /// Enters a kernel's local variables among its known memory, from the end, and returns their number.
+  std::size_t enter_locals(const FunctionDecl& kernel, FunctionRewriter& rewriter) {
+    std::size_t count = 0;
+    for (const clang::Stmt* statement : kernel.getBody()->children()) {
+      const auto* declarations = dyn_cast<clang::DeclStmt>(statement);
+      if (!declarations) continue;
+      std::string code;
+      for (const clang::Decl* declaration : declarations->decls()) {
+        const auto* variable = dyn_cast<clang::VarDecl>(declaration);
+        if (!variable || !is_local(variable->getType())) continue;
+        code += "clsan_known[clsan->known_all - " + std::to_string(++count) +
+                "] = " + rewriter.bounds_of_variable(*variable) + ";\n";
+      }
+      const std::size_t end = unit_.tokens.index(declarations->getEndLoc());
+      if (!code.empty()) unit_.tokens.replace({end, end}, ";\n#if CLSAN_RESOLVES\n" + code + "#endif\n");
+    }
+    return count;
+  }
+
+  void rewrite_body(const FunctionDecl& function, bool starts_kernel) {
+    const auto* required = starts_kernel ? function.getAttr<clang::ReqdWorkGroupSizeAttr>() : nullptr;
+    FunctionRewriter rewriter(
+        unit_, function,
+        required ? GroupSize{required->getXDim(), required->getYDim(), required->getZDim()} : largest_group_);
+    std::string start = rewriter.rewrite();
+    if (starts_kernel) start.insert(0, kernel_start(function, enter_locals(function, rewriter)));
+    const std::size_t brace = unit_.tokens.index(function.getBody()->getBeginLoc());
+    unit_.tokens.replace({brace, brace}, "{\n" + start);
+
+    Outcome& outcome = outcomes_[function.getNameAsString()];
+    outcome.relies_on_group |= rewriter.relies_on_group && !required;
+    outcome.knows_all_origins &= rewriter.knows_all_origins;
+    resolves_ |= rewriter.resolves;
+  }
+
+  /// A kernel that is also called becomes a helper, and a kernel that calls that.
+  void split_kernel(const FunctionDecl& kernel) {
+    const std::string helper = "clsan_body_of_" + kernel.getNameAsString();
+    const std::string head = "void " + helper + parameters(kernel, false);
+    if (!kernel.doesThisDeclarationHaveABody()) {
+      const std::size_t close = parentheses(kernel).close;
+      std::size_t end = close;
+      while (unit_.tokens.spelling(end) != ";") ++end;
+      return unit_.tokens.replace({end, end}, "; " + head + ";");
+    }
+    std::string passed;
+    std::string bounds;
+    for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
+      passed += parameter->getNameAsString() + ", ";
+      if (carries_bounds(parameter->getType()))
+        bounds += ", " + bounds_of_parameter(parameter->getFunctionScopeIndex());
+    }
+    unit_.tokens.replace(kernel.getBody(), "{\n" + kernel_start(kernel, 0) + head + ";\n" + helper + "(" + passed +
+                                               "clsan" + bounds + ");\n}\n" + head +
+                                               unit_.tokens.text(kernel.getBody()));
+  }
+
+  void rewrite(const FunctionDecl& function) {
+    const bool kernel = is_kernel(function);
+    const bool is_split = kernel && unit_.survey.called.contains(function.getNameAsString());
+    if (function.doesThisDeclarationHaveABody()) {
+      rewrite_body(function, kernel && !is_split);
+      if (kernel) unit_.twin.kernels.push_back({function.getNameAsString()});
+    }
+    if (is_split) split_kernel(function);
+    const auto [open, close] = parentheses(function);
+    unit_.tokens.replace({open, close}, parameters(function, kernel));
+  }
+
+  Workpiece unit_;
+  GroupSize largest_group_;
+  std::map<std::string, Outcome>& outcomes_;
+  bool resolves_ = false;
+};
+
+/// The options that still matter after preprocessing. The runtime needs OpenCL C 1.2, which builds all older source.
+std::string twin_options(const std::string& options) {
+  std::string kept = "-w";
+  const std::vector<std::string> words = split_build_options(options);
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if ((*word == "-D" || *word == "-I" || *word == "-U" || *word == "-include") && word + 1 != words.end()) {
+      ++word;
+    } else if (*word == "-cl-std=CL1.0" || *word == "-cl-std=CL1.1") {
+      kept += " -cl-std=CL1.2";
+    } else if (!llvm::is_contained({"-D", "-I", "-U", "-W", "-w"}, word->substr(0, 2)) &&
+               *word != "-cl-kernel-arg-info") {
+      kept += " " + *word;
+    }
+  }
+  return kept;
+}
+
+Twin rewrite_program(const TwinRequest& request) {
+  std::deque<ParsedUnit> units;
+  Survey survey;
+  for (const Unit& unit : request.program.units) survey.add(units.emplace_back(unit).frontend);
+
+  Twin twin;
+  // Variables that outlive a launch tie all launches to one build, which must then suit any group size.
+  const GroupSize largest_group = survey.has_state ? GroupSize{} : request.largest_group;
+  std::map<std::string, Outcome> outcomes;
+  bool resolves = false;
+  for (ParsedUnit& unit : units) resolves |= UnitRewriter(unit, survey, twin, largest_group, outcomes).rewrite();
+
+  for (TwinKernel& kernel : twin.kernels) {
+    for (const std::string& function : survey.reach(kernel.name)) {
+      kernel.relies_on_group |= outcomes[function].relies_on_group;
+      kernel.knows_all_origins &= outcomes[function].knows_all_origins;
+    }
+  }
+  for (std::size_t index = 0; index < units.size(); ++index) {
+    twin.units.push_back({std::string("#define CLSAN_RESOLVES ") + (resolves ? "1\n" : "0\n") + std::string(kRuntime) +
+                              units[index].tokens.whole(),
+                          twin_options(request.program.units[index].options)});
+  }
+  return twin;
+}
+
+}  // namespace
+
+Twin rewrite(const TwinRequest& request) {
+  try {
+    return rewrite_program(request);
+  } catch (const Unsupported& reason) {
+    return {.failure = reason.what()};
+  }
+}
+
+}  // namespace clsan::compiler

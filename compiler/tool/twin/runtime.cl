@@ -1,0 +1,203 @@
+// What every twin starts with. launch/fault_log.h holds the host's view of the log, and launch/twin_kernel.cpp fills
+// in the extents. It must build on every driver, from OpenCL C 1.2 and Clang 7 on.
+
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+#define CLSAN_INLINE static inline __attribute__((always_inline))
+#define CLSAN_COLD static __attribute__((noinline, cold))
+#define CLSAN_VALUE(expression) ((void)0, (expression))
+
+#define CLSAN_READ 1
+#define CLSAN_WRITE 2
+#define CLSAN_NULL_OBJECT 0xFFFF
+
+// The memory that a pointer came from. Its size is 0 for the way in which it may not be used.
+// For a sampler, `readable` tells that it has no addressing mode and `base` that it normalises.
+typedef struct {
+  ulong base, readable, writable;
+  uint object;
+} clsan_Bounds;
+
+typedef struct {
+  global ulong* log;
+  global uint* flag;
+  ulong launch;
+  clsan_Bounds returned;      // Of the pointer that the last helper returned.
+  const clsan_Bounds* known;  // The kernel's global and constant memory, and then its local memory.
+  uint known_global, known_all;
+} clsan_Context;
+
+CLSAN_INLINE clsan_Bounds clsan_bounds(ulong base, ulong size, uint object) {
+  const clsan_Bounds bounds = {base, size, size, object};
+  return bounds;
+}
+
+#define CLSAN_UNKNOWN clsan_bounds(0, ~0UL, CLSAN_NULL_OBJECT)
+#define CLSAN_NULL clsan_bounds(0, 0, CLSAN_NULL_OBJECT)
+
+CLSAN_INLINE ulong clsan_size(clsan_Bounds bounds) { return bounds.readable | bounds.writable; }
+
+// An extent is the size, with "read-only" and "write-only" in its top bits, and the pointer's offset.
+CLSAN_INLINE clsan_Bounds clsan_argument(ulong address, ulong2 extent, uint index) {
+  const ulong size = extent.x << 2 >> 2;
+  const clsan_Bounds bounds = {address - extent.y, extent.x >> 62 == 1 ? 0 : size, extent.x >> 62 == 2 ? 0 : size, index};
+  return bounds;
+}
+
+// An array in a struct, unless the struct itself sticks out of its memory.
+CLSAN_INLINE clsan_Bounds clsan_narrow(clsan_Bounds outer, ulong address, ulong size, uint member) {
+  const ulong offset = address - outer.base, room = clsan_size(outer);
+  const bool inside = offset <= room && size <= room - offset;
+  const clsan_Bounds bounds = {inside ? address : outer.base, inside && outer.readable ? size : outer.readable,
+                               inside && outer.writable ? size : outer.writable,
+                               inside ? (outer.object & 0xFFFF) | member << 16 : outer.object};
+  return bounds;
+}
+
+// For a pointer that was stored or was a number: whatever it points into. It may be just past one thing and at the
+// start of the next, and then both are allowed.
+CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
+  clsan_Bounds found = address == 0 && !in_local ? CLSAN_NULL : CLSAN_UNKNOWN;
+  const uint end = in_local ? context->known_all : context->known_global;
+  for (uint i = in_global ? 0 : context->known_global; i < end; i++) {
+    const clsan_Bounds next = context->known[i];
+    if (address - next.base > clsan_size(next)) continue;
+    if (found.object == CLSAN_NULL_OBJECT) {
+      found = next;
+      continue;
+    }
+    const ulong base = found.base < next.base ? found.base : next.base;
+    const ulong found_end = found.base + clsan_size(found), next_end = next.base + clsan_size(next);
+    found = clsan_bounds(base, (found_end > next_end ? found_end : next_end) - base,
+                         base == found.base ? found.object : next.object);
+  }
+  return found;
+}
+
+enum { CLSAN_OUTSIDE, CLSAN_MISALIGNED, CLSAN_FORBIDDEN };
+enum { CLSAN_KEY, CLSAN_OWNER, CLSAN_SITE, CLSAN_OBJECT, CLSAN_SIZE, CLSAN_NEAREST, CLSAN_WHO, CLSAN_FARTHEST,
+       CLSAN_COUNT, CLSAN_LAST, CLSAN_REPEATS, CLSAN_WORDS };
+enum { CLSAN_ENTRIES = 1024, CLSAN_HEADER = 2, CLSAN_ITEM_BITS = 40 };
+
+CLSAN_INLINE void clsan_raise(volatile global ulong* word, ulong value) {
+  for (ulong seen = *word; seen < value;) {
+    const ulong was = atom_cmpxchg(word, seen, value);
+    seen = was == seen ? value : was;
+  }
+}
+
+CLSAN_INLINE volatile global ulong* clsan_entry(global ulong* log, ulong key) {
+  for (uint step = 0; step < CLSAN_ENTRIES; step++) {
+    volatile global ulong* entry = log + CLSAN_HEADER + ((uint)(key >> 40) + step) % CLSAN_ENTRIES * CLSAN_WORDS;
+    ulong held = entry[CLSAN_KEY];
+    if (held == 0) held = atom_cmpxchg(entry + CLSAN_KEY, 0UL, key);
+    if (held == 0 || held == key) return entry;
+  }
+  return 0;
+}
+
+// The first launch that faults at a site owns its entry, which keeps the access of least rank and, among those, the
+// first work-item. No order of execution changes that. Later launches are only counted.
+CLSAN_COLD void clsan_record(global ulong* log, volatile global uint* flag, ulong launch, uint site_and_fault,
+                             uint object, ulong size, ulong rank, ulong item) {
+  const ulong mix = 0x9E3779B97F4A7C15UL;
+  volatile global ulong* entry = clsan_entry(log, ((((launch >> 32) * mix + site_and_fault) * mix + object) * mix) | 1);
+  if (!entry) {
+    if (log[1] == 0) *flag = (uint)(log[1] = launch);
+    return;
+  }
+  ulong owner = entry[CLSAN_OWNER];
+  if (owner == 0 && (owner = atom_cmpxchg(entry + CLSAN_OWNER, 0UL, launch)) == 0) {
+    entry[CLSAN_SITE] = site_and_fault;
+    entry[CLSAN_OBJECT] = object;
+    entry[CLSAN_SIZE] = size;
+    *flag = (uint)(owner = launch);
+  }
+  if (owner != launch) {
+    const ulong last = entry[CLSAN_LAST];
+    if (last < launch && atom_cmpxchg(entry + CLSAN_LAST, last, launch) == last) {
+      atom_inc(entry + CLSAN_REPEATS);
+      *flag = (uint)launch;
+    }
+    return;
+  }
+  atom_inc(entry + CLSAN_COUNT);
+  clsan_raise(entry + CLSAN_FARTHEST, rank);
+  // The log starts as zeros, so minima are kept inverted. Some bits of the rank go with the work-item to tie the two.
+  clsan_raise(entry + CLSAN_NEAREST, ~rank);
+  const ulong mine = ~((rank + 1) * mix >> CLSAN_ITEM_BITS << CLSAN_ITEM_BITS | item);
+  for (bool settled = false; !settled;) {
+    const ulong seen = entry[CLSAN_WHO];
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    settled = entry[CLSAN_NEAREST] != ~rank || ((seen ^ mine) >> CLSAN_ITEM_BITS == 0 && seen >= mine) ||
+              atom_cmpxchg(entry + CLSAN_WHO, seen, mine) == seen;
+  }
+}
+
+// The top bit of `launch` asks for bad accesses to be performed.
+CLSAN_COLD bool clsan_fault(global ulong* log, global uint* flag, ulong launch, uint site, uint object, ulong room,
+                            ulong offset, ulong size, ulong item) {
+  const bool before = (long)offset < 0;
+  const uint fault = before || offset > room || size > room - offset ? CLSAN_OUTSIDE : site % 4;
+  const ulong distance = before ? -offset : offset + size - room;
+  // Twice the distance, and 1 for the front. The farthest quarter of the address space shares one rank.
+  const ulong rank = fault != CLSAN_OUTSIDE ? offset : (distance >> 62 ? 1UL << 62 : distance) * 2 + before;
+  clsan_record(log, flag, launch, site / 4 * 4 + fault, object, room, rank, item);
+  return fault == CLSAN_FORBIDDEN || launch >> 63;
+}
+
+// Callers work this out, because PoCL inlines every function that asks for an id.
+CLSAN_INLINE ulong clsan_item(void) {
+  const ulong x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
+  const ulong z = get_global_id(2) - get_global_offset(2);
+  return ((z * get_global_size(1) + y) * get_global_size(0) + x) & ((1UL << CLSAN_ITEM_BITS) - 1);
+}
+
+CLSAN_INLINE ulong clsan_room(clsan_Bounds bounds, uint use) {
+  return use == CLSAN_READ ? bounds.readable : use == CLSAN_WRITE ? bounds.writable : bounds.readable & bounds.writable;
+}
+
+// Whether to perform the access. An address is misaligned only if its offset is too: the compiler places private and
+// local arrays as it likes, and not the same in the twin.
+CLSAN_INLINE bool clsan_check(const clsan_Context* context, uint site, uint use, clsan_Bounds bounds, ulong address,
+                              ulong size, ulong alignment) {
+  const ulong offset = address - bounds.base, room = clsan_room(bounds, use);
+  const bool aligned = (address & (alignment - 1)) == 0 || (offset & (alignment - 1)) == 0;
+  if (__builtin_expect(offset < (room >= size ? room - size + 1 : 0) && aligned, 1)) return true;
+  return clsan_fault(context->log, context->flag, context->launch, site * 4 + (aligned ? CLSAN_FORBIDDEN : CLSAN_MISALIGNED),
+                     bounds.object, clsan_size(bounds), offset, size, clsan_item());
+}
+
+// One side of an async copy. All work-items get the same answer, and the first of each group reports.
+CLSAN_INLINE bool clsan_check_copy(const clsan_Context* context, uint site, uint use, clsan_Bounds bounds,
+                                   ulong address, ulong size, ulong count, ulong stride) {
+  const ulong start = address - bounds.base, room = clsan_size(bounds), step = stride * size;
+  if (count == 0) return true;
+  const bool starts_inside = start <= room && size <= room - start;
+  const ulong fitting = !starts_inside ? 0 : step == 0 ? count : (room - start - size) / step + 1;
+  if (fitting >= count && clsan_room(bounds, use) != 0) return true;
+  if (get_local_id(0) + get_local_id(1) + get_local_id(2) == 0) {
+    clsan_fault(context->log, context->flag, context->launch, site * 4 + CLSAN_FORBIDDEN, bounds.object, room,
+                fitting >= count ? start : start + fitting * step, size, clsan_item());
+  }
+  return fitting >= count || context->launch >> 63;
+}
+
+// A fault's rank holds the coordinates, 21 bits each, folded so that the least is the nearest to the origin.
+CLSAN_INLINE ulong clsan_fold(int coordinate) {
+  const ulong folded = coordinate < 0 ? -2L * coordinate - 1 : 2L * coordinate;
+  return folded >> 21 ? (1 << 21) - 2 + folded % 2 : folded;
+}
+
+CLSAN_INLINE bool clsan_check_pixel(const clsan_Context* context, uint site, uint object, int4 at, int4 extent) {
+  if (__builtin_expect((uint)at.x < extent.x && (uint)at.y < extent.y && (uint)at.z < extent.z, 1)) return true;
+  clsan_record(context->log, context->flag, context->launch, site * 4 + CLSAN_OUTSIDE, object, 0,
+               clsan_fold(at.z) << 42 | clsan_fold(at.y) << 21 | clsan_fold(at.x), clsan_item());
+  return context->launch >> 63;
+}
+
+// The far edge itself counts as inside.
+CLSAN_INLINE int4 clsan_pixel_at(float4 at, int4 extent, bool normalised) {
+  const float4 edge = convert_float4(extent), scaled = normalised ? at * edge : at;
+  return convert_int4_sat_rtn(scaled) + (scaled == edge);
+}

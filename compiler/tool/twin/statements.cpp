@@ -1,0 +1,158 @@
+// The walk over a function, and the statements that move pointers about.
+
+#include <clang/AST/Attr.h>
+
+#include "compiler/tool/twin/function_rewriter.h"
+
+namespace clsan::compiler {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+bool carries_bounds(clang::QualType type) { return type->isPointerType() || type->isImageType() || type->isSamplerT(); }
+
+// With a generic address space, one place has different numbers in different spaces. Generic ones are comparable.
+std::string address_of(const clang::ASTContext& context, const std::string& pointer, clang::QualType type) {
+  const bool converts = context.getLangOpts().OpenCLGenericAddressSpace &&
+                        type->getPointeeType().getAddressSpace() != clang::LangAS::opencl_constant;
+  return (converts ? "(ulong)(const volatile void*)(" : "(ulong)(") + pointer + ")";
+}
+
+std::string bounds_of_parameter(unsigned index) { return "clsan_bounds_" + std::to_string(index); }
+
+FunctionRewriter::FunctionRewriter(Workpiece& unit, const clang::FunctionDecl& function, GroupSize largest_group)
+    : unit_(unit),
+      context_(unit.frontend.context()),
+      function_(function),
+      changes_(function.getBody()),
+      ranges_(context_, changes_, largest_group) {}
+
+std::string FunctionRewriter::rewrite() {
+  for (const clang::ParmVarDecl* parameter : function_.parameters()) {
+    if (!carries_bounds(parameter->getType()) || changes_.exposed.contains(parameter)) continue;
+    companions_[parameter] = bounds_of_parameter(parameter->getFunctionScopeIndex());
+  }
+  visit(function_.getBody());
+  return prologue_;
+}
+
+// A leading parenthesis would read as a vector literal after a cast.
+void FunctionRewriter::replace(const clang::Expr* expression, const std::string& statements) {
+  unit_.tokens.replace(expression, "__extension__ ({ " + statements + "; })");
+}
+
+std::uint64_t FunctionRewriter::size_of(clang::QualType type) const {
+  return type->isIncompleteType() ? 0 : context_.getTypeSizeInChars(type).getQuantity();
+}
+
+bool FunctionRewriter::is_null(const clang::Expr* pointer) const {
+  return pointer->IgnoreParenCasts()->isNullPointerConstant(context_, clang::Expr::NPC_NeverValueDependent) !=
+         clang::Expr::NPCK_NotNull;
+}
+
+void FunctionRewriter::visit_children(const clang::Stmt* statement) {
+  for (const clang::Stmt* child : statement->children()) visit(child);
+}
+
+void FunctionRewriter::visit(const clang::Stmt* statement) {
+  if (!statement || !visited_.insert(statement).second) return;
+  if (isa<clang::UnaryExprOrTypeTraitExpr, clang::ConstantExpr, clang::OffsetOfExpr>(statement)) return;
+  if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement)) {
+    for (const clang::Decl* declaration : declarations->decls()) {
+      if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) declare(*variable);
+    }
+  } else if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) {
+    for (const clang::Stmt* part : std::array<const clang::Stmt*, 3>{loop->getInit(), loop->getCond(), loop->getInc()})
+      visit(part);
+    ranges_.inside(*loop, [&] { visit(loop->getBody()); });
+  } else {
+    visit_children(statement);
+  }
+
+  if (const auto* cast = dyn_cast<clang::ImplicitCastExpr>(statement)) {
+    if (cast->getCastKind() == clang::CK_LValueToRValue) load(cast->getSubExpr());
+  } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(statement); binary && binary->isAssignmentOp()) {
+    const std::string* bounds = binary->getOpcode() == clang::BO_Assign ? companion(binary->getLHS()) : nullptr;
+    bounds ? assign_pointer(*binary, *bounds) : store(*binary);
+  } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(statement); unary && unary->isIncrementDecrementOp()) {
+    step(*unary);
+  } else if (const auto* called = dyn_cast<clang::CallExpr>(statement)) {
+    call(*called);
+  } else if (const auto* exit = dyn_cast<clang::ReturnStmt>(statement)) {
+    leave(*exit);
+  } else if (const auto* attributed = dyn_cast<clang::AttributedStmt>(statement)) {
+    keep_loop_hint(*attributed);
+  } else if (const auto* assembly = dyn_cast<clang::AsmStmt>(statement)) {
+    const auto is_pointer = [](const clang::Expr* input) { return input->getType()->isPointerType(); };
+    const auto is_memory = [&](const clang::Expr* output) { return !is_proven(output); };
+    if (llvm::any_of(assembly->inputs(), is_pointer) || llvm::any_of(assembly->outputs(), is_memory)) unknown();
+  }
+}
+
+void FunctionRewriter::declare(const clang::VarDecl& variable) {
+  const clang::LangAS space = variable.getType().getAddressSpace();
+  if (!variable.hasLocalStorage() || space == clang::LangAS::opencl_constant || space == clang::LangAS::opencl_local)
+    return;
+  const bool is_followed = variable.getType()->isPointerType() && !changes_.exposed.contains(&variable);
+  if (is_followed) companions_[&variable] = new_bounds();
+  const clang::Expr* first = variable.getInit();
+  if (!first) return;
+  visit(first);
+  ranges_.declare(variable);
+  if (const auto* braces = dyn_cast<clang::InitListExpr>(first); braces && is_followed) {
+    first = braces->getNumInits() == 1 ? braces->getInit(0) : nullptr;
+  }
+  if (is_followed && first && !is_null(first)) record_origin(first, companions_[&variable]);
+}
+
+void FunctionRewriter::assign_pointer(const clang::BinaryOperator& assignment, const std::string& bounds) {
+  if (!is_null(assignment.getRHS())) return record_origin(assignment.getRHS(), bounds);
+  replace(&assignment, bounds + " = CLSAN_NULL; " + text(&assignment));
+}
+
+void FunctionRewriter::call(const clang::CallExpr& called) {
+  const clang::FunctionDecl* callee = called.getDirectCallee();
+  if (!callee || !callee->getIdentifier()) return;
+  const bool is_declared_here = unit_.tokens.has(callee->getLocation()) && !callee->isImplicit();
+  if (!is_declared_here || !unit_.survey.callees.contains(callee->getNameAsString()))
+    return built_in(called, callee->getName());
+
+  std::string hidden = called.getNumArgs() > 0 ? ", clsan" : "clsan";
+  const clang::FunctionDecl* definition = callee->getDefinition() ? callee->getDefinition() : callee;
+  for (unsigned index = 0; index < std::min(definition->getNumParams(), called.getNumArgs()); ++index) {
+    if (carries_bounds(definition->getParamDecl(index)->getType())) hidden += ", " + origin(called.getArg(index));
+  }
+  const std::size_t close = unit_.tokens.index(called.getRParenLoc());
+  unit_.tokens.replace({close, close}, hidden + ")");
+  if (callee->hasAttr<clang::OpenCLKernelAttr>()) {
+    unit_.tokens.replace(called.getCallee(), "clsan_body_of_" + callee->getNameAsString());
+  }
+  if (!called.getType()->isPointerType()) return;
+  const std::string value = fresh("value");
+  const std::string& bounds = returned_[&called] = new_bounds();
+  replace(&called, "__auto_type " + value + " = " + text(&called) + "; " + bounds + " = clsan->returned; " + value);
+}
+
+void FunctionRewriter::leave(const clang::ReturnStmt& statement) {
+  const clang::Expr* value = statement.getRetValue();
+  if (!value || !function_.getReturnType()->isPointerType()) return;
+  if (!is_null(value)) return record_origin(value, "clsan->returned");
+  const std::size_t keyword = unit_.tokens.index(statement.getReturnLoc());
+  unit_.tokens.replace({keyword, keyword}, "for (clsan->returned = CLSAN_NULL;;) return");
+}
+
+void FunctionRewriter::keep_loop_hint(const clang::AttributedStmt& statement) {
+  const auto* hint = clang::getSpecificAttr<const clang::LoopHintAttr>(statement.getAttrs());
+  if (!hint) return;
+  std::string line = hint->getState() == clang::LoopHintAttr::Disable ? "#pragma unroll 1" : "#pragma unroll";
+  if (hint->getOption() == clang::LoopHintAttr::UnrollCount && hint->getValue()) {
+    line += " " + std::to_string(hint->getValue()->EvaluateKnownConstInt(context_).getExtValue());
+  } else if (hint->getOption() != clang::LoopHintAttr::Unroll) {
+    return;
+  }
+  // Beside an attribute, the pragma has no place that all compilers accept.
+  if (statement.getAttrs().size() == 1)
+    unit_.tokens.add_directive(unit_.tokens.index(statement.getSubStmt()->getBeginLoc()), line);
+}
+
+}  // namespace clsan::compiler

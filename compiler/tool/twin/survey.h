@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "compiler/tool/frontend.h"
+#include "compiler/twin.h"
+
+namespace clsan::compiler {
+
+/// Calls `visit` for the statement and for all that is inside it.
+void for_each_part(const clang::Stmt* statement, llvm::function_ref<void(const clang::Stmt*)> visit);
+
+/// The variable that the expression names, if that is all it does.
+const clang::VarDecl* named_variable(const clang::Expr* expression);
+
+/// What a statement does to the variables that it names.
+struct Changes {
+  explicit Changes(const clang::Stmt* statement);
+
+  std::set<const clang::VarDecl*> assigned;
+  std::set<const clang::VarDecl*> exposed;  ///< Their address is taken.
+  bool has_labels = false;
+};
+
+/// What has to be known of all units before any is rewritten. Functions go by name, as they do for the linker.
+struct Survey {
+  void add(const Frontend& unit);
+  /// The function and all that it calls.
+  [[nodiscard]] std::set<std::string> reach(const std::string& function) const;
+
+  std::map<std::string, std::set<std::string>> callees;  ///< Has a key for each function that the program defines.
+  std::set<std::string> called;
+  /// The least alignment of a pointer that is cast to a more strictly aligned one.
+  std::uint64_t loosest_cast = UINT64_MAX;
+  bool has_state = false;
+};
+
+}  // namespace clsan::compiler

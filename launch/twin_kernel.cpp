@@ -1,0 +1,147 @@
+#include "launch/twin_kernel.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "report/reporter.h"
+
+namespace clsan::launch {
+namespace {
+
+using shadow::Argument;
+using shadow::driver;
+using Takes = shadow::Parameter::Takes;
+
+constexpr cl_uint kLogParameters = 3;
+constexpr cl_ulong kTopBit = cl_ulong{1} << 63;
+constexpr cl_ulong kLargestSize = (kTopBit >> 1) - 1;
+
+template <typename Handle>
+Handle handle_in(const Argument& argument) {
+  Handle handle = nullptr;
+  std::memcpy(&handle, argument.bytes.data(), std::min(argument.bytes.size(), sizeof handle));
+  return handle;
+}
+
+bool has_extent(const shadow::Parameter& parameter) {
+  return parameter.takes_buffer() || parameter.takes == Takes::local || parameter.takes == Takes::image ||
+         parameter.takes == Takes::sampler;
+}
+
+/// In the form that clsan_argument in the twin's runtime reads.
+cl_ulong2 extent_of(const shadow::Parameter& parameter, const Argument& argument) {
+  if (parameter.takes == Takes::sampler) {
+    const auto ask = [&](cl_sampler_info name) {
+      return shadow::query<cl_uint>(driver().clGetSamplerInfo, handle_in<cl_sampler>(argument), name);
+    };
+    return {{ask(CL_SAMPLER_ADDRESSING_MODE) == CL_ADDRESS_NONE ? 1U : 0U, ask(CL_SAMPLER_NORMALIZED_COORDS)}};
+  }
+  if (const shadow::Memory* memory = argument.memory()) {
+    const cl_ulong read_only = (memory->flags & CL_MEM_READ_ONLY) ? kTopBit : 0;
+    const cl_ulong write_only = (memory->flags & CL_MEM_WRITE_ONLY) ? kTopBit >> 1 : 0;
+    return {{memory->size | read_only | write_only, argument.offset}};
+  }
+  switch (argument.is) {
+    case Argument::Is::local:
+      return {{argument.size, 0}};
+    case Argument::Is::object:
+      return {{shadow::query<size_t>(driver().clGetMemObjectInfo, handle_in<cl_mem>(argument), CL_MEM_SIZE), 0}};
+    case Argument::Is::pointer:
+      report::note({"Accesses through pointers to memory that clSVMAlloc did not give are not checked."});
+      return {{kLargestSize, reinterpret_cast<std::uintptr_t>(handle_in<void*>(argument))}};
+    default:
+      return {};
+  }
+}
+
+cl_int set(cl_kernel kernel, cl_uint index, const Argument& argument) {
+  if (argument.is == Argument::Is::pointer)
+    return driver().clSetKernelArgSVMPointer(kernel, index, handle_in<void*>(argument));
+  return driver().clSetKernelArg(kernel, index, argument.size,
+                                 argument.bytes.empty() ? nullptr : argument.bytes.data());
+}
+
+void require(cl_int status) {
+  if (status != CL_SUCCESS) throw NoTwin{fmt::format("the driver refused an argument for it (error {})", status)};
+}
+
+bool is_for_the_driver_to_refuse(const shadow::Kernel& kernel, const Geometry& geometry) {
+  const auto is_unset = [](const Argument& argument) { return argument.is == Argument::Is::unset; };
+  return geometry.dimensions < 1 || geometry.dimensions > 3 || std::ranges::any_of(kernel.arguments->list, is_unset);
+}
+
+}  // namespace
+
+TwinKernel& TwinKernel::of(shadow::Kernel& kernel, const shadow::Device& device, const Geometry& geometry) {
+  auto* twin = static_cast<TwinKernel*>(kernel.twin.get());
+  const bool suits = twin && twin->build_->suits(twin->facts_, device.handle, geometry);
+  if (suits && twin->copied_ == kernel.arguments) return *twin;
+  if (is_for_the_driver_to_refuse(kernel, geometry)) throw NoTwin{"its launch is incomplete"};
+  if (!suits) {
+    if (!kernel.signature->source) throw NoTwin{"its source is not analysed"};
+    if (!device.has_64_bit_atomics) throw NoTwin{"the device lacks cl_khr_int64_base_atomics"};
+    auto build = twin_build_for(kernel, device, geometry);
+    if (!build->program) throw NoTwin{build->failure};
+    const compiler::TwinKernel* facts = build->find(kernel.signature->name);
+    if (!facts) throw NoTwin{"the rewritten program lacks it"};
+    kernel.twin = std::make_shared<TwinKernel>(std::move(build), *facts, *kernel.signature);
+    twin = static_cast<TwinKernel*>(kernel.twin.get());
+  }
+  twin->copy_arguments(kernel);
+  return *twin;
+}
+
+TwinKernel::TwinKernel(std::shared_ptr<const TwinBuild> build, const compiler::TwinKernel& facts,
+                       const shadow::Signature& signature)
+    : build_(std::move(build)), facts_(facts), first_hidden_(static_cast<cl_uint>(signature.parameters.size())) {
+  cl_int status = CL_SUCCESS;
+  kernel_.reset(driver().clCreateKernel(build_->program.get(), signature.symbol.c_str(), &status));
+  if (!kernel_) throw NoTwin{fmt::format("the driver did not create it (error {})", status)};
+  if (facts.knows_all_origins) return;
+  report::note(
+      {"Pointers that it reads from memory or makes from numbers are checked only when they point into its "
+       "arguments or local variables.",
+       signature.name});
+}
+
+bool TwinKernel::is_safe() const { return facts_.knows_all_origins && !report::options().perform_bad_accesses; }
+
+void TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
+  const auto before = std::exchange(copied_, nullptr);
+  const shadow::Arguments& now = *kernel.arguments;
+  cl_uint extent_index = first_hidden_ + kLogParameters;
+  for (cl_uint index = 0; index < now.list.size(); ++index) {
+    const shadow::Parameter& parameter = kernel.signature->parameters[index];
+    const bool changed = !before || before->list[index] != now.list[index];
+    if (changed) require(set(handle(), index, now.list[index]));
+    if (!has_extent(parameter)) continue;
+    if (changed) {
+      const cl_ulong2 extent = extent_of(parameter, now.list[index]);
+      require(driver().clSetKernelArg(handle(), extent_index, sizeof extent, &extent));
+    }
+    ++extent_index;
+  }
+  if (!before || before->execution_info != now.execution_info) {
+    for (const auto& [name, value] : now.execution_info) {
+      require(driver().clSetKernelExecInfo(handle(), name, value.size(), value.data()));
+    }
+  }
+  copied_ = kernel.arguments;
+}
+
+bool TwinKernel::report_to(cl_mem log, cl_mem flag, std::uint32_t serial) {
+  const auto hidden = [&](cl_uint index, const auto& value) {
+    return driver().clSetKernelArg(handle(), first_hidden_ + index, sizeof value, &value) == CL_SUCCESS;
+  };
+  const cl_ulong tag = build_->first_tag + static_cast<cl_ulong>(&facts_ - build_->twin->kernels.data());
+  const cl_ulong launch = (report::options().perform_bad_accesses ? kTopBit : 0) | tag << 32 | serial;
+  // Serial numbers are unique in the process, so the same one means the same log.
+  if (launch == launch_) return true;
+  launch_ = hidden(0, log) && hidden(1, flag) && hidden(2, launch) ? launch : 0;
+  return launch_ != 0;
+}
+
+}  // namespace clsan::launch

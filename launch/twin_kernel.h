@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "launch/twin_build.h"
+
+namespace clsan::launch {
+
+/// Why a launch runs without a twin.
+struct NoTwin : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The kernel object that runs in place of one of the program's. Its user holds that kernel's `launching` lock.
+class TwinKernel : public shadow::Attachment {
+ public:
+  /// The kernel's twin for this launch, with the same arguments. Throws NoTwin.
+  static TwinKernel& of(shadow::Kernel& kernel, const shadow::Device& device, const Geometry& geometry);
+
+  TwinKernel(std::shared_ptr<const TwinBuild> build, const compiler::TwinKernel& facts,
+             const shadow::Signature& signature);
+
+  /// Sets where the next launch records its faults, and under which serial number.
+  bool report_to(cl_mem log, cl_mem flag, std::uint32_t serial);
+
+  [[nodiscard]] cl_kernel handle() const { return kernel_.get(); }
+  [[nodiscard]] const std::shared_ptr<const compiler::Twin>& twin() const { return build_->twin; }
+  /// Whether it lets no bad access through, so that it can neither damage red zones nor kill the device.
+  [[nodiscard]] bool is_safe() const;
+
+ private:
+  void copy_arguments(const shadow::Kernel& kernel);
+
+  std::shared_ptr<const TwinBuild> build_;
+  const compiler::TwinKernel& facts_;
+  shadow::Owned<cl_kernel> kernel_;
+  cl_uint first_hidden_;
+  std::shared_ptr<const shadow::Arguments> copied_;
+  cl_ulong launch_ = 0;
+};
+
+}  // namespace clsan::launch
