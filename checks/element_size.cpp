@@ -132,10 +132,37 @@ report::Finding wrong_product(const Binding& binding, const Need& need, const Pr
   return finding;
 }
 
+report::Stack origin_of(const Binding& binding) {
+  return binding.memory() ? binding.memory()->created_at : binding.kernel.created_at;
+}
+
+bool has_mirror(const Binding& binding) {
+  return binding.facts().layout && host_has_mirror(*binding.facts().layout, origin_of(binding));
+}
+
+/// Whether the kernel reads, and the host's data is known to lie somewhere in these bytes of the buffer.
+bool reads_upload(const Binding& binding, std::uint64_t begin, std::uint64_t end) {
+  shadow::Memory& memory = *binding.memory();
+  return binding.facts().may_read &&
+         !memory.sample().between(memory.origin + begin, memory.origin + end).values.empty();
+}
+
+/// For a launch whose indices are unknown, which leaves the size of the host's array as the only evidence.
+std::optional<report::Finding> uploaded_triples(const Binding& binding) {
+  if (!is_triple(binding.parameter().number)) return std::nullopt;
+  const std::uint64_t size = binding.memory()->size;
+  const std::uint64_t each = 3 * binding.parameter().number->lane_size;
+  if (size % each != 0 || size == each || size % binding.facts().size == 0) return std::nullopt;
+  // The sample of a whole upload has a window at the start of each quarter.
+  if (!reads_upload(binding, 0, sizeof(shadow::Sample::Word)) || !reads_upload(binding, size - size / 4, size))
+    return std::nullopt;
+  return wrong_product(binding, {}, {size / each, each}, std::nullopt);
+}
+
 std::optional<Counterpart> counterpart_for(const Binding& binding) {
   const auto& layout = binding.facts().layout;
   if (!layout) return std::nullopt;
-  return host_counterpart(*layout, binding.memory() ? binding.memory()->created_at : binding.kernel.created_at);
+  return host_counterpart(*layout, origin_of(binding));
 }
 
 /// For a host struct that has the device's members and another size.
@@ -148,6 +175,8 @@ std::optional<report::Finding> sized_for_host(const Binding& binding, const Coun
   const bool only_host_fits =
       size % binding.facts().size != 0 && !std::has_single_bit(size) && (need.elements > 1 || !host.has_same_offsets);
   if (need.elements != product.count && !only_host_fits) return std::nullopt;
+  const bool overruns = need.elements > size / binding.facts().size;
+  if ((!overruns && size % binding.facts().size == 0) || has_mirror(binding)) return std::nullopt;
   return wrong_product(binding, need, product, host);
 }
 
@@ -159,11 +188,16 @@ std::optional<report::Finding> element_size(const Binding& binding, const compil
   const bool has_padding = facts.layout || is_triple(binding.parameter().number);
   if (!overrun && (!has_padding || binding.memory()->size % facts.size == 0)) return std::nullopt;
   const Need need = need_of(binding);
-  if (need.elements == 0) return std::nullopt;
+  if (need.elements == 0) return uploaded_triples(binding);
   const auto product = overrun ? smaller_elements(binding, need.elements) : other_elements(binding, need.elements);
   if (!product) return std::nullopt;
   const auto host = counterpart_for(binding);
   if (host && host->has_same_members && host->has_same_offsets && host->layout.size == facts.size) return std::nullopt;
+  if (!overrun) {
+    // Only the device gives a scratch buffer its layout, so any size that is large enough will do.
+    const bool fits_host = host && host->has_same_members && host->layout.size == product->each;
+    if ((!fits_host && !reads_upload(binding, 0, binding.memory()->size)) || has_mirror(binding)) return std::nullopt;
+  }
   return wrong_product(binding, need, *product, host);
 }
 
@@ -175,7 +209,7 @@ std::optional<report::Finding> struct_layout(const Binding& binding) {
   const auto host = counterpart_for(binding);
   if (!host || !host->has_same_members || host->layout.size == 0) return std::nullopt;
   if (host->layout.size != facts.size) return by_value ? std::nullopt : sized_for_host(binding, *host);
-  if (host->has_same_offsets) return std::nullopt;
+  if (host->has_same_offsets || has_mirror(binding)) return std::nullopt;
   return mismatch(binding,
                   fmt::format("The {} of {} takes {} bytes on both sides, but its members lie at other offsets on the "
                               "host.",

@@ -113,6 +113,12 @@ std::optional<Counterpart> host_counterpart(const Layout& device, report::Stack 
   return best;
 }
 
+bool host_has_mirror(const Layout& device, report::Stack stack) {
+  const auto names = outer_names(device);
+  return std::ranges::any_of(report::host_structs_with({names.begin(), names.end()}, device.size, stack),
+                             [&](const report::HostStruct& host) { return compare(device, host).has_same_offsets; });
+}
+
 std::vector<std::string> layout_table(const Layout& device, const std::optional<Counterpart>& host) {
   constexpr std::string_view kHeading = "offset  size  member";
   const auto device_members = members_of(device);

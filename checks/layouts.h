@@ -19,6 +19,9 @@ struct Counterpart {
 /// The struct most like `device` among those of its name in the code on the stack.
 std::optional<Counterpart> host_counterpart(const compiler::Layout& device, report::Stack stack);
 
+/// Whether that code has a struct of any name that is laid out like `device`, and so may be what it really passes.
+bool host_has_mirror(const compiler::Layout& device, report::Stack stack);
+
 /// A table of the members and the padding, with the host's beside them if there is one.
 std::vector<std::string> layout_table(const compiler::Layout& device, const std::optional<Counterpart>& host);
 

@@ -85,6 +85,33 @@ bool are_short_decimals(const Words& words) {
   return std::ranges::all_of(words, is_short) && count(words, repeats) >= 8;
 }
 
+/// Steps such as 1/3 repeat in the mantissa, so they are no noise. Two ramps of floats can make even steps too, but
+/// then the low halves are of one magnitude.
+bool are_evenly_spaced(const Words& words) {
+  constexpr int kWildSpread = 60;
+  std::vector<int> exponents;
+  for (const Word word : words) {
+    if ((word & 0x7f800000) != 0) exponents.push_back(float_exponent(low(word)));
+  }
+  if (exponents.empty() || std::ranges::max(exponents) - std::ranges::min(exponents) < kWildSpread) return false;
+  std::vector<double> values(words.size());
+  std::ranges::transform(words, values.begin(), as_double);
+  std::ranges::sort(values);
+  const double rounding = 8 * std::numeric_limits<double>::epsilon() * std::max(-values.front(), values.back());
+  size_t even = 0;
+  for (size_t i = 2; i < values.size(); ++i) {
+    const double step = values[i] - values[i - 1];
+    even += step > 1e6 * rounding && std::abs(step - (values[i - 1] - values[i - 2])) <= rounding;
+  }
+  return 4 * even >= 3 * values.size();
+}
+
+/// As floats, 1.0 is 0 and 1.875, and 0.1 is -1.6e-23 and 1.45. Other constants, such as 2.0, make sense both ways.
+bool is_telling_constant(Word word) {
+  const double size = std::abs(as_double(word));
+  return size == 1 || (size < 1e4 && size == std::round(size * 1e4) / 1e4 && !is_ordinary_float(low(word)));
+}
+
 double mean_exponent(const Words& floats) {
   double sum = 0;
   for (const Word half : floats) sum += float_exponent(half);
@@ -100,13 +127,16 @@ bool look_like_doubles(std::span<const Word> sample) {
   const auto has_long_end = [](Word word) { return (word & kBeyondFloat) != 0; };
   if (std::ranges::all_of(sample, has_ordinary_end) && std::ranges::any_of(sample, has_long_end)) return false;
 
+  if (sample.size() >= 8 && std::ranges::count(sample, sample[0]) == std::ssize(sample))
+    return is_telling_constant(sample[0]);
+
   Words words{sample.begin(), sample.end()};
   std::erase_if(words, is_zero);
   words = distinct(std::move(words));
   const size_t strange = std::erase_if(words, [](Word word) { return !is_ordinary_double(word); });
   if (words.size() < 8 || strange > words.size() / 16) return false;
-  return have_noisy_ends(words) || were_floats(words) || are_short_decimals(words) || count_in_steps(words, 1, 4) ||
-         count_in_steps(words, 0.5, 12) || count_in_steps(words, 0.25, 12);
+  return have_noisy_ends(words) || were_floats(words) || are_short_decimals(words) || are_evenly_spaced(words) ||
+         count_in_steps(words, 1, 4) || count_in_steps(words, 0.5, 12) || count_in_steps(words, 0.25, 12);
 }
 
 bool look_like_floats(std::span<const Word> sample) {

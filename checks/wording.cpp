@@ -15,7 +15,7 @@ using Takes = shadow::Parameter::Takes;
 template <typename Value>
 Value read_as(std::string_view bytes) {
   Value value{};
-  std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 
@@ -43,6 +43,7 @@ std::string hexadecimal(std::string_view bytes) {
 std::string number_in(const std::optional<Number>& number, std::string_view bytes) {
   if (!number || bytes.size() < number->lanes * number->lane_size) return "bytes " + hexadecimal(bytes);
   std::vector<std::string> lanes;
+  lanes.reserve(number->lanes);
   for (size_t lane = 0; lane < number->lanes; ++lane) {
     lanes.push_back(lane_of(*number, bytes.substr(lane * number->lane_size, number->lane_size)));
   }

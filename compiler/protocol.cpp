@@ -37,7 +37,7 @@ auto fields(Is<KernelFacts> auto& r) { return std::tie(r.name, r.position, r.par
 auto fields(Is<Flaw> auto& r) {
   return std::tie(r.is, r.kernel, r.arg_index, r.arg_name, r.position, r.message, r.hint);
 }
-auto fields(Is<Facts> auto& r) { return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing); }
+auto fields(Is<Facts> auto& r) { return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing, r.outside_macros); }
 auto fields(Is<TwinRequest> auto& r) {
   return std::tie(r.program, r.largest_group[0], r.largest_group[1], r.largest_group[2]);
 }

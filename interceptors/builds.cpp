@@ -34,6 +34,25 @@ void record_added_option(Program& program, const char* options) {
                                (options || !quirks_of(program).argument_info_without_any_options);
 }
 
+std::string build_log(const Program& program) {
+  for (const shadow::Device& device : program.context->devices) {
+    std::string log = shadow::query_text(driver().clGetProgramBuildInfo, static_cast<cl_program>(program.handle),
+                                         device.handle, CL_PROGRAM_BUILD_LOG);
+    if (!log.empty()) return log;
+  }
+  return "";
+}
+
+/// PoCL accepts -cl-std=CL2.0 and announces the generic address space, yet takes unqualified pointers as private.
+std::vector<compiler::Flaw> casts_without_generic_space(compiler::Analysis& analysis) {
+  compiler::Request request = analysis.self_contained();
+  for (compiler::Unit& unit : request.units) unit.options += " -cl-std=CL1.2";
+  const auto facts = compiler::Analysis{std::move(request)}.wait().facts;
+  auto flaws = facts ? facts->flaws : std::vector<compiler::Flaw>{};
+  std::erase_if(flaws, [](const compiler::Flaw& flaw) { return flaw.is != compiler::Flaw::Is::address_space_cast; });
+  return flaws;
+}
+
 /// Waits for the analysis, as the program may delete its headers next, and reports what it found.
 void report_on_source(const Program& program, cl_int status) {
   const bool built = status == CL_SUCCESS;
@@ -44,14 +63,11 @@ void report_on_source(const Program& program, cl_int status) {
     report::note({fmt::format("A program's source is not analysed: {}.", facts ? facts->errors.front() : failure)});
     return;
   }
-  std::string log;
-  for (const shadow::Device& device : program.context->devices) {
-    if (built || !log.empty() || facts->flaws.empty()) break;
-    log = shadow::query_text(driver().clGetProgramBuildInfo, static_cast<cl_program>(program.handle), device.handle,
-                             CL_PROGRAM_BUILD_LOG);
-  }
+  std::string log = built ? "" : build_log(program);
+  const bool refused_a_cast = log.find("' to type '__private ") != std::string::npos;
+  const auto flaws = facts->flaws.empty() && refused_a_cast ? casts_without_generic_space(*analysis) : facts->flaws;
   // The log covers all the flaws, so only the first report quotes it.
-  for (const compiler::Flaw& flaw : facts->flaws) report_here(checks::source_flaw(flaw, built, std::exchange(log, "")));
+  for (const compiler::Flaw& flaw : flaws) report_here(checks::source_flaw(flaw, built, std::exchange(log, "")));
 }
 
 /// The callback is given the handle, and may use it after the program's last release.
@@ -104,16 +120,21 @@ cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, 
   };
   // While it has kernels the driver refuses, and the old build stays.
   if (!program || program->kernels > 0) return build(options, notify, data);
+  if (!std::ranges::all_of(devices, is_known)) devices = {};
   std::shared_ptr<compiler::Analysis> analysis;
   report::attempt([&] {
-    analysis = shadow::analyse_build(*program, std::ranges::all_of(devices, is_known) ? devices : devices.first(0),
-                                     options, headers.value_or(std::map<std::string, std::string>{}));
+    analysis =
+        shadow::analyse_build(*program, devices, options, headers.value_or(std::map<std::string, std::string>{}));
   });
   program->begin_build(std::move(analysis));
   hold(*program);
   driver().clRetainProgram(handle);
   const shadow::Owned<cl_program> kept{handle};
+  const auto settle_macros = [&] { shadow::settle_macros(*program, devices); };
+  // A callback may create kernels before the build returns.
+  if (notify) report::attempt(settle_macros);
   const cl_int status = build_with_argument_info(program, !headers, options, notify, data, build);
+  if (!notify) report::attempt(settle_macros);
   report::attempt([&] { report_on_source(*program, status); });
   let_go(program);
   return status;

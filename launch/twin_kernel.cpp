@@ -39,6 +39,11 @@ cl_ulong2 extent_of(const shadow::Parameter& parameter, const Argument& argument
     };
     return {{ask(CL_SAMPLER_ADDRESSING_MODE) == CL_ADDRESS_NONE ? 1U : 0U, ask(CL_SAMPLER_NORMALIZED_COORDS)}};
   }
+  if (parameter.takes == Takes::image) {
+    if (!argument.memory()) return {{kLargestSize, 0}};
+    const auto [width, height, depth] = argument.memory()->pixels;
+    return {{width | height << 29 | depth << 46, 0}};
+  }
   if (const shadow::Memory* memory = argument.memory()) {
     const cl_ulong read_only = (memory->flags & CL_MEM_READ_ONLY) ? kTopBit : 0;
     const cl_ulong write_only = (memory->flags & CL_MEM_WRITE_ONLY) ? kTopBit >> 1 : 0;

@@ -9,4 +9,7 @@ namespace clsan::report {
 /// in the rest of their modules. The search has a time limit, and its answer is remembered.
 std::vector<HostStruct> host_structs(const std::vector<std::string>& names, Stack stack);
 
+/// Likewise those of any name that have this size and these members.
+std::vector<HostStruct> host_structs_with(const std::vector<std::string>& members, std::uint64_t size, Stack stack);
+
 }  // namespace clsan::report

@@ -82,6 +82,13 @@ bool may_hold_types(Dwarf_Die die) {
   return tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || is_struct(die);
 }
 
+bool has_members(const HostStruct& host, std::span<const std::string> names) {
+  return std::ranges::all_of(names, [&](const std::string& name) {
+    return std::ranges::any_of(
+        host.members, [&](const HostMember& member) { return member.name.substr(0, member.name.find('.')) == name; });
+  });
+}
+
 }  // namespace
 
 void StructSearch::look_in(Dwarf_Die scope, int depth) {
@@ -90,9 +97,11 @@ void StructSearch::look_in(Dwarf_Die scope, int depth) {
   for (int status = dwarf_child(&scope, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
     if (may_hold_types(child) && dwarf_haschildren(&child) > 0) look_in(child, depth + 1);
     if (dwarf_tag(&child) != DW_TAG_typedef && !is_struct(child)) continue;
-    if (std::ranges::find(names, name_of(child)) == names.end() || !is_struct(peeled(child))) continue;
+    if (size == 0 && std::ranges::find(names, name_of(child)) == names.end()) continue;
+    if (!is_struct(peeled(child)) || (size != 0 && size_of(child) != size)) continue;
     HostStruct host{std::string{name_of(child)}, size_of(child)};
     if (!add_members(peeled(child), "", 0, host, 0) || found.size() == kMaxFound) continue;
+    if (size != 0 && !has_members(host, names)) continue;
     if (std::ranges::find(found, host) == found.end()) found.push_back(std::move(host));
   }
 }

@@ -17,6 +17,7 @@ struct StructSearch {
   std::span<const std::string> names;
   std::chrono::steady_clock::time_point deadline;
   std::vector<HostStruct> found;
+  std::uint64_t size = 0;  ///< If not 0, structs of this size are sought under any name, and `names` are of members.
 };
 
 }  // namespace clsan::report

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <iterator>
 #include <map>
 #include <mutex>
@@ -45,8 +47,7 @@ std::string language_option(std::string_view options) {
 }
 
 // The answers come back in the names of kernels, so nothing has to run: clsan_3_120 says that the fourth macro is 120.
-std::string probe_source(const std::vector<std::string>& names) {
-  const auto numbers = words_of(kNumbers);
+std::string probe_source(const std::vector<std::string>& names, const std::set<std::string>& numbers) {
   std::string source = "#define PASTE(a, b) a##b\n#define NAME(a, b) PASTE(a, b)\nkernel void clsan_probe(int x) {}\n";
   for (size_t i = 0; i < names.size(); ++i) {
     source += fmt::format("#ifdef {}\nkernel void NAME(clsan_{}_, {})(int x) {{}}\n#endif\n", names[i], i,
@@ -55,11 +56,12 @@ std::string probe_source(const std::vector<std::string>& names) {
   return source;
 }
 
-std::optional<Dialect> probe(cl_context context, const Device& device, const std::string& language,
-                             const std::string& extensions) {
-  const auto unique = words_of(fmt::format("{} {} {}", kNumbers, kSwitches, extensions));
-  const std::vector<std::string> names{unique.begin(), unique.end()};
-  const std::string source = probe_source(names);
+using Macros = std::map<std::string, std::string>;
+
+/// The defined ones among `names`. Those that are not in `numbers` get the value 1.
+std::optional<Macros> ask(cl_context context, const Device& device, const std::string& language,
+                          const std::vector<std::string>& names, const std::set<std::string>& numbers) {
+  const std::string source = probe_source(names, numbers);
   const char* text = source.c_str();
   const Owned<cl_program> program{driver().clCreateProgramWithSource(context, 1, &text, nullptr, nullptr)};
   if (!program ||
@@ -69,15 +71,41 @@ std::optional<Dialect> probe(cl_context context, const Device& device, const std
   const std::string kernels = query_text(driver().clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES) + ";";
   if (kernels.find("clsan_probe") == std::string::npos) return std::nullopt;
 
-  Dialect dialect{.address_bits = query<cl_uint>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_ADDRESS_BITS)};
+  Macros macros;
   for (size_t i = 0; i < names.size(); ++i) {
     const std::string prefix = fmt::format("clsan_{}_", i);
     const size_t at = kernels.find(prefix);
-    if (at == std::string::npos) {
-      dialect.absent.push_back(names[i]);
-    } else {
-      dialect.macros[names[i]] = kernels.substr(at + prefix.size(), kernels.find(';', at) - at - prefix.size());
-    }
+    if (at == std::string::npos) continue;
+    macros[names[i]] = kernels.substr(at + prefix.size(), kernels.find(';', at) - at - prefix.size());
+  }
+  return macros;
+}
+
+/// A value such as 1.5 cannot be part of a kernel's name. Its stand-in is an error wherever it is used, which is better
+/// than facts that rest on a guess.
+std::optional<Macros> ask_for_values(cl_context context, const Device& device, const std::string& language,
+                                     const std::vector<std::string>& names) {
+  if (auto macros = ask(context, device, language, names, {names.begin(), names.end()})) return macros;
+  auto macros = ask(context, device, language, names, {});
+  if (!macros) return std::nullopt;
+  for (auto& [name, value] : *macros) {
+    auto alone = ask(context, device, language, {name}, {name});
+    value = alone ? (*alone)[name] : "@";
+  }
+  return macros;
+}
+
+std::optional<Dialect> probe(cl_context context, const Device& device, const std::string& language,
+                             const std::string& extensions) {
+  const auto unique = words_of(fmt::format("{} {} {}", kNumbers, kSwitches, extensions));
+  const std::vector<std::string> names{unique.begin(), unique.end()};
+  auto macros = ask(context, device, language, names, words_of(kNumbers));
+  if (!macros) return std::nullopt;
+
+  Dialect dialect{.address_bits = query<cl_uint>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_ADDRESS_BITS),
+                  .macros = std::move(*macros)};
+  for (const std::string& name : names) {
+    if (!dialect.macros.contains(name)) dialect.absent.push_back(name);
   }
   const auto has = [&](const char* macro) { return dialect.macros.contains(macro); };
   if (has("__OPENCL_C_VERSION__")) dialect.version = std::stoul(dialect.macros["__OPENCL_C_VERSION__"]);
@@ -112,6 +140,51 @@ std::optional<Dialect> dialect_of(cl_context context, const Device& device, std:
     compiler::cache::store("dialect", key, compiler::encode(*dialect));
   }
   return known->by_key[key] = *dialect;
+}
+
+bool may_be_predefined(std::string_view name) {
+  const auto starts = [&](const char* part) { return name.starts_with(part); };
+  const auto holds = [&](const char* part) { return name.find(part) != std::string_view::npos; };
+  return std::ranges::any_of(std::array{"_", "cl_", "CL", "POCL", "LLVM", "FP_"}, starts) ||
+         std::ranges::any_of(std::array{"CLANG", "NV", "AMD", "INTEL"}, holds);
+}
+
+std::optional<Macros> predefined_among(std::span<const std::string> names, cl_context context, const Device& device,
+                                       std::string_view options) {
+  // An answer is "=value", or "-" for a name that is not defined.
+  struct Known {
+    std::mutex mutex;
+    std::map<std::string, std::string> answers;
+  };
+  static auto* const known = new Known;
+
+  std::string language = language_option(options);
+  // It decides __OPTIMIZE__.
+  if (options.find("-cl-opt-disable") != std::string_view::npos) language += " -cl-opt-disable";
+  const auto key = [&](const std::string& name) {
+    return fmt::format("{}\n{}\n{}", device.compiler_identity, language, name);
+  };
+  const std::lock_guard lock{known->mutex};
+  std::vector<std::string> unknown;
+  for (const std::string& name : names) {
+    if (known->answers.contains(key(name))) continue;
+    if (auto answer = compiler::cache::load("macro", key(name))) {
+      known->answers[key(name)] = std::move(*answer);
+    } else {
+      unknown.push_back(name);
+    }
+  }
+  const auto found = unknown.empty() ? Macros{} : ask_for_values(context, device, language, unknown);
+  if (!found) return std::nullopt;
+  for (const std::string& name : unknown) {
+    const std::string& answer = known->answers[key(name)] = found->contains(name) ? "=" + found->at(name) : "-";
+    compiler::cache::store("macro", key(name), answer);
+  }
+  Macros macros;
+  for (const std::string& name : names) {
+    if (const std::string& answer = known->answers[key(name)]; answer.starts_with('=')) macros[name] = answer.substr(1);
+  }
+  return macros;
 }
 
 }  // namespace clsan::shadow

@@ -103,7 +103,10 @@ class PointerFlow::Tracer {
   }
 
   void note(unsigned use) { flow_.uses_[source_] |= use; }
-  void flow_to(const Decl* node) { flow_.flows_[source_].insert(node); }
+  void flow_to(const Decl* node) {
+    flow_.flows_[source_].insert(node);
+    flow_.value_flows_[source_].insert(node);
+  }
 
   void store_pointer(const VarDecl* variable) {
     if (!variable || !variable->hasLocalStorage() || !variable->getType()->isPointerType()) return note(escaped);
@@ -233,7 +236,10 @@ class PointerFlow::Tracer {
     if (const auto* lanes = dyn_cast<ExtVectorElementExpr>(place)) return store_value(lanes->getBase());
     if (const auto* element = dyn_cast<ArraySubscriptExpr>(place)) return store_value(element->getBase());
     const VarDecl* variable = named_variable(place);
-    if (variable && !variable->getType()->isPointerType()) flow_to(variable);
+    if (!variable) return;
+    if (!variable->getType()->isPointerType()) return flow_to(variable);
+    if (variable->getType()->getPointeeType().getAddressSpace() == LangAS::opencl_local)
+      flow_.value_flows_[source_].insert(variable);
   }
 
   PointerFlow& flow_;
@@ -248,14 +254,18 @@ PointerFlow::PointerFlow(const std::vector<const FunctionDecl*>& functions) {
 
 void PointerFlow::describe_use(const ParmVarDecl& parameter, ParameterFacts& facts) const {
   if (!parameter.getType()->isPointerType()) return;
-  unsigned uses = 0;
-  for (const Decl* node : closure(flows_, &parameter)) {
-    if (const auto found = uses_.find(node); found != uses_.end()) uses |= found->second;
-  }
+  const auto uses_along = [&](const auto& edges) {
+    unsigned uses = 0;
+    for (const Decl* node : closure(edges, &parameter)) {
+      if (const auto found = uses_.find(node); found != uses_.end()) uses |= found->second;
+    }
+    return uses;
+  };
+  const unsigned uses = uses_along(flows_);
   facts.may_read = (uses & read) != 0;
   facts.may_write = (uses & written) != 0;
   facts.is_recast = (uses & (recast | vectorised)) != 0;
-  facts.used_as_floating = (uses & (computed_with | reinterpreted | recast)) == computed_with;
+  facts.used_as_floating = (uses_along(value_flows_) & (computed_with | reinterpreted | recast)) == computed_with;
 }
 
 bool PointerFlow::flows_into(const ParmVarDecl& parameter, const VarDecl& variable) const {

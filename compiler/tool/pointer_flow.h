@@ -28,6 +28,8 @@ class PointerFlow {
   using Edges = std::map<const clang::Decl*, std::set<const clang::Decl*>>;
 
   Edges flows_;
+  /// Those, and values stored through local pointers, whose reads and writes do not touch the values' origin.
+  Edges value_flows_;
   Edges calls_;
   std::map<const clang::Decl*, unsigned> uses_;
 };

@@ -4,6 +4,7 @@
 
 #include "compiler/tool/forbidden_parameters.h"
 #include "compiler/tool/frontend.h"
+#include "compiler/tool/outside_macros.h"
 #include "compiler/tool/parameters.h"
 #include "compiler/tool/pointer_flow.h"
 #include "compiler/tool/space_casts.h"
@@ -25,10 +26,14 @@ KernelFacts describe_kernel(const Frontend& frontend, const FunctionDecl& functi
   return kernel;
 }
 
-void add_unit(const Unit& unit, Facts& facts) {
+void add_unit(const Unit& unit, Facts& facts, std::set<std::string>& outside_macros) {
   Frontend frontend(unit);
+  auto observer = std::make_unique<OutsideMacros>(frontend.preprocessor());
+  const OutsideMacros& tested = *observer;
+  frontend.preprocessor().addPPCallbacks(std::move(observer));
   SpaceCasts casts(frontend);
   frontend.parse([&](const clang::Diagnostic& diagnostic) { return casts.claim(diagnostic); });
+  tested.add_to(outside_macros);
   facts.files.insert(frontend.files().read_from_disk().begin(), frontend.files().read_from_disk().end());
   facts.missing.insert(facts.missing.end(), frontend.files().missing().begin(), frontend.files().missing().end());
 
@@ -74,7 +79,9 @@ void forget_uses(KernelFacts& kernel) {
 
 Facts find_facts(const Request& request) {
   Facts facts;
-  for (const Unit& unit : request.units) add_unit(unit, facts);
+  std::set<std::string> outside_macros;
+  for (const Unit& unit : request.units) add_unit(unit, facts, outside_macros);
+  facts.outside_macros.assign(outside_macros.begin(), outside_macros.end());
   if (!facts.errors.empty()) std::ranges::for_each(facts.kernels, forget_uses);
   facts.errors.resize(std::min(facts.errors.size(), most_errors));
   facts.flaws.resize(std::min(facts.flaws.size(), most_flaws));

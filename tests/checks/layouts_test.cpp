@@ -25,9 +25,15 @@ struct Loose : Massive {
 };
 
 using Aligned = struct {
-  cl_float mass;
+  cl_float charge;
   cl_float padding[3];
   cl_float4 velocity;
+};
+
+// It reaches the device by way of Aligned.
+struct Marshalled {
+  cl_float4 velocity;
+  cl_float charge;
 };
 
 struct Swapped {
@@ -44,15 +50,17 @@ struct Namesake {
 
 [[gnu::used]] physics::Loose loose;
 [[gnu::used]] physics::Aligned aligned;
+[[gnu::used]] physics::Marshalled marshalled;
 [[gnu::used]] physics::Swapped swapped;
 [[gnu::used]] physics::Namesake namesake;
 
 /// For `struct { float mass; float4 velocity; }` under this name, in a buffer of this size.
-std::optional<report::Finding> judge(const std::string& name, size_t buffer_size) {
+std::optional<report::Finding> judge(const std::string& name, size_t buffer_size,
+                                     const std::string& first_member = "mass") {
   const compiler::ParameterFacts facts{
       .type = name,
       .size = 32,
-      .layout = Layout{{name}, 32, {{"mass", "float", 0, 4}, {"velocity", "float4", 16, 16}}}};
+      .layout = Layout{{name}, 32, {{first_member, "float", 0, 4}, {"velocity", "float4", 16, 16}}}};
   auto signature = std::make_shared<shadow::Signature>();
   signature->parameters = {{.takes = shadow::Parameter::Takes::global, .name = "bodies", .facts = &facts}};
   auto memory = std::make_shared<shadow::Memory>(shadow::Memory::Form::buffer);
@@ -80,7 +88,11 @@ TEST(HostLayout, SwappedMembersAreFoundThoughTheSizesAgree) {
   EXPECT_THAT(finding->details, Contains(AllOf(HasSubstr("cl_float4 velocity"), HasSubstr("first difference"))));
 }
 
-TEST(HostLayout, SpelledOutPaddingIsNoDifference) { EXPECT_FALSE(judge("Aligned", 3200)); }
+TEST(HostLayout, SpelledOutPaddingIsNoDifference) { EXPECT_FALSE(judge("Aligned", 3200, "charge")); }
+
+TEST(HostLayout, NamesakeIsIgnoredWhenAnotherStructMatchesTheDevice) {
+  EXPECT_FALSE(judge("Marshalled", 3200, "charge"));
+}
 
 TEST(HostLayout, NamesakeWithOtherMembersIsIgnored) { EXPECT_FALSE(judge("Namesake", 3200)); }
 

@@ -113,6 +113,18 @@ TEST(Precision, VariedNumbersLookLikeWhatTheyAre) {
   }
 }
 
+TEST(Precision, RampsAndTellingConstantsLookLikeDoubles) {
+  const auto is_told = [](const Series& series, int count) {
+    return look_like_doubles(sample_of<double>(series, 0, count));
+  };
+  EXPECT_TRUE(is_told([](Dice&, int i) { return i * (1.0 / 999); }, 1000));
+  EXPECT_TRUE(is_told([](Dice&, int i) { return i * (2.0 / 255) - 1; }, 256));
+  EXPECT_TRUE(is_told([](Dice&, int i) { return i / 3.0; }, 1000));
+  EXPECT_TRUE(is_told([](Dice&, int) { return 1; }, 1000));
+  EXPECT_TRUE(is_told([](Dice&, int) { return 0.1; }, 1000));
+  EXPECT_FALSE(is_told([](Dice&, int) { return 2; }, 1000));
+}
+
 TEST(Precision, RandomBitsAndIntegersLookLikeNeither) {
   const Series bits = [](Dice& dice, int) { return dice.between(INT32_MIN, INT32_MAX); };
   const Series small = [](Dice& dice, int) { return dice.between(-1e6, 1e6); };

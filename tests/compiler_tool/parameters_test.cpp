@@ -74,6 +74,13 @@ TEST(Parameters, AreFloatingOnlyWithArithmeticAndWithoutPunning) {
   for (const auto& [body, expected] : rows) EXPECT_EQ(used_by(body).used_as_floating, expected) << body;
 }
 
+TEST(Parameters, ValuesAreFollowedThroughLocalPointers) {
+  const auto facts = first_parameter(
+      {.source = "kernel void k(global float* p, local float* l, global float* q) { l[0] = p[0]; q[0] = 2 * l[0]; }"});
+  EXPECT_TRUE(facts.used_as_floating);
+  EXPECT_FALSE(facts.may_write);
+}
+
 TEST(Parameters, AreRecastByCastsAndVectorLoads) {
   EXPECT_TRUE(used_by("q[0] = vload3(0, p).x;").is_recast);
   EXPECT_TRUE(used_by("q[0] = *(global int *)p;").is_recast);

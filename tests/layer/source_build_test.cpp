@@ -44,6 +44,12 @@ TEST(SourceCast, NamesTheParameterAndTheCorrectedCast) {
   EXPECT_THAT(run(building(source, "-DSPACE=global")), IsClean());
 }
 
+TEST(SourceCast, IsExplainedWhenTheDriverLacksTheGenericSpaceThatItAnnounces) {
+  const std::string source = "typedef struct { float x; } S; kernel void k(global float* a) { a[0] = ((S*)a)->x; }";
+  EXPECT_THAT(run({.device = Device::pocl}, building(source, "-cl-std=CL2.0")),
+              HasOnlyError({{"kind", "address-space-cast"}, {"arg_name", "a"}}));
+}
+
 TEST(SourceDeclaration, EachForbiddenParameterIsNamed) {
   for (const std::string type : {"size_t", "bool", "float*", "Sized"}) {
     const Result result = run(building("typedef struct { size_t n; } Sized;\nkernel void take(" + type + " it) {}"));

@@ -21,6 +21,8 @@ kernel void clear(global float* out) { out[get_global_id(0)] = 1; }
 typedef struct { int period; long start; } Timetable;
 kernel void first(Timetable table, global long* out) { *out = table.start; }
 typedef struct { float a, b, c; } Trio;
+kernel void scratch(global Trio* trios) { trios[get_global_id(0)].a = 1; }
+kernel void gather(global const float3* points, global float* out) { out[0] = points[(int)out[1] & 1].z; }
 kernel void middles(global const Trio* trios, global float* out) { out[get_global_id(0)] = trios[get_global_id(0)].b; }
 )";
 
@@ -45,6 +47,10 @@ std::vector<Number> wave() {
 template <typename Number>
 cl_mem buffer_of_wave(Session& cl) {
   return cl.buffer(1000 * sizeof(Number), CL_MEM_COPY_HOST_PTR, wave<Number>().data());
+}
+
+cl_mem uploaded(Session& cl, size_t size) {
+  return cl.buffer(size, CL_MEM_COPY_HOST_PTR, std::vector<char>(size).data());
 }
 
 ResultMatcher SeesDoubles() {
@@ -118,7 +124,7 @@ TEST(SourceElementSize, PackedTriplesAreRecognisedBehindAGuard) {
 TEST(SourceElementSize, LargerStructsAreToldFromSpareRoom) {
   const auto sized = [](size_t size, size_t count) {
     return [=](Session& cl) {
-      cl.launch(with(cl.kernel("middles", kSource), cl.buffer(size), cl.buffer(4096)), {.global = count});
+      cl.launch(with(cl.kernel("middles", kSource), uploaded(cl, size), cl.buffer(4096)), {.global = count});
       cl.finish();
     };
   };
@@ -127,6 +133,47 @@ TEST(SourceElementSize, LargerStructsAreToldFromSpareRoom) {
   EXPECT_THAT(run(sized(12000, 1000)), IsClean());
   EXPECT_THAT(run(sized(4096, 256)), IsClean());
   EXPECT_THAT(run(sized(20, 1)), IsClean());
+}
+
+TEST(SourceElementSize, ScratchBuffersMayHaveAnySpareRoom) {
+  const auto program = [](Session& cl) {
+    cl.launch(with(cl.kernel("middles", kSource), cl.buffer(16000), cl.buffer(4096)), {.global = 1000});
+    cl.launch(with(cl.kernel("scratch", kSource), uploaded(cl, 16000)), {.global = 1000});
+    cl.finish();
+  };
+  EXPECT_THAT(run(program), IsClean());
+}
+
+TEST(SourceElementSize, UploadedTriplesAreRecognisedBehindAnIndirectIndex) {
+  const auto sized = [](size_t size) {
+    return [=](Session& cl) {
+      cl.launch(with(cl.kernel("gather", kSource), uploaded(cl, size), uploaded(cl, 8)), {.global = 1});
+      cl.finish();
+    };
+  };
+  EXPECT_THAT(run(sized(12012)),
+              HasOnlyWarning({{"kind", "element-size"}, {"message", Mentions({"1001 x 12 bytes"})}}));
+  EXPECT_THAT(run(sized(16016)), IsClean());
+}
+
+TEST(SourceRead, FollowsTheBranchThatTheDriversMacrosChoose) {
+  const auto reading = [](int stride) {
+    return [=](Session& cl) {
+      const std::string source = "#define STRIDE " + std::to_string(stride) + R"(
+#define RECENT (CLANG_MAJOR > 10)
+kernel void pick(global const int* in, global int* out) {
+#if RECENT && !defined(_NO_DRIVER_HAS_THIS)
+  out[get_global_id(0)] = in[STRIDE * get_global_id(0)];
+#else
+  out[get_global_id(0)] = in[(3 - STRIDE) * get_global_id(0)];
+#endif
+})";
+      cl.launch(with(cl.kernel("pick", source.c_str()), cl.ints(8), cl.ints(8)), {.global = 8});
+      cl.finish();
+    };
+  };
+  EXPECT_THAT(run({.device = Device::pocl}, reading(1)), IsClean());
+  EXPECT_THAT(run({.device = Device::pocl}, reading(2)), HasOnlyError({{"kind", "oob-read"}, {"line", 5}}));
 }
 
 TEST(SourceStruct, ByValueWithTheWrongSizeShowsThePadding) {

@@ -93,11 +93,9 @@ struct FunctionRewriter::Wrapper {
     const std::string sort = type.getCanonicalType().getAsString();
     const bool sampled = call.getArg(1)->getType()->isSamplerT();
     if (llvm::StringRef(sort).contains("msaa") || (sampled && bounds[1] == "CLSAN_NULL")) return;
-    const auto ask = [&](const char* size) { return std::string("(int)get_image_") + size + "(" + arguments[0] + ")"; };
-    std::vector<std::string> extent{ask("width")};
-    if (!llvm::StringRef(sort).contains("image1d")) extent.push_back(ask("height"));
-    if (llvm::StringRef(sort).contains("image3d")) extent.push_back(ask("depth"));
-    if (llvm::StringRef(sort).contains("array") && use == Use::write) extent.push_back(ask("array_size"));
+    std::size_t dimensions = llvm::StringRef(sort).contains("image1d") ? 1 : 2;
+    if (llvm::StringRef(sort).contains("image3d") || (llvm::StringRef(sort).contains("array") && use == Use::write))
+      ++dimensions;
 
     const unsigned at = sampled ? 2 : 1;
     const clang::QualType coordinate = call.getArg(at)->getType();
@@ -107,12 +105,10 @@ struct FunctionRewriter::Wrapper {
     setup += std::string("const ") + (is_float ? "float" : "int") +
              (vector ? std::to_string(vector->getNumElements()) : "") + " " + point + " = " + arguments[at] + "; ";
     std::vector<std::string> position;
-    for (std::size_t d = 0; d < extent.size(); ++d)
-      position.push_back(vector ? point + ".s" + std::to_string(d) : point);
+    for (std::size_t d = 0; d < dimensions; ++d) position.push_back(vector ? point + ".s" + std::to_string(d) : point);
     position.resize(4, is_float ? "0.0f" : "0");
-    extent.resize(4, "1");
 
-    const std::string limits = "(int4)(" + llvm::join(extent, ", ") + ")";
+    const std::string limits = "clsan_pixels(" + bounds[0] + ")";
     std::string pixel = (is_float ? "(float4)(" : "(int4)(") + llvm::join(position, ", ") + ")";
     if (is_float) pixel = "clsan_pixel_at(" + pixel + ", " + limits + ", " + bounds[1] + ".base)";
     conditions.push_back((sampled ? "!" + bounds[1] + ".readable || " : "") + "clsan_check_pixel(clsan, " +

@@ -189,6 +189,11 @@ CLSAN_INLINE ulong clsan_fold(int coordinate) {
   return folded >> 21 ? (1 << 21) - 2 + folded % 2 : folded;
 }
 
+// An image's size holds its width, height and depth. PoCL cannot tell the width of every sort of image.
+CLSAN_INLINE int4 clsan_pixels(clsan_Bounds image) {
+  return (int4)((int)(image.readable & 0x1FFFFFFF), (int)(image.readable >> 29 & 0x1FFFF), (int)(image.readable >> 46 & 0xFFFF), 1);
+}
+
 CLSAN_INLINE bool clsan_check_pixel(const clsan_Context* context, uint site, uint object, int4 at, int4 extent) {
   if (__builtin_expect((uint)at.x < extent.x && (uint)at.y < extent.y && (uint)at.z < extent.z, 1)) return true;
   clsan_record(context->log, context->flag, context->launch, site * 4 + CLSAN_OUTSIDE, object, 0,
