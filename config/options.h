@@ -8,7 +8,7 @@
 
 namespace clsan::config {
 
-enum class Mode : std::uint8_t { fast, precise };
+enum class Mode : std::uint8_t { fast, precise, deep };
 
 /// Each field has one row in table.cpp.
 struct Options {
@@ -26,6 +26,10 @@ struct Options {
   int compiler_timeout = 60;
   bool perform_bad_accesses = false;
   std::string keep_twins;
+  bool races = true;
+  bool uninit_reads = true;
+  bool barriers = true;
+  bool dependencies = true;
 
   bool operator==(const Options&) const = default;
 };

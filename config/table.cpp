@@ -23,7 +23,8 @@ constexpr Option row(std::string_view key, std::string_view help) {
 constexpr std::array kTable{
     row<&Options::mode, values::ModeName>(
         "mode",
-        "How closely to look: fast runs the program's own kernels, and precise runs twins that check every access."),
+        "How closely to look: fast runs the program's own kernels, precise runs twins that check every access, and "
+        "deep adds races, uninitialised reads and barrier faults."),
     row<&Options::log_file, values::PathPattern>("log-file", "Write reports to this file instead of standard error."),
     row<&Options::json, values::PathPattern>("json", "Also write every record to this file, as JSON Lines."),
     row<&Options::error_exitcode, values::ExitStatus>(
@@ -50,6 +51,13 @@ constexpr std::array kTable{
         "perform-bad-accesses", "Let twins perform the bad accesses that they report, instead of dropping them."),
     row<&Options::keep_twins, values::PathPattern>(
         "keep-twins", "Save each twin's source in this folder, and the driver's log if it does not build."),
+    row<&Options::races, values::Switch>("races", "In deep mode, look for data races."),
+    row<&Options::uninit_reads, values::Switch>("uninit-reads",
+                                                "In deep mode, look for reads of uninitialised memory."),
+    row<&Options::barriers, values::Switch>(
+        "barriers", "In deep mode, look for barriers and async copies that a work-group does not reach together."),
+    row<&Options::dependencies, values::Switch>(
+        "dependencies", "Look for commands that use the same memory with nothing to order them."),
 };
 
 }  // namespace

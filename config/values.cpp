@@ -13,7 +13,7 @@ namespace clsan::config {
 namespace {
 
 // In the order of Mode.
-constexpr auto kModes = std::to_array<std::string_view>({"fast", "precise"});
+constexpr auto kModes = std::to_array<std::string_view>({"fast", "precise", "deep"});
 
 std::string lower_case(std::string_view text) {
   std::string result(text);
@@ -57,7 +57,7 @@ std::string Switch::format(bool value) { return value ? "true" : "false"; }
 
 Mode ModeName::parse(std::string_view text) {
   const auto* found = std::ranges::find(kModes, lower_case(text));
-  if (found == kModes.end()) throw Error("the nearest mode that this version has is " + quote(nearest(text, kModes)));
+  if (found == kModes.end()) throw Error("the nearest mode is " + quote(nearest(text, kModes)));
   return static_cast<Mode>(found - kModes.begin());
 }
 

@@ -29,6 +29,10 @@ enum class Kind : std::uint8_t {
   map_overflow,
   use_after_release,
   leak,
+  missing_dependency,
+  data_race,
+  uninit_read,
+  barrier_divergence,
 };
 
 enum class Severity : std::uint8_t { error, warning };
@@ -36,6 +40,15 @@ enum class Severity : std::uint8_t { error, warning };
 struct LabelledStack {
   std::string label;  ///< Such as "buffer created at".
   Stack stack;
+};
+
+/// A place in a kernel's source.
+struct Excerpt {
+  std::optional<std::string> file;
+  std::optional<std::uint32_t> line;
+  std::optional<std::uint32_t> column;
+  std::string source_line;
+  std::uint32_t underlined = 0;
 };
 
 struct Finding {
@@ -58,6 +71,8 @@ struct Finding {
   std::optional<std::uint32_t> column;
   std::string source_line;       ///< The text at `line`, which reports quote.
   std::uint32_t underlined = 0;  ///< Bytes of it from `column`.
+  std::optional<Excerpt> other;  ///< The second place involved, as in a race.
+  std::optional<std::array<std::uint64_t, 3>> other_work_item;
   /// Empty stacks are left out of reports.
   std::vector<LabelledStack> stacks;
   /// Findings are repeats when they agree in kind, severity, kernel, argument, source position, the first

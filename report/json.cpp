@@ -77,6 +77,12 @@ std::string to_json(const Finding& finding, std::span<const Backtrace> backtrace
   put(record, "file", finding.file);
   put(record, "line", finding.line);
   put(record, "column", finding.column);
+  if (finding.other) {
+    put(record, "other_file", finding.other->file);
+    put(record, "other_line", finding.other->line);
+    put(record, "other_column", finding.other->column);
+  }
+  put(record, "other_work_item", finding.other_work_item);
   for (const Backtrace& backtrace : backtraces) record["stacks"].push_back(object_for(backtrace));
   return end_record(record);
 }

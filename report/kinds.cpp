@@ -25,6 +25,10 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::map_overflow, "map-overflow", "write outside a mapped region"},
     {Kind::use_after_release, "use-after-release", "use after release"},
     {Kind::leak, "leak", "object never released"},
+    {Kind::missing_dependency, "missing-dependency", "missing dependency"},
+    {Kind::data_race, "data-race", "data race"},
+    {Kind::uninit_read, "uninit-read", "read of uninitialised memory"},
+    {Kind::barrier_divergence, "barrier-divergence", "barrier divergence"},
 });
 
 // A kind that lacks its row must not cost the user the finding.

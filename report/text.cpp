@@ -27,10 +27,10 @@ std::string headline(Kind kind, const std::optional<std::string>& kernel) {
   return fmt::format("{}{}{}", describe(kind).title, kernel ? " in kernel " : "", kernel.value_or(""));
 }
 
-std::string source_position(const Finding& finding) {
-  std::string position = finding.file.value_or("<source>");
-  if (finding.line) position += fmt::format(":{}", *finding.line);
-  if (finding.line && finding.column) position += fmt::format(":{}", *finding.column);
+std::string source_position(const Excerpt& excerpt) {
+  std::string position = excerpt.file.value_or("<source>");
+  if (excerpt.line) position += fmt::format(":{}", *excerpt.line);
+  if (excerpt.line && excerpt.column) position += fmt::format(":{}", *excerpt.column);
   return position;
 }
 
@@ -44,23 +44,23 @@ bool begins_character(char byte) { return (byte & 0xc0) != 0x80; }
 
 std::size_t width_of(const std::string& text) { return std::ranges::count_if(shown(text), begins_character); }
 
-void add_source(std::string& text, const Finding& finding) {
+void add_source(std::string& text, const Excerpt& excerpt) {
   // Generated kernels often stand on one line.
   constexpr std::size_t kContext = 80;
-  const std::string position = source_position(finding);
-  const std::string& line = finding.source_line;
+  const std::string position = source_position(excerpt);
+  const std::string& line = excerpt.source_line;
   const std::size_t indent = line.find_first_not_of(" \t\r");
   if (indent == std::string::npos) return add_line(text, "  {}", position);
 
   const std::size_t end = line.find_last_not_of(" \t\r") + 1;
-  const std::size_t at = std::clamp<std::size_t>(std::max(finding.column.value_or(1), 1U) - 1, indent, end);
-  const std::size_t length = std::min({std::size_t{finding.underlined}, end - at, kContext});
+  const std::size_t at = std::clamp<std::size_t>(std::max(excerpt.column.value_or(1), 1U) - 1, indent, end);
+  const std::size_t length = std::min({std::size_t{excerpt.underlined}, end - at, kContext});
   const std::size_t first = at - std::min(at - indent, kContext);
   const std::size_t last = std::min(end, at + length + kContext);
   const std::string lead =
       fmt::format("  {}    {}{}", position, first > indent ? "..." : "", line.substr(first, at - first));
   add_line(text, "{}{}", shown(lead + line.substr(at, last - at)), last < end ? "..." : "");
-  if (!finding.column) return;
+  if (!excerpt.column) return;
   add_line(text, "{:{}}{:~<{}}", "", width_of(lead), "^", std::max<std::size_t>(width_of(line.substr(at, length)), 1));
 }
 
@@ -107,7 +107,10 @@ std::string to_text(const Finding& finding, std::span<const Backtrace> backtrace
   std::string text;
   add_line(text, "clsan: {}: {} [{}]", name(finding.severity), headline(finding.kind, finding.kernel),
            describe(finding.kind).id);
-  if (finding.file || finding.line) add_source(text, finding);
+  if (finding.file || finding.line) {
+    add_source(text, {finding.file, finding.line, finding.column, finding.source_line, finding.underlined});
+  }
+  if (finding.other) add_source(text, *finding.other);
   if (!finding.message.empty()) add_line(text, "  {}", finding.message);
   for (const std::string& detail : finding.details) add_line(text, "  {}", detail);
   if (!finding.hint.empty()) add_line(text, "  hint: {}", finding.hint);
