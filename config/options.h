@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace clsan::config {
 
@@ -30,6 +31,11 @@ struct Options {
   bool uninit_reads = true;
   bool barriers = true;
   bool dependencies = true;
+  std::vector<std::string> kernels;
+  std::vector<std::string> exclude_kernels;
+  std::string suppressions;
+  std::string write_suppressions;
+  int watchdog_ms = 0;
 
   bool operator==(const Options&) const = default;
 };

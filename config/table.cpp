@@ -37,7 +37,18 @@ constexpr std::array kTable{
         "stand-ins",
         "Give red zones to sub-buffers and CL_MEM_USE_HOST_PTR buffers by running launches on padded copies."),
     row<&Options::leaks, values::Switch>("leaks", "Warn at exit about objects that were never released."),
-    row<&Options::halt_on_error, values::Switch>("halt-on-error", "Abort the program after the first error."),
+    row<&Options::kernels, values::Globs>(
+        "kernels", "Check only the kernels whose names match one of these globs, as in blur_*,sum."),
+    row<&Options::exclude_kernels, values::Globs>("exclude-kernels",
+                                                  "Run the kernels whose names match one of these globs unchecked."),
+    row<&Options::suppressions, values::PathPattern>(
+        "suppressions", "Count the findings that match a rule in this file instead of reporting them."),
+    row<&Options::write_suppressions, values::PathPattern>(
+        "write-suppressions", "Add a rule to this file for each finding that is reported."),
+    row<&Options::halt_on_error, values::Switch>(
+        "halt-on-error", "Wait for each launch, and abort the program inside the call that caused the first error."),
+    row<&Options::watchdog_ms, values::Milliseconds>(
+        "watchdog", "Report a launch that has run for longer than this, such as 30 or 0.5. 0 turns the watchdog off."),
     row<&Options::strict, values::Switch>("strict",
                                           "Fail the run on warnings too, when a kernel has no twin, and when the clsan "
                                           "command finds that the layer never loaded."),

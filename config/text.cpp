@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <locale>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -22,25 +23,48 @@ std::size_t edit_distance(std::string_view typed, std::string_view candidate) {
   return row.back();
 }
 
-// UTF-8 spells U+0080 to U+009F, which terminals also obey, as C2 80 to C2 9F.
-bool starts_with_c1_control(std::string_view text) {
-  return text.size() >= 2 && text[0] == '\xc2' && (static_cast<unsigned char>(text[1]) & 0xe0U) == 0x80;
+bool is_printable(char32_t character) {
+  const auto within = [&](char32_t first, char32_t last) { return character >= first && character <= last; };
+  const bool control = character < 0x20 || within(0x7f, 0x9f);
+  const bool rearranges_text = within(0x2028, 0x202e) || within(0x2066, 0x2069);
+  const bool surrogate = within(0xd800, 0xdfff);
+  return !control && !rearranges_text && !surrogate;
+}
+
+/// The size of the first character, or 0 when it has to be escaped.
+std::size_t printable_prefix(std::string_view text) {
+  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  const auto* first = reinterpret_cast<const char8_t*>(text.data());
+  const char8_t* next = first;
+  char32_t character = 0;
+  char32_t* written = &character;
+  std::mbstate_t state{};
+  utf8.in(state, first, first + text.size(), next, &character, &character + 1, written);
+  return written != &character && is_printable(character) ? static_cast<std::size_t>(next - first) : 0;
 }
 
 }  // namespace
 
 std::string printable(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const bool c1 = starts_with_c1_control(text.substr(i)) || (i > 0 && starts_with_c1_control(text.substr(i - 1)));
-    if (byte < 0x20 || byte == 0x7f || c1) {
-      result += {'\\', 'x', kDigits[byte >> 4U], kDigits[byte & 0xfU]};
+  while (!text.empty()) {
+    if (const std::size_t size = printable_prefix(text)) {
+      result += text.substr(0, size);
+      text.remove_prefix(size);
     } else {
-      result += text[i];
+      constexpr std::string_view kDigits = "0123456789abcdef";
+      const auto byte = static_cast<unsigned char>(text.front());
+      result += {'\\', 'x', kDigits[byte >> 4U], kDigits[byte & 0xfU]};
+      text.remove_prefix(1);
     }
   }
+  return result;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  std::ranges::transform(result, result.begin(),
+                         [](char letter) { return std::tolower(letter, std::locale::classic()); });
   return result;
 }
 

@@ -4,7 +4,9 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <optional>
+#include <sstream>
 
 #include "config/paths.h"
 #include "config/text.h"
@@ -14,12 +16,6 @@ namespace {
 
 // In the order of Mode.
 constexpr auto kModes = std::to_array<std::string_view>({"fast", "precise", "deep"});
-
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  std::ranges::transform(result, result.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return result;
-}
 
 std::optional<std::size_t> whole_number(std::string_view text, std::size_t limit) {
   std::size_t value = 0;
@@ -109,6 +105,41 @@ int Seconds::parse(std::string_view text) {
 }
 
 std::string Seconds::format(int value) { return std::to_string(value); }
+
+int Milliseconds::parse(std::string_view text) {
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds, std::chars_format::fixed);
+  if (error != std::errc{} || end != text.end() || !(seconds == 0 || (seconds >= 0.001 && seconds <= 86400))) {
+    throw Error("expected 0, or a number of seconds from 0.001 to 86400");
+  }
+  return static_cast<int>(std::lround(seconds * 1000));
+}
+
+std::string Milliseconds::format(int value) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), value / 1000.0, std::chars_format::fixed).ptr};
+}
+
+std::vector<std::string> Globs::parse(std::string_view text) {
+  std::string words(text);
+  std::ranges::replace(words, ',', ' ');
+  std::istringstream stream(words);
+  std::vector<std::string> globs;
+  for (std::string glob; stream >> glob;) {
+    // Such a glob matches no kernel, and the run would pass with nothing checked.
+    if (glob.find_first_of("|;{}()'\".") != std::string::npos) {
+      throw Error("expected names with *, ? or [...] in them and commas between them, as in blur_*,sum");
+    }
+    globs.push_back(glob);
+  }
+  return globs;
+}
+
+std::string Globs::format(const std::vector<std::string>& value) {
+  std::string text;
+  for (const std::string& glob : value) text += (text.empty() ? "" : ",") + glob;
+  return text;
+}
 
 }  // namespace values
 }  // namespace clsan::config

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "config/options.h"
 
@@ -49,6 +50,19 @@ struct Seconds {
   static constexpr std::string_view kPlaceholder = "N";
   static int parse(std::string_view text);
   static std::string format(int value);
+};
+
+/// Written in seconds.
+struct Milliseconds {
+  static constexpr std::string_view kPlaceholder = "SECONDS";
+  static int parse(std::string_view text);
+  static std::string format(int value);
+};
+
+struct Globs {
+  static constexpr std::string_view kPlaceholder = "GLOBS";
+  static std::vector<std::string> parse(std::string_view text);
+  static std::string format(const std::vector<std::string>& value);
 };
 
 }  // namespace clsan::config::values

@@ -45,7 +45,8 @@ Watch::Watch(const shadow::Queue& queue)
 Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue) {
   const std::lock_guard lock{mutex_};
   const shadow::Signature& signature = *order.signature;
-  const bool singly = signature.launches.load(std::memory_order_relaxed) < kLaunchesWatchedSingly;
+  const bool is_early = signature.launches.load(std::memory_order_relaxed) < kLaunchesWatchedSingly;
+  const bool singly = is_early && !order.excluded;
   const bool repeats = !singly && repeatable_ && repeatable_->arguments == order.arguments &&
                        repeatable_->geometry == order.geometry &&
                        (repeatable_->twin != nullptr) == (order.twin != nullptr);
@@ -72,7 +73,9 @@ Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::fu
   const shadow::Owned<cl_event> release_own_event{own_event};
 
   const std::uint64_t number = counters().launches.fetch_add(1, std::memory_order_relaxed) + 1;
-  if (singly) ++signature.launches;
+  if (is_early) ++signature.launches;
+  if (order.excluded) counters().excluded_launches.fetch_add(1, std::memory_order_relaxed);
+  last_is_excluded_ = order.excluded;
   if (order.twin) counters().twin_launches.fetch_add(1, std::memory_order_relaxed);
   last_has_event_ = event != nullptr;
   ++position_;
@@ -97,9 +100,11 @@ Watch::Written* Watch::find_written(const shadow::Allocation& allocation) {
 
 std::shared_ptr<Launch> Watch::prepare(const Order& order, const std::vector<Target>& targets, bool singly) {
   const shadow::Signature& signature = *order.signature;
-  const bool needs_no_marks = runs_are_safe_ && order.twin && order.twin->is_safe();
+  const bool needs_no_marks =
+      (runs_are_safe_ && order.twin && order.twin->is_safe()) || (last_is_excluded_ && order.excluded);
   const auto changes_writer = [&](const Target& target) {
     const Written* written = find_written(*target.memory->allocation);
+    if (written && written->excluded && order.excluded) return false;
     return written && (written->writer->run.last->signature.get() != &signature ||
                        written->writer->memory != target.memory || written->writer->arguments != target.arguments);
   };
@@ -117,8 +122,9 @@ std::shared_ptr<Launch> Watch::prepare(const Order& order, const std::vector<Tar
     if (only_the_host_wrote) scan_for_host(target.memory, nullptr);
   }
 
-  auto launch = std::make_shared<Launch>(order.signature, order.arguments, order.geometry,
-                                         singly ? report::Stack::capture() : report::Stack{});
+  auto launch =
+      std::make_shared<Launch>(order.signature, order.arguments, order.geometry,
+                               singly || report::needs_every_stack() ? report::Stack::capture() : report::Stack{});
   if (!order.twin) return launch;
   if (!log_) log_.emplace(*context_, workshop_, device_);
   launch->twin = order.twin->twin();
@@ -137,7 +143,8 @@ void Watch::record(const std::shared_ptr<Launch>& launch, std::vector<Target> ta
   for (Target& target : targets) {
     auto allocation = target.memory->allocation;
     Written* written = find_written(*allocation);
-    if (!written) written = &written_.emplace_back(Written{allocation, open_writer(launch, std::move(target))});
+    if (!written)
+      written = &written_.emplace_back(Written{allocation, open_writer(launch, std::move(target)), last_is_excluded_});
     written->writer->run.extend(launch);
   }
   repeatable_ = launch;
@@ -266,6 +273,17 @@ void Watch::seal() {
   for (auto checkpoint = pending_.rbegin(); checkpoint != pending_.rend(); ++checkpoint) {
     for (const Written& each : checkpoint->written) each.writer->sealed = true;
   }
+}
+
+std::uint64_t Watch::position() {
+  const std::lock_guard lock{mutex_};
+  return position_;
+}
+
+bool Watch::awaits(std::uint64_t first, std::uint64_t last) {
+  const std::lock_guard lock{mutex_};
+  const auto next = std::ranges::lower_bound(pending_, first, {}, &Checkpoint::position);
+  return next != pending_.end() && next->position <= last;
 }
 
 void Watch::scan_and_flush() {

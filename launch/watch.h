@@ -41,6 +41,7 @@ class Watch : public shadow::Attachment {
     const std::shared_ptr<shadow::Arguments>& arguments;
     const Geometry& geometry;
     TwinKernel* twin = nullptr;
+    bool excluded = false;  ///< It is followed only so that no other kernel is blamed for what it does.
   };
   /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
   Launched launch(const Order& order, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue);
@@ -63,6 +64,11 @@ class Watch : public shadow::Attachment {
   shadow::Owned<cl_event> follow_up(std::uint64_t position);
   /// Tells that a barrier orders everything so far before everything to come.
   void seal();
+
+  /// The position of the last command so far.
+  std::uint64_t position();
+  /// Whether results are still to come from a checkpoint at these positions.
+  bool awaits(std::uint64_t first, std::uint64_t last);
 
   /// Scans what is left and sees to it that the device gets there.
   void scan_and_flush();
@@ -90,6 +96,7 @@ class Watch : public shadow::Attachment {
   struct Written {
     std::shared_ptr<shadow::Allocation> allocation;
     std::shared_ptr<Writer> writer;
+    bool excluded = false;
   };
   struct Checkpoint {
     std::vector<Run> runs;  ///< The launches since the checkpoint before: one run, unless checkpoints were refused.
@@ -123,6 +130,7 @@ class Watch : public shadow::Attachment {
   std::vector<Run> runs_;                             ///< Since the last checkpoint.
   bool runs_are_safe_ = true;                         ///< They are all of twins that cannot kill the device.
   std::vector<std::shared_ptr<const Launch>> twins_;  ///< Since the last checkpoint.
+  bool last_is_excluded_ = false;
   bool device_is_dead_ = false;
   std::vector<Written> written_;
   std::deque<Checkpoint> pending_;

@@ -16,7 +16,6 @@ clsan_room(report
     log.cpp
     module.cpp
     output.cpp
-    printable.cpp
     reporter.cpp
     stack.cpp
     struct_search.cpp

@@ -33,6 +33,7 @@ enum class Kind : std::uint8_t {
   data_race,
   uninit_read,
   barrier_divergence,
+  hang,
 };
 
 enum class Severity : std::uint8_t { error, warning };

@@ -29,6 +29,7 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::data_race, "data-race", "data race"},
     {Kind::uninit_read, "uninit-read", "read of uninitialised memory"},
     {Kind::barrier_divergence, "barrier-divergence", "barrier divergence"},
+    {Kind::hang, "hang", "hang"},
 });
 
 // A kind that lacks its row must not cost the user the finding.

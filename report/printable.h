@@ -1,12 +1,9 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include "config/text.h"
 
 namespace clsan::report {
 
-/// The text with control characters and invalid UTF-8 written as \xNN, so that it stays on its line and cannot
-/// command a terminal.
-std::string printable(std::string_view text);
+using config::printable;
 
 }  // namespace clsan::report

@@ -129,6 +129,8 @@ const config::Options& options() noexcept {
   return *defaults;
 }
 
+bool needs_every_stack() noexcept { return options().halt_on_error; }
+
 void submit(const Finding& finding) noexcept {
   TheReporter::with([&](Reporter& reporter) { reporter.submit(finding); });
   if (finding.severity == Severity::error && options().halt_on_error) halt();

@@ -12,16 +12,20 @@ namespace clsan::report {
 struct Totals {
   std::uint64_t launches = 0;
   std::uint64_t launches_instrumented = 0;
+  std::uint64_t launches_excluded = 0;
 };
 
 /// Opens the logs and tells the clsan command, if there is one, that the layer loaded. Throws config::Error when a log
-/// cannot be opened.
+/// cannot be opened or the suppressions cannot be read.
 void start(const config::Options& options);
 
 /// The options given to start(), or the defaults before that.
 const config::Options& options() noexcept;
 
-/// Writes the finding to the logs, or only counts it when it is a repeat.
+/// Whether the options need a stack for every launch and event, where clsan would otherwise take a sample.
+bool needs_every_stack() noexcept;
+
+/// Writes the finding to the logs, or only counts it when it is a repeat or suppressed.
 void submit(const Finding& finding) noexcept;
 void submit(const std::optional<Finding>& finding) noexcept;
 

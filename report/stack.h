@@ -7,6 +7,7 @@
 namespace clsan::report {
 
 struct Module;
+struct ScriptFrame;
 struct StackRecord;
 
 /// Return addresses of a host call. Equal stacks share one record that lives for ever, so a Stack is one pointer,
@@ -21,6 +22,8 @@ class Stack {
   [[nodiscard]] std::span<const std::uintptr_t> addresses() const;
   /// For each address, the module that held it at the time of capture, or null.
   [[nodiscard]] std::span<const Module* const> modules() const;
+  /// The Python calls that led to the addresses, innermost first.
+  [[nodiscard]] std::span<const ScriptFrame> script() const;
   auto operator<=>(const Stack&) const = default;
 
  private:
