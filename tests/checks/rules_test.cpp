@@ -64,7 +64,7 @@ TEST(RedZoneHint, RecognisesOnePastTheEnd) {
 }
 
 TEST(RedZoneHint, OtherwiseGivesTheFarthestElement) {
-  EXPECT_THAT(finding_for({400, 100, 400, 483}).hint, HasSubstr("wrote element 120. That takes 484 bytes."));
+  EXPECT_THAT(finding_for({400, 100, 400, 483}).hint, HasSubstr("used element 120. That takes 484 bytes."));
 }
 
 TEST(RedZoneHint, RoundsNegativeBytesDownToTheirElement) {

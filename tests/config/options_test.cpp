@@ -66,7 +66,7 @@ TEST(Options, ABadValueNamesItsKey) {
   for (const std::string setting :
        {"redzone=65M", "redzone=67108865", "redzone=-1", "redzone=1.5K", "redzone=K", "redzone=", "redzone",
         "redzone=18014398509481984K", "redzone=99999999999999999999999", "error-exitcode=256", "error-exitcode=-1",
-        "leaks=maybe", "mode=deep", "json=%x", "json=a%", "log-file=%q{A"}) {
+        "leaks=maybe", "mode=slow", "json=%x", "json=a%", "log-file=%q{A"}) {
     EXPECT_THAT(error_from(setting), HasSubstr("option '" + setting.substr(0, setting.find('=')) + "'")) << setting;
   }
 }

@@ -15,10 +15,15 @@ class Transparency : public OnEachDevice {
  protected:
   static void expect_no_difference(const Program& program) {
     const Result bare = run({.wrapping = Wrapping::bare}, program);
-    const Result wrapped = run(program);
     EXPECT_THAT(bare, AllOf(ExitsWith(0), ::testing::Not(Prints(""))));
-    EXPECT_THAT(wrapped, IsClean());
-    EXPECT_EQ(wrapped.out, bare.out);
+    const auto expect_the_same = [&](const Conditions& conditions) {
+      const Result wrapped = run(conditions, program);
+      EXPECT_THAT(wrapped, IsClean());
+      EXPECT_EQ(wrapped.out, bare.out) << wrapped.err;
+    };
+    expect_the_same({.mode = Mode::fast});
+    // Under strict, a launch without a twin fails the run.
+    if (GetParam() == Device::any) expect_the_same({.mode = Mode::precise, .options = {"strict=1"}});
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Transparency, each_device(), device_name);

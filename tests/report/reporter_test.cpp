@@ -75,7 +75,7 @@ class Reporter : public ::testing::Test {
 
 TEST_F(Reporter, CleanRunPrintsOneLineOnce) {
   run([] {
-    start({});
+    start({.mode = config::Mode::fast});
     submit(std::nullopt);
     summarize({.launches = 3});
     summarize({.launches = 4});
@@ -96,7 +96,7 @@ TEST_F(Reporter, RepeatsAreWrittenOnceAndCountedInTheSummary) {
   Too far.
 clsan: note: Unchecked.
 clsan: seen 100 times: out-of-bounds write in kernel square [oob-write] (report 1)
-clsan: 1 error, 0 warnings; 0 launches in fast mode
+clsan: 1 error, 0 warnings; 0 of 0 launches instrumented
 )");
   const Json summary = records("log").at(2);
   EXPECT_EQ(summary["errors"], 1);
@@ -141,7 +141,7 @@ TEST_F(Reporter, HaltOnErrorSumsUpAndAborts) {
     return 0;
   });
   EXPECT_EQ(status, 128 + SIGABRT);
-  EXPECT_THAT(file("stderr"), EndsWith("clsan: 1 error, 1 warning; 7 launches in fast mode\n"));
+  EXPECT_THAT(file("stderr"), EndsWith("clsan: 1 error, 1 warning; 0 of 7 launches instrumented\n"));
 }
 
 TEST_F(Reporter, LogFileIsAppendedToInPlaceOfStandardError) {

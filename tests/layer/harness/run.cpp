@@ -45,7 +45,8 @@ void choose_device(Command& command, Device device) {
 }
 
 void wrap(Command& command, const Conditions& conditions) {
-  std::vector<std::string> options = {"mode=fast", "cache-dir=" + built("tests/cache"),
+  std::vector<std::string> options = {conditions.mode == Mode::fast ? "mode=fast" : "mode=precise",
+                                      "cache-dir=" + built("tests/cache"),
                                       "json=" + (command.folder / kJsonLog).string()};
   options.insert(options.end(), conditions.options.begin(), conditions.options.end());
 

@@ -21,9 +21,13 @@ enum class Wrapping : std::uint8_t {
   bare,
 };
 
+/// Most tests are of red zones, blame and dying devices, which twins would forestall.
+enum class Mode : std::uint8_t { fast, precise };
+
 struct Conditions {
   Device device = Device::any;
   Wrapping wrapping = Wrapping::command;
+  Mode mode = Mode::fast;
   std::vector<std::string> options;  ///< Each as "key=value".
   Environment environment;
 };
