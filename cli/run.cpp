@@ -9,6 +9,7 @@
 #include "cli/unchecked.h"
 #include "config/paths.h"
 #include "config/session.h"
+#include "report/suppressions.h"
 
 namespace clsan::cli {
 
@@ -18,8 +19,11 @@ Ending execute(const RunProgram& request) {
 
   const auto program = find_program(request.command.front());
   const auto layer = find_layer();
+  report::check_suppressions(request.options);
   config::Options options = prepare_logs(request.options, program);
   options.cache_dir = config::anchored(options.cache_dir);
+  options.suppressions = config::anchored(options.suppressions);
+  options.write_suppressions = config::anchored(options.write_suppressions);
   const Scratch scratch;
   const config::Session session(scratch.path());
   const auto unfit_loader = arrange_loader(program, scratch.path());

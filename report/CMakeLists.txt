@@ -9,6 +9,7 @@ clsan_room(report
   SOURCES
     debug_info.cpp
     fmt.cpp
+    focus.cpp
     host_structs.cpp
     json.cpp
     kinds.cpp
@@ -16,9 +17,12 @@ clsan_room(report
     log.cpp
     module.cpp
     output.cpp
+    python.cpp
     reporter.cpp
+    rules.cpp
     stack.cpp
     struct_search.cpp
+    suppressions.cpp
     symbolizer.cpp
     text.cpp
   USES clsan_config Threads::Threads)

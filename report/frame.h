@@ -12,7 +12,16 @@ struct Frame {
   std::string file;
   std::uint32_t line = 0;
   std::string module;
-  std::uintptr_t address = 0;  ///< Inside the call instruction, as addr2line takes it for `module`.
+  std::uintptr_t address = 0;  ///< Inside the call instruction, as addr2line takes it for `module`. 0 in a script.
+};
+
+/// One call in a Python script.
+struct ScriptFrame {
+  std::uint32_t line = 0;
+  std::string function;
+  std::string file;
+
+  auto operator<=>(const ScriptFrame&) const = default;
 };
 
 /// A stack as it is shown, innermost frame first.

@@ -37,7 +37,7 @@ Json object_for(const Frame& frame) {
   if (frame.line != 0) object["line"] = frame.line;
   put(object, "module", frame.module);
   // As text, because many JSON readers round large numbers.
-  object["address"] = fmt::format("{:#x}", frame.address);
+  if (frame.address != 0) object["address"] = fmt::format("{:#x}", frame.address);
   return object;
 }
 
@@ -104,6 +104,7 @@ std::string to_json(const Summary& summary) {
   if (summary.totals) {
     record["launches"] = summary.totals->launches;
     record["launches_instrumented"] = summary.totals->launches_instrumented;
+    if (summary.totals->launches_excluded > 0) record["launches_excluded"] = summary.totals->launches_excluded;
   }
   for (const Tally& tally : summary.repeats) record["repeats"].push_back(object_for(tally));
   return end_record(record);

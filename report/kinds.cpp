@@ -37,6 +37,8 @@ constexpr KindInfo kUnknown{Kind{}, "unknown", "fault"};
 
 }  // namespace
 
+std::span<const KindInfo> all_kinds() { return kKinds; }
+
 const KindInfo& describe(Kind kind) {
   const auto* row = std::ranges::find(kKinds, kind, &KindInfo::kind);
   return row == kKinds.end() ? kUnknown : *row;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "report/finding.h"
@@ -11,6 +12,8 @@ struct KindInfo {
   std::string_view id;  ///< Scripts depend on it, so it never changes.
   std::string_view title;
 };
+
+std::span<const KindInfo> all_kinds();
 
 const KindInfo& describe(Kind kind);
 

@@ -54,6 +54,11 @@ Module describe(const dl_phdr_info& info) {
   return {path.string(), std::string(build_id(info)), info.dlpi_addr, is_program};
 }
 
+bool is_named(const Module& module, std::initializer_list<std::string_view> prefixes) {
+  const auto name = std::string_view{module.path}.substr(module.path.rfind('/') + 1);
+  return !module.is_program && std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
+}
+
 template <typename Visit>
 void visit_modules_until(Visit visit) {
   dl_iterate_phdr(
@@ -69,6 +74,27 @@ std::optional<Module> module_holding(std::uintptr_t address) {
     return found.has_value();
   });
   return found;
+}
+
+AddressRange range_of_module_holding(std::uintptr_t address) {
+  AddressRange range;
+  visit_modules_until([&](const dl_phdr_info& info) {
+    if (!holds(info, address)) return false;
+    for (const Segment& segment : segments(info)) {
+      if (segment.p_type != PT_LOAD) continue;
+      range.begin = std::min<std::uintptr_t>(range.begin, info.dlpi_addr + segment.p_vaddr);
+      range.end = std::max<std::uintptr_t>(range.end, info.dlpi_addr + segment.p_vaddr + segment.p_memsz);
+    }
+    return true;
+  });
+  return range;
+}
+
+// Python wheels bring their own libraries, as libOpenCL-<hash>.so.
+bool is_clsan_or_loader(const Module& module) { return is_named(module, {"libclsan.so", "libOpenCL.", "libOpenCL-"}); }
+
+bool is_python_binding(const Module& module) {
+  return is_named(module, {"_cl.", "_ctypes.", "_cffi_backend.", "libffi.", "libffi-"});
 }
 
 std::uint64_t modules_unloaded() {

@@ -17,7 +17,19 @@ struct Module {
   auto operator<=>(const Module&) const = default;
 };
 
+struct AddressRange {
+  [[nodiscard]] bool holds(std::uintptr_t address) const { return address >= begin && address < end; }
+
+  std::uintptr_t begin = UINTPTR_MAX;
+  std::uintptr_t end = 0;
+};
+
 std::optional<Module> module_holding(std::uintptr_t address);
+AddressRange range_of_module_holding(std::uintptr_t address);
+
+bool is_clsan_or_loader(const Module& module);
+/// Whether it only passes a script's calls on, as PyOpenCL's extension and ctypes do.
+bool is_python_binding(const Module& module);
 
 /// How many modules the process has unloaded. While it stays the same, so does the meaning of an address.
 std::uint64_t modules_unloaded();

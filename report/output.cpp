@@ -99,6 +99,10 @@ void Output::write(std::string_view bytes) {
   }
 }
 
+bool Output::is_terminal() const {
+  return (pattern_.empty() && isatty(STDERR_FILENO) == 1) || (is_our_file(descriptor_) && isatty(descriptor_) == 1);
+}
+
 void Output::after_fork() {
   // A child that turns into a daemon must not keep the reader of standard error waiting.
   if (pattern_.empty() || config::is_per_process(pattern_)) {

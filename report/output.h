@@ -25,6 +25,9 @@ class Output {
   /// Appends in one write, and raises no signal. Throws std::system_error.
   void write(std::string_view bytes);
 
+  /// Whether the next write would go to a terminal.
+  [[nodiscard]] bool is_terminal() const;
+
   void after_fork();
 
  private:

@@ -8,10 +8,12 @@
 #include <exception>
 
 #include "config/session.h"
+#include "report/focus.h"
 #include "report/json.h"
 #include "report/ledger.h"
 #include "report/log.h"
 #include "report/process_wide.h"
+#include "report/suppressions.h"
 #include "report/symbolizer.h"
 #include "report/text.h"
 
@@ -22,14 +24,26 @@ namespace {
 std::atomic<const config::Options*> started_options;
 std::atomic<Totals (*)()> totals_source;
 std::atomic<bool> has_failed;
+std::atomic<bool> every_stack;
 
 class Reporter {
  public:
   void start(const config::Options& options) {
-    if (!options.log_file.empty()) text_ = open(options.log_file);
+    suppressions_ = Suppressions{options};
+    every_stack = options.halt_on_error || suppressions_.name_a_library();
+    if (!options.log_file.empty()) {
+      text_ = open(options.log_file);
+      text_output_ = files_.back();
+    }
     if (!options.json.empty()) json_ = open(options.json);
     started_options = new config::Options(options);
     config::announce(config::Milestone::layer_loaded);
+  }
+
+  bool suppresses(const Finding& finding) {
+    if (!suppressions_.cover(finding)) return false;
+    suppressed_.enter(finding);
+    return true;
   }
 
   void submit(const Finding& finding) {
@@ -37,6 +51,11 @@ class Reporter {
     const bool fails = finding.severity == Severity::error || options().strict;
     if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
     if (is_to_be_written(ledger_.enter(finding))) write(finding, backtraces(finding));
+    try {
+      suppressions_.write_rule_for(finding);
+    } catch (const config::Error& error) {
+      note({fmt::format("Some rules are missing: {}.", error.what())});
+    }
   }
 
   void note(const Note& note) {
@@ -48,12 +67,14 @@ class Reporter {
     Summary summary = ledger_.summary();
     summary.mode = options().mode;
     summary.totals = totals;
+    const Summary hidden = suppressed_.summary();
+    summary.suppressed = hidden.errors + hidden.warnings + hidden.unlisted;
     write(summary);
   }
 
   void after_fork() {
     has_failed = summarized_ = limit_mentioned_ = false;
-    ledger_ = {};
+    ledger_ = suppressed_ = {};
     standard_error_->after_fork();
     for (const auto& file : files_) file->after_fork();
   }
@@ -82,14 +103,17 @@ class Reporter {
   void write(const Parts&... parts) {
     // The text goes to a pipe more often, where it can block.
     if (json_) json_->write(to_json(parts...));
-    text_.write(to_text(parts...));
+    text_.write(to_text(parts..., text_output_->is_terminal() ? terminal_colour() : Colour::off));
   }
 
   std::shared_ptr<Output> standard_error_ = std::make_shared<Output>();
   std::vector<std::shared_ptr<Output>> files_;
+  std::shared_ptr<Output> text_output_ = standard_error_;
   Log text_{standard_error_, standard_error_};
   std::optional<Log> json_;
   Ledger ledger_;
+  Ledger suppressed_;
+  Suppressions suppressions_;
   Symbolizer symbolizer_;
   bool summarized_ = false;
   bool limit_mentioned_ = false;
@@ -129,11 +153,16 @@ const config::Options& options() noexcept {
   return *defaults;
 }
 
-bool needs_every_stack() noexcept { return options().halt_on_error; }
+bool needs_every_stack() noexcept { return every_stack.load(std::memory_order_relaxed); }
 
 void submit(const Finding& finding) noexcept {
-  TheReporter::with([&](Reporter& reporter) { reporter.submit(finding); });
-  if (finding.severity == Severity::error && options().halt_on_error) halt();
+  if (is_excluded(finding)) return;
+  bool suppressed = false;
+  TheReporter::with([&](Reporter& reporter) {
+    suppressed = reporter.suppresses(finding);
+    if (!suppressed) reporter.submit(finding);
+  });
+  if (!suppressed && finding.severity == Severity::error && options().halt_on_error) halt();
 }
 
 void submit(const std::optional<Finding>& finding) noexcept {
@@ -141,6 +170,7 @@ void submit(const std::optional<Finding>& finding) noexcept {
 }
 
 void note(const Note& note) noexcept {
+  if (note.kernel && is_excluded(*note.kernel)) return;
   TheReporter::with([&](Reporter& reporter) { reporter.note(note); });
 }
 

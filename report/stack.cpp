@@ -4,18 +4,21 @@
 
 #include <array>
 #include <deque>
+#include <map>
 #include <set>
 #include <string_view>
 #include <unordered_map>
 
 #include "report/module.h"
 #include "report/process_wide.h"
+#include "report/python.h"
 
 namespace clsan::report {
 
 struct StackRecord {
   std::vector<std::uintptr_t> addresses;
   std::vector<const Module*> modules;
+  std::span<const ScriptFrame> script;
 };
 
 namespace {
@@ -27,21 +30,23 @@ using Addresses = std::span<const std::uintptr_t>;
 
 class Records {
  public:
-  const StackRecord* intern(Addresses addresses) {
+  const StackRecord* intern(Addresses addresses, std::vector<ScriptFrame> calls) {
+    if (records_.size() == kMaxRecords && !by_script_.contains(calls)) return nullptr;
+    auto& [script, latest] = *by_script_.try_emplace(std::move(calls)).first;
     const std::uint64_t unloaded = modules_unloaded();
-    const auto known = latest_.find(bytes_of(addresses));
-    if (known != latest_.end() && known->second.unloaded == unloaded) return known->second.record;
+    const auto known = latest.find(bytes_of(addresses));
+    if (known != latest.end() && known->second.unloaded == unloaded) return known->second.record;
 
     // After an unload the same addresses may belong to another library, which makes them another site.
     auto modules = modules_of(addresses);
-    if (known != latest_.end() && known->second.record->modules == modules) {
+    if (known != latest.end() && known->second.record->modules == modules) {
       known->second.unloaded = unloaded;
       return known->second.record;
     }
     if (records_.size() == kMaxRecords) return nullptr;
-    records_.push_back({{addresses.begin(), addresses.end()}, std::move(modules)});
+    records_.push_back({{addresses.begin(), addresses.end()}, std::move(modules), script});
     const StackRecord& record = records_.back();
-    latest_[bytes_of(record.addresses)] = {&record, unloaded};
+    latest[bytes_of(record.addresses)] = {&record, unloaded};
     return &record;
   }
 
@@ -67,11 +72,13 @@ class Records {
 
   std::deque<StackRecord> records_;
   std::set<Module> modules_;
-  std::unordered_map<std::string_view, Latest> latest_;
+  std::map<std::vector<ScriptFrame>, std::unordered_map<std::string_view, Latest>> by_script_;
 };
 
 struct Trace {
   std::uintptr_t first;  ///< Frames before this return address are those of the capture itself.
+  /// The interpreter's own path through one line changes as it warms up, which must not make that another site.
+  bool ends_at_interpreter;
   std::array<std::uintptr_t, kMaxFrames> addresses{};
   std::size_t size = 0;
 };
@@ -79,20 +86,30 @@ struct Trace {
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   auto& trace = *static_cast<Trace*>(data);
   const std::uintptr_t address = _Unwind_GetIP(context);
-  if (address == 0) return _URC_END_OF_STACK;
+  if (address == 0 || (trace.ends_at_interpreter && is_in_interpreter(address))) return _URC_END_OF_STACK;
   if (trace.size > 0 || address == trace.first) trace.addresses[trace.size++] = address;
   return trace.size == kMaxFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+std::vector<ScriptFrame> script_frames_or_none() noexcept {
+  try {
+    return script_frames();
+  } catch (const std::bad_alloc&) {
+    return {};
+  }
 }
 
 }  // namespace
 
 [[gnu::noinline]] Stack Stack::capture() {
-  Trace trace{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0))};
+  std::vector<ScriptFrame> script = script_frames_or_none();
+  Trace trace{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)), !script.empty()};
   _Unwind_Backtrace(add_frame, &trace);
   Stack stack;
   if (trace.size == 0) return stack;
-  ProcessWide<Records>::with(
-      [&](Records& records) { stack.record_ = records.intern({trace.addresses.data(), trace.size}); });
+  ProcessWide<Records>::with([&](Records& records) {
+    stack.record_ = records.intern({trace.addresses.data(), trace.size}, std::move(script));
+  });
   return stack;
 }
 
@@ -104,6 +121,11 @@ std::span<const std::uintptr_t> Stack::addresses() const {
 std::span<const Module* const> Stack::modules() const {
   if (empty()) return {};
   return record_->modules;
+}
+
+std::span<const ScriptFrame> Stack::script() const {
+  if (empty()) return {};
+  return record_->script;
 }
 
 }  // namespace clsan::report

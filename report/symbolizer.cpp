@@ -6,6 +6,9 @@
 namespace clsan::report {
 namespace {
 
+// A native library's calls must leave room in the report for the script that called it.
+constexpr std::size_t kMostAboveScript = 3;
+
 bool is_named(const std::filesystem::path& module, std::string_view prefix) {
   return module.filename().native().starts_with(prefix);
 }
@@ -26,18 +29,19 @@ std::vector<Frame> Symbolizer::frames(Stack stack) {
 
   std::vector<Frame> frames;
   for (; index < modules.size() && (frames.empty() || !is_outermost(frames.back())); ++index) {
+    if (!stack.script().empty() && modules[index] && is_python_binding(*modules[index])) break;
     std::ranges::move(frames_at(modules[index], addresses[index], files), std::back_inserter(frames));
   }
   // Threads and stripped programs show no main, and begin in the C library.
   while (!frames.empty() && is_named(frames.back().module, "libc.so")) frames.pop_back();
+  if (!stack.script().empty()) frames.resize(std::min(frames.size(), kMostAboveScript));
+  for (const ScriptFrame& call : stack.script()) frames.push_back({call.function, call.file, call.line});
   return frames;
 }
 
 bool Symbolizer::is_plumbing(const Module* module, OpenFiles& files) {
   if (module == nullptr || module->is_program) return false;
-  // Python wheels bring their own loader, as libOpenCL-<hash>.so.
-  if (is_named(module->path, "libOpenCL.") || is_named(module->path, "libOpenCL-")) return true;
-  if (is_named(module->path, "libclsan.so")) return true;
+  if (is_clsan_or_loader(*module)) return true;
   if (const auto known = plumbing_.find(module); known != plumbing_.end()) return known->second;
   return plumbing_[module] = files.try_emplace(module, *module).first->second.defines("clGetLayerInfo");
 }

@@ -14,7 +14,7 @@ namespace clsan::report {
 /// Turns stacks into the frames that a user wants to see, and remembers what it has looked up. Not thread-safe.
 class Symbolizer {
  public:
-  /// The program's own frames, from its call into OpenCL down to main.
+  /// The program's own frames, from its call into OpenCL down to main, or on into the Python script.
   std::vector<Frame> frames(Stack stack);
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "report/kinds.h"
 #include "report/printable.h"
@@ -12,6 +13,16 @@ namespace {
 
 constexpr std::size_t kMaxFrames = 6;
 constexpr std::size_t kMaxFunctionSize = 100;
+
+constexpr std::string_view kBold = "1";
+constexpr std::string_view kRed = "1;31";
+constexpr std::string_view kGreen = "1;32";
+constexpr std::string_view kMagenta = "1;35";
+constexpr std::string_view kCyan = "1;36";
+
+std::string styled(Colour colour, std::string_view style, std::string_view words) {
+  return colour == Colour::on ? fmt::format("\x1b[{}m{}\x1b[0m", style, printable(words)) : printable(words);
+}
 
 template <typename... Args>
 void add_line(std::string& text, fmt::format_string<Args...> format, Args&&... args) {
@@ -44,7 +55,7 @@ bool begins_character(char byte) { return (byte & 0xc0) != 0x80; }
 
 std::size_t width_of(const std::string& text) { return std::ranges::count_if(shown(text), begins_character); }
 
-void add_source(std::string& text, const Excerpt& excerpt) {
+void add_source(std::string& text, const Excerpt& excerpt, Colour colour) {
   // Generated kernels often stand on one line.
   constexpr std::size_t kContext = 80;
   const std::string position = source_position(excerpt);
@@ -61,7 +72,8 @@ void add_source(std::string& text, const Excerpt& excerpt) {
       fmt::format("  {}    {}{}", position, first > indent ? "..." : "", line.substr(first, at - first));
   add_line(text, "{}{}", shown(lead + line.substr(at, last - at)), last < end ? "..." : "");
   if (!excerpt.column) return;
-  add_line(text, "{:{}}{:~<{}}", "", width_of(lead), "^", std::max<std::size_t>(width_of(line.substr(at, length)), 1));
+  const std::string caret = fmt::format("{:~<{}}", "^", std::max<std::size_t>(width_of(line.substr(at, length)), 1));
+  text += fmt::format("{:{}}{}\n", "", width_of(lead), styled(colour, kGreen, caret));
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -97,41 +109,51 @@ std::string argument(const Tally& tally) {
 std::string coverage(const Summary& summary) {
   if (!summary.totals) return {};
   const std::string launches = counted(summary.totals->launches, "launch", "launches");
-  if (summary.mode == config::Mode::fast) return fmt::format("; {} in fast mode", launches);
-  return fmt::format("; {} of {} instrumented", summary.totals->launches_instrumented, launches);
+  const std::uint64_t left_out = summary.totals->launches_excluded;
+  const std::string excluded = left_out > 0 ? fmt::format(", {} excluded", left_out) : "";
+  if (summary.mode == config::Mode::fast) return fmt::format("; {} in fast mode{}", launches, excluded);
+  return fmt::format("; {} of {} instrumented{}", summary.totals->launches_instrumented, launches, excluded);
 }
 
 }  // namespace
 
-std::string to_text(const Finding& finding, std::span<const Backtrace> backtraces) {
-  std::string text;
-  add_line(text, "clsan: {}: {} [{}]", name(finding.severity), headline(finding.kind, finding.kernel),
-           describe(finding.kind).id);
+Colour terminal_colour() {
+  const char* refused = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return (refused && *refused) || (terminal && std::string_view{terminal} == "dumb") ? Colour::off : Colour::on;
+}
+
+std::string to_text(const Finding& finding, std::span<const Backtrace> backtraces, Colour colour) {
+  const std::string_view style = finding.severity == Severity::error ? kRed : kMagenta;
+  std::string text =
+      fmt::format("clsan: {} {} [{}]\n", styled(colour, style, fmt::format("{}:", name(finding.severity))),
+                  styled(colour, kBold, headline(finding.kind, finding.kernel)), describe(finding.kind).id);
   if (finding.file || finding.line) {
-    add_source(text, {finding.file, finding.line, finding.column, finding.source_line, finding.underlined});
+    add_source(text, {finding.file, finding.line, finding.column, finding.source_line, finding.underlined}, colour);
   }
-  if (finding.other) add_source(text, *finding.other);
+  if (finding.other) add_source(text, *finding.other, colour);
   if (!finding.message.empty()) add_line(text, "  {}", finding.message);
   for (const std::string& detail : finding.details) add_line(text, "  {}", detail);
-  if (!finding.hint.empty()) add_line(text, "  hint: {}", finding.hint);
+  if (!finding.hint.empty()) text += fmt::format("  {} {}\n", styled(colour, kCyan, "hint:"), printable(finding.hint));
   add_backtraces(text, backtraces);
   return text;
 }
 
-std::string to_text(const Note& note) {
-  std::string text;
-  add_line(text, "clsan: note: {}{}", note.kernel ? fmt::format("kernel {}: ", *note.kernel) : "", note.message);
+std::string to_text(const Note& note, Colour colour) {
+  std::string text = fmt::format("clsan: {} ", styled(colour, kCyan, "note:"));
+  add_line(text, "{}{}", note.kernel ? fmt::format("kernel {}: ", *note.kernel) : "", note.message);
   return text;
 }
 
-std::string to_text(const Summary& summary) {
+std::string to_text(const Summary& summary, Colour colour) {
   std::string text;
   for (const Tally& tally : summary.repeats) {
     add_line(text, "clsan: seen {} times: {}{} [{}] (report {})", tally.occurrences, headline(tally.kind, tally.kernel),
              argument(tally), describe(tally.kind).id, tally.finding);
   }
-  add_line(text, "clsan: {}, {}{}{}", counted(summary.errors, "error", "errors"),
-           counted(summary.warnings, "warning", "warnings"),
+  text += "clsan: " + styled(colour, summary.errors > 0 ? kRed : kGreen, counted(summary.errors, "error", "errors"));
+  add_line(text, ", {}{}{}{}", counted(summary.warnings, "warning", "warnings"),
+           summary.suppressed > 0 ? fmt::format(", {} suppressed", summary.suppressed) : "",
            summary.unlisted > 0 ? fmt::format(", {} more not listed", summary.unlisted) : "", coverage(summary));
   return text;
 }

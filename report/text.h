@@ -10,8 +10,13 @@
 /// Reports as people read them: whole lines, safe to show on a terminal.
 namespace clsan::report {
 
-std::string to_text(const Finding& finding, std::span<const Backtrace> backtraces);
-std::string to_text(const Note& note);
-std::string to_text(const Summary& summary);
+enum class Colour : std::uint8_t { off, on };
+
+/// What a terminal should get, going by NO_COLOR and TERM.
+Colour terminal_colour();
+
+std::string to_text(const Finding& finding, std::span<const Backtrace> backtraces, Colour colour = Colour::off);
+std::string to_text(const Note& note, Colour colour = Colour::off);
+std::string to_text(const Summary& summary, Colour colour = Colour::off);
 
 }  // namespace clsan::report
