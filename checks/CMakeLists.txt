@@ -7,6 +7,7 @@ clsan_room(checks
     device_fault.cpp
     element_size.cpp
     formula.cpp
+    hang.cpp
     launch_config.cpp
     layouts.cpp
     leak.cpp

@@ -6,8 +6,10 @@ clsan_room(interceptors
     builds.cpp
     command.cpp
     contexts.cpp
+    escort.cpp
     events.cpp
     extensions.cpp
+    halt.cpp
     images.cpp
     kernels.cpp
     launches.cpp
@@ -19,4 +21,5 @@ clsan_room(interceptors
     svm.cpp
     transfers.cpp
     uploads.cpp
+    watchdog.cpp
   USES clsan_checks)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "launch/watches.h"
+#include "report/reporter.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -40,7 +41,7 @@ bool is_event_stack_sampled() {
   constexpr std::uint64_t kThenOneIn = 61;  // A prime, so as not to fall in step with the program's loops.
   static constinit std::atomic<std::uint64_t> events{0};
   const std::uint64_t number = events.fetch_add(1, std::memory_order_relaxed);
-  return number < kAllAtFirst || number % kThenOneIn == 0;
+  return number < kAllAtFirst || number % kThenOneIn == 0 || report::needs_every_stack();
 }
 
 }  // namespace

@@ -6,21 +6,20 @@
 #include "checks/launch_config.h"
 #include "checks/status.h"
 #include "checks/use_after_release.h"
+#include "interceptors/escort.h"
 #include "interceptors/extensions.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/source_checks.h"
 #include "launch/stand_ins.h"
 #include "launch/watches.h"
+#include "report/focus.h"
 
 namespace clsan::interceptors {
 namespace {
 
 using shadow::Argument;
 using shadow::Kernel;
-
-/// Enqueues a kernel with the program's sizes and wait list.
-using Enqueue = std::function<cl_int(cl_kernel kernel, cl_event* event)>;
 
 void (*before_early_launch)(const shadow::Queue&) = nullptr;
 
@@ -73,10 +72,10 @@ cl_int check_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
   return too_much ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }
 
-cl_int check(const Kernel& kernel, const shadow::Queue& queue) {
+cl_int check(const Kernel& kernel, const shadow::Queue& queue, bool excluded) {
   if (const cl_int status = refuse_released_arguments(kernel)) return status;
   if (kernel.signature->launches < launch::kLaunchesWatchedSingly && before_early_launch) before_early_launch(queue);
-  return kernel.checked ? CL_SUCCESS : check_new_arguments(kernel, queue);
+  return kernel.checked || excluded ? CL_SUCCESS : check_new_arguments(kernel, queue);
 }
 
 void check_sizes(Kernel& kernel, const launch::Geometry& geometry, bool has_twin) {
@@ -131,6 +130,16 @@ cl_int launch_original(Command& command, Kernel& kernel, const launch::Geometry&
   return command.end_at(launched.position, launched.status);
 }
 
+cl_int launch_excluded(Command& command, const Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+                       const Enqueue& enqueue_kernel) {
+  close_written_samples(kernel);
+  const auto enqueue = [&](cl_event* out) { return enqueue_kernel(static_cast<cl_kernel>(kernel.handle), out); };
+  const launch::Watch::Order order{
+      .signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry, .excluded = true};
+  const auto launched = launch::watch_of(*command.queue()).launch(order, event, enqueue);
+  return command.end_at(launched.position, launched.status);
+}
+
 /// Returns the launch's position in the queue. Throws launch::NoTwin.
 std::uint64_t launch_twin(const shadow::Queue& queue, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
                           const Enqueue& enqueue) {
@@ -178,10 +187,14 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
     return status;
   }
 
+  const bool excluded = report::is_excluded(kernel->signature->name);
   cl_int refusal = CL_SUCCESS;
-  report::attempt([&] { refusal = check(*kernel, *queue); });
+  report::attempt([&] { refusal = check(*kernel, *queue, excluded); });
   if (refusal != CL_SUCCESS) return refusal;
-  const cl_int status = launch_checked(command, *kernel, geometry, event, enqueue);
+  Escort escort{command, enqueue};
+  const cl_int status = excluded ? launch_excluded(command, *kernel, geometry, event, escort.enqueue())
+                                 : launch_checked(command, *kernel, geometry, event, escort.enqueue());
+  if (status == CL_SUCCESS) escort.follow(*kernel, geometry);
   if (status != CL_SUCCESS) report::attempt([&] { explain(*kernel, geometry, queue->device, status); });
   return status;
 }

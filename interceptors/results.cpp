@@ -12,6 +12,7 @@
 #include "checks/status.h"
 #include "interceptors/call.h"
 #include "launch/watches.h"
+#include "report/focus.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -33,9 +34,7 @@ void collect() {
     const report::Finding finding = checks::bad_access(access);
     for (std::uint64_t seen = 0; seen < access.occurrences; ++seen) report::submit(finding);
   }
-  for (const launch::Damage& damage : harvest.damage) {
-    for (const report::Finding& finding : checks::red_zone_damage(damage)) report::submit(finding);
-  }
+  for (const launch::Damage& damage : harvest.damage) report_damage(damage);
 }
 
 bool may_mean_dead_device(const shadow::Context& context, cl_int status) {
@@ -57,6 +56,17 @@ void report_dead_device(shadow::Context& context, cl_int status) {
 }
 
 }  // namespace
+
+void report_damage(const launch::Damage& damage) {
+  const auto is_excluded = [](const auto& launch) { return launch && report::is_excluded(launch->signature->name); };
+  const bool by_excluded = is_excluded(damage.run.last);
+  if (by_excluded && std::ranges::all_of(damage.rivals, is_excluded)) return;
+  if (by_excluded || std::ranges::any_of(damage.rivals, is_excluded)) {
+    report::note({"Writes outside a buffer are not reported while an excluded kernel may be writing to it too."});
+    return;
+  }
+  for (const report::Finding& finding : checks::red_zone_damage(damage)) report::submit(finding);
+}
 
 void collect_results() noexcept { report::attempt(collect); }
 

@@ -60,6 +60,8 @@ void check_pointer(const Binding& binding, bool has_twin) {
   if (memory) report_at_launch(checks::data_type(binding));
 }
 
+}  // namespace
+
 void close_written_samples(const shadow::Kernel& kernel) {
   const auto& arguments = kernel.arguments->list;
   for (size_t index = 0; index < arguments.size(); ++index) {
@@ -70,8 +72,6 @@ void close_written_samples(const shadow::Kernel& kernel) {
     if (shadow::Memory* memory = argument.memory()) memory->sample().close();
   }
 }
-
-}  // namespace
 
 void check_against_source(const shadow::Kernel& kernel, const launch::Geometry& geometry, std::uint64_t launch_number,
                           bool has_twin) {

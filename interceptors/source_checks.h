@@ -11,4 +11,7 @@ namespace clsan::interceptors {
 void check_against_source(const shadow::Kernel& kernel, const launch::Geometry& geometry, std::uint64_t launch_number,
                           bool has_twin);
 
+/// Tells that what the host put in the memory that this kernel may write is no longer there.
+void close_written_samples(const shadow::Kernel& kernel);
+
 }  // namespace clsan::interceptors

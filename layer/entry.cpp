@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "config/text.h"
 #include "interceptors/call.h"
 #include "interceptors/install.h"
 #include "layer/process.h"
@@ -33,7 +34,7 @@ cl_int attach(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_r
   try {
     layer::start_process();
   } catch (const std::exception& error) {
-    std::ignore = std::fprintf(stderr, "clsan: %s\n", error.what());
+    std::ignore = std::fprintf(stderr, "clsan: %s\n", config::printable(error.what()).c_str());
     _exit(kBadSetUp);
   }
   attached = true;

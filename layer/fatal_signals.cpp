@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "checks/device_fault.h"
-#include "checks/red_zone.h"
 #include "interceptors/results.h"
 #include "launch/watches.h"
 #include "layer/crash_site.h"
@@ -47,9 +46,7 @@ void report_crash(int signal, const siginfo_t& info, const CrashSite& site) {
 
   interceptors::collect_results();
   for (const auto& watch : watches) watch->context().device_lost = true;
-  for (const launch::Damage& each : damage) {
-    for (const report::Finding& finding : checks::red_zone_damage(each)) report::submit(finding);
-  }
+  std::ranges::for_each(damage, interceptors::report_damage);
   checks::Fault fault{.symptom = std::string{"SIG"} + sigabbrev_np(signal)};
   if (signal != SIGILL && info.si_code != SI_KERNEL) fault.address = reinterpret_cast<std::uintptr_t>(info.si_addr);
   report::submit(checks::device_fault(fault, suspects));

@@ -10,6 +10,7 @@
 #include "checks/leak.h"
 #include "interceptors/launches.h"
 #include "interceptors/results.h"
+#include "interceptors/watchdog.h"
 #include "launch/watches.h"
 #include "layer/fatal_signals.h"
 #include "report/attempt.h"
@@ -26,12 +27,13 @@ constinit report::Totals before_fork;
 
 report::Totals totals() {
   return {launch::counters().launches - before_fork.launches,
-          launch::counters().twin_launches - before_fork.launches_instrumented};
+          launch::counters().twin_launches - before_fork.launches_instrumented,
+          launch::counters().excluded_launches - before_fork.launches_excluded};
 }
 
 void after_fork_in_child() {
   is_forked = true;
-  before_fork = {launch::counters().launches, launch::counters().twin_launches};
+  before_fork = {launch::counters().launches, launch::counters().twin_launches, launch::counters().excluded_launches};
 }
 
 /// exit() runs the destructors of its thread's variables first, while the driver's static objects are all intact.
@@ -86,7 +88,9 @@ void start_process() {
 }
 
 void leave_driver() {
-  if (!is_forked && !settled.exchange(true)) interceptors::settle();
+  if (is_forked || settled.exchange(true)) return;
+  interceptors::settle();
+  interceptors::stop_watchdog();
 }
 
 void summarize() { report::summarize(totals()); }
