@@ -1,0 +1,145 @@
+// In precise mode an access is checked against the memory that its pointer came from.
+
+#include "harness/harness.h"
+#include "harness/marks.h"
+
+namespace clsan::testing {
+namespace {
+
+/// For a kernel `k` that takes 4 ints, 8 ints and `over`.
+void expect_marks_with_two_buffers(const char* source) {
+  expect_marked_findings(
+      source, [&](Session& cl, int over) { cl.launch(with(cl.kernel("k", source), cl.ints(4), cl.ints(8), over)); });
+}
+
+class PreciseMemory : public OnEachDevice {};
+INSTANTIATE_TEST_SUITE_P(, PreciseMemory, each_device(), device_name);
+
+TEST_P(PreciseMemory, SubBuffersSvmHostMemoryAndNullHaveTheirOwnBounds) {
+  static constexpr const char* kSource = R"(
+    kernel void k(global int* part, global int* svm, global int* host, global int* none, int over) {
+      part[3 + over] = 1;   //> oob-write; arg_name=part; offset=16; buffer_size=16
+      part[-over] = 1;      //> oob-write; arg_name=part; offset=-4
+      svm[5 + over] = 1;    //> oob-write; arg_name=svm; offset=32; buffer_size=32
+      svm[-2 - over] = 1;   //> oob-write; arg_name=svm; offset=-4
+      host[2 + over] = 1;   //> oob-write; arg_name=host; offset=12; buffer_size=12
+      if (none || over) part[0] = none[1];  //> oob-read; arg_name=none; offset=4; message~which is null
+    })";
+  const auto program = [](Session& cl, int over) {
+    alignas(4096) static int host[4];
+    cl_mem part = cl.sub_buffer(cl.buffer(4 * cl.base_alignment()), cl.base_alignment(), 16);
+    const Svm inside{static_cast<int*>(cl.svm(32)) + 2};
+    cl.launch(with(cl.kernel("k", kSource), part, inside, cl.buffer(12, CL_MEM_USE_HOST_PTR, host), cl_mem{}, over));
+    cl.finish();
+    require(host[3] == 0);
+  };
+  expect_marked_findings(kSource, program, GetParam());
+}
+
+TEST(PreciseOrigin, BoundsFollowEachNewArgument) {
+  static constexpr const char* kSource = R"(
+    kernel void k(global int* cells, local int* scratch) {
+      scratch[7] = 1;          //> oob-write; buffer_size=28; launch=3
+      cells[7] = scratch[0];   //> oob-write; buffer_size=28; launch=2
+    })";
+  expect_marked_findings(kSource, [](Session& cl, int over) {
+    cl_kernel kernel = cl.kernel("k", kSource);
+    const size_t count = 8 - over;
+    cl.launch(with(kernel, cl.ints(8), Local{32}));
+    cl.launch(with(kernel, cl.ints(count)));
+    cl.launch(with(kernel, cl.ints(8), Local{count * sizeof(int)}));
+  });
+}
+
+TEST(PreciseOrigin, PointersAreFollowedThroughHelpersChoicesStructsAndLoops) {
+  expect_marks_with_two_buffers(R"(
+    typedef struct { int count; global int* cells; } View;
+    int at(global const int* p, int i) { return p[i]; }  //> oob-read; arg_name=small  //> oob-read; arg_name=large
+    int forward(global const int* p, int i) { return at(p + 1, i - 1); }
+    void set(int* p, int i) { p[i] = 1; }                //> oob-write; offset=12; message~private array own
+    global int* second(global int* a, global int* b) { return b + 1; }
+    int last(View view) { return view.cells[view.count - 1]; }  //> oob-read; arg_name=large; offset=32
+
+    kernel void k(global int* small, global int* large, int over) {
+      int own[3], x = at(small, 3 + over) + forward(large, 7 + over);
+      set(own, 2 + over);
+      x += second(large, small)[2 + over];     //> oob-read; arg_name=small; offset=16
+      x += (over ? small : large)[7];          //> oob-read; arg_name=small; offset=28
+      global int* p = large;
+      if (over) p = small;
+      x += p[4];                               //> oob-read; arg_name=small; offset=16
+      for (p = large; p < large + 8 + 3 * over;) x += *p++;  //> oob-read; offset=32; count=3; details~byte 40
+      global int *a = large, *b = small;
+      for (int i = 0; i <= over; i++) {
+        x += a[5];                             //> oob-read; arg_name=small; count=1
+        p = a, a = b, b = p;
+      }
+      const View view = {8 + over, large};
+      x += last(view);
+      x += ((global int*)(ulong)small)[3 + over];  //> oob-read; arg_name=small; offset=16
+      x += (small + 1000)[-1000] + (small - 1)[1];
+      x += small[over * (large - small)];      //> oob-read; arg_name=small
+      large[0] = x + own[2];
+    })");
+}
+
+TEST(PreciseOrigin, ArraysInStructsEndWithTheMember) {
+  expect_marks_with_two_buffers(R"(
+    typedef struct { int id; int inner[2]; int after; } Cell;
+    typedef struct { int count; int items[1]; } List;
+    kernel void k(global Cell* one, global Cell* two, int over) {
+      Cell own = two[1 + over];           //> oob-read; offset=32; access_size=16
+      one->inner[1 + over] = 1;           //> oob-write; arg_name=one; offset=8; buffer_size=8; message~array inner
+      two[1].inner[-over] = 1;            //> oob-write; arg_name=two; offset=-4; buffer_size=8
+      own.inner[1 + over] = 1;            //> oob-write; offset=8; message~inner in the private variable own
+      two[1 + over].after = own.id;       //> oob-write; offset=44; access_size=4; buffer_size=32
+      one[over] = own;                    //> oob-write; offset=16; access_size=16
+      ((global List*)two)->items[6 + over] = 1;  //> oob-write; offset=32; buffer_size=32
+      int grid[2][3] = {{0}};
+      one->id = grid[0][5 + over];        //> oob-read; offset=24; buffer_size=24
+    })");
+}
+
+TEST(PreciseOrigin, KernelThatCallsAKernelIsTheOneNamed) {
+  static constexpr const char* kSource = R"(
+    kernel void callee(global int* p, int i) {
+      p[i] = 1;  //> oob-write; kernel=k; arg_name=large; offset=32  //> oob-write; kernel=callee; arg_name=p; offset=16
+    }
+    kernel void k(global int* small, global int* large, int over) { callee(large + 2, 5 + over); })";
+  expect_marked_findings(kSource, [](Session& cl, int over) {
+    cl.launch(with(cl.kernel("k", kSource), cl.ints(4), cl.ints(8), over));
+    cl.launch(with(cl.kernel("callee", kSource), cl.ints(4), 3 + over));
+  });
+}
+
+TEST(PreciseProof, RangeThatIsOneTooWideProvesNothing) {
+  expect_marks_with_two_buffers(R"(
+    kernel void k(global int* small, global int* large, int over) {
+      int own[4] = {0};
+      if (over) for (int i = 0; i <= 4; i++) own[i] = 1;          //> oob-write; offset=16; count=1
+      if (over) for (int i = 0; i < 4; i++) own[i - 1] = 1;       //> oob-write; offset=-4
+      for (int i = 0; i < 4; i++) { i += over * i; own[i] = 1; }  //> oob-write; offset=24
+      own[over * 4 & 4] = 1;       //> oob-write; offset=16
+      own[-over % 4] = 1;          //> oob-write; offset=-4
+      own[(uint)over * 4 % 5] = 1;  //> oob-write; offset=16
+      int index = 3, *alias = &index;
+      *alias += over;
+      small[0] = own[index];       //> oob-read; offset=16
+    })");
+}
+
+TEST(PreciseProof, CheckLeftOutForASmallGroupIsMadeForALargerOne) {
+  static constexpr const char* kSource = R"(
+    kernel void k(global int* out) {
+      local int tile[8];
+      tile[get_local_id(0)] = 1;  //> oob-write; launch=2; offset=32; count=1; work_item=[8,0,0]
+      out[get_global_id(0)] = 1;
+    })";
+  expect_marked_findings(kSource, [](Session& cl, int over) {
+    cl_kernel kernel = with(cl.kernel("k", kSource), cl.ints(9));
+    for (const size_t group : {8, 8 + over, 8}) cl.launch(kernel, {.global = group, .local = group});
+  });
+}
+
+}  // namespace
+}  // namespace clsan::testing
