@@ -59,6 +59,8 @@ struct Interpreter {
   AddressRange module;
 };
 
+Address word_at(Address address) { return *reinterpret_cast<const Address*>(address); }
+
 template <typename Symbol>
 bool find(Symbol& symbol, const char* name) {
   void* found = dlsym(RTLD_DEFAULT, name);
@@ -81,10 +83,10 @@ std::optional<Interpreter> find_interpreter() {
   const std::string_view version = get_version();
   const auto* layout =
       std::ranges::find_if(kLayouts, [&](const Layout& each) { return version.starts_with(each.version); });
-  // Builds that have these lay objects out differently.
-  void* other = nullptr;
-  if (layout == kLayouts.end() || find(other, "_Py_DecRefShared") || find(other, "_Py_ForgetReference"))
-    return std::nullopt;
+  if (layout == kLayouts.end()) return std::nullopt;
+  // Free-threaded builds, and those that trace references, give every object a longer header.
+  Address type_type = 0;
+  if (!find(type_type, "PyType_Type") || word_at(python.code_type + kTypeOfObject) != type_type) return std::nullopt;
   python.layout = *layout;
   python.module = range_of_module_holding(reinterpret_cast<Address>(get_version));
   return python;
@@ -94,8 +96,6 @@ const std::optional<Interpreter>& interpreter() {
   static const auto found = find_interpreter();
   return found;
 }
-
-Address word_at(Address address) { return *reinterpret_cast<const Address*>(address); }
 
 /// An interpreter that ends frees its daemon threads' frames. With `may_vanish`, that gives zeros and no crash.
 template <std::size_t kCount>
