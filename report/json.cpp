@@ -24,6 +24,12 @@ void put(Json& object, const char* key, const Container& value) {
   if (!value.empty()) object[key] = value;
 }
 
+void put_source_line(Json& record, const char* key, const std::string& line) {
+  // Generated source may be one line of a megabyte.
+  constexpr std::size_t kLongest = 1000;
+  if (line.size() <= kLongest) put(record, key, line);
+}
+
 Json begin_record(std::string_view type) { return {{"schema", kSchema}, {"type", type}, {"pid", getpid()}}; }
 
 std::string end_record(const Json& record) {
@@ -77,10 +83,14 @@ std::string to_json(const Finding& finding, std::span<const Backtrace> backtrace
   put(record, "file", finding.file);
   put(record, "line", finding.line);
   put(record, "column", finding.column);
+  put_source_line(record, "source_line", finding.source_line);
+  if (finding.underlined != 0) record["length"] = finding.underlined;
   if (finding.other) {
     put(record, "other_file", finding.other->file);
     put(record, "other_line", finding.other->line);
     put(record, "other_column", finding.other->column);
+    put_source_line(record, "other_source_line", finding.other->source_line);
+    if (finding.other->underlined != 0) record["other_length"] = finding.other->underlined;
   }
   put(record, "other_work_item", finding.other_work_item);
   for (const Backtrace& backtrace : backtraces) record["stacks"].push_back(object_for(backtrace));
