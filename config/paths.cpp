@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "config/options.h"
+#include "config/session.h"
 #include "config/text.h"
 
 namespace clsan::config {
@@ -72,6 +73,8 @@ std::string expand_path(std::string_view pattern) {
         break;
       case Piece::Kind::variable:
         const char* value = std::getenv(piece.text.c_str());
+        // mpirun lists OpenCL devices itself, and has none of the variables that it gives the ranks.
+        if (value == nullptr && under_command()) value = "unset";
         if (value == nullptr) {
           throw Error("the path " + quote(pattern) + " needs the variable " + quote(piece.text) + ", which is not set");
         }

@@ -6,7 +6,8 @@
 /// Patterns for log paths: %p (process id), %h (host name), %q{VAR} (environment variable) and %% (a percent sign).
 namespace clsan::config {
 
-/// The path for this process. Throws Error for a malformed pattern or a variable that is not set.
+/// The path for this process. Throws Error for a malformed pattern or a variable that is not set;
+/// under the clsan command such a variable becomes "unset".
 std::string expand_path(std::string_view pattern);
 
 /// Whether the pattern holds %p, so that no two processes share the file.
