@@ -1,17 +1,37 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(PUGIXML_INCLUDE_DIR pugixml.hpp REQUIRED)
+find_library(PUGIXML_ARCHIVE libpugixml.a REQUIRED)
 
 clsan_room(cli
-  SOURCES check.cpp check_line.cpp child.cpp command_line.cpp diagnostic.cpp environment.cpp help.cpp layer_list.cpp
-          linker.cpp loader.cpp logs.cpp program.cpp run.cpp scratch.cpp source_file.cpp unchecked.cpp
+  SOURCES capture.cpp check.cpp check_line.cpp child.cpp command_line.cpp diagnostic.cpp environment.cpp help.cpp
+          layer_list.cpp linker.cpp loader.cpp logs.cpp man_page.cpp manual.cpp program.cpp run.cpp scratch.cpp
+          source_file.cpp unchecked.cpp
+          digest/command.cpp digest/junit.cpp digest/log_file.cpp digest/merger.cpp digest/place.cpp digest/prose.cpp
+          digest/record.cpp digest/sarif.cpp digest/source_tree.cpp
+          doctor/command.cpp doctor/setup.cpp doctor/trial.cpp
   USES clsan_compiler clsan_config clsan_report)
-target_link_libraries(clsan_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(clsan_cli SYSTEM PRIVATE ${PUGIXML_INCLUDE_DIR})
+target_link_libraries(clsan_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${PUGIXML_ARCHIVE} ${CMAKE_DL_LIBS})
 target_compile_definitions(clsan_cli PRIVATE
   CLSAN_VERSION="${PROJECT_VERSION}" CLSAN_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
 
 add_executable(clsan main.cpp)
+add_executable(clsan::clsan ALIAS clsan)
 target_link_libraries(clsan PRIVATE clsan_cli)
-# Other distributions have older C++ runtimes.
-target_link_options(clsan PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(clsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-install(TARGETS clsan RUNTIME DESTINATION bin)
+install(TARGETS clsan EXPORT clsan RUNTIME DESTINATION bin)
+
+add_executable(clsan_probe doctor/probe.cpp)
+target_include_directories(clsan_probe PRIVATE ${PROJECT_BINARY_DIR}/rooms/cli)
+target_compile_definitions(clsan_probe PRIVATE
+  CL_HPP_ENABLE_EXCEPTIONS CL_HPP_TARGET_OPENCL_VERSION=120 CL_HPP_MINIMUM_OPENCL_VERSION=120)
+target_link_libraries(clsan_probe PRIVATE OpenCL::OpenCL)
+# It must get the loader that other programs get, wherever the build found one.
+set_target_properties(clsan_probe PROPERTIES
+  OUTPUT_NAME clsan-probe RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/clsan SKIP_BUILD_RPATH ON)
+install(TARGETS clsan_probe RUNTIME DESTINATION libexec/clsan)
+add_dependencies(clsan clsan_probe)
+
+# Other distributions have older C++ runtimes. The probe uses the system's, as the drivers that it loads do.
+target_link_options(clsan PRIVATE -static-libstdc++ -static-libgcc)

@@ -1,11 +1,10 @@
 #include "cli/check.h"
 
-#include <fmt/format.h>
-
 #include <cstdlib>
 #include <iostream>
 #include <set>
 
+#include "cli/counted.h"
 #include "cli/diagnostic.h"
 #include "cli/failure.h"
 #include "cli/source_file.h"
@@ -37,10 +36,6 @@ std::vector<std::string> diagnostics_of(const compiler::Unit& unit) {
   for (const compiler::Flaw& flaw : facts->flaws) texts.push_back(diagnostic(flaw));
   for (const std::string& error : facts->errors) texts.push_back(report::printable(error) + '\n');
   return texts;
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace

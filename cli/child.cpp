@@ -50,9 +50,7 @@ Ending supervise(pid_t child, const sigset_t& signals) {
     siginfo_t info{};
     const int signal = ::sigwaitinfo(&signals, &info);
     int status = 0;
-    if (::waitpid(child, &status, WNOHANG) == child) {
-      return WIFSIGNALED(status) ? Ending{128 + WTERMSIG(status), WTERMSIG(status)} : Ending{WEXITSTATUS(status)};
-    }
+    if (::waitpid(child, &status, WNOHANG) == child) return ending_of(status);
     if (signal < 0 || signal == SIGCHLD) continue;
     forward(info, child);
     // The shell watches this process to learn that the job has stopped.
@@ -61,6 +59,11 @@ Ending supervise(pid_t child, const sigset_t& signals) {
 }
 
 }  // namespace
+
+Ending ending_of(int wait_status) {
+  if (WIFSIGNALED(wait_status)) return {128 + WTERMSIG(wait_status), WTERMSIG(wait_status)};
+  return {WEXITSTATUS(wait_status)};
+}
 
 Ending run_child(const std::filesystem::path& program, const std::vector<std::string>& arguments) {
   const std::vector<char*> argv = c_strings(arguments);

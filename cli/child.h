@@ -11,6 +11,9 @@ struct Ending {
   int signal = 0;  ///< The signal that ended the process, if one did.
 };
 
+/// Takes a status from waitpid().
+Ending ending_of(int wait_status);
+
 /// Runs the program to its end with this process's streams, environment, signal mask and ignored signals, and passes
 /// on the signals that this process gets. They stay blocked afterwards, so that cleaning up is not cut short.
 /// Throws Failure.

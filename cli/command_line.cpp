@@ -6,6 +6,7 @@
 #include "cli/check_line.h"
 #include "cli/failure.h"
 #include "cli/help.h"
+#include "cli/man_page.h"
 #include "config/table.h"
 #include "config/text.h"
 
@@ -13,6 +14,7 @@ namespace clsan::cli {
 namespace {
 
 constexpr const char* kMarkdownFlag = "--help-markdown";
+constexpr const char* kManFlag = "--help-man";
 
 struct Parts {
   std::vector<std::string> flags;
@@ -55,6 +57,7 @@ std::string flag_of(const config::Option& option) { return "--" + std::string(op
 void declare_flags(CLI::App& app) {
   app.set_version_flag("--version", "clsan " CLSAN_VERSION);
   app.add_flag(kMarkdownFlag);
+  app.add_flag(kManFlag);
   for (const config::Option& option : config::table()) {
     (option.is_switch ? app.add_flag(flag_of(option)) : app.add_option(flag_of(option)))->take_all();
   }
@@ -68,14 +71,10 @@ config::Options options_from(const CLI::App& app) {
   return options;
 }
 
-}  // namespace
-
-Request parse_command_line(std::span<const std::string> words) {
-  CLI::App app;
-  declare_flags(app);
-  auto [flags, command, after_dashes] = split_at_program(words, app);
+/// Returns the text that a flag such as --help asks for.
+std::optional<PrintText> parse(CLI::App& app, std::span<const std::string> words) {
   try {
-    app.parse(std::vector(flags.rbegin(), flags.rend()));
+    app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
     return PrintText{help_text()};
   } catch (const CLI::CallForVersion& version) {
@@ -83,12 +82,58 @@ Request parse_command_line(std::span<const std::string> words) {
   } catch (const CLI::ParseError& error) {
     throw Failure(config::printable(error.what()));
   }
+  return std::nullopt;
+}
+
+Request parse_report(std::span<const std::string> words, const config::Options& options, int error_exitcode) {
+  using Format = ReportLogs::Format;
+  const std::map<std::string, Format> formats{
+      {"text", Format::text}, {"sarif", Format::sarif}, {"junit", Format::junit}};
+  ReportLogs request{.strict = options.strict, .error_exitcode = error_exitcode};
+  std::string format = "text";
+  CLI::App app;
+  app.add_option("--format", format)->check(CLI::IsMember(formats));
+  app.add_option("--source-root", request.source_root)->check(CLI::ExistingDirectory);
+  app.add_option("--error-exitcode", request.error_exitcode)->check(CLI::Range(0, 255));
+  app.add_flag("--strict", request.strict);
+  app.add_option("LOG", request.logs);
+  if (auto text = parse(app, words)) return *text;
+  if (request.logs.empty()) {
+    throw Failure("no log to read; try 'clsan report run.jsonl', or 'clsan -- report' to run a program of that name");
+  }
+  request.format = formats.at(format);
+  return request;
+}
+
+Request parse_doctor(std::span<const std::string> words, config::Options options) {
+  Diagnose request{std::move(options)};
+  CLI::App app;
+  app.add_option("PROGRAM", request.program);
+  if (auto text = parse(app, words)) return *text;
+  return request;
+}
+
+}  // namespace
+
+Request parse_command_line(std::span<const std::string> words) {
+  CLI::App app;
+  declare_flags(app);
+  auto [flags, command, after_dashes] = split_at_program(words, app);
+  if (auto text = parse(app, flags)) return *text;
   if (app.count(kMarkdownFlag) != 0) return PrintText{markdown_table()};
+  if (app.count(kManFlag) != 0) return PrintText{man_page()};
 
   config::Options options = options_from(app);
   if (command.empty()) throw Failure("no program to run; try 'clsan ./app' or 'clsan --help'");
-  if (command.front() == "check" && !after_dashes)
-    return parse_check(std::span(command).subspan(1), std::move(options));
+  if (!after_dashes) {
+    const auto rest = std::span(command).subspan(1);
+    if (command.front() == "check") return parse_check(rest, std::move(options));
+    if (command.front() == "doctor") return parse_doctor(rest, std::move(options));
+    // Writing a report succeeds whatever it holds, unless the command line itself asks otherwise.
+    if (command.front() == "report") {
+      return parse_report(rest, options, app.count("--error-exitcode") != 0 ? options.error_exitcode : 0);
+    }
+  }
   return RunProgram{std::move(options), std::move(command)};
 }
 

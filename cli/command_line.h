@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -24,8 +26,23 @@ struct CheckSources {
   std::vector<std::string> build_options;  ///< Each with its value attached, as in "-Imy headers".
 };
 
+struct ReportLogs {
+  enum class Format : std::uint8_t { text, sarif, junit };
+
+  std::vector<std::string> logs;  ///< Never empty. "-" is standard input.
+  Format format = Format::text;
+  std::optional<std::string> source_root;
+  bool strict = false;
+  int error_exitcode = 0;
+};
+
+struct Diagnose {
+  config::Options options;
+  std::optional<std::string> program;
+};
+
 /// What the user asked for. A subcommand is one more alternative, with its own execute().
-using Request = std::variant<PrintText, RunProgram, CheckSources>;
+using Request = std::variant<PrintText, RunProgram, CheckSources, ReportLogs, Diagnose>;
 
 /// Takes the words after the command's name. Throws Failure or config::Error.
 Request parse_command_line(std::span<const std::string> words);

@@ -2,19 +2,15 @@
 
 #include <iomanip>
 #include <sstream>
+#include <utility>
 
-#include "config/table.h"
+#include "cli/manual.h"
 
 namespace clsan::cli {
 namespace {
 
 constexpr int kIndent = 26;
 constexpr std::size_t kWidth = 80;
-
-std::string usage(const config::Option& option) {
-  const std::string value = '=' + std::string(option.placeholder);
-  return "--" + std::string(option.key) + (option.is_switch ? '[' + value + ']' : value);
-}
 
 void print_entry(std::ostream& out, const std::string& flag, const std::string& description) {
   out << std::left << std::setw(kIndent) << "  " + flag;
@@ -32,21 +28,22 @@ void print_entry(std::ostream& out, const std::string& flag, const std::string& 
 
 }  // namespace
 
+std::string usage(const config::Option& option) {
+  const std::string value = '=' + std::string(option.placeholder);
+  return "--" + std::string(option.key) + (option.is_switch ? '[' + value + ']' : value);
+}
+
 std::string help_text() {
   std::ostringstream out;
-  out << "Usage: clsan [options] [--] program [arguments...]\n"
-         "       clsan [options] check kernel.cl... [-DNAME[=VALUE]] [-IDIR] [-cl-std=CL2.0]\n\n"
-         "Runs an OpenCL program, and its child processes, under the sanitizer.\n"
-         "'clsan check' looks for faults in kernel source files, and needs no device.\n\n"
-         "Options:\n";
-  for (const config::Option& option : config::table()) {
-    const std::string preset = option.write({});
-    print_entry(out, usage(option), std::string(option.help) + (preset.empty() ? "" : " Default: " + preset + '.'));
+  for (const char* lead = "Usage: "; const std::string_view words : manual::kUsages) {
+    out << std::exchange(lead, "       ") << "clsan " << words << '\n';
   }
-  print_entry(out, "-h, --help", "Print this text.");
-  print_entry(out, "--version", "Print the version.");
-  out << "\nEvery option is also a key of CLSAN_OPTIONS, as in redzone=16K:leaks=0. The flag\n"
-         "wins. Paths expand %p (process id), %h (host name), %q{VAR} and %%.\n";
+  out << '\n' << manual::kPurpose << '\n';
+  for (const auto& [title, entries] : manual::sections()) {
+    out << '\n' << title << ":\n";
+    for (const auto& [term, text] : entries) print_entry(out, term, text);
+  }
+  out << '\n' << manual::kSettings << '\n';
   return out.str();
 }
 

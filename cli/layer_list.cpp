@@ -14,8 +14,10 @@ namespace clsan::cli {
 
 namespace fs = std::filesystem;
 
+fs::path install_prefix() { return fs::canonical("/proc/self/exe").parent_path().parent_path(); }
+
 fs::path find_layer() {
-  fs::path layer = fs::canonical("/proc/self/exe").parent_path().parent_path() / "lib/libclsan.so";
+  fs::path layer = install_prefix() / "lib/libclsan.so";
   const std::string shown = config::quote(layer.string());
   if (::access(layer.c_str(), R_OK) != 0) {
     throw Failure("cannot read the layer " + shown + ": " + std::strerror(errno) +

@@ -5,6 +5,9 @@
 
 namespace clsan::cli {
 
+/// The folder above this executable's bin/.
+std::filesystem::path install_prefix();
+
 /// The libclsan.so that belongs to this executable. Throws Failure.
 std::filesystem::path find_layer();
 

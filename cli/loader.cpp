@@ -23,12 +23,6 @@ std::string contents(const fs::path& file) {
   return std::move(bytes).str();
 }
 
-// Trying the loader instead would start the drivers. It must both read the variable and look up a layer's entry point.
-bool loads_layers(const fs::path& loader) {
-  const std::string bytes = contents(loader);
-  return bytes.find("OPENCL_LAYERS") != std::string::npos && bytes.find("clInitLayer") != std::string::npos;
-}
-
 bool ignores_layers(const fs::path& loader) { return !loader.empty() && !loads_layers(loader); }
 
 // Empty if there is none. A loader bundled under a name of its own, as in PyOpenCL's wheel, is not ours to replace.
@@ -37,11 +31,6 @@ fs::path loader_of(const fs::path& program, const std::string& preload = {}) {
     if (library.filename().string().starts_with(kLinkName)) return library;
   }
   return {};
-}
-
-fs::path loader_linked_or_opened_by(const fs::path& program) {
-  const fs::path linked = loader_of(program);
-  return linked.empty() ? loader_of(program, kSoname) : linked;
 }
 
 // A loader that is already in use was chosen by the user, so it outranks the distribution's.
@@ -74,8 +63,19 @@ void preload(const fs::path& loader) {
 
 }  // namespace
 
+fs::path loader_linked_or_opened_by(const fs::path& program) {
+  const fs::path linked = loader_of(program);
+  return linked.empty() ? loader_of(program, kSoname) : linked;
+}
+
+// Trying the loader instead would start the drivers. It must both read the variable and look up a layer's entry point.
+bool loads_layers(const fs::path& loader) {
+  const std::string bytes = contents(loader);
+  return bytes.find("OPENCL_LAYERS") != std::string::npos && bytes.find("clInitLayer") != std::string::npos;
+}
+
 std::optional<fs::path> arrange_loader(const fs::path& program, const fs::path& scratch) {
-  // This executable has no search path of its own, so it stands in for scripts and child processes.
+  // No loader lies on this executable's own search path, so it stands in for scripts and child processes.
   const fs::path self = "/proc/self/exe";
   const std::vector in_use{loader_linked_or_opened_by(program), loader_of(self, kSoname), loader_of(self, kLinkName)};
   const auto unfit = std::ranges::find_if(in_use, ignores_layers);

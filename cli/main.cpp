@@ -6,6 +6,8 @@
 #include "cli/check.h"
 #include "cli/child.h"
 #include "cli/command_line.h"
+#include "cli/digest/command.h"
+#include "cli/doctor/command.h"
 #include "cli/failure.h"
 #include "cli/run.h"
 

@@ -11,6 +11,13 @@ function(clsan_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endfunction()
 
+# clsan_pytest(<name> <file>) makes one CTest test of a pytest file. Debian's pytest belongs to Debian's Python.
+function(clsan_pytest name file)
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m pytest -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT "CLSAN_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support")
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(mock)
 add_subdirectory(config)
@@ -20,4 +27,5 @@ add_subdirectory(compiler_tool)
 add_subdirectory(twin)
 add_subdirectory(checks)
 add_subdirectory(cli)
+add_subdirectory(install)
 add_subdirectory(layer)

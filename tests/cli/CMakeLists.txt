@@ -12,6 +12,16 @@ add_executable(announce programs/announce.cpp)
 target_link_libraries(announce PRIVATE clsan_config)
 add_dependencies(cli_test clsan clsan_compiler_tool announce)
 
+add_executable(run_kernel programs/run_kernel.c)
+target_include_directories(run_kernel PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_compile_options(run_kernel PRIVATE -g)
+target_link_libraries(run_kernel PRIVATE OpenCL::OpenCL)
+
+clsan_pytest(Command.Doctor doctor_test.py)
+clsan_pytest(Command.ManyProcesses processes_test.py)
+clsan_pytest(Command.Report report_test.py)
+clsan_pytest(Command.ReportFormats report_formats_test.py)
+
 function(fake_loader folder name)
   add_library(loader_${folder} SHARED programs/fake_loader.c)
   set_target_properties(loader_${folder} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})

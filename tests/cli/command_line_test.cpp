@@ -21,7 +21,7 @@ TEST_F(CommandLine, AMistakeStopsTheRunAndIsNamed) {
   const std::map<std::string, std::string> mistakes{{"--redzon=1", "'redzone'"},  {"--redzone=big", "'big'"},
                                                     {"--leaks=maybe", "'leaks'"}, {"-strict", "write --strict"},
                                                     {"--json", "needs a value"},  {"--leaks=", "needs a value"},
-                                                    {"--mode=deep", "'fast'"}};
+                                                    {"--mode=fats", "fast"}};
   for (const auto& [flag, message] : mistakes) {
     const auto outcome = clsan({flag, "--", "echo", "ran"});
     EXPECT_EQ(outcome.status, 2) << flag;

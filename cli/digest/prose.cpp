@@ -1,0 +1,67 @@
+#include "cli/digest/prose.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/counted.h"
+#include "report/kinds.h"
+#include "report/printable.h"
+
+namespace clsan::cli::digest {
+namespace {
+
+std::string processes(std::uint64_t count) { return counted(count, "process", "es"); }
+
+std::string summary_line(const Digest& digest) {
+  const std::uint64_t errors = std::ranges::count_if(digest.findings, &Folded::is_error);
+  const Counts& counts = digest.counts;
+  std::string text = counted(errors, "error") + ", " + counted(digest.findings.size() - errors, "warning");
+  if (counts.suppressed > 0) text += fmt::format(", {} suppressed", counts.suppressed);
+  if (counts.unlisted > 0) text += fmt::format(", {} more not listed", counts.unlisted);
+  return fmt::format("clsan: {}; {} of {} instrumented in {}\n", text, counts.launches_instrumented,
+                     counted(counts.launches, "launch", "es"), processes(digest.processes));
+}
+
+/// A run's message names these itself, but the log promises only the fields.
+std::optional<std::string> second_work_item(const report::Finding& finding) {
+  if (!finding.other_work_item) return std::nullopt;
+  const std::string item = fmt::format("({})", fmt::join(*finding.other_work_item, ","));
+  const auto names_it = [&](const std::string& text) { return text.find(item) != std::string::npos; };
+  if (names_it(finding.message) || std::ranges::any_of(finding.details, names_it)) return std::nullopt;
+  return "The other access was by work-item " + item + '.';
+}
+
+}  // namespace
+
+std::string headline(const Folded& folded) {
+  const auto& kernel = folded.finding.kernel;
+  return report::printable(std::string(report::describe(folded.finding.kind).title) +
+                           (kernel ? " in kernel " + *kernel : ""));
+}
+
+std::string to_text(const Folded& folded, report::Colour colour) {
+  report::Finding finding = folded.finding;
+  if (report::describe(finding.kind).id != folded.kind) {
+    finding.details.push_back("Its kind is " + folded.kind + ", which this version of clsan does not know.");
+  }
+  if (const auto sentence = second_work_item(finding)) finding.details.push_back(*sentence);
+  if (folded.occurrences > 1) {
+    finding.details.push_back(fmt::format("Seen {} times in {}.", folded.occurrences, processes(folded.processes)));
+  }
+  return report::to_text(finding, folded.backtraces, colour);
+}
+
+std::string closing_text(const Digest& digest, report::Colour colour) {
+  std::string text;
+  for (const report::Note& note : digest.notes) text += report::to_text(note, colour);
+  return text + summary_line(digest);
+}
+
+std::string to_text(const Digest& digest, report::Colour colour) {
+  std::string text;
+  for (const Folded& folded : digest.findings) text += to_text(folded, colour);
+  return text + closing_text(digest, colour);
+}
+
+}  // namespace clsan::cli::digest
