@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(clsan VERSION 0.1.0 LANGUAGES C CXX)
+project(clsan VERSION 0.1.0 DESCRIPTION "Sanitizer for OpenCL programs" LANGUAGES C CXX)
 
-option(CLSAN_BUILD_TESTS "Build the tests, benchmarks and examples" ON)
-if(NOT CMAKE_BUILD_TYPE)
+option(CLSAN_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
@@ -18,6 +18,16 @@ add_subdirectory(checks)
 add_subdirectory(interceptors)
 add_subdirectory(layer)
 add_subdirectory(cli)
+
+include(cmake/AddTest.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Elfutils.cmake)
+  include(cmake/Install.cmake)
+  include(cmake/Packages.cmake)
+else()
+  # The enclosing project names only the command, which is of no use without the rest.
+  add_dependencies(clsan clsan_layer clsan_compiler_tool)
+endif()
 
 if(CLSAN_BUILD_TESTS)
   enable_testing()

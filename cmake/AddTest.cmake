@@ -1,0 +1,35 @@
+# clsan_add_test(NAME <name> COMMAND <program or target> [<argument>...]
+#                [MODE <mode>] [OPTIONS <clsan flag>...] [WORKING_DIRECTORY <folder>])
+# adds a test that runs the command under clsan, and so fails on an error.
+function(clsan_add_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;MODE;WORKING_DIRECTORY" "COMMAND;OPTIONS")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "clsan_add_test does not take: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT DEFINED arg_NAME OR NOT DEFINED arg_COMMAND)
+    message(FATAL_ERROR "clsan_add_test needs NAME and COMMAND")
+  endif()
+  if(NOT DEFINED arg_WORKING_DIRECTORY)
+    set(arg_WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+
+  set(flags "${arg_OPTIONS}")
+  if(DEFINED arg_MODE)
+    string(PREPEND flags "--mode=${arg_MODE};")
+  endif()
+
+  # Expanding a list would drop empty arguments, so the call is written out with a quoted variable for each.
+  set(words "")
+  set(count 0)
+  foreach(word IN LISTS arg_COMMAND)
+    if(count EQUAL 0 AND TARGET "${word}")
+      set(word "$<TARGET_FILE:${word}>")
+    endif()
+    set(word_${count} "${word}")
+    string(APPEND words " \"\${word_${count}}\"")
+    math(EXPR count "${count} + 1")
+  endforeach()
+  cmake_language(EVAL CODE "add_test(NAME \"\${arg_NAME}\" WORKING_DIRECTORY \"\${arg_WORKING_DIRECTORY}\"
+                                     COMMAND clsan::clsan \${flags} -- ${words})")
+  set_property(TEST "${arg_NAME}" APPEND PROPERTY LABELS clsan)
+endfunction()
