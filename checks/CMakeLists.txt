@@ -3,21 +3,28 @@ clsan_room(checks
     accesses.cpp
     arguments.cpp
     bad_access.cpp
+    clash.cpp
     data_type.cpp
     device_fault.cpp
     element_size.cpp
+    footprint.cpp
     formula.cpp
     hang.cpp
+    history.cpp
     launch_config.cpp
     layouts.cpp
     leak.cpp
     map_overflow.cpp
+    missing_dependency.cpp
+    order.cpp
     overrun.cpp
     precision.cpp
     red_zone.cpp
     source_flaw.cpp
+    spelling.cpp
     status.cpp
     transfer_bounds.cpp
+    use.cpp
     use_after_release.cpp
     witness.cpp
     wording.cpp
