@@ -6,6 +6,7 @@ clsan_room(interceptors
     builds.cpp
     command.cpp
     contexts.cpp
+    dependencies.cpp
     escort.cpp
     events.cpp
     extensions.cpp
@@ -15,6 +16,7 @@ clsan_room(interceptors
     launches.cpp
     lifetime.cpp
     maps.cpp
+    ordering.cpp
     programs.cpp
     results.cpp
     source_checks.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interceptors/ordering.h"
 #include "launch/watches.h"
 #include "report/reporter.h"
 
@@ -56,6 +57,7 @@ void adopt(cl_context handle) {
   context->on_host = std::ranges::all_of(
       context->devices, [](const shadow::Device& device) { return device.is_cpu && device.runs_native_kernels; });
   context->workshop = std::make_shared<shadow::Workshop>(handle, context->devices[0].handle);
+  start_ordering(*context);
   shadow::add(context);
 }
 
@@ -74,6 +76,7 @@ void adopt(cl_command_queue handle) {
   queue->context = context;
   queue->device = shadow::Device{query<cl_device_id>(info, handle, CL_QUEUE_DEVICE)};
   queue->out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  start_ordering(*queue);
   launch::start_watching(*queue);
   shadow::add(queue);
   ++context->queues;
@@ -134,12 +137,13 @@ void adopt(cl_event handle) {
 }
 
 void adopt_event(cl_event handle, std::shared_ptr<shadow::Object> owner, std::uint64_t position,
-                 cl_command_type stands_for) {
+                 cl_command_type stands_for, std::shared_ptr<shadow::Attachment> order) {
   auto event = std::make_shared<shadow::Event>();
   event->handle = handle;
   event->owner = std::move(owner);
   event->position = position;
   event->stands_for = stands_for;
+  event->order = std::move(order);
   if (is_event_stack_sampled()) event->created_at = report::Stack::capture();
   shadow::add(event);
 }

@@ -19,7 +19,7 @@ std::shared_ptr<shadow::Memory> describe(cl_mem handle);
 
 /// Adds the event of a command. Events are many, so beyond the first thousands only a sample gets a stack.
 void adopt_event(cl_event handle, std::shared_ptr<shadow::Object> owner, std::uint64_t position,
-                 cl_command_type stands_for);
+                 cl_command_type stands_for, std::shared_ptr<shadow::Attachment> order = nullptr);
 
 /// Runs `record`. If that fails, an object of this sort exists that clsan does not know.
 template <typename Record>

@@ -26,8 +26,10 @@ WaitList::WaitList(cl_uint& count, const cl_event*& list, const shadow::Queue* q
   });
 }
 
-Command::Command(cl_command_queue queue, cl_uint& wait_count, const cl_event*& wait_list, cl_event* event)
+Command::Command(cl_command_queue queue, cl_uint& wait_count, const cl_event*& wait_list, cl_event* event,
+                 checks::Fence fence)
     : queue_(shadow::find(queue)),
+      dependencies_(queue_.get(), {wait_list, wait_list ? wait_count : 0}, fence),
       waits_(wait_count, wait_list, queue_.get()),
       wait_count_(wait_count),
       wait_list_(wait_list),
@@ -53,9 +55,11 @@ cl_int Command::end(cl_int status) {
 
 cl_int Command::end_at(std::uint64_t position, cl_int status) {
   if (status == CL_SUCCESS && event_ && *event_) {
-    record_or_lose_track(shadow::Sort::event, [&] { adopt_event(*event_, queue_, position, stands_for_); });
+    record_or_lose_track(shadow::Sort::event,
+                         [&] { adopt_event(*event_, queue_, position, stands_for_, dependencies_.for_event()); });
   }
   if (!queue_) return status;
+  dependencies_.end(status, blocking_);
   if (blocking_) {
     after_wait(*queue_->context, status);
   } else if (status != CL_SUCCESS) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "interceptors/dependencies.h"
 #include "launch/watch.h"
 
 namespace clsan::interceptors {
@@ -25,7 +26,8 @@ class WaitList {
 /// One enqueue, from its wait list to its event and, if it blocks, the results of the wait.
 class Command {
  public:
-  Command(cl_command_queue queue, cl_uint& wait_count, const cl_event*& wait_list, cl_event* event);
+  Command(cl_command_queue queue, cl_uint& wait_count, const cl_event*& wait_list, cl_event* event,
+          checks::Fence fence = {});
   Command(const Command&) = delete;
   ~Command();
 
@@ -47,6 +49,7 @@ class Command {
 
  private:
   std::shared_ptr<shadow::Queue> queue_;
+  Dependencies dependencies_;  ///< Before `waits_`, as only the program's own wait list counts.
   WaitList waits_;
   cl_uint wait_count_;
   const cl_event* wait_list_;

@@ -2,6 +2,7 @@
 
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/ordering.h"
 #include "interceptors/results.h"
 #include "launch/watches.h"
 
@@ -25,6 +26,7 @@ cl_int finish(cl_command_queue handle) {
   if (queue) report::attempt([&] { finished = launch::watch_of(*queue).scan_before_finish(); });
   const cl_int status = driver().clFinish(handle);
   if (finished) *finished = status == CL_SUCCESS;
+  if (queue) host_sees_end_of(*queue);
   if (queue) after_wait(*queue->context, status);
   return status;
 }

@@ -2,6 +2,7 @@
 
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/ordering.h"
 #include "interceptors/results.h"
 #include "launch/watches.h"
 
@@ -17,12 +18,23 @@ shadow::Context* context_of(const shadow::Event* event) {
   return static_cast<shadow::Queue&>(*event->owner).context.get();
 }
 
+void after_wait_for(const shadow::Context& context, std::span<const cl_event> events) {
+  if (!is_followed(context)) return;
+  for (cl_event handle : events) {
+    if (const auto event = shadow::find(handle)) host_sees(*event, CL_COMPLETE);
+  }
+}
+
 cl_int wait_for_events(cl_uint count, const cl_event* list) {
+  const std::span given{list, list ? count : 0};
   const WaitList waits{count, list, nullptr};
   if (waits.is_stale()) return CL_INVALID_EVENT;
   const auto first = list && count > 0 ? shadow::find(list[0]) : nullptr;
   const cl_int status = driver().clWaitForEvents(count, list);
-  if (shadow::Context* context = context_of(first.get())) after_wait(*context, status);
+  if (shadow::Context* context = context_of(first.get())) {
+    after_wait_for(*context, given);
+    after_wait(*context, status);
+  }
   return status;
 }
 
@@ -44,6 +56,7 @@ cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* va
   const auto event = shadow::find(handle);
   if (!event || !value) return status;
   if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+    if (status == CL_SUCCESS) host_sees(*event, *static_cast<cl_int*>(value));
     after_poll(handle, *event, status == CL_SUCCESS ? *static_cast<cl_int*>(value) : status);
   }
   if (name == CL_EVENT_COMMAND_TYPE && status == CL_SUCCESS && event->stands_for != 0) {
@@ -54,13 +67,19 @@ cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* va
 
 cl_int get_profiling_info(cl_event handle, cl_profiling_info name, size_t size, void* value, size_t* size_ret) {
   const auto event = shadow::find(handle);
-  return driver().clGetEventProfilingInfo(event && event->timed_by ? event->timed_by.get() : handle, name, size, value,
-                                          size_ret);
+  const cl_int status = driver().clGetEventProfilingInfo(event && event->timed_by ? event->timed_by.get() : handle,
+                                                         name, size, value, size_ret);
+  // Times are available only once the command is complete.
+  if (event && status == CL_SUCCESS) host_sees(*event, CL_COMPLETE);
+  return status;
 }
 
 cl_event create_user_event(cl_context handle, cl_int* status) {
   cl_event event = adopted(driver().clCreateUserEvent(handle, status));
-  if (const auto context = shadow::find(handle); context && event) ++context->open_gates;
+  const auto context = event ? shadow::find(handle) : nullptr;
+  if (!context) return event;
+  ++context->open_gates;
+  if (const auto record = shadow::find(event)) report::attempt([&] { user_event_created(*context, *record); });
   return event;
 }
 
@@ -70,6 +89,7 @@ cl_int set_user_event_status(cl_event handle, cl_int state) {
   if (context && state < 0) context->failed_on_purpose = true;
   const cl_int status = driver().clSetUserEventStatus(handle, state);
   if (context && status == CL_SUCCESS) --context->open_gates;
+  if (event && status == CL_SUCCESS) user_event_set(*event);
   return status;
 }
 
@@ -87,6 +107,7 @@ cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* da
   const Notify relay = [](cl_event same, cl_int reached, void* own) {
     const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
     const bool outer = std::exchange(in_callback, true);
+    host_sees(*callback->event, reached);
     callback->notify(same, reached, callback->data);
     in_callback = outer;
     let_go(callback->event);
@@ -101,14 +122,44 @@ cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* da
   return status;
 }
 
-cl_int barrier(cl_command_queue handle) {
-  if (const auto queue = shadow::find(handle)) launch::watch_of(*queue).seal();
-  return driver().clEnqueueBarrier(handle);
+/// Runs a command that only orders others. `enqueue` reads the wait list, which the command may have lengthened.
+template <typename Enqueue>
+cl_int fence(checks::Fence effect, cl_command_queue queue, cl_uint& count, const cl_event*& list, cl_event* event,
+             Enqueue enqueue) {
+  Command command{queue, count, list, event, effect};
+  if (command.refusal() != CL_SUCCESS) return command.refusal();
+  command.begin(false);
+  if (command.queue() && effect.follows_earlier && effect.holds_later) launch::watch_of(*command.queue()).seal();
+  return command.end(enqueue());
 }
 
-cl_int barrier_with_wait_list(cl_command_queue handle, cl_uint count, const cl_event* list, cl_event* event) {
-  if (const auto queue = shadow::find(handle); queue && count == 0) launch::watch_of(*queue).seal();
-  return driver().clEnqueueBarrierWithWaitList(handle, count, list, event);
+cl_int marker(cl_command_queue queue, cl_event* event) {
+  cl_uint count = 0;
+  const cl_event* list = nullptr;
+  return fence({.follows_earlier = true}, queue, count, list, event,
+               [&] { return driver().clEnqueueMarker(queue, event); });
+}
+
+cl_int marker_with_wait_list(cl_command_queue queue, cl_uint count, const cl_event* list, cl_event* event) {
+  return fence({.follows_earlier = count == 0}, queue, count, list, event,
+               [&] { return driver().clEnqueueMarkerWithWaitList(queue, count, list, event); });
+}
+
+cl_int barrier(cl_command_queue queue) {
+  cl_uint count = 0;
+  const cl_event* list = nullptr;
+  return fence({.follows_earlier = true, .holds_later = true}, queue, count, list, nullptr,
+               [&] { return driver().clEnqueueBarrier(queue); });
+}
+
+cl_int barrier_with_wait_list(cl_command_queue queue, cl_uint count, const cl_event* list, cl_event* event) {
+  return fence({.follows_earlier = count == 0, .holds_later = true}, queue, count, list, event,
+               [&] { return driver().clEnqueueBarrierWithWaitList(queue, count, list, event); });
+}
+
+cl_int enqueue_wait(cl_command_queue queue, cl_uint count, const cl_event* list) {
+  return fence({.holds_later = true}, queue, count, list, nullptr,
+               [&] { return driver().clEnqueueWaitForEvents(queue, count, list); });
 }
 
 }  // namespace
@@ -122,11 +173,11 @@ void install_events(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clGetEventProfilingInfo), get_profiling_info>(table);
   hook<CLSAN_ENTRY(clSetEventCallback), set_event_callback>(table);
   hook<CLSAN_ENTRY(clWaitForEvents), wait_for_events>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueMarker)>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueMarkerWithWaitList)>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueBarrier), barrier>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueBarrierWithWaitList), barrier_with_wait_list>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueWaitForEvents)>(table);
+  hook<CLSAN_ENTRY(clEnqueueMarker), marker>(table);
+  hook<CLSAN_ENTRY(clEnqueueMarkerWithWaitList), marker_with_wait_list>(table);
+  hook<CLSAN_ENTRY(clEnqueueBarrier), barrier>(table);
+  hook<CLSAN_ENTRY(clEnqueueBarrierWithWaitList), barrier_with_wait_list>(table);
+  hook<CLSAN_ENTRY(clEnqueueWaitForEvents), enqueue_wait>(table);
 }
 
 }  // namespace clsan::interceptors

@@ -71,17 +71,23 @@ cl_int explained(cl_int status, cl_mem handle, std::string_view verb, const size
   return status;
 }
 
-bool leaves_buffer(cl_mem buffer_handle, std::string_view verb, size_t offset, cl_mem image, const size_t* region) {
-  const auto buffer = shadow::find(buffer_handle);
-  if (!buffer || !region || buffer->form == shadow::Memory::Form::image || !shadow::find(image)) return false;
-  const auto pixel = shadow::query<size_t>(driver().clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
-  return pixel > 0 && report_here(checks::linear_bounds({Call::name(), verb, *buffer}, offset,
-                                                        pixel * region[0] * region[1] * region[2]));
+/// 0 when unknown.
+size_t bytes_in(cl_mem image, const size_t* region) {
+  if (!region || !shadow::find(image)) return 0;
+  return shadow::query<size_t>(driver().clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE) * region[0] * region[1] *
+         region[2];
+}
+
+bool leaves_buffer(cl_mem handle, std::string_view verb, size_t offset, size_t size) {
+  const auto buffer = shadow::find(handle);
+  if (!buffer || size == 0 || buffer->form == shadow::Memory::Form::image) return false;
+  return report_here(checks::linear_bounds({Call::name(), verb, *buffer}, offset, size));
 }
 
 cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,
                   size_t row_pitch, size_t slice_pitch, void* to, cl_uint count, const cl_event* list,
                   cl_event* event) {
+  uses_image(Does::read, image, origin, region);
   return explained(driver().clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, to,
                                                count, list, event),
                    image, "reads", origin, region);
@@ -90,6 +96,7 @@ cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const 
 cl_int write_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,
                    size_t row_pitch, size_t slice_pitch, const void* from, cl_uint count, const cl_event* list,
                    cl_event* event) {
+  uses_image(Does::write, image, origin, region);
   return explained(driver().clEnqueueWriteImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, from,
                                                 count, list, event),
                    image, "writes", origin, region);
@@ -97,12 +104,15 @@ cl_int write_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const
 
 cl_int fill_image(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin, const size_t* region,
                   cl_uint count, const cl_event* list, cl_event* event) {
+  uses_image(Does::write, image, origin, region);
   return explained(driver().clEnqueueFillImage(queue, image, colour, origin, region, count, list, event), image,
                    "writes", origin, region);
 }
 
 cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
                   const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
+  uses_image(Does::read, from, from_origin, region);
+  uses_image(Does::write, to, to_origin, region);
   const cl_int status =
       driver().clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, count, list, event);
   return explained(explained(status, from, "reads", from_origin, region), to, "writes", to_origin, region);
@@ -110,7 +120,10 @@ cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* 
 
 cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
                             const size_t* region, size_t offset, cl_uint count, const cl_event* list, cl_event* event) {
-  if (leaves_buffer(buffer, "writes", offset, image, region)) return CL_INVALID_VALUE;
+  const size_t size = bytes_in(image, region);
+  if (leaves_buffer(buffer, "writes", offset, size)) return CL_INVALID_VALUE;
+  uses_image(Does::read, image, origin, region);
+  uses(Does::write, buffer, offset, size);
   if (const auto memory = shadow::find(buffer)) overwritten(memory.get(), 0, memory->size);
   const shadow::Rebased to = shadow::rebase(buffer, offset);
   return explained(
@@ -120,7 +133,10 @@ cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
 
 cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
                             const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
-  if (leaves_buffer(buffer, "reads", offset, image, region)) return CL_INVALID_VALUE;
+  const size_t size = bytes_in(image, region);
+  if (leaves_buffer(buffer, "reads", offset, size)) return CL_INVALID_VALUE;
+  uses(Does::read, buffer, offset, size);
+  uses_image(Does::write, image, origin, region);
   const shadow::Rebased from = shadow::rebase(buffer, offset);
   return explained(
       driver().clEnqueueCopyBufferToImage(queue, from.buffer, image, from.offset, origin, region, count, list, event),
@@ -132,6 +148,8 @@ void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_f
                 cl_event* event, cl_int* status) {
   void* pointer = driver().clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch, slice_pitch,
                                              count, list, event, status);
+  uses_image(mapping_with(flags), image, origin, region);
+  mapped_to(pointer);
   explained(*status, image, "maps", origin, region);
   return pointer;
 }

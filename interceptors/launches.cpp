@@ -191,6 +191,7 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
   cl_int refusal = CL_SUCCESS;
   report::attempt([&] { refusal = check(*kernel, *queue, excluded); });
   if (refusal != CL_SUCCESS) return refusal;
+  if (!excluded) uses_arguments(*kernel, geometry);
   Escort escort{command, enqueue};
   const cl_int status = excluded ? launch_excluded(command, *kernel, geometry, event, escort.enqueue())
                                  : launch_checked(command, *kernel, geometry, event, escort.enqueue());
@@ -226,6 +227,7 @@ cl_int enqueue_native(cl_command_queue queue, void(CL_CALLBACK* function)(void*)
     if (!memory || !memory->needs_rebasing()) continue;
     if (cl_mem alias = memory->allocation->alias(memory->flags & ~shadow::kHostPointerFlags)) buffer = alias;
   }
+  calls_program();
   return driver().clEnqueueNativeKernel(queue, function, block, block_size, buffer_count,
                                         rebased.empty() ? buffers : rebased.data(), places, count, list, event);
 }

@@ -1,6 +1,7 @@
 #include "interceptors/lifetime.h"
 
 #include "checks/use_after_release.h"
+#include "interceptors/ordering.h"
 #include "interceptors/results.h"
 #include "launch/watches.h"
 
@@ -69,8 +70,12 @@ cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const st
   if (left == 0) {
     report::attempt([&] {
       if (!object->created_at.empty()) object->released_at = report::Stack::capture();
+      if (object->sort != Sort::queue) return;
+      const auto& queue = static_cast<const shadow::Queue&>(*object);
+      // Only a flush is promised, but programs rely on the drivers that wait.
+      host_sees_end_of(queue);
       // After this release the driver may free the queue, though its events can still bring it back.
-      if (object->sort == Sort::queue) launch::watch_of(static_cast<shadow::Queue&>(*object)).scan_and_flush();
+      launch::watch_of(queue).scan_and_flush();
     });
   }
   // The record dies first: once the driver has freed the object, another thread may be given the same handle.

@@ -85,6 +85,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   }
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return failure<void>(command.refusal(), status_out);
+  uses(mapping_with(flags), handle, offset, size);
   if (flags & kWriting) overwritten(memory.get(), offset, size);
   if (!blocking) download_begun();
   if (!memory || !memory->is_view()) {
@@ -93,6 +94,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
     void* pointer =
         driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, count, list, event, &status);
     failure<void>(command.end(status), status_out);
+    mapped_to(pointer);
     return pointer;
   }
 
@@ -105,6 +107,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   const cl_int status = command.end(map_as_planned(*memory, mapping, flags, blocking, {queue, count, list, event}));
   if (status != CL_SUCCESS) return failure<void>(status, status_out);
   if (status_out) *status_out = CL_SUCCESS;
+  mapped_to(mapping.pointer);
   // A mapping keeps its buffer, which programs rely on for pinned memory.
   driver().clRetainMemObject(handle);
   hold(*memory);
@@ -163,6 +166,7 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
   const auto memory = shadow::find(handle);
+  unmaps(memory, pointer);
   auto mapping = memory ? take_mapping(*memory, pointer) : std::nullopt;
   command.begin(false);
   if (!mapping) return command.end(driver().clEnqueueUnmapMemObject(queue, handle, pointer, count, list, event));

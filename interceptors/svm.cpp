@@ -67,6 +67,7 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
     if (!memory || !memory->allocation) continue;
     for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
   }
+  if (callback) calls_program();
   if (!callback && queue) {
     data = queue->context->handle;
     callback = [](cl_command_queue, cl_uint freed_count, void** freed, void* context) {
@@ -99,6 +100,8 @@ void written_at(const void* to, size_t size, const void* source = nullptr) {
 cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, cl_uint count,
             const cl_event* list, cl_event* event) {
   if (leaves_allocation("reads", from, size) || leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
+  uses_svm(Does::read, from, size);
+  uses_svm(Does::write, to, size);
   const cl_int status = driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, list, event);
   if (status != CL_SUCCESS) return status;
   const bool from_host = shadow::tracks_all(shadow::Sort::svm) && !shadow::recall_svm(from);
@@ -110,6 +113,7 @@ cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from
 cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t pattern_size, size_t size, cl_uint count,
             const cl_event* list, cl_event* event) {
   if (leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
+  uses_svm(Does::write, to, size);
   written_at(to, size);
   return driver().clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, count, list, event);
 }
@@ -126,6 +130,9 @@ cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* p
   if (flags != CL_MAP_READ) written_at(pointer, size);
   command.begin(blocking);
   const auto memory = live_at(pointer);
+  // The host may use fine-grained memory at any time, so a map of it says nothing.
+  if (memory && !(memory->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)) uses_svm(mapping_with(flags), pointer, size);
+  mapped_to(pointer);
   if (!memory || !memory->allocation || pointer != memory->handle || size != memory->size || flags == CL_MAP_READ) {
     return command.end(driver().clEnqueueSVMMap(queue, blocking, flags, pointer, size, count, list, event));
   }
@@ -152,12 +159,13 @@ cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_even
   if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
+  const auto memory = live_at(pointer);
+  unmaps(memory, pointer);
   cl_event own_event = nullptr;
   cl_event* unmapped = event ? event : &own_event;
   command.begin(false);
   const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, take_mapping(pointer), count, list, unmapped));
   const shadow::Owned<cl_event> release_own_event{own_event};
-  const auto memory = live_at(pointer);
   if (status != CL_SUCCESS || !command.queue() || !memory || !memory->allocation) return status;
   report::attempt([&] { launch::watch_of(*command.queue()).scan_for_host(memory, *unmapped); });
   return status;

@@ -32,10 +32,14 @@ void overwritten_anywhere(cl_mem buffer) {
 template <typename Pointer>
 constexpr bool kIsUpload = std::is_same_v<Pointer, const void*>;
 
+template <typename Pointer>
+constexpr Does kDoes = kIsUpload<Pointer> ? Does::write : Does::read;
+
 template <auto Entry, Name Verb, typename Pointer>
 cl_int linear(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size, Pointer host,
               cl_uint count, const cl_event* list, cl_event* event) {
   if (breaks(checks::linear_bounds, buffer, Verb.text, offset, size)) return CL_INVALID_VALUE;
+  uses(kDoes<Pointer>, buffer, offset, size);
   const cl_int status = (driver().*Entry)(queue, buffer, blocking, offset, size, host, count, list, event);
   if (status != CL_SUCCESS) return status;
   if (!kIsUpload<Pointer>) {
@@ -56,6 +60,7 @@ cl_int rectangular(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cons
   const auto in_buffer = rectangle(origin, region, row_pitch, slice_pitch);
   const auto in_host = rectangle(host_origin, region, host_row_pitch, host_slice_pitch);
   if (in_buffer && breaks(checks::rectangle_bounds, buffer, Verb.text, *in_buffer)) return CL_INVALID_VALUE;
+  uses(kDoes<Pointer>, buffer, in_buffer);
   const cl_int status = (driver().*Entry)(queue, buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch,
                                           host_row_pitch, host_slice_pitch, host, count, list, event);
   if (kIsUpload<Pointer>) overwritten_anywhere(buffer);
@@ -73,6 +78,8 @@ cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, 
       breaks(checks::linear_bounds, to, "writes", to_offset, size)) {
     return CL_INVALID_VALUE;
   }
+  uses(Does::read, from, from_offset, size);
+  uses(Does::write, to, to_offset, size);
   overwritten(shadow::find(to).get(), to_offset, size);
   const cl_int status = driver().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, list, event);
   if (status == CL_MEM_COPY_OVERLAP) breaks(checks::copy_overlap, to, "writes");
@@ -89,6 +96,8 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
       (target && breaks(checks::rectangle_bounds, to, "writes", *target))) {
     return CL_INVALID_VALUE;
   }
+  uses(Does::read, from, source);
+  uses(Does::write, to, target);
   overwritten_anywhere(to);
   checks::Triple from_at = source ? source->origin : checks::Triple{};
   checks::Triple to_at = target ? target->origin : checks::Triple{};
@@ -112,6 +121,7 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
 cl_int fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size,
             cl_uint count, const cl_event* list, cl_event* event) {
   if (breaks(checks::linear_bounds, buffer, "writes", offset, size)) return CL_INVALID_VALUE;
+  uses(Does::write, buffer, offset, size);
   overwritten(shadow::find(buffer).get(), offset, size);
   const cl_int status =
       driver().clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count, list, event);

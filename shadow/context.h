@@ -20,12 +20,15 @@ struct Context : Object {
   std::atomic<int> open_gates{0};              ///< User events that the program has yet to set.
   std::atomic<bool> failed_on_purpose{false};  ///< The program gave a user event an error status.
   std::atomic<bool> device_lost{false};
+  std::atomic<bool> may_overlap{false};  ///< Commands can run side by side, and clsan follows their order.
+  std::shared_ptr<Attachment> order;
 };
 
 struct Queue : Object {
   Queue() : Object(Sort::queue) {}
   void retire() override {
     watch.reset();
+    order.reset();
     --context->queues;
   }
 
@@ -33,16 +36,21 @@ struct Queue : Object {
   Device device;
   bool out_of_order = false;
   std::shared_ptr<Attachment> watch;
+  std::shared_ptr<Attachment> order;
 };
 
 /// Its owner is its queue, or the context if it has none.
 struct Event : Object {
   Event() : Object(Sort::event) {}
-  void retire() override { timed_by.reset(); }
+  void retire() override {
+    timed_by.reset();
+    order.reset();
+  }
 
   std::uint64_t position = 0;      ///< Of its command in the queue, from 1; 0 when unknown.
   cl_command_type stands_for = 0;  ///< The program's command, when clsan enqueued another in its place.
   Owned<cl_event> timed_by;        ///< The program's command, when this event is of one that clsan added after it.
+  std::shared_ptr<Attachment> order;
 };
 
 struct Sampler : Object {

@@ -41,6 +41,8 @@ struct Memory : Object {
     own_sample.close();
     keeps.reset();
     allocation.reset();
+    const std::lock_guard lock{mutex};
+    uses.reset();
   }
 
   /// Whether the handle is a sub-buffer of a parent that the program does not know.
@@ -73,6 +75,7 @@ struct Memory : Object {
   std::mutex mutex;
   std::vector<Mapping> mappings;     ///< Guarded by `mutex`.
   std::shared_ptr<Memory> stand_in;  ///< See launch::StandIns. Guarded by `mutex`.
+  std::shared_ptr<Attachment> uses;  ///< By recent commands. Guarded by `mutex`.
 };
 
 }  // namespace clsan::shadow

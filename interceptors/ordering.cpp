@@ -1,0 +1,152 @@
+#include "interceptors/ordering.h"
+
+#include <mutex>
+
+#include "interceptors/call.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using shadow::Sort;
+
+struct ContextState : shadow::Attachment {
+  std::mutex mutex;  ///< Also guards the states of the context's queues.
+  checks::Order order;
+  checks::Clock unrecorded;  ///< The first queue's commands from before the order was followed.
+  std::uint32_t queues = 0;
+  bool has_begun = false;
+};
+
+struct QueueState : shadow::Attachment {
+  checks::QueueName name;
+  checks::QueueOrder order;
+};
+
+struct EventState : shadow::Attachment {
+  ~EventState() override { close_gate(); }
+
+  void close_gate() const {
+    if (!gate_in) return;
+    const std::lock_guard lock{gate_in->mutex};
+    gate_in->order.close_gate(stamp.clock);
+  }
+
+  checks::Stamp stamp;
+  std::shared_ptr<ContextState> gate_in;  ///< Only for a user event.
+};
+
+ContextState& state_of(const shadow::Context& context) { return static_cast<ContextState&>(*context.order); }
+QueueState& state_of(const shadow::Queue& queue) { return static_cast<QueueState&>(*queue.order); }
+const EventState* state_of(const shadow::Event& event) { return static_cast<const EventState*>(event.order.get()); }
+
+const shadow::Queue* queue_of(const shadow::Event& event) {
+  return event.owner && event.owner->sort == Sort::queue ? static_cast<const shadow::Queue*>(event.owner.get())
+                                                         : nullptr;
+}
+
+/// Nothing if clsan does not know what one of the events waits for.
+std::optional<checks::Clock> merged(const shadow::Context& context, std::span<const cl_event> events) {
+  checks::Clock clock;
+  for (cl_event handle : events) {
+    const auto event = shadow::find(handle);
+    const shadow::Queue* queue = event ? queue_of(*event) : nullptr;
+    if (!event || (queue ? queue->context.get() : event->owner.get()) != &context) return std::nullopt;
+    const EventState* state = state_of(*event);
+    if (!state && !queue) return std::nullopt;
+    clock.merge(state ? state->stamp.clock : state_of(context).unrecorded);
+  }
+  return clock;
+}
+
+void give_up(shadow::Context& context) {
+  context.may_overlap = false;
+  report::note(
+      {"Missing dependencies are not looked for where commands may be ordered by events, queues or extension "
+       "functions that clsan cannot see."});
+}
+
+}  // namespace
+
+void start_ordering(shadow::Context& context) {
+  if (report::options().dependencies) context.order = std::make_shared<ContextState>();
+}
+
+void start_ordering(shadow::Queue& queue) {
+  if (!queue.context->order) return;
+  auto own = std::make_shared<QueueState>();
+  ContextState& state = state_of(*queue.context);
+  const std::lock_guard lock{state.mutex};
+  own->name = {++state.queues, queue.out_of_order, queue.created_at};
+  own->order.out_of_order = queue.out_of_order;
+  queue.order = std::move(own);
+  if (state.has_begun || (state.queues == 1 && !queue.out_of_order)) return;
+  state.has_begun = true;
+  state.unrecorded = state.order.unrecorded();
+  queue.context->may_overlap = true;
+}
+
+std::shared_ptr<checks::Enqueued> place_command(const shadow::Queue& queue, std::span<const cl_event> waits,
+                                                checks::Fence fence) {
+  shadow::Context& context = *queue.context;
+  // Unlike is_followed(), this load makes `unrecorded` visible.
+  if (!context.may_overlap) return nullptr;
+  auto clock = merged(context, waits);
+  if (!clock || !shadow::tracks_all(Sort::event) || !shadow::tracks_all(Sort::queue)) {
+    give_up(context);
+    return nullptr;
+  }
+  ContextState& state = state_of(context);
+  QueueState& own = state_of(queue);
+  if (own.name.number == 1) clock->merge(state.unrecorded);
+  auto command = std::make_shared<checks::Enqueued>();
+  command->call = Call::name();
+  command->queue = own.name;
+  const std::lock_guard lock{state.mutex};
+  command->stamp = state.order.enqueue(own.order, *clock, fence);
+  return command;
+}
+
+std::shared_ptr<shadow::Attachment> order_for_event(const checks::Stamp& stamp) {
+  auto state = std::make_shared<EventState>();
+  state->stamp = stamp;
+  return state;
+}
+
+void user_event_created(shadow::Context& context, shadow::Event& event) {
+  if (!context.order) return;
+  auto own = std::make_shared<EventState>();
+  own->gate_in = std::static_pointer_cast<ContextState>(context.order);
+  const std::lock_guard lock{state_of(context).mutex};
+  own->stamp.clock = own->gate_in->order.open_gate();
+  event.order = std::move(own);
+}
+
+void user_event_set(const shadow::Event& event) {
+  if (const EventState* state = state_of(event)) state->close_gate();
+}
+
+void host_sees(const shadow::Context& context, const checks::Stamp& command, cl_int state) {
+  if (state > CL_RUNNING) return;
+  const std::lock_guard lock{state_of(context).mutex};
+  checks::Order& order = state_of(context).order;
+  state == CL_RUNNING ? order.started(command) : order.completed(command.clock);
+}
+
+void host_sees(const shadow::Event& event, cl_int state) {
+  const EventState* own = state_of(event);
+  if (const shadow::Queue* queue = own ? queue_of(event) : nullptr) host_sees(*queue->context, own->stamp, state);
+}
+
+void host_sees_end_of(const shadow::Queue& queue) {
+  if (!is_followed(*queue.context)) return;
+  ContextState& state = state_of(*queue.context);
+  const std::lock_guard lock{state.mutex};
+  state.order.completed(state_of(queue).order.all);
+}
+
+checks::Clock seen_by_host(const shadow::Context& context) {
+  const std::lock_guard lock{state_of(context).mutex};
+  return state_of(context).order.host();
+}
+
+}  // namespace clsan::interceptors

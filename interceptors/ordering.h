@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+
+#include "checks/use.h"
+#include "shadow/objects.h"
+
+/// Keeps each context's checks::Order. The order is followed from when a context first has a second queue, or one
+/// that is out of order.
+namespace clsan::interceptors {
+
+void start_ordering(shadow::Context& context);
+void start_ordering(shadow::Queue& queue);
+
+inline bool is_followed(const shadow::Context& context) { return context.may_overlap.load(std::memory_order_relaxed); }
+
+/// Gives the current call its place in the order. Null if the order is not followed, or can no longer be.
+std::shared_ptr<checks::Enqueued> place_command(const shadow::Queue& queue, std::span<const cl_event> waits,
+                                                checks::Fence fence);
+
+/// What the event of a command keeps in shadow::Event::order.
+std::shared_ptr<shadow::Attachment> order_for_event(const checks::Stamp& stamp);
+
+void user_event_created(shadow::Context& context, shadow::Event& event);
+void user_event_set(const shadow::Event& event);
+
+/// The host has learnt, or is about to, that a command has reached this execution status.
+void host_sees(const shadow::Context& context, const checks::Stamp& command, cl_int state);
+void host_sees(const shadow::Event& event, cl_int state);
+void host_sees_end_of(const shadow::Queue& queue);
+
+/// The commands that the host knows to be over.
+checks::Clock seen_by_host(const shadow::Context& context);
+
+}  // namespace clsan::interceptors
