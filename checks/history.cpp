@@ -31,7 +31,8 @@ Side History::Entry::side() {
 bool History::is_search_due() {
   constexpr std::uint64_t kAllAtFirst = 256;
   constexpr std::uint64_t kThenOneIn = 251;  // A prime, so as not to fall in step with the program's loops.
-  return ++searches_ <= kAllAtFirst || searches_ % kThenOneIn == 0;
+  ++searches_;
+  return searches_ <= kAllAtFirst || searches_ % kThenOneIn == 0;
 }
 
 std::optional<report::Finding> History::compare(const shadow::Memory& whole, Entry& later) {

@@ -38,6 +38,7 @@ struct MemoryState : shadow::Attachment {
 
   checks::History history;
   std::vector<WriteMap> write_maps;
+  std::uint64_t stacks_wanted = 0;
 };
 
 MemoryState& state_of(Memory& whole) {
@@ -85,9 +86,17 @@ void add_argument(const shadow::Kernel& kernel, std::uint32_t index) {
   if (use.reads || use.writes) current->targets.push_back({std::move(whole), std::move(use)});
 }
 
+/// A stack costs more than all the rest of the check, and a fault in a loop shows in its first rounds.
+bool is_stack_due(const Dependencies::Pending::Target& target) {
+  constexpr std::uint64_t kStacksForEachMemory = 4096;
+  Memory& whole = *target.whole;
+  const std::lock_guard lock{whole.mutex};
+  return report::needs_every_stack() || (whole.alive() && state_of(whole).stacks_wanted++ < kStacksForEachMemory);
+}
+
 void check(Dependencies::Pending& pending, bool blocking) {
   // A blocking command is over, so no later finding will want its stack.
-  if (!blocking) pending.command->at = report::Stack::capture();
+  if (!blocking && std::ranges::any_of(pending.targets, is_stack_due)) pending.command->at = report::Stack::capture();
   const checks::Clock over = seen_by_host(pending.context);
   for (const auto& [whole, use] : pending.targets) {
     checks::Use own = use;
@@ -96,7 +105,7 @@ void check(Dependencies::Pending& pending, bool blocking) {
     auto finding = whole->alive() ? state_of(*whole).history.add(*whole, std::move(own), over) : std::nullopt;
     lock.unlock();
     if (!finding) continue;
-    const report::Stack stack = blocking ? report::Stack::capture() : pending.command->at;
+    const report::Stack stack = pending.command->at.empty() ? report::Stack::capture() : pending.command->at;
     finding->stacks.insert(finding->stacks.begin(), {"later command enqueued at", stack});
     report::submit(*finding);
   }
