@@ -39,15 +39,25 @@ auto fields(Is<Flaw> auto& r) {
 }
 auto fields(Is<Facts> auto& r) { return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing, r.outside_macros); }
 auto fields(Is<TwinRequest> auto& r) {
-  return std::tie(r.program, r.largest_group[0], r.largest_group[1], r.largest_group[2]);
+  return std::tie(r.program, r.largest_group[0], r.largest_group[1], r.largest_group[2], r.only_kernel, r.is_for_gpu,
+                  r.is_deep);
 }
 auto fields(Is<Site> auto& r) {
-  return std::tie(r.position, r.reads, r.writes, r.is_image, r.size, r.alignment, r.element_type, r.element_size);
+  return std::tie(r.position, r.reads, r.writes, r.is_image, r.size, r.alignment, r.element_type, r.element_size,
+                  r.is_atomic, r.is_volatile, r.is_async_copy);
 }
 auto fields(Is<Declared> auto& r) { return std::tie(r.name, r.description); }
-auto fields(Is<TwinKernel> auto& r) { return std::tie(r.name, r.relies_on_group, r.knows_all_origins); }
+auto fields(Is<SpaceUse> auto& r) {
+  return std::tie(r.finest_access, r.is_synchronised_by_hand, r.compares_and_swaps, r.has_barrier_without_fence);
+}
+auto fields(Is<TwinKernel> auto& r) {
+  return std::tie(r.name, r.relies_on_group, r.knows_all_origins, r.gains_from_group, r.is_short, r.global, r.local,
+                  r.shares, r.local_variables);
+}
 auto fields(Is<TwinUnit> auto& r) { return std::tie(r.source, r.options); }
-auto fields(Is<Twin> auto& r) { return std::tie(r.failure, r.units, r.kernels, r.sites, r.declared); }
+auto fields(Is<Twin> auto& r) {
+  return std::tie(r.failure, r.units, r.kernels, r.sites, r.declared, r.is_deep, r.has_sub_group_barriers, r.has_state);
+}
 
 template <class T, template <class...> class Template>
 constexpr bool kIsA = false;

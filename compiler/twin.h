@@ -12,7 +12,10 @@
 ///
 /// Each of its kernels has the original's name and parameters, and then these:
 ///   global ulong* log, global uint* flag, ulong launch   where faults go, and whose they are
-///   ulong2 extent                                        for each pointer, image and sampler parameter, in order
+///   global ulong* arena, local ulong* cells, ulong2 plan  only in a deep twin
+/// and then, for each pointer, image and sampler parameter in order:
+///   ulong2 extent
+///   ulong2 place, global uint* bitmap                    only in a deep twin
 namespace clsan::compiler {
 
 using GroupSize = std::array<std::uint32_t, 3>;
@@ -21,9 +24,12 @@ struct TwinRequest {
   Request program;
   /// No launch will have a larger local size, so checks that this proves are left out. Zeros promise nothing.
   GroupSize largest_group{};
+  std::string only_kernel;  ///< If set, the twin serves just this kernel and may spend code on its speed.
+  bool is_for_gpu = false;
+  bool is_deep = false;
 };
 
-/// One access in the source.
+/// One access in the source or, in a deep twin, a barrier or a branch before one.
 struct Site {
   Position position;
   bool reads = false;
@@ -33,6 +39,9 @@ struct Site {
   std::uint64_t alignment = 1;
   std::string element_type;  ///< What the pointer counts in.
   std::uint64_t element_size = 0;
+  bool is_atomic = false;
+  bool is_volatile = false;
+  bool is_async_copy = false;
 };
 
 /// A variable of the source, or an array in a struct, that accesses are checked against.
@@ -41,10 +50,25 @@ struct Declared {
   std::string description;  ///< Such as "local array".
 };
 
+/// What a kernel does with global or with local memory, as far as deep mode cares.
+struct SpaceUse {
+  std::uint32_t finest_access = 4;       ///< Up to 4: every access is aligned to it and covers a multiple of it.
+  bool is_synchronised_by_hand = false;  ///< With locks, flags or counters, which order accesses unseen.
+  bool compares_and_swaps = false;
+  bool has_barrier_without_fence = false;
+};
+
 struct TwinKernel {
   std::string name;
   bool relies_on_group = false;
   bool knows_all_origins = true;  ///< Otherwise it has pointers that may go unchecked.
+  bool gains_from_group = false;  ///< Another `largest_group` might prove more.
+  bool is_short = false;          ///< On a GPU it would be faster as the `only_kernel`.
+
+  SpaceUse global;
+  SpaceUse local;
+  bool shares = false;                         ///< It needs the header in local memory.
+  std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
 };
 
 struct TwinUnit {
@@ -58,6 +82,9 @@ struct Twin {
   std::vector<TwinKernel> kernels;
   std::vector<Site> sites;
   std::vector<Declared> declared;
+  bool is_deep = false;
+  bool has_sub_group_barriers = false;
+  bool has_state = false;  ///< Variables outlive a launch, which ties all launches to one build.
 };
 
 /// How a fault names what it missed. The low half is an argument's index, or kFirstDeclared plus an index into

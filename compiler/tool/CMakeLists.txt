@@ -20,11 +20,14 @@ file(CONFIGURE OUTPUT embedded/opencl-c-base.h.inc CONTENT "R\"embedded(@text@)e
 set(clang_users effects.cpp forbidden_parameters.cpp frontend.cpp parameters.cpp pointer_flow.cpp program_facts.cpp
   space_casts.cpp walker_expressions.cpp walker_statements.cpp
   twin/accesses.cpp twin/built_ins.cpp twin/origins.cpp twin/program_twin.cpp twin/ranges.cpp twin/statements.cpp
-  twin/survey.cpp twin/token_stream.cpp)
+  twin/convergence.cpp twin/survey.cpp twin/token_stream.cpp twin/tracking.cpp twin/traits.cpp twin/uniformity.cpp
+  twin/votes.cpp)
 set(other_sources build_options.cpp builtins.cpp include_files.cpp main.cpp term.cpp)
 add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-clsan_embed(clsan_compiler_tool twin/runtime.cl)
+foreach(part runtime shadow_memory work_group)
+  clsan_embed(clsan_compiler_tool twin/${part}.cl)
+endforeach()
 target_precompile_headers(clsan_compiler_tool PRIVATE clang.h)
 set_source_files_properties(${other_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # The time goes into Clang's own code, which is optimised already. Its archives have no sanitizer's instrumentation,

@@ -35,11 +35,12 @@ bool lies_in_packed(const clang::Expr* lvalue) {
 /// An lvalue as what a pointer leads to, and the members and components selected from that.
 struct Path {
   const clang::Expr* pointer = nullptr;  ///< Null if no pointer is involved.
-  const clang::Expr* root = nullptr;     ///< `*pointer` or `pointer[index]`; null for `pointer->`.
+  const clang::Expr* root = nullptr;     ///< `*pointer`, `pointer[index]` or a variable; null for `pointer->`.
   std::string selection;
   std::uint64_t offset = 0;
-  clang::QualType accessed;  ///< The whole vector, for components of one.
-  unsigned lanes = 0;        ///< Of that vector, up to the last one used; 0 for all.
+  clang::QualType accessed;                   ///< The whole vector, for components of one.
+  unsigned lanes = 0;                         ///< Of that vector, up to the last one used; 0 for all.
+  llvm::SmallVector<std::uint32_t> selected;  ///< The lanes used; empty for all.
 };
 
 Path path_of(const clang::Expr* lvalue, const clang::ASTContext& context, const TokenStream& tokens) {
@@ -58,6 +59,8 @@ Path path_of(const clang::Expr* lvalue, const clang::ASTContext& context, const 
       components->getEncodedElementAccess(lanes);
       path.selection.insert(0, " ." + components->getAccessor().getName().str());
       path.lanes = *llvm::max_element(lanes) + 1;
+      for (std::uint32_t& lane : path.selected) lane = lanes[std::min<std::size_t>(lane, lanes.size() - 1)];
+      if (path.selected.empty()) path.selected = lanes;
       part = components->getBase();
       path.accessed = components->isArrow() ? part->getType()->getPointeeType() : part->getType();
       if (components->isArrow()) path.pointer = part;
@@ -66,10 +69,12 @@ Path path_of(const clang::Expr* lvalue, const clang::ASTContext& context, const 
       part = element->getBase();
       path.accessed = part->getType();
       path.lanes = 0;
+      path.selected.clear();
     } else if (element || (unary && unary->getOpcode() == clang::UO_Deref)) {
       path.root = part;
       path.pointer = element ? element->getBase() : unary->getSubExpr();
     } else {
+      path.root = part;
       break;
     }
   }
@@ -93,8 +98,11 @@ bool FunctionRewriter::is_in_its_array(const clang::ArraySubscriptExpr& element)
   const clang::Expr* array = array_of(element);
   const auto* type = array ? context_.getAsConstantArrayType(array->getType()) : nullptr;
   const auto range = type ? ranges_.of(element.getIdx()) : std::nullopt;
-  if (!range || static_cast<std::uint64_t>(range->high) >= type->getZExtSize()) return false;
-  relies_on_group |= range->relies_on_group;
+  if (!range || static_cast<std::uint64_t>(range->high) >= type->getZExtSize()) {
+    traits.checks_arrays |= type != nullptr;
+    return false;
+  }
+  traits.relies_on_group |= range->relies_on_group;
   return true;
 }
 
@@ -103,6 +111,11 @@ bool FunctionRewriter::is_proven(const clang::Expr* lvalue) {
   if (!path.pointer) return true;
   const auto* element = llvm::dyn_cast_or_null<clang::ArraySubscriptExpr>(path.root);
   return element && array_of(*element) && is_proven(array_of(*element)) && is_in_its_array(*element);
+}
+
+std::uint32_t FunctionRewriter::add_site(const clang::Expr* at) {
+  unit_.twin.sites.push_back({.position = unit_.frontend.position(at->getSourceRange())});
+  return static_cast<std::uint32_t>(unit_.twin.sites.size() - 1);
 }
 
 std::uint32_t FunctionRewriter::add_site(const clang::Expr* at, Use use, const Bytes& bytes) {
@@ -114,25 +127,37 @@ std::uint32_t FunctionRewriter::add_site(const clang::Expr* at, Use use, const B
                               .size = bytes.size,
                               .alignment = bytes.alignment,
                               .element_type = element.getAsString(context_.getPrintingPolicy()),
-                              .element_size = element->isImageType() ? 0 : size_of(element)});
+                              .element_size = element->isImageType() ? 0 : size_of(element),
+                              .is_atomic = bytes.is_atomic,
+                              .is_volatile = bytes.element.isVolatileQualified() ||
+                                             (!bytes.whole.isNull() && bytes.whole.isVolatileQualified())});
   return static_cast<std::uint32_t>(unit_.twin.sites.size() - 1);
 }
 
 std::string FunctionRewriter::check(const clang::Expr* at, Use use, const Bytes& bytes) {
   const std::uint64_t alignment = bytes.alignment > unit_.survey.loosest_cast ? bytes.alignment : 1;
-  return "clsan_check(clsan, " + std::to_string(add_site(at, use, bytes)) + ", " +
-         std::to_string(static_cast<int>(use)) + ", " + bytes.bounds + ", " + bytes.address + ", " +
-         std::to_string(bytes.size) + ", " + std::to_string(alignment) + ")";
+  const std::uint32_t site = add_site(at, use, bytes);
+  const std::string where = bytes.bounds + ", " + bytes.address + ", " + std::to_string(bytes.size);
+  std::string checked = "clsan_check(clsan, " + std::to_string(site) + ", " + std::to_string(static_cast<int>(use)) +
+                        ", " + where + ", " + std::to_string(alignment) + ")";
+  ++traits.checks;
+  if (!is_tracked(bytes.element)) return checked;
+  return "(" + checked + " && (clsan_is_outside(" + where + ") || " + track(site, use, bytes) + "))";
 }
 
-std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr* lvalue, Use use) {
-  if (!is_data(lvalue->getType()) || is_proven(lvalue)) return std::nullopt;
+std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr* lvalue, Use use,
+                                                               const std::string& stored) {
+  if (!is_data(lvalue->getType())) return std::nullopt;
   const Path path = path_of(lvalue, context_, unit_.tokens);
-  const auto* element = llvm::dyn_cast_or_null<clang::ArraySubscriptExpr>(path.root);
-  const std::string bounds = element ? origin_of_object(element, true) : origin(path.pointer);
+  const clang::QualType pointee = path.pointer ? path.pointer->getType()->getPointeeType() : path.root->getType();
+  const bool needs_check = !is_proven(lvalue);
+  // Of the memory that a twin can prove things about, only local variables have cells.
+  if (!needs_check && (!is_tracked(pointee) || pointee.getAddressSpace() != clang::LangAS::opencl_local))
+    return std::nullopt;
+  const bool is_object = !path.pointer || llvm::isa_and_nonnull<clang::ArraySubscriptExpr>(path.root);
+  const std::string bounds = is_object ? origin_of_object(path.root, true) : origin(path.pointer);
   if (bounds == kUnknownBounds) return std::nullopt;
 
-  const clang::QualType pointee = path.pointer->getType()->getPointeeType();
   const auto alignment_of = [&](clang::QualType type) { return context_.getTypeAlignInChars(type).getQuantity(); };
   const bool is_loose =
       alignment_of(pointee) < alignment_of(pointee.getCanonicalType()) || (path.root && lies_in_packed(path.root));
@@ -146,18 +171,23 @@ std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr
 
   Bytes bytes{
       .bounds = bounds,
-      .address = address_of(context_, pointer, path.pointer->getType()) + " + " + std::to_string(path.offset),
+      .address = address_of(context_, pointer, context_.getPointerType(pointee)) + " + " + std::to_string(path.offset),
       .size = size_of(path.accessed),
       .alignment =
           is_loose ? 1 : static_cast<std::uint64_t>(std::min(alignment_of(path.accessed), alignment_of(pointee))),
-      .element = pointee};
+      .element = pointee,
+      .whole = path.accessed,
+      .value = stored};
   // A member of a packed struct is as aligned as its offset lets it be.
   while (path.offset % bytes.alignment != 0) bytes.alignment /= 2;
   if (const auto* vector = path.accessed->getAs<clang::VectorType>()) {
     const unsigned all = vector->getNumElements();
     bytes.size = (path.lanes == 0 ? all : std::min(path.lanes, all)) * size_of(vector->getElementType());
+    for (std::uint64_t byte = 0; byte < bytes.size && !path.selected.empty(); ++byte)
+      bytes.used.push_back(llvm::is_contained(path.selected, byte / size_of(vector->getElementType())));
   }
-  found.check = check(lvalue, use, bytes);
+  bytes.value_size = data_size_of(lvalue->getType());
+  found.check = needs_check ? check(lvalue, use, bytes) : track(add_site(lvalue, use, bytes), use, bytes);
   return found;
 }
 
@@ -171,7 +201,8 @@ void FunctionRewriter::load(const clang::Expr* lvalue) {
 
 void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
   const bool updates = assignment.isCompoundAssignmentOp();
-  const auto at = place(assignment.getLHS(), updates ? Use::both : Use::write);
+  const std::string value = fresh("value");
+  const auto at = place(assignment.getLHS(), updates ? Use::both : Use::write, updates ? "" : value);
   if (!at) return;
 
   std::string first;
@@ -191,7 +222,6 @@ void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
     operand = save(source);
   }
 
-  const std::string value = fresh("value");
   std::string code = first + at->setup + zero(value, at->name, assignment.getType());
   std::string allowed = at->check;
   if (updates) {

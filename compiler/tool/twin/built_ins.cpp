@@ -56,13 +56,21 @@ struct FunctionRewriter::Wrapper {
     bytes.address += " + (ulong)(size_t)" + arguments[pointer - 1] + " * " + std::to_string(stride);
     bytes.size *= lanes;
     if (is_aligned) bytes.alignment = stride;
+    if (name.starts_with("vstore") && rewriter.is_tracked(bytes.element)) {
+      bytes.value = rewriter.fresh("stored");
+      bytes.value_size = rewriter.data_size_of(call.getArg(0)->getType());
+      setup += "__auto_type " + bytes.value + " = ((void)0, " + arguments[0] + "); ";
+    }
     require(name.starts_with("vload") ? Use::read : Use::write, bytes);
     finish();
   }
 
   void atomic(llvm::StringRef name) {
     const bool only_writes = name.contains("_store") || name.contains("_init") || name.contains("flag_clear");
-    require(name.contains("_load") ? Use::read : (only_writes ? Use::write : Use::both), pointee(0));
+    Bytes target = pointee(0);
+    target.is_atomic = true;
+    target.may_be_uninitialised = name.ends_with("_xchg") || name.starts_with("atomic_exchange");
+    require(name.contains("_load") ? Use::read : (only_writes ? Use::write : Use::both), target);
     if (!name.contains("compare_exchange")) return finish();
     require(Use::both, pointee(1));
     // A failure would keep the usual retry loop going for ever.
@@ -72,19 +80,51 @@ struct FunctionRewriter::Wrapper {
   // All work-items must still make the call, so a bad copy becomes an empty one.
   void async_copy() {
     const bool strided = call.getNumArgs() == 5;
+    std::string tracking;
     for (const unsigned side : {0U, 1U}) {
       const Bytes bytes = pointee(side);
       if (bytes.bounds == kUnknownBounds) continue;
       const Use use = side == 0 ? Use::write : Use::read;
       const bool is_local = bytes.element.getAddressSpace() == clang::LangAS::opencl_local;
-      conditions.push_back("clsan_check_copy(clsan, " + std::to_string(rewriter.add_site(&call, use, bytes)) + ", " +
-                           std::to_string(static_cast<int>(use)) + ", " + bytes.bounds + ", " + bytes.address + ", " +
-                           std::to_string(bytes.size) + ", " + arguments[2] + ", " +
-                           (strided && !is_local ? arguments[3] : "1") + ")");
+      const std::string site = std::to_string(rewriter.add_site(&call, use, bytes));
+      rewriter.unit_.twin.sites.back().is_async_copy = true;
+      const std::string elements = bytes.bounds + ", " + bytes.address + ", " + std::to_string(bytes.size) + ", " +
+                                   arguments[2] + ", " + (strided && !is_local ? arguments[3] : "1");
+      conditions.push_back("clsan_check_copy(clsan, " + site + ", " + std::to_string(static_cast<int>(use)) + ", " +
+                           elements + ")");
+      if (!rewriter.is_tracked(bytes.element)) continue;
+      rewriter.note_granule(bytes);
+      tracking += "clsan_track_copy(clsan, " + site +
+                  (side == 0 ? ", CLSAN_PLAIN_WRITE | CLSAN_SETS, " : ", CLSAN_PLAIN_READ, ") + elements + "); ";
+    }
+    if (rewriter.unit_.twin.is_deep) {
+      const bool is_new = rewriter.is_null(call.getArg(call.getNumArgs() - 1));
+      setup += tracking;
+      conditions.push_back("clsan_begin_copy(clsan, " + std::to_string(rewriter.add_site(&call)) + ", " +
+                           pointee(0).address + ", " + pointee(1).address + ", " + arguments[2] + ", " +
+                           (strided ? arguments[3] : "1") + (is_new ? ", 1)" : ", 0)"));
+      rewriter.unit_.twin.sites.back().is_async_copy = true;
     }
     if (conditions.empty()) return;
     arguments[2] = "(" + llvm::join(conditions, " & ") + ") ? " + arguments[2] + " : 0";
     rewriter.replace(&call, setup + invocation());
+  }
+
+  void with_group(llvm::StringRef name) {
+    const std::string site = std::to_string(rewriter.add_site(&call));
+    if (name == "wait_group_events") {
+      conditions.push_back("clsan_await_copies(clsan, " + site + ", " + arguments[0] + ")");
+    } else if (name == "sub_group_barrier") {
+      conditions.push_back("clsan_arrive_in_team(clsan, " + arguments[0] + ")");
+    } else if (name.ends_with("barrier")) {
+      conditions.push_back("clsan_arrive(clsan, " + site + ", " + arguments[0] + ")");
+      const auto fences = call.getArg(0)->getIntegerConstantExpr(rewriter.context_);
+      rewriter.traits.local.use.has_barrier_without_fence |= fences && !(*fences)[0];
+      rewriter.traits.global.use.has_barrier_without_fence |= fences && !(*fences)[1];
+    } else {
+      conditions.push_back("clsan_arrive(clsan, " + site + ", 0)");
+    }
+    finish();
   }
 
   // A read through a sampler is undefined outside the image only if it has no addressing mode. Layers are clamped.
@@ -139,14 +179,16 @@ void FunctionRewriter::built_in(const clang::CallExpr& called, llvm::StringRef n
     Wrapper(*this, called).atomic(name);
   } else if (name == "async_work_group_copy" || name == "async_work_group_strided_copy") {
     Wrapper(*this, called).async_copy();
+  } else if (unit_.twin.is_deep && count > 0 &&
+             (name == "sub_group_barrier" || unit_.survey.needs_whole_group(name.str())) &&
+             !name.starts_with("async")) {
+    Wrapper(*this, called).with_group(name);
   } else if ((name.starts_with("read_image") || name.starts_with("write_image")) && count >= 2) {
     Wrapper(*this, called).image(name.starts_with("read") ? Use::read : Use::write);
   } else if (has_second_result && points(count - 1)) {
     Wrapper wrapper(*this, called);
     Bytes bytes = wrapper.pointee(count - 1);
-    if (const auto* vector = bytes.element->getAs<clang::VectorType>()) {
-      bytes.size = vector->getNumElements() * size_of(vector->getElementType());
-    }
+    bytes.size = data_size_of(bytes.element);
     wrapper.require(Use::write, bytes);
     wrapper.finish();
   } else if (!uses_no_memory && llvm::any_of(llvm::seq(0U, count), points)) {

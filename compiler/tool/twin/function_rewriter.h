@@ -4,8 +4,10 @@
 #include <set>
 #include <string>
 
+#include "compiler/tool/twin/convergence.h"
 #include "compiler/tool/twin/ranges.h"
 #include "compiler/tool/twin/token_stream.h"
+#include "compiler/tool/twin/traits.h"
 
 namespace clsan::compiler {
 
@@ -15,6 +17,8 @@ struct Workpiece {
   TokenStream& tokens;
   const Survey& survey;
   Twin& twin;
+  std::uint32_t& next_scope;
+  std::optional<Uniformity> uniformity;  ///< For a deep twin.
   std::map<const clang::Decl*, std::uint32_t> declared;
 };
 
@@ -30,10 +34,10 @@ std::string bounds_of_parameter(unsigned index);
 /// Puts a check before each access in a function's body.
 ///
 /// Each pointer variable gets a companion that holds its bounds. The driver's compiler folds the companions away
-/// wherever the origin is plain. The work is spread over statements.cpp, accesses.cpp, origins.cpp and built_ins.cpp.
+/// wherever the origin is plain. The work is spread over the files named below.
 class FunctionRewriter {
  public:
-  FunctionRewriter(Workpiece& unit, const clang::FunctionDecl& function, GroupSize largest_group);
+  FunctionRewriter(Workpiece& unit, const clang::FunctionDecl& function, GroupSize largest_group, bool starts_kernel);
 
   /// Returns the declarations that the body must now begin with.
   std::string rewrite();
@@ -41,9 +45,8 @@ class FunctionRewriter {
   /// The bounds of a variable, in a scope where it is visible.
   std::string bounds_of_variable(const clang::VarDecl& variable);
 
-  bool relies_on_group = false;
-  bool knows_all_origins = true;
-  bool resolves = false;  ///< It looks up pointers among the kernel's memory.
+  Traits traits;
+  std::vector<std::uint32_t> local_variables;  ///< See TwinKernel.
 
  private:
   enum class Use : std::uint8_t { read = 1, write = 2, both = 3 };
@@ -62,6 +65,13 @@ class FunctionRewriter {
     std::uint64_t size = 0;
     std::uint64_t alignment = 1;
     clang::QualType element;
+    // The rest matters only to deep twins.
+    clang::QualType whole;   ///< What it is accessed as, if that is one object.
+    std::vector<bool> used;  ///< Empty if all are.
+    std::string value;       ///< The variable whose value is stored.
+    std::uint64_t value_size = 0;
+    bool is_atomic = false;
+    bool may_be_uninitialised = false;  ///< As for an exchange, which is how kernels store atomically.
   };
 
   // statements.cpp
@@ -77,9 +87,10 @@ class FunctionRewriter {
   void load(const clang::Expr* lvalue);
   void store(const clang::BinaryOperator& assignment);
   void step(const clang::UnaryOperator& operation);
-  std::optional<Place> place(const clang::Expr* lvalue, Use use);
+  std::optional<Place> place(const clang::Expr* lvalue, Use use, const std::string& stored = "");
   bool is_proven(const clang::Expr* lvalue);
   bool is_in_its_array(const clang::ArraySubscriptExpr& element);
+  std::uint32_t add_site(const clang::Expr* at);
   std::uint32_t add_site(const clang::Expr* at, Use use, const Bytes& bytes);
   std::string check(const clang::Expr* at, Use use, const Bytes& bytes);
 
@@ -102,16 +113,35 @@ class FunctionRewriter {
   void built_in(const clang::CallExpr& call, llvm::StringRef name);
   struct Wrapper;
 
+  // tracking.cpp
+  [[nodiscard]] bool is_tracked(clang::QualType type) const;
+  std::string shadowed(const clang::VarDecl& variable, const std::string& bounds);
+  void note_granule(const Bytes& bytes);
+  /// An expression that is always true.
+  std::string track(std::uint32_t site, Use use, const Bytes& bytes);
+
+  // votes.cpp
+  void vote(const clang::Stmt* statement);
+  void rejoin_after(const clang::CallExpr& called);
+  void leave_kernel(const clang::ReturnStmt& statement);
+  void surround(const clang::Stmt* statement, const std::string& before, const std::string& after);
+
   std::string fresh(const char* stem) { return std::string("clsan_") + stem + std::to_string(++names_); }
   [[nodiscard]] std::string text(const clang::Stmt* statement) const { return unit_.tokens.text(statement); }
   /// Replaces an expression by statements whose last one gives its value.
   void replace(const clang::Expr* expression, const std::string& statements);
   [[nodiscard]] std::uint64_t size_of(clang::QualType type) const;
+  /// Without a 3-vector's fourth lane.
+  [[nodiscard]] std::uint64_t data_size_of(clang::QualType type) const;
   [[nodiscard]] bool is_null(const clang::Expr* pointer) const;
 
   Workpiece& unit_;
   clang::ASTContext& context_;
   const clang::FunctionDecl& function_;
+  bool starts_kernel_;
+  std::optional<Convergence> convergence_;
+  std::optional<clang::ParentMap> parents_;
+  std::map<const clang::VarDecl*, std::uint32_t> local_offsets_;
   Changes changes_;
   Ranges ranges_;
   std::map<const clang::VarDecl*, std::string> companions_;

@@ -45,7 +45,7 @@ std::string FunctionRewriter::new_bounds() {
 }
 
 std::string FunctionRewriter::unknown() {
-  knows_all_origins = false;
+  traits.knows_all_origins = false;
   return kUnknownBounds;
 }
 
@@ -66,9 +66,10 @@ std::string FunctionRewriter::bounds_of_variable(const clang::VarDecl& variable)
   if (type->isIncompleteType()) return unknown();
   const std::string sort =
       std::string(space_name(type.getAddressSpace())) + (type->isArrayType() ? " array" : " variable");
-  return "clsan_bounds(" + address_of(context_, "&" + variable.getNameAsString(), context_.getPointerType(type)) +
-         ", " + std::to_string(size_of(type)) + ", " + std::to_string(kFirstDeclared + declared_index(variable, sort)) +
-         ")";
+  return shadowed(variable, "clsan_bounds(" +
+                                address_of(context_, "&" + variable.getNameAsString(), context_.getPointerType(type)) +
+                                ", " + std::to_string(size_of(type)) + ", " +
+                                std::to_string(kFirstDeclared + declared_index(variable, sort)) + ")");
 }
 
 void FunctionRewriter::record_origin(const clang::Expr* pointer, const std::string& target, bool narrows) {
@@ -84,9 +85,9 @@ std::string FunctionRewriter::resolve(const clang::Expr* pointer) {
   const bool in_global =
       space == LangAS::opencl_global || space == LangAS::opencl_constant || space == LangAS::opencl_generic;
   const bool in_local = space == LangAS::opencl_local || space == LangAS::opencl_generic;
-  knows_all_origins = false;
+  traits.knows_all_origins = false;
   if (!in_global && !in_local) return kUnknownBounds;
-  resolves = true;
+  traits.resolves = true;
   const std::string value = fresh("pointer");
   std::string bounds = new_bounds();
   replace(pointer, "__auto_type " + value + " = ((void)0, (" + text(pointer) + ")); " + bounds +

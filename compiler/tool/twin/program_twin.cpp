@@ -5,6 +5,7 @@
 #include <clang/AST/Attr.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <bit>
 #include <deque>
 
 #include "compiler/tool/build_options.h"
@@ -19,6 +20,14 @@ using llvm::dyn_cast;
 constexpr std::string_view kRuntime =
 #include "twin/runtime.cl.inc"
     ;
+constexpr std::string_view kShadowMemory =
+#include "twin/shadow_memory.cl.inc"
+    ;
+constexpr std::string_view kWorkGroup =
+#include "twin/work_group.cl.inc"
+    ;
+
+constexpr std::size_t kMostDeepSites = 0xFFFE;
 
 struct ParsedUnit {
   explicit ParsedUnit(const Unit& unit) : frontend(unit), tokens(frontend) {
@@ -30,10 +39,15 @@ struct ParsedUnit {
   TokenStream tokens;
 };
 
-/// What rewriting found in the functions of one name.
-struct Outcome {
-  bool relies_on_group = false;
-  bool knows_all_origins = true;
+/// What all the units of a program share.
+struct Progress {
+  const TwinRequest& request;
+  const Survey& survey;
+  GroupSize largest_group;
+  std::set<std::string> wanted;  ///< The functions to keep; empty for all.
+  Twin twin;
+  std::map<std::string, Traits> traits;  ///< Of the functions of each name.
+  std::uint32_t next_scope = Convergence::kFunctionScope + 1;
 };
 
 bool is_kernel(const FunctionDecl& function) {
@@ -44,18 +58,18 @@ bool is_local(clang::QualType type) { return type.getAddressSpace() == clang::La
 
 class UnitRewriter {
  public:
-  UnitRewriter(ParsedUnit& unit, const Survey& survey, Twin& twin, GroupSize largest_group,
-               std::map<std::string, Outcome>& outcomes)
-      : unit_{unit.frontend, unit.tokens, survey, twin}, largest_group_(largest_group), outcomes_(outcomes) {}
+  UnitRewriter(ParsedUnit& unit, Progress& program)
+      : unit_{unit.frontend, unit.tokens, program.survey, program.twin, program.next_scope}, program_(program) {
+    if (unit_.twin.is_deep)
+      unit_.uniformity.emplace(unit.frontend, program.survey, program.request.program.units.size() == 1);
+  }
 
-  /// Returns whether any function looks up pointers among its kernel's memory.
-  bool rewrite() {
+  void rewrite() {
     for (const clang::Decl* declaration : unit_.frontend.context().getTranslationUnitDecl()->decls()) {
       const auto* function = dyn_cast<FunctionDecl>(declaration);
       if (!function || function->isImplicit() || !unit_.tokens.has(function->getLocation())) continue;
       if (unit_.survey.callees.contains(function->getNameAsString())) rewrite(*function);
     }
-    return resolves_;
   }
 
  private:
@@ -75,11 +89,16 @@ class UnitRewriter {
     const auto [open, close] = parentheses(function);
     std::string list = function.param_empty() ? "(" : "(" + unit_.tokens.text({open + 1, close - 1}) + ", ";
     list += as_kernel ? "global ulong* clsan_log, global uint* clsan_flag, ulong clsan_launch" : "clsan_Context* clsan";
+    const bool is_deep = as_kernel && unit_.twin.is_deep;
+    if (is_deep) list += ", global ulong* clsan_arena, local ulong* clsan_cells, ulong2 clsan_plan";
     for (const clang::ParmVarDecl* parameter : function.parameters()) {
       if (!carries_bounds(parameter->getType())) continue;
       const unsigned index = parameter->getFunctionScopeIndex();
       list +=
           as_kernel ? ", ulong2 clsan_extent_" + std::to_string(index) : ", clsan_Bounds " + bounds_of_parameter(index);
+      if (is_deep)
+        list +=
+            ", ulong2 clsan_place_" + std::to_string(index) + ", global uint* clsan_bitmap_" + std::to_string(index);
     }
     return list + ")";
   }
@@ -100,12 +119,18 @@ class UnitRewriter {
       code +=
           "clsan_Bounds " + bounds + " = clsan_argument(" + address + ", clsan_extent_" + index + ", " + index + ");\n";
       if (!is_pointer) continue;
+      if (unit_.twin.is_deep)
+        code += bounds + " = clsan_shadowed(" + bounds + ", clsan_place_" + index + ", clsan_bitmap_" + index + ");\n";
       known.insert(known.begin() + static_cast<std::ptrdiff_t>(known_global), bounds);
       if (!is_local(type->getPointeeType())) ++known_global;
     }
     code +=
         "clsan_Context clsan_context = {clsan_log, clsan_flag, clsan_launch, CLSAN_NULL, 0, 0, 0};\n"
         "clsan_Context* const clsan = &clsan_context;\n";
+    if (unit_.twin.is_deep) {
+      code += "clsan_enter(clsan, clsan_arena, clsan_cells, clsan_plan, CLSAN_TRAITS_OF_" + kernel.getNameAsString() +
+              ");\n";
+    }
     if (known.empty()) return code;
     return code + "#if CLSAN_RESOLVES\nclsan_Bounds clsan_known[] = {" + llvm::join(known, ", ") +
            "};\nclsan->known = clsan_known; clsan->known_global = " + std::to_string(known_global) +
@@ -131,20 +156,24 @@ class UnitRewriter {
     return count;
   }
 
-  void rewrite_body(const FunctionDecl& function, bool starts_kernel) {
+  /// Returns where the cells of its local variables end.
+  std::vector<std::uint32_t> rewrite_body(const FunctionDecl& function, bool starts_kernel) {
     const auto* required = starts_kernel ? function.getAttr<clang::ReqdWorkGroupSizeAttr>() : nullptr;
     FunctionRewriter rewriter(
         unit_, function,
-        required ? GroupSize{required->getXDim(), required->getYDim(), required->getZDim()} : largest_group_);
+        required ? GroupSize{required->getXDim(), required->getYDim(), required->getZDim()} : program_.largest_group,
+        starts_kernel);
     std::string start = rewriter.rewrite();
     if (starts_kernel) start.insert(0, kernel_start(function, enter_locals(function, rewriter)));
     const std::size_t brace = unit_.tokens.index(function.getBody()->getBeginLoc());
     unit_.tokens.replace({brace, brace}, "{\n" + start);
-
-    Outcome& outcome = outcomes_[function.getNameAsString()];
-    outcome.relies_on_group |= rewriter.relies_on_group && !required;
-    outcome.knows_all_origins &= rewriter.knows_all_origins;
-    resolves_ |= rewriter.resolves;
+    if (starts_kernel && unit_.twin.is_deep) {
+      const std::size_t end = unit_.tokens.index(function.getBody()->getEndLoc());
+      unit_.tokens.replace({end, end}, "clsan_exit: clsan_leave(clsan);\n}");
+    }
+    if (required) rewriter.traits.relies_on_group = rewriter.traits.checks_arrays = false;
+    program_.traits[function.getNameAsString()].add(rewriter.traits);
+    return rewriter.local_variables;
   }
 
   /// A kernel that is also called becomes a helper, and a kernel that calls that.
@@ -165,16 +194,21 @@ class UnitRewriter {
         bounds += ", " + bounds_of_parameter(parameter->getFunctionScopeIndex());
     }
     unit_.tokens.replace(kernel.getBody(), "{\n" + kernel_start(kernel, 0) + head + ";\n" + helper + "(" + passed +
-                                               "clsan" + bounds + ");\n}\n" + head +
-                                               unit_.tokens.text(kernel.getBody()));
+                                               "clsan" + bounds +
+                                               (unit_.twin.is_deep ? ");\nclsan_leave(clsan);\n}\n" : ");\n}\n") +
+                                               head + unit_.tokens.text(kernel.getBody()));
   }
 
   void rewrite(const FunctionDecl& function) {
     const bool kernel = is_kernel(function);
-    const bool is_split = kernel && unit_.survey.called.contains(function.getNameAsString());
-    if (function.doesThisDeclarationHaveABody()) {
-      rewrite_body(function, kernel && !is_split);
-      if (kernel) unit_.twin.kernels.push_back({function.getNameAsString()});
+    const std::string name = function.getNameAsString();
+    const bool is_wanted = program_.wanted.empty() || program_.wanted.contains(name);
+    const bool is_split = kernel && is_wanted && unit_.survey.called.contains(name);
+    if (function.doesThisDeclarationHaveABody() && !is_wanted) {
+      unit_.tokens.replace(function.getBody(), "{}");
+    } else if (function.doesThisDeclarationHaveABody()) {
+      auto local_variables = rewrite_body(function, kernel && !is_split);
+      if (kernel) unit_.twin.kernels.push_back({.name = name, .local_variables = std::move(local_variables)});
     }
     if (is_split) split_kernel(function);
     const auto [open, close] = parentheses(function);
@@ -182,9 +216,7 @@ class UnitRewriter {
   }
 
   Workpiece unit_;
-  GroupSize largest_group_;
-  std::map<std::string, Outcome>& outcomes_;
-  bool resolves_ = false;
+  Progress& program_;
 };
 
 /// The options that still matter after preprocessing. The runtime needs OpenCL C 1.2, which builds all older source.
@@ -204,30 +236,55 @@ std::string twin_options(const std::string& options) {
   return kept;
 }
 
+std::string define(const std::string& name, std::size_t value) {
+  return "#define " + name + " " + std::to_string(value) + "\n";
+}
+
+/// Completes the facts about the kernels, and returns the code that goes before each unit.
+std::string conclude(Progress& program) {
+  Twin& twin = program.twin;
+  const TwinRequest& request = program.request;
+  std::string macros;
+  for (TwinKernel& kernel : twin.kernels) {
+    Traits traits;
+    for (const std::string& function : program.survey.reach(kernel.name)) traits.add(program.traits[function]);
+    traits.describe(kernel);
+    if (!twin.is_deep) continue;
+    macros += "#define CLSAN_TRAITS_OF_" + kernel.name + " (0" + (kernel.shares ? " | CLSAN_SHARES" : "") +
+              (traits.has_votes && traits.is_foreseeable ? " | CLSAN_VOTES" : "") +
+              (traits.has_barriers ? " | CLSAN_COMPARES_TRAILS)\n" : ")\n");
+  }
+  const bool resolves = llvm::any_of(program.traits, [](const auto& function) { return function.second.resolves; });
+  const bool is_short = !request.only_kernel.empty() && llvm::all_of(twin.kernels, std::mem_fn(&TwinKernel::is_short));
+  macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) +
+            define("CLSAN_RECORDS_IN_PLACE", is_short && request.is_for_gpu);
+  if (!twin.is_deep) return macros + std::string(kRuntime);
+  if (twin.sites.size() > kMostDeepSites) throw Unsupported("it has more than 65,000 accesses");
+  return macros + define("CLSAN_SITE_BITS", std::bit_width(twin.sites.size())) +
+         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) + define("CLSAN_FOR_GPU", request.is_for_gpu) +
+         std::string(kRuntime) + std::string(kShadowMemory) + std::string(kWorkGroup);
+}
+
 Twin rewrite_program(const TwinRequest& request) {
   std::deque<ParsedUnit> units;
   Survey survey;
   for (const Unit& unit : request.program.units) survey.add(units.emplace_back(unit).frontend);
 
-  Twin twin;
-  // Variables that outlive a launch tie all launches to one build, which must then suit any group size.
-  const GroupSize largest_group = survey.has_state ? GroupSize{} : request.largest_group;
-  std::map<std::string, Outcome> outcomes;
-  bool resolves = false;
-  for (ParsedUnit& unit : units) resolves |= UnitRewriter(unit, survey, twin, largest_group, outcomes).rewrite();
-
-  for (TwinKernel& kernel : twin.kernels) {
-    for (const std::string& function : survey.reach(kernel.name)) {
-      kernel.relies_on_group |= outcomes[function].relies_on_group;
-      kernel.knows_all_origins &= outcomes[function].knows_all_origins;
-    }
-  }
+  Progress program{.request = request,
+                   .survey = survey,
+                   // The one build of a program with state must suit any group size.
+                   .largest_group = survey.has_state ? GroupSize{} : request.largest_group,
+                   .wanted = survey.reach(request.only_kernel),
+                   .twin = {.is_deep = request.is_deep,
+                            .has_sub_group_barriers = survey.called.contains("sub_group_barrier"),
+                            .has_state = survey.has_state}};
+  for (ParsedUnit& unit : units) UnitRewriter(unit, program).rewrite();
+  const std::string start = conclude(program);
   for (std::size_t index = 0; index < units.size(); ++index) {
-    twin.units.push_back({std::string("#define CLSAN_RESOLVES ") + (resolves ? "1\n" : "0\n") + std::string(kRuntime) +
-                              units[index].tokens.whole(),
-                          twin_options(request.program.units[index].options)});
+    program.twin.units.push_back(
+        {start + units[index].tokens.whole(), twin_options(request.program.units[index].options)});
   }
-  return twin;
+  return std::move(program.twin);
 }
 
 }  // namespace

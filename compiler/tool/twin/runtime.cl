@@ -16,6 +16,11 @@
 typedef struct {
   ulong base, readable, writable;
   uint object;
+#if CLSAN_DEEP
+  uint mode;
+  ulong origin, cells;  // The address from which the cells and the bitmap count, and the index of its cell.
+  global uint* bitmap;
+#endif
 } clsan_Bounds;
 
 typedef struct {
@@ -25,6 +30,13 @@ typedef struct {
   clsan_Bounds returned;      // Of the pointer that the last helper returned.
   const clsan_Bounds* known;  // The kernel's global and constant memory, and then its local memory.
   uint known_global, known_all;
+#if CLSAN_DEEP
+  global ulong* arena;
+  local ulong* cells;
+  ulong shape, now_local, now_global, votes;
+  uint traits, covered, first, place, team_size;
+  uint apart, parted_at, absentee, trail, last_barrier, copies, unawaited, last_copy;
+#endif
 } clsan_Context;
 
 CLSAN_INLINE clsan_Bounds clsan_bounds(ulong base, ulong size, uint object) {
@@ -48,9 +60,11 @@ CLSAN_INLINE clsan_Bounds clsan_argument(ulong address, ulong2 extent, uint inde
 CLSAN_INLINE clsan_Bounds clsan_narrow(clsan_Bounds outer, ulong address, ulong size, uint member) {
   const ulong offset = address - outer.base, room = clsan_size(outer);
   const bool inside = offset <= room && size <= room - offset;
-  const clsan_Bounds bounds = {inside ? address : outer.base, inside && outer.readable ? size : outer.readable,
-                               inside && outer.writable ? size : outer.writable,
-                               inside ? (outer.object & 0xFFFF) | member << 16 : outer.object};
+  clsan_Bounds bounds = outer;
+  bounds.base = inside ? address : outer.base;
+  bounds.readable = inside && outer.readable ? size : outer.readable;
+  bounds.writable = inside && outer.writable ? size : outer.writable;
+  bounds.object = inside ? (outer.object & 0xFFFF) | member << 16 : outer.object;
   return bounds;
 }
 
@@ -74,7 +88,9 @@ CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong addr
   return found;
 }
 
-enum { CLSAN_OUTSIDE, CLSAN_MISALIGNED, CLSAN_FORBIDDEN };
+enum { CLSAN_OUTSIDE, CLSAN_MISALIGNED, CLSAN_FORBIDDEN, CLSAN_RACE_OF_GROUPS, CLSAN_RACE_IN_GROUP, CLSAN_EQUAL_WRITES,
+       CLSAN_UNINIT, CLSAN_PARTLY_UNINIT, CLSAN_DIVERGED, CLSAN_COPY_DIFFERS, CLSAN_COPY_UNAWAITED, CLSAN_OUT_OF_EPOCHS,
+       CLSAN_FAULTS = 16 };
 enum { CLSAN_KEY, CLSAN_OWNER, CLSAN_SITE, CLSAN_OBJECT, CLSAN_SIZE, CLSAN_NEAREST, CLSAN_WHO, CLSAN_FARTHEST,
        CLSAN_COUNT, CLSAN_LAST, CLSAN_REPEATS, CLSAN_WORDS };
 enum { CLSAN_ENTRIES = 1024, CLSAN_HEADER = 2, CLSAN_ITEM_BITS = 40 };
@@ -98,8 +114,8 @@ CLSAN_INLINE volatile global ulong* clsan_entry(global ulong* log, ulong key) {
 
 // The first launch that faults at a site owns its entry, which keeps the access of least rank and, among those, the
 // first work-item. No order of execution changes that. Later launches are only counted.
-CLSAN_COLD void clsan_record(global ulong* log, volatile global uint* flag, ulong launch, uint site_and_fault,
-                             uint object, ulong size, ulong rank, ulong item) {
+CLSAN_INLINE void clsan_record_in_place(global ulong* log, volatile global uint* flag, ulong launch, uint site_and_fault,
+                                        uint object, ulong size, ulong rank, ulong item) {
   const ulong mix = 0x9E3779B97F4A7C15UL;
   volatile global ulong* entry = clsan_entry(log, ((((launch >> 32) * mix + site_and_fault) * mix + object) * mix) | 1);
   if (!entry) {
@@ -134,17 +150,32 @@ CLSAN_COLD void clsan_record(global ulong* log, volatile global uint* flag, ulon
   }
 }
 
+CLSAN_COLD void clsan_record(global ulong* log, global uint* flag, ulong launch, uint site_and_fault, uint object,
+                             ulong size, ulong rank, ulong item) {
+  clsan_record_in_place(log, flag, launch, site_and_fault, object, size, rank, item);
+}
+
 // The top bit of `launch` asks for bad accesses to be performed.
-CLSAN_COLD bool clsan_fault(global ulong* log, global uint* flag, ulong launch, uint site, uint object, ulong room,
-                            ulong offset, ulong size, ulong item) {
+CLSAN_INLINE bool clsan_fault_in_place(global ulong* log, global uint* flag, ulong launch, uint site, uint object,
+                                       ulong room, ulong offset, ulong size, ulong item) {
   const bool before = (long)offset < 0;
-  const uint fault = before || offset > room || size > room - offset ? CLSAN_OUTSIDE : site % 4;
+  const uint fault = before || offset > room || size > room - offset ? CLSAN_OUTSIDE : site % CLSAN_FAULTS;
   const ulong distance = before ? -offset : offset + size - room;
   // Twice the distance, and 1 for the front. The farthest quarter of the address space shares one rank.
   const ulong rank = fault != CLSAN_OUTSIDE ? offset : (distance >> 62 ? 1UL << 62 : distance) * 2 + before;
-  clsan_record(log, flag, launch, site / 4 * 4 + fault, object, room, rank, item);
+  clsan_record_in_place(log, flag, launch, site / CLSAN_FAULTS * CLSAN_FAULTS + fault, object, room, rank, item);
   return fault == CLSAN_FORBIDDEN || launch >> 63;
 }
+
+// A call keeps the code small, but takes registers that cost a short kernel a third of a GPU's threads.
+#if CLSAN_RECORDS_IN_PLACE
+#define clsan_fault clsan_fault_in_place
+#else
+CLSAN_COLD bool clsan_fault(global ulong* log, global uint* flag, ulong launch, uint site, uint object, ulong room,
+                            ulong offset, ulong size, ulong item) {
+  return clsan_fault_in_place(log, flag, launch, site, object, room, offset, size, item);
+}
+#endif
 
 // Callers work this out, because PoCL inlines every function that asks for an id.
 CLSAN_INLINE ulong clsan_item(void) {
@@ -164,7 +195,7 @@ CLSAN_INLINE bool clsan_check(const clsan_Context* context, uint site, uint use,
   const ulong offset = address - bounds.base, room = clsan_room(bounds, use);
   const bool aligned = (address & (alignment - 1)) == 0 || (offset & (alignment - 1)) == 0;
   if (__builtin_expect(offset < (room >= size ? room - size + 1 : 0) && aligned, 1)) return true;
-  return clsan_fault(context->log, context->flag, context->launch, site * 4 + (aligned ? CLSAN_FORBIDDEN : CLSAN_MISALIGNED),
+  return clsan_fault(context->log, context->flag, context->launch, site * CLSAN_FAULTS + (aligned ? CLSAN_FORBIDDEN : CLSAN_MISALIGNED),
                      bounds.object, clsan_size(bounds), offset, size, clsan_item());
 }
 
@@ -177,7 +208,7 @@ CLSAN_INLINE bool clsan_check_copy(const clsan_Context* context, uint site, uint
   const ulong fitting = !starts_inside ? 0 : step == 0 ? count : (room - start - size) / step + 1;
   if (fitting >= count && clsan_room(bounds, use) != 0) return true;
   if (get_local_id(0) + get_local_id(1) + get_local_id(2) == 0) {
-    clsan_fault(context->log, context->flag, context->launch, site * 4 + CLSAN_FORBIDDEN, bounds.object, room,
+    clsan_fault(context->log, context->flag, context->launch, site * CLSAN_FAULTS + CLSAN_FORBIDDEN, bounds.object, room,
                 fitting >= count ? start : start + fitting * step, size, clsan_item());
   }
   return fitting >= count || context->launch >> 63;
@@ -196,7 +227,7 @@ CLSAN_INLINE int4 clsan_pixels(clsan_Bounds image) {
 
 CLSAN_INLINE bool clsan_check_pixel(const clsan_Context* context, uint site, uint object, int4 at, int4 extent) {
   if (__builtin_expect((uint)at.x < extent.x && (uint)at.y < extent.y && (uint)at.z < extent.z, 1)) return true;
-  clsan_record(context->log, context->flag, context->launch, site * 4 + CLSAN_OUTSIDE, object, 0,
+  clsan_record(context->log, context->flag, context->launch, site * CLSAN_FAULTS + CLSAN_OUTSIDE, object, 0,
                clsan_fold(at.z) << 42 | clsan_fold(at.y) << 21 | clsan_fold(at.x), clsan_item());
   return context->launch >> 63;
 }

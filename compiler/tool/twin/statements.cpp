@@ -20,10 +20,12 @@ std::string address_of(const clang::ASTContext& context, const std::string& poin
 
 std::string bounds_of_parameter(unsigned index) { return "clsan_bounds_" + std::to_string(index); }
 
-FunctionRewriter::FunctionRewriter(Workpiece& unit, const clang::FunctionDecl& function, GroupSize largest_group)
+FunctionRewriter::FunctionRewriter(Workpiece& unit, const clang::FunctionDecl& function, GroupSize largest_group,
+                                   bool starts_kernel)
     : unit_(unit),
       context_(unit.frontend.context()),
       function_(function),
+      starts_kernel_(starts_kernel),
       changes_(function.getBody()),
       ranges_(context_, changes_, largest_group) {}
 
@@ -32,6 +34,15 @@ std::string FunctionRewriter::rewrite() {
     if (!carries_bounds(parameter->getType()) || changes_.exposed.contains(parameter)) continue;
     companions_[parameter] = bounds_of_parameter(parameter->getFunctionScopeIndex());
   }
+  if (unit_.uniformity) {
+    convergence_.emplace(function_, unit_.survey, *unit_.uniformity, unit_.next_scope);
+    parents_.emplace(function_.getBody());
+    traits.has_votes = !convergence_->votes.empty();
+    traits.is_foreseeable = convergence_->is_foreseeable;
+    traits.find_synchronisation(function_.getBody());
+  }
+  traits.has_barriers = unit_.survey.needs_whole_group(function_.getNameAsString());
+  traits.asks_local_id = unit_.survey.callees.at(function_.getNameAsString()).contains("get_local_id");
   visit(function_.getBody());
   return prologue_;
 }
@@ -43,6 +54,11 @@ void FunctionRewriter::replace(const clang::Expr* expression, const std::string&
 
 std::uint64_t FunctionRewriter::size_of(clang::QualType type) const {
   return type->isIncompleteType() ? 0 : context_.getTypeSizeInChars(type).getQuantity();
+}
+
+std::uint64_t FunctionRewriter::data_size_of(clang::QualType type) const {
+  const auto* vector = type->getAs<clang::VectorType>();
+  return vector ? vector->getNumElements() * size_of(vector->getElementType()) : size_of(type);
 }
 
 bool FunctionRewriter::is_null(const clang::Expr* pointer) const {
@@ -87,6 +103,7 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
     const auto is_memory = [&](const clang::Expr* output) { return !is_proven(output); };
     if (llvm::any_of(assembly->inputs(), is_pointer) || llvm::any_of(assembly->outputs(), is_memory)) unknown();
   }
+  if (convergence_) vote(statement);
 }
 
 void FunctionRewriter::declare(const clang::VarDecl& variable) {
@@ -127,6 +144,7 @@ void FunctionRewriter::call(const clang::CallExpr& called) {
   if (callee->hasAttr<clang::OpenCLKernelAttr>()) {
     unit_.tokens.replace(called.getCallee(), "clsan_body_of_" + callee->getNameAsString());
   }
+  if (convergence_ && unit_.survey.needs_whole_group(callee->getNameAsString())) rejoin_after(called);
   if (!called.getType()->isPointerType()) return;
   const std::string value = fresh("value");
   const std::string& bounds = returned_[&called] = new_bounds();
@@ -134,6 +152,7 @@ void FunctionRewriter::call(const clang::CallExpr& called) {
 }
 
 void FunctionRewriter::leave(const clang::ReturnStmt& statement) {
+  if (convergence_ && starts_kernel_) return leave_kernel(statement);
   const clang::Expr* value = statement.getRetValue();
   if (!value || !function_.getReturnType()->isPointerType()) return;
   if (!is_null(value)) return record_origin(value, "clsan->returned");
@@ -143,7 +162,7 @@ void FunctionRewriter::leave(const clang::ReturnStmt& statement) {
 
 void FunctionRewriter::keep_loop_hint(const clang::AttributedStmt& statement) {
   const auto* hint = clang::getSpecificAttr<const clang::LoopHintAttr>(statement.getAttrs());
-  if (!hint) return;
+  if (!hint || (convergence_ && convergence_->scopes.contains(statement.getSubStmt()))) return;
   std::string line = hint->getState() == clang::LoopHintAttr::Disable ? "#pragma unroll 1" : "#pragma unroll";
   if (hint->getOption() == clang::LoopHintAttr::UnrollCount && hint->getValue()) {
     line += " " + std::to_string(hint->getValue()->EvaluateKnownConstInt(context_).getExtValue());

@@ -31,6 +31,11 @@ const clang::VarDecl* named_variable(const clang::Expr* expression) {
   return name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
 }
 
+llvm::StringRef called_name(const clang::CallExpr& call) {
+  const clang::FunctionDecl* callee = call.getDirectCallee();
+  return callee && callee->getIdentifier() ? callee->getName() : llvm::StringRef();
+}
+
 Changes::Changes(const clang::Stmt* statement) {
   for_each_part(statement, [&](const clang::Stmt* part) {
     has_labels |= isa<clang::LabelStmt, clang::SwitchCase>(part);
@@ -75,6 +80,17 @@ std::set<std::string> Survey::reach(const std::string& function) const {
     next.insert(next.end(), found->second.begin(), found->second.end());
   }
   return reached;
+}
+
+bool Survey::needs_whole_group(const std::string& function) const {
+  const auto calls = callees.find(function);
+  if (calls == callees.end()) {
+    return function == "barrier" || function == "wait_group_events" || function.starts_with("work_group_") ||
+           function.starts_with("async_work_group_");
+  }
+  const auto [answer, is_new] = needs_whole_group_.try_emplace(function, false);
+  if (is_new) answer->second = llvm::any_of(calls->second, [&](const auto& name) { return needs_whole_group(name); });
+  return answer->second;
 }
 
 }  // namespace clsan::compiler

@@ -15,6 +15,9 @@ void for_each_part(const clang::Stmt* statement, llvm::function_ref<void(const c
 /// The variable that the expression names, if that is all it does.
 const clang::VarDecl* named_variable(const clang::Expr* expression);
 
+/// Empty unless a named function is called.
+llvm::StringRef called_name(const clang::CallExpr& call);
+
 /// What a statement does to the variables that it names.
 struct Changes {
   explicit Changes(const clang::Stmt* statement);
@@ -29,12 +32,17 @@ struct Survey {
   void add(const Frontend& unit);
   /// The function and all that it calls.
   [[nodiscard]] std::set<std::string> reach(const std::string& function) const;
+  /// Whether the function is, or calls, a barrier or another built-in that all of a group's work-items must call.
+  [[nodiscard]] bool needs_whole_group(const std::string& function) const;
 
   std::map<std::string, std::set<std::string>> callees;  ///< Has a key for each function that the program defines.
   std::set<std::string> called;
   /// The least alignment of a pointer that is cast to a more strictly aligned one.
   std::uint64_t loosest_cast = UINT64_MAX;
   bool has_state = false;
+
+ private:
+  mutable std::map<std::string, bool> needs_whole_group_;
 };
 
 }  // namespace clsan::compiler

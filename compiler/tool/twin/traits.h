@@ -1,0 +1,37 @@
+#pragma once
+
+#include "compiler/tool/twin/survey.h"
+
+namespace clsan::compiler {
+
+/// What rewriting found in a function. A kernel has the traits of all the functions that it reaches.
+struct Traits {
+  struct Space {
+    SpaceUse use;
+    bool has_atomics_or_volatiles = false;
+  };
+
+  void add(const Traits& other);
+  /// Looks for locks, flags and counters by which work-items order their own accesses.
+  void find_synchronisation(const clang::Stmt* body);
+  /// Calls `change` for each space that a pointer to this type may lead to.
+  void for_spaces_of(clang::QualType pointee, llvm::function_ref<void(Space&)> change);
+  void describe(TwinKernel& kernel) const;
+
+  bool relies_on_group = false;
+  bool knows_all_origins = true;
+  bool resolves = false;  ///< It looks up pointers among the kernel's memory.
+  bool checks_arrays = false;
+  bool asks_local_id = false;
+  std::size_t checks = 0;
+
+  Space global;
+  Space local;
+  bool uses_local_memory = false;
+  bool has_barriers = false;
+  bool has_fences = false;
+  bool has_votes = false;
+  bool is_foreseeable = true;
+};
+
+}  // namespace clsan::compiler

@@ -1,0 +1,60 @@
+// The calls that a deep twin makes to work_group.cl from its control flow.
+
+#include "compiler/tool/twin/function_rewriter.h"
+
+namespace clsan::compiler {
+namespace {
+
+using llvm::dyn_cast;
+
+const clang::Stmt* body_of(const clang::Stmt* statement) {
+  if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return loop->getBody();
+  if (const auto* loop = dyn_cast<clang::WhileStmt>(statement)) return loop->getBody();
+  const auto* loop = dyn_cast<clang::DoStmt>(statement);
+  return loop ? loop->getBody() : nullptr;
+}
+
+std::string rejoin(std::uint32_t scope) { return "clsan_rejoin(clsan, " + std::to_string(scope) + ")"; }
+
+}  // namespace
+
+void FunctionRewriter::surround(const clang::Stmt* statement, const std::string& before, const std::string& after) {
+  TokenStream::Span span = unit_.tokens.span(statement->getSourceRange());
+  if (unit_.tokens.spelling(span.last) != ";" && unit_.tokens.spelling(span.last + 1) == ";") ++span.last;
+  unit_.tokens.replace(span, "{ " + before + unit_.tokens.text(span) + after + " }");
+}
+
+void FunctionRewriter::vote(const clang::Stmt* statement) {
+  const clang::Expr* condition = condition_of(statement);
+  if (const auto found = convergence_->votes.find(statement); found != convergence_->votes.end()) {
+    unit_.tokens.replace(condition, "clsan_vote(clsan, " + std::to_string(add_site(condition)) + ", " +
+                                        std::to_string(found->second) + ", !!(" + text(condition) + "))");
+  }
+  const auto scope = convergence_->scopes.find(statement);
+  if (scope == convergence_->scopes.end()) return;
+  const std::string next_round = rejoin(scope->second + 1);
+  if (const clang::Stmt* body = body_of(statement)) {
+    surround(body, next_round + "; ", "");
+    if (condition) unit_.tokens.replace(condition, "(" + next_round + ", " + text(condition) + ")");
+  }
+  // An attribute has to stay in front of its loop.
+  const clang::Stmt* parent = parents_->getParent(statement);
+  surround(llvm::isa<clang::AttributedStmt>(parent) ? parent : statement, "",
+           next_round + "; " + rejoin(scope->second) + ";");
+}
+
+// A helper's work-items are together again when it has returned.
+void FunctionRewriter::rejoin_after(const clang::CallExpr& called) {
+  const std::string apart = fresh("apart");
+  const std::string value = called.getType()->isVoidType() ? "" : fresh("value");
+  replace(&called, "const uint " + apart + " = clsan->apart; " + (value.empty() ? "" : "__auto_type " + value + " = ") +
+                       text(&called) + "; clsan->apart = " + apart + "; " + (value.empty() ? "(void)0" : value));
+}
+
+void FunctionRewriter::leave_kernel(const clang::ReturnStmt& statement) {
+  const std::size_t keyword = unit_.tokens.index(statement.getReturnLoc());
+  unit_.tokens.replace({keyword, keyword}, "");
+  surround(&statement, "", " goto clsan_exit;");
+}
+
+}  // namespace clsan::compiler

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+
+#include "launch/deep_plan.h"
+#include "launch/twin_kernel.h"
+
+namespace clsan::launch {
+
+/// Whether the options ask for deep twins.
+bool wants_deep_twins();
+
+/// The cells in which the deep twins of one queue look for races. The end of a launch orders all its accesses, so the
+/// next launch in an in-order queue clears the same cells and uses them again.
+class Arena {
+ public:
+  explicit Arena(const shadow::Queue& queue);
+
+  /// Must be kept until the launch has been enqueued.
+  struct Lease {
+    std::unique_lock<std::recursive_mutex> lock;
+    std::vector<shadow::SharedBuffer> buffers;
+  };
+
+  /// Gives the twin its shadow memory for one launch. Throws NoTwin.
+  [[nodiscard]] Lease prepare(TwinKernel& twin, const shadow::Kernel& kernel, const Geometry& geometry);
+
+ private:
+  /// Null if the driver has no room.
+  shadow::SharedBuffer cleared(size_t cell_bytes);
+
+  cl_command_queue queue_;
+  bool out_of_order_;
+  std::shared_ptr<shadow::Workshop> workshop_;
+  size_t local_memory_;
+  std::recursive_mutex mutex_;
+  size_t room_;  ///< For cells.
+  shadow::SharedBuffer buffer_;
+  size_t size_ = 0;
+  int launches_far_smaller_ = 0;
+};
+
+}  // namespace clsan::launch
