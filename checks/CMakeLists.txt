@@ -1,11 +1,15 @@
 clsan_room(checks
   SOURCES
+    access_object.cpp
     accesses.cpp
     arguments.cpp
     bad_access.cpp
+    barrier_divergence.cpp
     clash.cpp
+    data_race.cpp
     data_type.cpp
     device_fault.cpp
+    echoes.cpp
     element_size.cpp
     footprint.cpp
     formula.cpp
@@ -24,6 +28,7 @@ clsan_room(checks
     spelling.cpp
     status.cpp
     transfer_bounds.cpp
+    uninit_read.cpp
     use.cpp
     use_after_release.cpp
     witness.cpp

@@ -32,7 +32,8 @@ AccessObject::AccessObject(const BadAccess& access) {
 
 std::string AccessObject::place(std::int64_t offset, const compiler::Site& site) const {
   if (offset == 0 && label.starts_with("the local variable")) return label;
-  return fmt::format("element {} of {}, at byte {}", offset / std::max<std::int64_t>(site.element_size, 1), label, offset);
+  return fmt::format("element {} of {}, at byte {}", offset / std::max<std::int64_t>(site.element_size, 1), label,
+                     offset);
 }
 
 report::Finding about_access(report::Kind kind, const BadAccess& access, const AccessObject& object) {

@@ -184,6 +184,24 @@ report::Finding argument_unset(const shadow::Kernel& kernel, std::uint32_t index
   return finding;
 }
 
+std::optional<report::Finding> misaligned_pointer(const shadow::Kernel& kernel, std::uint32_t index) {
+  const shadow::Parameter& parameter = kernel.signature->parameters[index];
+  const shadow::Argument& argument = kernel.arguments->list[index];
+  const compiler::ParameterFacts* facts = parameter.facts;
+  if (!argument.memory() || !parameter.number || !facts || facts->is_recast || facts->accesses.empty())
+    return std::nullopt;
+  const size_t alignment = parameter.number->size();
+  if ((argument.memory()->address + argument.offset) % alignment == 0) return std::nullopt;
+  report::Finding finding = about_argument(Kind::misaligned_access, *kernel.signature, index);
+  finding.offset = argument.offset;
+  finding.message =
+      fmt::format("The pointer for {} is at byte {} of its allocation, and a {} must lie at a multiple of {} bytes.",
+                  argument_label(*kernel.signature, index), argument.offset, parameter.type, alignment);
+  finding.hint = "pass an aligned pointer, or declare a pointer to one lane and use vloadn and vstoren.";
+  finding.stacks = {creation_of(*argument.memory())};
+  return finding;
+}
+
 std::optional<report::Finding> handle_as_number(const shadow::Kernel& kernel, std::uint32_t index,
                                                 const shadow::Memory& memory) {
   const auto is_that_memory = [&](const shadow::Argument& argument) { return argument.memory() == &memory; };

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "checks/access_object.h"
+#include "checks/deep_fault.h"
 #include "checks/overrun.h"
 #include "checks/wording.h"
 
@@ -12,46 +14,14 @@ using launch::BadAccess;
 using report::Kind;
 using Fault = BadAccess::Fault;
 
-/// What the access was checked against.
-struct Object {
-  std::optional<std::uint32_t> argument;
-  const shadow::Memory* memory = nullptr;
-  std::string label;
-  bool is_null = false;
-  bool is_declared = false;
-};
-
-Object object_of(const BadAccess& access) {
-  const launch::Launch& launch = *access.launch;
-  const std::uint32_t root = access.object & 0xFFFF;
-  const std::uint32_t member = access.object >> 16;
-  const auto declared = [&](std::uint32_t index) {
-    const compiler::Declared& found = launch.twin->declared.at(index);
-    return fmt::format("the {} {}", found.description, found.name);
-  };
-  Object object{.label = "a null pointer", .is_null = root == compiler::kNullObject, .is_declared = member != 0};
-  if (root < compiler::kFirstDeclared) {
-    const shadow::Argument& argument = launch.arguments->list.at(root);
-    object.argument = root;
-    object.memory = argument.memory();
-    object.label = argument_label(*launch.signature, root);
-    object.is_null = argument.is == shadow::Argument::Is::null;
-  } else if (!object.is_null) {
-    object.label = declared(root - compiler::kFirstDeclared);
-    object.is_declared = true;
-  }
-  if (member != 0) object.label = fmt::format("{} in {}", declared(member - 1), object.label);
-  return object;
-}
-
-Kind kind_of(const BadAccess& access, const Object& object) {
+Kind kind_of(const BadAccess& access, const AccessObject& object) {
   if (access.fault == Fault::misaligned) return Kind::misaligned_access;
   if (access.fault == Fault::outside) return access.site().writes ? Kind::oob_write : Kind::oob_read;
   const bool is_read_only = object.memory ? (object.memory->flags & CL_MEM_READ_ONLY) != 0 : access.site().writes;
   return is_read_only ? Kind::readonly_write : Kind::writeonly_read;
 }
 
-std::string hint_for_outside(const BadAccess& access, const Object& object) {
+std::string hint_for_outside(const BadAccess& access, const AccessObject& object) {
   if (object.is_null) {
     return object.argument ? "check that the buffer was created, or test the pointer before using it."
                            : "the pointer was set to null, or never set.";
@@ -70,7 +40,7 @@ std::string hint_for_outside(const BadAccess& access, const Object& object) {
 }
 
 /// Completes "Work-item (1,0,0) read ...", and gives the hint.
-void explain_bytes(const BadAccess& access, const Object& object, report::Finding& finding) {
+void explain_bytes(const BadAccess& access, const AccessObject& object, report::Finding& finding) {
   const compiler::Site& site = access.site();
   finding.offset = access.offset;
   finding.access_size = site.size;
@@ -95,7 +65,7 @@ void explain_bytes(const BadAccess& access, const Object& object, report::Findin
   }
 }
 
-void explain_pixel(const BadAccess& access, const Object& object, report::Finding& finding) {
+void explain_pixel(const BadAccess& access, const AccessObject& object, report::Finding& finding) {
   finding.message += fmt::format("pixel ({}) of {}", fmt::join(access.pixel, ","), object.label);
   finding.message += object.memory ? fmt::format(", which is {}.", extent(object.memory->pixels, 3)) : ".";
   finding.hint = access.site().writes
@@ -106,32 +76,24 @@ void explain_pixel(const BadAccess& access, const Object& object, report::Findin
 }  // namespace
 
 report::Finding bad_access(const BadAccess& access) {
-  const launch::Launch& launch = *access.launch;
+  if (access.is_race()) return data_race(access);
+  if (access.is_uninit()) return uninit_read(access);
+  if (access.fault >= Fault::diverged) return barrier_divergence(access);
   const compiler::Site& site = access.site();
-  const Object object = object_of(access);
+  const AccessObject object{access};
   const Kind kind = kind_of(access, object);
-  report::Finding finding = object.argument ? about_argument(kind, *launch.signature, *object.argument)
-                                            : report::Finding{.kind = kind, .kernel = launch.signature->name};
-  place_at(finding, site.position);
-  finding.work_item = access.work_item;
-  finding.count = access.count;
-  finding.variant = object.label;
-  const launch::Run run{access.launch, access.launch};
-  if (run.is_one_launch()) finding.launch = launch.number;
+  report::Finding finding = about_access(kind, access, object);
 
   const bool wrote = site.writes && kind != Kind::writeonly_read;
   finding.message = fmt::format("Work-item ({}) {} ", fmt::join(access.work_item, ","), wrote ? "wrote" : "read");
   (site.is_image ? explain_pixel : explain_bytes)(access, object, finding);
   if (access.count > 1) {
-    std::string line = fmt::format("{} such {} in {}", access.count, wrote ? "writes" : "reads",
-                                   run.is_one_launch() ? launches_of(run) : "launches that were all alike");
+    std::string line = fmt::format("{} such {} in {}", access.count, wrote ? "writes" : "reads", launch_of(access));
     if (!site.is_image && access.farthest != access.offset)
       line += fmt::format("; the farthest was at byte {}", access.farthest);
     finding.details.push_back(line + ".");
   }
-  for (std::string& line : describe(run)) finding.details.push_back(std::move(line));
-  if (object.memory) finding.stacks.push_back(creation_of(*object.memory));
-  finding.stacks.push_back({"kernel enqueued at", launch.enqueued_at});
+  add_launch(finding, access);
   return finding;
 }
 

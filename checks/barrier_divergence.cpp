@@ -12,19 +12,31 @@ report::Finding barrier_divergence(const launch::BadAccess& access) {
   const std::string other = fmt::format("({})", fmt::join(*access.other_item, ","));
   finding.variant = std::to_string(static_cast<int>(access.fault));
   if (access.fault == Fault::copy_unawaited) {
-    finding.message = fmt::format("Work-item {} ended without waiting for all its async copies, of which this was the last.", item);
+    finding.message =
+        fmt::format("Work-item {} ended without waiting for all its async copies, of which this was the last.", item);
     finding.hint = "pass each copy's event to wait_group_events before the kernel ends.";
   } else if (access.fault == Fault::copy_differs) {
     finding.other_work_item = access.other_item;
-    finding.message = fmt::format("Work-items {} and {} of one work-group gave this async copy different arguments.", item, other);
-    finding.hint = "the group makes one copy together, so its pointers and count may depend on get_group_id but not on a work-item's own id.";
+    finding.message =
+        fmt::format("Work-items {} and {} of one work-group gave this async copy different arguments.", item, other);
+    finding.hint =
+        "the group makes one copy together, so its pointers and count may depend on get_group_id but not on a "
+        "work-item's own id.";
   } else {
     finding.other_work_item = access.other_item;
     if (access.other()) place_other_at(finding, access.other()->position);
-    finding.message = access.other()
-                          ? fmt::format("Work-item {} reached this call, but {} of the same work-group went the other way at the condition on line {}.", item, other, access.other()->position.line)
-                          : fmt::format("Work-item {} passed other barriers than {} of the same work-group did, the last of them here.", item, other);
-    finding.hint = "every work-item of a group must reach each barrier and async copy, equally often. Guard the work around it, and not the call itself.";
+    finding.message =
+        access.other()
+            ? fmt::format(
+                  "Work-item {} reached this call, but {} of the same work-group went the other way at the condition "
+                  "on line {}.",
+                  item, other, access.other()->position.line)
+            : fmt::format(
+                  "Work-item {} passed other barriers than {} of the same work-group did, the last of them here.", item,
+                  other);
+    finding.hint =
+        "every work-item of a group must reach each barrier and async copy, equally often. Guard the work around it, "
+        "and not the call itself.";
   }
   add_launch(finding, access);
   return finding;

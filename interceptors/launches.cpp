@@ -11,6 +11,7 @@
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/source_checks.h"
+#include "launch/initialised.h"
 #include "launch/stand_ins.h"
 #include "launch/watches.h"
 #include "report/focus.h"
@@ -61,6 +62,7 @@ cl_int check_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
   for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
     const Argument& argument = kernel.arguments->list[index];
     has_local |= argument.is == Argument::Is::local;
+    if (argument.is == Argument::Is::pointer) report_here(checks::misaligned_pointer(kernel, index));
     if (argument.is != Argument::Is::value || argument.size != sizeof(cl_mem)) continue;
     cl_mem handle = nullptr;
     std::memcpy(&handle, argument.bytes.data(), sizeof handle);
@@ -121,6 +123,7 @@ cl_int launch_with_stand_ins(Command& command, const Kernel& kernel, const launc
 cl_int launch_original(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
                        const Enqueue& enqueue_kernel) {
   check_sizes(kernel, geometry, false);
+  launch::assume_written(kernel);
   const auto enqueue = [&](cl_event* out) { return enqueue_kernel(static_cast<cl_kernel>(kernel.handle), out); };
   launch::StandIns stand_ins{kernel, *command.queue()};
   if (!stand_ins.empty()) stand_ins.put_in(command.wait_count(), command.wait_list());
@@ -133,6 +136,7 @@ cl_int launch_original(Command& command, Kernel& kernel, const launch::Geometry&
 cl_int launch_excluded(Command& command, const Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
                        const Enqueue& enqueue_kernel) {
   close_written_samples(kernel);
+  launch::assume_written(kernel);
   const auto enqueue = [&](cl_event* out) { return enqueue_kernel(static_cast<cl_kernel>(kernel.handle), out); };
   const launch::Watch::Order order{
       .signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry, .excluded = true};
@@ -142,11 +146,13 @@ cl_int launch_excluded(Command& command, const Kernel& kernel, const launch::Geo
 
 /// Returns the launch's position in the queue. Throws launch::NoTwin.
 std::uint64_t launch_twin(const shadow::Queue& queue, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
-                          const Enqueue& enqueue) {
+                          const Enqueue& enqueue, bool is_deep) {
   if (arguments_may_be_set_unseen()) throw launch::NoTwin{"the program can set arguments through an extension"};
   const std::lock_guard lock{kernel.launching};
-  launch::TwinKernel& twin = launch::TwinKernel::of(kernel, queue.device, geometry);
+  launch::TwinKernel& twin = launch::TwinKernel::of(kernel, queue.device, geometry, is_deep);
   check_sizes(kernel, geometry, true);
+  if (!is_deep || !twin.facts().knows_all_origins) launch::assume_written(kernel);
+  const auto lease = is_deep ? launch::watch_of(queue).arena().prepare(twin, kernel, geometry) : launch::Arena::Lease{};
   const auto launched = launch::watch_of(queue).launch({kernel.signature, kernel.arguments, geometry, &twin}, event,
                                                        [&](cl_event* out) { return enqueue(twin.handle(), out); });
   if (launched.status == CL_SUCCESS) return launched.position;
@@ -156,19 +162,25 @@ std::uint64_t launch_twin(const shadow::Queue& queue, Kernel& kernel, const laun
 cl_int launch_checked(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
                       const Enqueue& enqueue) {
   if (report::options().mode == config::Mode::fast) return launch_original(command, kernel, geometry, event, enqueue);
-  std::string reason;
-  try {
-    return command.end_at(launch_twin(*command.queue(), kernel, geometry, event, enqueue), CL_SUCCESS);
-  } catch (const std::exception& failure) {
-    reason = failure.what();
+  std::string shortfall;
+  const auto explained = [&](cl_int status) {
+    // If the driver refuses the original too, the launch is at fault and not the twin.
+    if (status == CL_SUCCESS && !shortfall.empty())
+      report::attempt([&] { report::fall_back({shortfall, kernel.signature->name}); });
+    return status;
+  };
+  for (const bool is_deep : {true, false}) {
+    if (is_deep && !launch::wants_deep_twins()) continue;
+    try {
+      return explained(
+          command.end_at(launch_twin(*command.queue(), kernel, geometry, event, enqueue, is_deep), CL_SUCCESS));
+    } catch (const std::exception& failure) {
+      shortfall = is_deep ? "It has no deep twin and is checked as in precise mode: "
+                          : "It has no twin and is checked as in fast mode: ";
+      shortfall += std::string{failure.what()} + ".";
+    }
   }
-  // If the driver refuses the original too, the launch is at fault and not the twin.
-  const cl_int status = launch_original(command, kernel, geometry, event, enqueue);
-  if (status != CL_SUCCESS) return status;
-  report::attempt([&] {
-    report::fall_back({"It has no twin and is checked as in fast mode: " + reason + ".", kernel.signature->name});
-  });
-  return status;
+  return explained(launch_original(command, kernel, geometry, event, enqueue));
 }
 
 /// `enqueue` reads the wait list, which the command may have lengthened.
@@ -178,6 +190,7 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
   const auto kernel = shadow::find(handle);
   const shadow::Queue* queue = command.queue();
   if (!kernel || !queue) {
+    launch::assume_all_written();
     command.begin(false);
     const cl_int status = command.end(enqueue(handle, event));
     if (status != CL_SUCCESS) return status;
@@ -224,6 +237,7 @@ cl_int enqueue_native(cl_command_queue queue, void(CL_CALLBACK* function)(void*)
   for (cl_mem& buffer : rebased) {
     if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
     const auto memory = shadow::find(buffer);
+    launch::assume_written(memory.get());
     if (!memory || !memory->needs_rebasing()) continue;
     if (cl_mem alias = memory->allocation->alias(memory->flags & ~shadow::kHostPointerFlags)) buffer = alias;
   }

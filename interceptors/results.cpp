@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "checks/bad_access.h"
+#include "checks/deep_fault.h"
 #include "checks/device_fault.h"
 #include "checks/red_zone.h"
 #include "checks/status.h"
@@ -31,6 +32,13 @@ void collect() {
     return std::tuple{access.launch->number, at.line, at.column, access.site_index, access.object, access.fault};
   });
   for (const launch::BadAccess& access : harvest.bad_accesses) {
+    if (access.fault == launch::BadAccess::Fault::out_of_epochs) {
+      report::note(
+          {"It passes more barriers than shadow memory can count, so later races inside a work-group go unseen.",
+           access.launch->signature->name});
+      continue;
+    }
+    if (access.launch->twin->is_deep && checks::is_echo(access, harvest.bad_accesses)) continue;
     const report::Finding finding = checks::bad_access(access);
     for (std::uint64_t seen = 0; seen < access.occurrences; ++seen) report::submit(finding);
   }

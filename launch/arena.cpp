@@ -22,13 +22,16 @@ cl_ulong what_to_find(const compiler::TwinKernel& kernel) {
 
 void say_what_is_left_out(const DeepPlan& plan, const TwinKernel& twin, const shadow::Signature& signature) {
   const auto drop = [&](const std::string& what) {
-    report::note({fmt::format("There is no room for the shadow memory of {}, so it is checked as in precise mode.", what),
-                  signature.name});
+    report::note(
+        {fmt::format("There is no room for the shadow memory of {}, so it is checked as in precise mode.", what),
+         signature.name});
   };
-  for (const std::uint32_t index : plan.without_cells) drop(fmt::format("{} (argument {})", signature.parameters[index].name, index));
+  for (const std::uint32_t index : plan.without_cells)
+    drop(fmt::format("{} (argument {})", signature.parameters[index].name, index));
   if (plan.has_variables_without_cells) drop("a local variable");
   if (report::options().uninit_reads && !twin.facts().knows_all_origins) {
-    report::note({"Its reads are not checked for uninitialised memory, as some of its writes may go unseen.", signature.name});
+    report::note(
+        {"Its reads are not checked for uninitialised memory, as some of its writes may go unseen.", signature.name});
   }
 }
 
@@ -59,7 +62,8 @@ shadow::SharedBuffer Arena::cleared(size_t cell_bytes) {
   if (!buffer || cell_bytes == 0) return buffer;
   const cl_ulong zero = 0;
   cl_command_queue queue = out_of_order_ ? workshop_->queue() : queue_;
-  if (driver().clEnqueueFillBuffer(queue, buffer.get(), &zero, sizeof zero, DeepPlan::kAsides, cell_bytes, 0, nullptr, nullptr) == CL_SUCCESS &&
+  if (driver().clEnqueueFillBuffer(queue, buffer.get(), &zero, sizeof zero, DeepPlan::kAsides, cell_bytes, 0, nullptr,
+                                   nullptr) == CL_SUCCESS &&
       (!out_of_order_ || driver().clFinish(queue) == CL_SUCCESS)) {
     return buffer;
   }
@@ -75,8 +79,14 @@ Arena::Lease Arena::prepare(TwinKernel& twin, const shadow::Kernel& kernel, cons
   if (local_used + DeepPlan::kGroupHeader > local_memory_) throw NoTwin{"it leaves no local memory for clsan"};
 
   Lease lease{std::unique_lock{mutex_}};
-  DeepPlan::Request request{*twin.twin(), twin.facts(), *kernel.signature, *kernel.arguments, geometry,
-                            what_to_find(twin.facts()), local_memory_ - local_used, room_};
+  DeepPlan::Request request{*twin.twin(),
+                            twin.facts(),
+                            *kernel.signature,
+                            *kernel.arguments,
+                            geometry,
+                            what_to_find(twin.facts()),
+                            local_memory_ - local_used,
+                            room_};
   DeepPlan plan{request};
   if (plan.has_too_many_work_items) throw NoTwin{"a launch has too many work-items to tell apart"};
   shadow::SharedBuffer cells;

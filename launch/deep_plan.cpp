@@ -50,7 +50,8 @@ std::vector<Region> written_regions(const shadow::Signature& signature, const sh
     merged.back().arguments.push_back(next.arguments[0]);
   }
   std::erase_if(merged, [](const Region& region) { return !region.is_written; });
-  std::ranges::sort(merged, {}, [](const Region& region) { return std::pair{region.end - region.begin, region.arguments[0]}; });
+  std::ranges::sort(merged, {},
+                    [](const Region& region) { return std::pair{region.end - region.begin, region.arguments[0]}; });
   return merged;
 }
 
@@ -58,7 +59,8 @@ std::vector<Region> written_regions(const shadow::Signature& signature, const sh
 unsigned id_bits(const Geometry& geometry) {
   if (!geometry.has_local) return std::bit_width(2 * geometry.work_items());
   size_t groups = 1;
-  for (size_t d = 0; d < 3; ++d) groups *= (geometry.global[d] + geometry.local[d] - 1) / std::max<size_t>(geometry.local[d], 1);
+  for (size_t d = 0; d < 3; ++d)
+    groups *= (geometry.global[d] + geometry.local[d] - 1) / std::max<size_t>(geometry.local[d], 1);
   return std::bit_width(groups * (geometry.local[0] * geometry.local[1] * geometry.local[2] + 1));
 }
 
@@ -81,12 +83,15 @@ void DeepPlan::lay_out_local(const Request& request) {
   const cl_ulong finds = request.finds & ~kFindsDivergence;
   const std::vector<Argument>& arguments = request.arguments.list;
   const std::vector<std::uint32_t>& variables = request.kernel.local_variables;
-  const auto fits = [&](size_t bytes, unsigned grain) { return local_bytes + cell_bytes(bytes, grain) <= request.local_room; };
+  const auto fits = [&](size_t bytes, unsigned grain) {
+    return local_bytes + cell_bytes(bytes, grain) <= request.local_room;
+  };
   local_bytes = kGroupHeader;
   size_t covered = 0;
   if (finds != 0) {
     size_t all = variables.empty() ? 0 : variables.back();
-    for (const Argument& argument : arguments) all += argument.is == Argument::Is::local ? whole_words(argument.size) : 0;
+    for (const Argument& argument : arguments)
+      all += argument.is == Argument::Is::local ? whole_words(argument.size) : 0;
     unsigned grain = std::countr_zero(request.kernel.local.finest_access);
     if (!fits(all, grain)) grain = kWordGrain;
     plan.s[0] |= cl_ulong{grain} << 48;

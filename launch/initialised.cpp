@@ -34,10 +34,13 @@ std::nullptr_t unchecked(const std::string& what) {
 
 /// Null for memory that counts as written.
 Allocation* tracked(const Memory* memory) {
-  if (!is_on() || !memory || !memory->allocation || memory->form == Memory::Form::image || all_is_written_unseen) return nullptr;
-  if (memory->form == Memory::Form::svm && (svm_is_written_unseen || (memory->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER))) return nullptr;
+  if (!is_on() || !memory || !memory->allocation || memory->form == Memory::Form::image || all_is_written_unseen)
+    return nullptr;
+  if (memory->form == Memory::Form::svm && (svm_is_written_unseen || (memory->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)))
+    return nullptr;
   if (counters().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
-  if (memory->context->devices.size() > 1 && !memory->context->on_host) return unchecked("in the buffers of a context with several devices");
+  if (memory->context->devices.size() > 1 && !memory->context->on_host)
+    return unchecked("in the buffers of a context with several devices");
   if (memory->whole_size > kLargestTracked) return unchecked("in buffers over 16 GiB");
   return memory->allocation.get();
 }
@@ -49,8 +52,8 @@ bool may_overtake(const Memory& memory) { return memory.context->open_gates > 0;
 size_t bitmap_size(const Allocation& allocation) { return (allocation.zones.size / 32 + 2) * sizeof(cl_uint); }
 
 bool fill_now(shadow::Workshop& workshop, const Allocation& allocation, cl_uint word) {
-  return driver().clEnqueueFillBuffer(workshop.queue(), allocation.bitmap.get(), &word, sizeof word, 0, bitmap_size(allocation), 0,
-                                      nullptr, nullptr) == CL_SUCCESS &&
+  return driver().clEnqueueFillBuffer(workshop.queue(), allocation.bitmap.get(), &word, sizeof word, 0,
+                                      bitmap_size(allocation), 0, nullptr, nullptr) == CL_SUCCESS &&
          driver().clFinish(workshop.queue()) == CL_SUCCESS;
 }
 
@@ -81,12 +84,14 @@ cl_ulong4 packed(const Rows& rows, size_t width) {
   return {{rows.memory ? rows.memory->origin + rows.offset : 0, rows.row_pitch, rows.slice_pitch, width}};
 }
 
-bool enqueue_mark(const Enqueue& in, cl_mem to, const Rows& target, const std::array<size_t, 3>& region, cl_mem from, const Rows& source) {
+bool enqueue_mark(const Enqueue& in, cl_mem to, const Rows& target, const std::array<size_t, 3>& region, cl_mem from,
+                  const Rows& source) {
   const size_t start = target.memory->origin + target.offset;
   const size_t end = start + region[0];
   if (!from && region[1] * region[2] == 1 && start % 8 == 0 && (end % 8 == 0 || end == target.memory->whole_size)) {
     const cl_uchar ones = 0xFF;
-    return driver().clEnqueueFillBuffer(in.queue, to, &ones, 1, start / 8, (region[0] + 7) / 8, in.count, in.list, in.event) == CL_SUCCESS;
+    return driver().clEnqueueFillBuffer(in.queue, to, &ones, 1, start / 8, (region[0] + 7) / 8, in.count, in.list,
+                                        in.event) == CL_SUCCESS;
   }
   cl_program program = target.memory->context->workshop->program(kMarkSource);
   const shadow::Owned<cl_kernel> kernel{program ? driver().clCreateKernel(program, "clsan_mark", nullptr) : nullptr};
@@ -96,13 +101,16 @@ bool enqueue_mark(const Enqueue& in, cl_mem to, const Rows& target, const std::a
   const std::array<size_t, 3> global{((region[0] / 32 + 2) / kMarkGroup + 1) * kMarkGroup, region[1], region[2]};
   const std::array<size_t, 3> local{kMarkGroup, 1, 1};
   return kernel && set(0, to) && set(1, packed(target, region[0])) && set(2, from) && set(3, packed(source, 0)) &&
-         driver().clEnqueueNDRangeKernel(in.queue, kernel.get(), 3, nullptr, global.data(), local.data(), in.count, in.list, in.event) == CL_SUCCESS;
+         driver().clEnqueueNDRangeKernel(in.queue, kernel.get(), 3, nullptr, global.data(), local.data(), in.count,
+                                         in.list, in.event) == CL_SUCCESS;
 }
 
 bool lies_inside(const Rows& rows, const std::array<size_t, 3>& region) {
   using Wide = unsigned __int128;
   return region[0] > 0 && region[1] > 0 && region[2] > 0 &&
-         Wide{rows.offset} + region[0] + Wide{region[1] - 1} * rows.row_pitch + Wide{region[2] - 1} * rows.slice_pitch <= rows.memory->size;
+         Wide{rows.offset} + region[0] + Wide{region[1] - 1} * rows.row_pitch +
+                 Wide{region[2] - 1} * rows.slice_pitch <=
+             rows.memory->size;
 }
 
 }  // namespace
@@ -136,7 +144,8 @@ Marking::Marking(cl_command_queue queue, cl_uint& wait_count, const cl_event*& w
                  const std::array<size_t, 3>& region, const Rows& source) noexcept {
   report::attempt([&] {
     // The driver is about to refuse a command that leaves its memory.
-    if (!tracked(target.memory) || !lies_inside(target, region) || (source.memory && !lies_inside(source, region))) return;
+    if (!tracked(target.memory) || !lies_inside(target, region) || (source.memory && !lies_inside(source, region)))
+      return;
     const Memory& memory = *target.memory;
     const bool is_in_order = !may_overtake(memory);
     const SharedBuffer from = source.memory ? bitmap_of(*source.memory, false) : nullptr;
@@ -147,7 +156,8 @@ Marking::Marking(cl_command_queue queue, cl_uint& wait_count, const cl_event*& w
     const auto record = shadow::find(queue);
     const bool needs_event = !record || record->out_of_order;
     cl_event event = nullptr;
-    if (!enqueue_mark({queue, wait_count, wait_list, needs_event ? &event : nullptr}, to.get(), target, region, from.get(), source)) {
+    if (!enqueue_mark({queue, wait_count, wait_list, needs_event ? &event : nullptr}, to.get(), target, region,
+                      from.get(), source)) {
       return assume_written(&memory);
     }
     event_.reset(event);

@@ -19,6 +19,10 @@ using shadow::driver;
 using shadow::Owned;
 
 constexpr size_t kMostSpecialised = 3;  // Builds for particular group sizes. The next one suits all.
+constexpr size_t kMostForOneKernel = 3;
+// Work-items after which a faster twin is likely to repay its build.
+constexpr std::int64_t kWorthABuildOnCpu = std::int64_t{1} << 20;
+constexpr std::int64_t kWorthABuildOnGpu = std::int64_t{1} << 26;
 
 struct Builds : shadow::Attachment {
   std::mutex mutex;
@@ -139,14 +143,18 @@ void keep(const TwinBuild& build, std::string_view log) {
   if (!log.empty()) write(".log", log);
 }
 
-std::shared_ptr<TwinBuild> make(compiler::Request program, const shadow::Context& context, const shadow::Device& device,
-                                compiler::GroupSize largest_group) {
+std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shadow::Context& context,
+                                const shadow::Device& device) {
   static constinit std::atomic<std::uint32_t> next_tag{1};
   auto build = std::make_shared<TwinBuild>();
   build->device = device.handle;
-  build->largest_group = largest_group;
+  build->largest_group = request.largest_group;
+  build->only_kernel = request.only_kernel;
+  build->is_for_gpu = request.is_for_gpu;
+  build->is_deep = request.is_deep;
   build->workshop = context.workshop;
-  build->twin = std::make_shared<const compiler::Twin>(compiler::make_twin({std::move(program), largest_group}));
+  build->twin = std::make_shared<const compiler::Twin>(compiler::make_twin(request));
+  build->work = std::vector<std::atomic<std::int64_t>>(build->twin->kernels.size());
   build->first_tag = next_tag.fetch_add(static_cast<std::uint32_t>(build->twin->kernels.size()));
   build->failure = build->twin->failure;
   if (!build->failure.empty()) return build;
@@ -179,8 +187,18 @@ bool TwinBuild::suits(const compiler::TwinKernel& kernel, cl_device_id on, const
          (geometry.has_local && std::ranges::equal(geometry.local, largest_group, std::less_equal{}));
 }
 
+bool TwinBuild::is_outgrown(const compiler::TwinKernel& kernel, const Geometry& geometry) const {
+  const bool proves_more =
+      kernel.gains_from_group && geometry.has_local && !std::ranges::equal(geometry.local, largest_group);
+  const bool runs_faster = kernel.is_short && is_for_gpu && !is_deep;
+  if (!only_kernel.empty() || twin->has_state || (!proves_more && !runs_faster)) return false;
+  const auto items = static_cast<std::int64_t>(std::min<size_t>(geometry.work_items(), kWorthABuildOnGpu));
+  return work[&kernel - twin->kernels.data()].fetch_add(items, std::memory_order_relaxed) + items >=
+         (is_for_gpu ? kWorthABuildOnGpu : kWorthABuildOnCpu);
+}
+
 std::shared_ptr<const TwinBuild> twin_build_for(const shadow::Kernel& kernel, const shadow::Device& device,
-                                                const Geometry& geometry) {
+                                                const Geometry& geometry, bool is_deep) {
   shadow::Program& program = *kernel.program;
   std::unique_lock program_lock{program.mutex};
   if (!program.twins) program.twins = std::make_shared<Builds>();
@@ -188,19 +206,39 @@ std::shared_ptr<const TwinBuild> twin_build_for(const shadow::Kernel& kernel, co
   program_lock.unlock();
 
   const std::lock_guard lock{builds->mutex};
-  size_t for_device = 0;
-  for (const auto& build : builds->all) {
-    if (build->device != device.handle) continue;
-    const compiler::TwinKernel* twin = build->program ? build->find(kernel.signature->name) : nullptr;
-    if (!twin || build->suits(*twin, device.handle, geometry)) return build;
-    ++for_device;
+  const std::string& name = kernel.signature->name;
+  const auto builds_for = [&](const std::string& only_kernel) {
+    std::vector<std::shared_ptr<const TwinBuild>> found = builds->all;
+    std::erase_if(found, [&](const auto& build) {
+      return build->device != device.handle || build->is_deep != is_deep || build->only_kernel != only_kernel;
+    });
+    return found;
+  };
+  const auto add = [&](const std::string& only_kernel, bool is_specialised) {
+    compiler::TwinRequest request{program.analysis()->self_contained(), {}, only_kernel, !device.is_cpu, is_deep};
+    const auto is_plausible = [&](size_t size) { return size <= device.max_group_size; };
+    if (is_specialised && geometry.has_local && std::ranges::all_of(geometry.local, is_plausible)) {
+      std::ranges::copy(geometry.local, request.largest_group.begin());
+    }
+    return builds->all.emplace_back(make(request, *program.context, device));
+  };
+  const auto twin_in = [&](const auto& build) { return build->program ? build->find(name) : nullptr; };
+  const auto suits = [&](const auto& build) {
+    return twin_in(build) && build->suits(*twin_in(build), device.handle, geometry);
+  };
+
+  const auto own = builds_for(name);
+  if (const auto found = std::ranges::find_if(own, suits); found != own.end()) return *found;
+  const auto common = builds_for("");
+  const auto found = std::ranges::find_if(common, [&](const auto& build) { return !twin_in(build) || suits(build); });
+  if (found == common.end()) return add("", common.size() < kMostSpecialised);
+  const compiler::TwinKernel* twin = twin_in(*found);
+  if (!twin || !(*found)->is_outgrown(*twin, geometry)) return *found;
+  if (own.size() < kMostForOneKernel) {
+    if (auto faster = add(name, true); suits(faster)) return faster;
   }
-  compiler::GroupSize group{};
-  const auto is_plausible = [&](size_t size) { return size <= device.max_group_size; };
-  if (geometry.has_local && for_device < kMostSpecialised && std::ranges::all_of(geometry.local, is_plausible)) {
-    std::ranges::copy(geometry.local, group.begin());
-  }
-  return builds->all.emplace_back(make(program.analysis()->self_contained(), *program.context, device, group));
+  (*found)->work[twin - (*found)->twin->kernels.data()] = INT64_MIN;
+  return *found;
 }
 
 }  // namespace clsan::launch

@@ -16,6 +16,8 @@ using shadow::driver;
 using Takes = shadow::Parameter::Takes;
 
 constexpr cl_uint kLogParameters = 3;
+constexpr cl_uint kArenaParameters = 3;
+constexpr cl_uint kPlaceParameters = 2;
 constexpr cl_ulong kTopBit = cl_ulong{1} << 63;
 constexpr cl_ulong kLargestSize = (kTopBit >> 1) - 1;
 
@@ -80,15 +82,18 @@ bool is_for_the_driver_to_refuse(const shadow::Kernel& kernel, const Geometry& g
 
 }  // namespace
 
-TwinKernel& TwinKernel::of(shadow::Kernel& kernel, const shadow::Device& device, const Geometry& geometry) {
+TwinKernel& TwinKernel::of(shadow::Kernel& kernel, const shadow::Device& device, const Geometry& geometry,
+                           bool is_deep) {
   auto* twin = static_cast<TwinKernel*>(kernel.twin.get());
-  const bool suits = twin && twin->build_->suits(twin->facts_, device.handle, geometry);
+  const bool suits = twin && twin->build_->is_deep == is_deep &&
+                     twin->build_->suits(twin->facts_, device.handle, geometry) &&
+                     !twin->build_->is_outgrown(twin->facts_, geometry);
   if (suits && twin->copied_ == kernel.arguments) return *twin;
   if (is_for_the_driver_to_refuse(kernel, geometry)) throw NoTwin{"its launch is incomplete"};
   if (!suits) {
     if (!kernel.signature->source) throw NoTwin{"its source is not analysed"};
     if (!device.has_64_bit_atomics) throw NoTwin{"the device lacks cl_khr_int64_base_atomics"};
-    auto build = twin_build_for(kernel, device, geometry);
+    auto build = twin_build_for(kernel, device, geometry, is_deep);
     if (!build->program) throw NoTwin{build->failure};
     const compiler::TwinKernel* facts = build->find(kernel.signature->name);
     if (!facts) throw NoTwin{"the rewritten program lacks it"};
@@ -105,6 +110,10 @@ TwinKernel::TwinKernel(std::shared_ptr<const TwinBuild> build, const compiler::T
   cl_int status = CL_SUCCESS;
   kernel_.reset(driver().clCreateKernel(build_->program.get(), signature.symbol.c_str(), &status));
   if (!kernel_) throw NoTwin{fmt::format("the driver did not create it (error {})", status)};
+  if (build_->is_deep) {
+    own_local_memory_ =
+        shadow::query<cl_ulong>(driver().clGetKernelWorkGroupInfo, handle(), build_->device, CL_KERNEL_LOCAL_MEM_SIZE);
+  }
   if (facts.knows_all_origins) return;
   report::note(
       {"Pointers that it reads from memory or makes from numbers are checked only when they point into its "
@@ -117,7 +126,7 @@ bool TwinKernel::is_safe() const { return facts_.knows_all_origins && !report::o
 void TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
   const auto before = std::exchange(copied_, nullptr);
   const shadow::Arguments& now = *kernel.arguments;
-  cl_uint extent_index = first_hidden_ + kLogParameters;
+  cl_uint extent_index = first_hidden_ + kLogParameters + (build_->is_deep ? kArenaParameters : 0);
   for (cl_uint index = 0; index < now.list.size(); ++index) {
     const shadow::Parameter& parameter = kernel.signature->parameters[index];
     const bool changed = !before || before->list[index] != now.list[index];
@@ -127,7 +136,7 @@ void TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
       const cl_ulong2 extent = extent_of(parameter, now.list[index]);
       require(driver().clSetKernelArg(handle(), extent_index, sizeof extent, &extent));
     }
-    ++extent_index;
+    extent_index += 1 + (build_->is_deep ? kPlaceParameters : 0);
   }
   if (!before || before->execution_info != now.execution_info) {
     for (const auto& [name, value] : now.execution_info) {
@@ -135,6 +144,23 @@ void TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
     }
   }
   copied_ = kernel.arguments;
+}
+
+void TwinKernel::use_shadow_memory(const shadow::Signature& signature, const DeepPlan& plan, cl_mem arena,
+                                   const std::vector<shadow::SharedBuffer>& bitmaps) {
+  cl_uint next = first_hidden_ + kLogParameters;
+  const auto pass = [&](const auto& value) {
+    require(driver().clSetKernelArg(handle(), next++, sizeof value, &value));
+  };
+  pass(arena);
+  require(driver().clSetKernelArg(handle(), next++, plan.local_bytes, nullptr));
+  pass(plan.plan);
+  for (size_t index = 0; index < signature.parameters.size(); ++index) {
+    if (!has_extent(signature.parameters[index])) continue;
+    ++next;
+    pass(plan.places[index]);
+    pass(bitmaps[index].get());
+  }
 }
 
 bool TwinKernel::report_to(cl_mem log, cl_mem flag, std::uint32_t serial) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "launch/deep_plan.h"
 #include "launch/twin_build.h"
 
 namespace clsan::launch {
@@ -16,7 +17,7 @@ struct NoTwin : std::runtime_error {
 class TwinKernel : public shadow::Attachment {
  public:
   /// The kernel's twin for this launch, with the same arguments. Throws NoTwin.
-  static TwinKernel& of(shadow::Kernel& kernel, const shadow::Device& device, const Geometry& geometry);
+  static TwinKernel& of(shadow::Kernel& kernel, const shadow::Device& device, const Geometry& geometry, bool is_deep);
 
   TwinKernel(std::shared_ptr<const TwinBuild> build, const compiler::TwinKernel& facts,
              const shadow::Signature& signature);
@@ -24,6 +25,13 @@ class TwinKernel : public shadow::Attachment {
   /// Sets where the next launch records its faults, and under which serial number.
   bool report_to(cl_mem log, cl_mem flag, std::uint32_t serial);
 
+  /// Sets a deep twin's arguments for the next launch. `bitmaps` goes by argument. Throws NoTwin.
+  void use_shadow_memory(const shadow::Signature& signature, const DeepPlan& plan, cl_mem arena,
+                         const std::vector<shadow::SharedBuffer>& bitmaps);
+
+  [[nodiscard]] const compiler::TwinKernel& facts() const { return facts_; }
+  /// Of a deep twin, without its arguments.
+  [[nodiscard]] size_t own_local_memory() const { return own_local_memory_; }
   [[nodiscard]] cl_kernel handle() const { return kernel_.get(); }
   [[nodiscard]] const std::shared_ptr<const compiler::Twin>& twin() const { return build_->twin; }
   /// Whether it lets no bad access through, so that it can neither damage red zones nor kill the device.
@@ -36,6 +44,7 @@ class TwinKernel : public shadow::Attachment {
   const compiler::TwinKernel& facts_;
   shadow::Owned<cl_kernel> kernel_;
   cl_uint first_hidden_;
+  size_t own_local_memory_ = 0;
   std::shared_ptr<const shadow::Arguments> copied_;
   cl_ulong launch_ = 0;
 };

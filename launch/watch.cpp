@@ -40,6 +40,7 @@ Watch::Watch(const shadow::Queue& queue)
       workshop_(context_->workshop),
       device_(queue.device),
       scanner_(context_->on_host ? make_host_scanner(queue_) : make_device_scanner(queue)),
+      arena_(queue),
       due_at_(kCollectEvery) {}
 
 Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "launch/arena.h"
 #include "launch/fault_log.h"
 #include "launch/launch.h"
 #include "launch/scanner.h"
@@ -89,6 +90,7 @@ class Watch : public shadow::Attachment {
   /// Gives up and returns nothing if another thread keeps the watch locked, as one may after a crash.
   Unfinished unfinished();
 
+  [[nodiscard]] Arena& arena() { return arena_; }
   [[nodiscard]] shadow::Context& context() const { return *context_; }
   [[nodiscard]] bool on_cpu() const { return device_.is_cpu; }
 
@@ -123,6 +125,7 @@ class Watch : public shadow::Attachment {
   shadow::Device device_;
   std::unique_ptr<Scanner> scanner_;
   std::optional<FaultLog> log_;
+  Arena arena_;
 
   // Recursive because some drivers run the program's callbacks inside an enqueue.
   std::recursive_timed_mutex mutex_;

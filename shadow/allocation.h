@@ -48,10 +48,15 @@ class Allocation {
   /// Gives up the parent. The driver keeps it for as long as commands use it.
   void release_parent();
 
+  /// What launch/initialised.h knows to have been written. Nothing is ever learnt of `unknown` contents.
+  enum class Contents : std::uint8_t { empty, mixed, full, unknown };
+
   RedZones zones;
   std::atomic<bool> has_sub_buffers{false};
   std::mutex mutex;
-  std::weak_ptr<Attachment> last_writer;  ///< Guarded by `mutex`.
+  std::weak_ptr<Attachment> last_writer;  ///< Guarded by `mutex`, as are the next two.
+  Contents contents = Contents::empty;
+  SharedBuffer bitmap;  ///< Of mixed contents.
 
  private:
   [[nodiscard]] std::shared_ptr<std::byte> painted_block(const void* contents) const;

@@ -1,5 +1,6 @@
 #include "shadow/workshop.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace clsan::shadow {
@@ -16,12 +17,13 @@ cl_command_queue Workshop::queue() {
 
 cl_program Workshop::program(const char* source) {
   const std::lock_guard lock{mutex_};
-  if (std::exchange(tried_program_, true)) return program_.get();
+  const auto [built, is_new] = programs_.try_emplace(source);
+  if (!is_new) return built->second.get();
   Owned<cl_program> program{driver().clCreateProgramWithSource(context(), 1, &source, nullptr, nullptr)};
   if (program && driver().clBuildProgram(program.get(), 0, nullptr, "-w", nullptr, nullptr) == CL_SUCCESS) {
-    program_ = std::move(program);
+    built->second = std::move(program);
   }
-  return program_.get();
+  return built->second.get();
 }
 
 bool Workshop::device_answers() {
@@ -37,7 +39,18 @@ cl_uint Workshop::references() {
   const cl_uint before = count();
   const Owned<cl_mem> probe{driver().clCreateBuffer(context(), CL_MEM_READ_WRITE, 1, nullptr, nullptr)};
   const bool objects_count = count() > before;
-  return 1 + (objects_count ? buffers + (queue_ ? 1 : 0) + (program_ ? 1 : 0) : 0);
+  const auto programs = std::ranges::count_if(programs_, [](const auto& each) { return each.second != nullptr; });
+  return 1 + (objects_count ? buffers + (queue_ ? 1 : 0) + static_cast<cl_uint>(programs) : 0);
+}
+
+SharedBuffer create_shared_buffer(const std::shared_ptr<Workshop>& workshop, size_t size) {
+  cl_mem buffer = driver().clCreateBuffer(workshop->context(), CL_MEM_READ_WRITE, size, nullptr, nullptr);
+  if (!buffer) return nullptr;
+  ++workshop->buffers;
+  return {buffer, [workshop](cl_mem done) {
+            --workshop->buffers;
+            driver().clReleaseMemObject(done);
+          }};
 }
 
 }  // namespace clsan::shadow

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 
 #include "shadow/driver.h"
@@ -17,7 +18,7 @@ class Workshop {
   /// A queue with none of the program's commands in it, so that waiting for it cannot deadlock. Null if none is left.
   cl_command_queue queue();
 
-  /// The one program that clsan builds for itself, built on the first call. Null if it does not build.
+  /// One of clsan's own programs, built on the first call with this very pointer. Null if it does not build.
   cl_program program(const char* source);
 
   /// False once the device has died.
@@ -34,8 +35,13 @@ class Workshop {
   cl_device_id device_;
   std::mutex mutex_;
   Owned<cl_command_queue> queue_;
-  Owned<cl_program> program_;
-  bool tried_program_ = false;
+  std::map<const char*, Owned<cl_program>> programs_;
 };
+
+/// A buffer of clsan's own, which counts among its workshop's for as long as it lives.
+using SharedBuffer = std::shared_ptr<_cl_mem>;
+
+/// Null if the driver refuses.
+SharedBuffer create_shared_buffer(const std::shared_ptr<Workshop>& workshop, size_t size);
 
 }  // namespace clsan::shadow

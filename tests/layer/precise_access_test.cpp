@@ -39,6 +39,29 @@ TEST(PreciseAccess, LoadsStoresAndUpdatesInEachAddressSpace) {
   )");
 }
 
+TEST(PreciseAccess, LanesChosenAtRunTime) {
+  expect_marks_in_body(R"(
+    global int4* v = (global int4*)g;
+    int4 own = 0;
+    int i = 0;
+    v[0][i++] += 1;
+    g[8 * (i - 1)] = own[3 + over];  //> oob-read; offset=16; message~private variable own
+    v[0][3 + over] = 1;              //> oob-write; arg_name=g; offset=16
+  )");
+}
+
+TEST(PreciseAccess, AnSvmArgumentInTheMiddleOfAnElement) {
+  const auto passing = [](size_t offset) {
+    return run({.mode = Mode::precise}, [=](Session& cl) {
+      cl.launch(with(cl.kernel("k", "kernel void k(global int2* v) { v->x = 1; }"),
+                     Svm{static_cast<char*>(cl.svm(64)) + offset}));
+      cl.finish();
+    });
+  };
+  EXPECT_THAT(passing(8), IsClean());
+  EXPECT_THAT(passing(4), HasOnlyError({{"kind", "misaligned-access"}, {"arg_name", "v"}, {"offset", 4}}));
+}
+
 TEST(PreciseAccess, Atomics) {
   expect_marks_in_body(R"(
     local uint counters[2];

@@ -1,4 +1,4 @@
-// Twins of sources that reach the driver by each route, and in several versions of the language.
+// Twins of sources that reach the driver by each route, and in each version of the language.
 
 #include <array>
 
@@ -101,14 +101,16 @@ TEST(PreciseSource, EachVersionOfTheLanguageSeesItsOwnNumber) {
       cells[0] = cells[3 + over];  //> oob-read; offset=16; launch=1
     #elif __OPENCL_C_VERSION__ == 120
       cells[0] = cells[3 + over];  //> oob-read; offset=16; launch=2
+    #elif __OPENCL_C_VERSION__ == 200
+      cells[0] = cells[3 + over];  //> oob-read; offset=16; launch=3
     #elif __OPENCL_C_VERSION__ == 300
       volatile global atomic_int* at = (volatile global atomic_int*)cells + 3 + over;
-      int x = atomic_load_explicit(at, memory_order_relaxed, memory_scope_device);  //> oob-read; offset=16; launch=3
+      int x = atomic_load_explicit(at, memory_order_relaxed, memory_scope_device);  //> oob-read; offset=16; launch=4
       atomic_fetch_add_explicit(at, x, memory_order_relaxed, memory_scope_device);  //> oob-write; offset=16
     #endif
     })";
   expect_marked_findings(kSource, [](Session& cl, int over) {
-    for (const char* options : {"-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL3.0"}) {
+    for (const char* options : {"-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0"}) {
       launch_from(cl, cl.program(kSource, options), over);
     }
   });

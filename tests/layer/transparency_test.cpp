@@ -23,7 +23,8 @@ class Transparency : public OnEachDevice {
     };
     expect_the_same({.mode = Mode::fast});
     // Under strict, a launch without a twin fails the run.
-    if (GetParam() == Device::any) expect_the_same({.mode = Mode::precise, .options = {"strict=1"}});
+    if (GetParam() != Device::any) return;
+    for (const Mode mode : {Mode::precise, Mode::deep}) expect_the_same({.mode = mode, .options = {"strict=1"}});
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Transparency, each_device(), device_name);

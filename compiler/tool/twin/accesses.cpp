@@ -41,9 +41,10 @@ struct Path {
   clang::QualType accessed;                   ///< The whole vector, for components of one.
   unsigned lanes = 0;                         ///< Of that vector, up to the last one used; 0 for all.
   llvm::SmallVector<std::uint32_t> selected;  ///< The lanes used; empty for all.
+  const clang::Expr* lane_index = nullptr;    ///< Of `vector[index]`, which comes after the selection.
 };
 
-Path path_of(const clang::Expr* lvalue, const clang::ASTContext& context, const TokenStream& tokens) {
+Path path_of(const clang::Expr* lvalue, const clang::ASTContext& context) {
   Path path{.accessed = lvalue->getType()};
   for (const clang::Expr* part = lvalue->IgnoreParens(); !path.pointer; part = part->IgnoreParens()) {
     const auto* element = dyn_cast<clang::ArraySubscriptExpr>(part);
@@ -65,11 +66,9 @@ Path path_of(const clang::Expr* lvalue, const clang::ASTContext& context, const 
       path.accessed = components->isArrow() ? part->getType()->getPointeeType() : part->getType();
       if (components->isArrow()) path.pointer = part;
     } else if (element && element->getBase()->getType()->isVectorType()) {
-      path.selection.insert(0, "[" + tokens.text(element->getIdx()) + "]");
+      path.lane_index = element->getIdx();
       part = element->getBase();
       path.accessed = part->getType();
-      path.lanes = 0;
-      path.selected.clear();
     } else if (element || (unary && unary->getOpcode() == clang::UO_Deref)) {
       path.root = part;
       path.pointer = element ? element->getBase() : unary->getSubExpr();
@@ -107,7 +106,11 @@ bool FunctionRewriter::is_in_its_array(const clang::ArraySubscriptExpr& element)
 }
 
 bool FunctionRewriter::is_proven(const clang::Expr* lvalue) {
-  const Path path = path_of(lvalue, context_, unit_.tokens);
+  const Path path = path_of(lvalue, context_);
+  if (const auto* vector = path.lane_index ? path.accessed->getAs<clang::VectorType>() : nullptr) {
+    const auto range = ranges_.of(path.lane_index);
+    if (!range || range->relies_on_group || range->high >= vector->getNumElements()) return false;
+  }
   if (!path.pointer) return true;
   const auto* element = llvm::dyn_cast_or_null<clang::ArraySubscriptExpr>(path.root);
   return element && array_of(*element) && is_proven(array_of(*element)) && is_in_its_array(*element);
@@ -148,7 +151,7 @@ std::string FunctionRewriter::check(const clang::Expr* at, Use use, const Bytes&
 std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr* lvalue, Use use,
                                                                const std::string& stored) {
   if (!is_data(lvalue->getType())) return std::nullopt;
-  const Path path = path_of(lvalue, context_, unit_.tokens);
+  const Path path = path_of(lvalue, context_);
   const clang::QualType pointee = path.pointer ? path.pointer->getType()->getPointeeType() : path.root->getType();
   const bool needs_check = !is_proven(lvalue);
   // Of the memory that a twin can prove things about, only local variables have cells.
@@ -186,6 +189,19 @@ std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr
     for (std::uint64_t byte = 0; byte < bytes.size && !path.selected.empty(); ++byte)
       bytes.used.push_back(llvm::is_contained(path.selected, byte / size_of(vector->getElementType())));
   }
+  if (path.lane_index) {
+    const std::string lane = fresh("lane");
+    found.setup += "const long " + lane + " = (" + text(path.lane_index) + "); ";
+    found.name += "[" + lane + "]";
+    if (path.selected.empty()) {
+      const std::uint64_t each = size_of(lvalue->getType());
+      bytes.bounds = "clsan_narrow(" + bounds + ", " + bytes.address + ", " + std::to_string(bytes.size) + ", 0)";
+      bytes.address += " + " + lane + " * " + std::to_string(each);
+      bytes.whole = lvalue->getType();
+      bytes.size = each;
+      bytes.alignment = std::min(bytes.alignment, each);
+    }
+  }
   bytes.value_size = data_size_of(lvalue->getType());
   found.check = needs_check ? check(lvalue, use, bytes) : track(add_site(lvalue, use, bytes), use, bytes);
   return found;
@@ -195,6 +211,10 @@ void FunctionRewriter::load(const clang::Expr* lvalue) {
   const auto at = place(lvalue, Use::read);
   if (!at) return;
   const std::string value = fresh("value");
+  if (const auto* record = lvalue->getType()->getAs<clang::RecordType>(); record && record->hasConstFields()) {
+    return replace(lvalue,
+                   at->setup + zero(value, at->name, lvalue->getType()) + at->check + " ? " + at->name + " : " + value);
+  }
   replace(lvalue, at->setup + zero(value, at->name, lvalue->getType()) + "if (" + at->check + ") " + value + " = " +
                       at->name + "; " + value);
 }

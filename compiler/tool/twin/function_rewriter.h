@@ -81,6 +81,8 @@ class FunctionRewriter {
   void assign_pointer(const clang::BinaryOperator& assignment, const std::string& companion);
   void call(const clang::CallExpr& call);
   void leave(const clang::ReturnStmt& statement);
+  void end_if_runaway(const clang::Stmt* loop);
+  void surround(const clang::Stmt* statement, const std::string& before, const std::string& after);
   void keep_loop_hint(const clang::AttributedStmt& statement);
 
   // accesses.cpp
@@ -124,7 +126,6 @@ class FunctionRewriter {
   void vote(const clang::Stmt* statement);
   void rejoin_after(const clang::CallExpr& called);
   void leave_kernel(const clang::ReturnStmt& statement);
-  void surround(const clang::Stmt* statement, const std::string& before, const std::string& after);
 
   std::string fresh(const char* stem) { return std::string("clsan_") + stem + std::to_string(++names_); }
   [[nodiscard]] std::string text(const clang::Stmt* statement) const { return unit_.tokens.text(statement); }

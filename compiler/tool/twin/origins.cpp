@@ -26,6 +26,10 @@ bool is_open_ended(const clang::Expr* lvalue, const clang::ASTContext& context, 
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
     const auto& field = *llvm::cast<clang::FieldDecl>(member->getMemberDecl());
     if (field.getParent()->isUnion() && is_the_array) return true;
+    const auto* array = context.getAsConstantArrayType(field.getType());
+    // An array of one element at the end stands for a flexible one.
+    if (is_the_array && is_last(field) && array && array->getZExtSize() == 1 && !named_variable(member->getBase()))
+      return true;
     return (field.getParent()->isUnion() || is_last(field)) &&
            (member->isArrow() || is_open_ended(member->getBase(), context, false));
   }
@@ -99,22 +103,23 @@ std::string FunctionRewriter::resolve(const clang::Expr* pointer) {
 std::string FunctionRewriter::origin(const clang::Expr* pointer, bool narrows) {
   pointer = pointer->IgnoreParens();
   if (pointer->getType()->isSamplerT()) return origin_of_sampler(pointer);
-  if (const std::string* bounds = companion(pointer)) return *bounds;
+  const auto kept = [&](const std::string& bounds) { return narrows ? bounds : "clsan_widen(" + bounds + ")"; };
+  if (const std::string* bounds = companion(pointer)) return kept(*bounds);
   if (!pointer->getType()->isPointerType()) return unknown();
   if (is_null(pointer)) return "CLSAN_NULL";
 
   if (const auto* cast = dyn_cast<clang::CastExpr>(pointer)) return origin_of_cast(*cast, narrows);
   if (const auto* choice = dyn_cast<clang::ConditionalOperator>(pointer)) return origin_of_choice(*choice, narrows);
   if (const auto called = returned_.find(dyn_cast<clang::CallExpr>(pointer)); called != returned_.end())
-    return called->second;
+    return kept(called->second);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(pointer)) {
     if (unary->getOpcode() == clang::UO_AddrOf) return origin_of_object(unary->getSubExpr(), narrows);
-    if (const std::string* bounds = companion(unary->getSubExpr())) return *bounds;
+    if (const std::string* bounds = companion(unary->getSubExpr())) return kept(*bounds);
   }
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(pointer)) {
     const bool is_right = binary->isCommaOp() || !binary->getLHS()->getType()->isPointerType();
     if (!binary->isAssignmentOp()) return origin(is_right ? binary->getRHS() : binary->getLHS(), narrows);
-    if (const std::string* bounds = companion(binary->getLHS())) return *bounds;
+    if (const std::string* bounds = companion(binary->getLHS())) return kept(*bounds);
   }
   return resolve(pointer);
 }

@@ -166,7 +166,7 @@ class UnitRewriter {
     std::string start = rewriter.rewrite();
     if (starts_kernel) start.insert(0, kernel_start(function, enter_locals(function, rewriter)));
     const std::size_t brace = unit_.tokens.index(function.getBody()->getBeginLoc());
-    unit_.tokens.replace({brace, brace}, "{\n" + start);
+    unit_.tokens.replace({brace, brace}, "{\n" + unit_.tokens.take_directives(brace + 1) + start);
     if (starts_kernel && unit_.twin.is_deep) {
       const std::size_t end = unit_.tokens.index(function.getBody()->getEndLoc());
       unit_.tokens.replace({end, end}, "clsan_exit: clsan_leave(clsan);\n}");
@@ -211,6 +211,13 @@ class UnitRewriter {
       if (kernel) unit_.twin.kernels.push_back({.name = name, .local_variables = std::move(local_variables)});
     }
     if (is_split) split_kernel(function);
+    // Every function now writes to its context.
+    for (const clang::Attr* attribute : function.attrs()) {
+      if (!llvm::isa<clang::ConstAttr, clang::PureAttr>(attribute) || !unit_.tokens.has(attribute->getLocation()))
+        continue;
+      const std::size_t word = unit_.tokens.index(attribute->getLocation());
+      unit_.tokens.replace({word, word}, "unused");
+    }
     const auto [open, close] = parentheses(function);
     unit_.tokens.replace({open, close}, parameters(function, kernel));
   }

@@ -6,6 +6,9 @@
 #define CLSAN_INLINE static inline __attribute__((always_inline))
 #define CLSAN_COLD static __attribute__((noinline, cold))
 #define CLSAN_VALUE(expression) ((void)0, (expression))
+// PoCL accepts -cl-std=CL2.0 and yet has no generic address space.
+#define CLSAN_GENERIC_ADDRESS(pointer) \
+  (ulong)(__typeof__(__builtin_choose_expr(__builtin_types_compatible_p(char*, private char*), (pointer), (const volatile void*)0)))(pointer)
 
 #define CLSAN_READ 1
 #define CLSAN_WRITE 2
@@ -16,6 +19,7 @@
 typedef struct {
   ulong base, readable, writable;
   uint object;
+  ulong before, after;  // What clsan_narrow has cut off.
 #if CLSAN_DEEP
   uint mode;
   ulong origin, cells;  // The address from which the cells and the bitmap count, and the index of its cell.
@@ -30,6 +34,7 @@ typedef struct {
   clsan_Bounds returned;      // Of the pointer that the last helper returned.
   const clsan_Bounds* known;  // The kernel's global and constant memory, and then its local memory.
   uint known_global, known_all;
+  uint faults;
 #if CLSAN_DEEP
   global ulong* arena;
   local ulong* cells;
@@ -65,6 +70,17 @@ CLSAN_INLINE clsan_Bounds clsan_narrow(clsan_Bounds outer, ulong address, ulong 
   bounds.readable = inside && outer.readable ? size : outer.readable;
   bounds.writable = inside && outer.writable ? size : outer.writable;
   bounds.object = inside ? (outer.object & 0xFFFF) | member << 16 : outer.object;
+  bounds.before += inside ? offset : 0;
+  bounds.after += inside ? room - offset - size : 0;
+  return bounds;
+}
+
+CLSAN_INLINE clsan_Bounds clsan_widen(clsan_Bounds bounds) {
+  bounds.base -= bounds.before;
+  bounds.readable += bounds.readable ? bounds.before + bounds.after : 0;
+  bounds.writable += bounds.writable ? bounds.before + bounds.after : 0;
+  bounds.object &= 0xFFFF;
+  bounds.before = bounds.after = 0;
   return bounds;
 }
 
@@ -190,14 +206,18 @@ CLSAN_INLINE ulong clsan_room(clsan_Bounds bounds, uint use) {
 
 // Whether to perform the access. An address is misaligned only if its offset is too: the compiler places private and
 // local arrays as it likes, and not the same in the twin.
-CLSAN_INLINE bool clsan_check(const clsan_Context* context, uint site, uint use, clsan_Bounds bounds, ulong address,
+CLSAN_INLINE bool clsan_check(clsan_Context* context, uint site, uint use, clsan_Bounds bounds, ulong address,
                               ulong size, ulong alignment) {
   const ulong offset = address - bounds.base, room = clsan_room(bounds, use);
   const bool aligned = (address & (alignment - 1)) == 0 || (offset & (alignment - 1)) == 0;
   if (__builtin_expect(offset < (room >= size ? room - size + 1 : 0) && aligned, 1)) return true;
+  context->faults += offset >= clsan_size(bounds);
   return clsan_fault(context->log, context->flag, context->launch, site * CLSAN_FAULTS + (aligned ? CLSAN_FORBIDDEN : CLSAN_MISALIGNED),
                      bounds.object, clsan_size(bounds), offset, size, clsan_item());
 }
+
+// A loop that would have crashed may never end once its bad accesses are dropped.
+CLSAN_INLINE bool clsan_has_run_away(const clsan_Context* context) { return context->faults > 0x4000; }
 
 // One side of an async copy. All work-items get the same answer, and the first of each group reports.
 CLSAN_INLINE bool clsan_check_copy(const clsan_Context* context, uint site, uint use, clsan_Bounds bounds,

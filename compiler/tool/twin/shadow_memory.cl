@@ -255,7 +255,7 @@ CLSAN_INLINE clsan_Bounds clsan_shadowed(clsan_Bounds bounds, ulong2 place, glob
   return bounds;
 }
 
-// A kernel's local variables have cells in the order of their declarations, as far as there is room.
+// A kernel's local variables have cells one after another, as far as there is room.
 CLSAN_INLINE clsan_Bounds clsan_local_variable(const clsan_Context* context, clsan_Bounds bounds, uint offset) {
   const uint mode = (uint)(context->shape >> 48) & ~CLSAN_FINDS_DIVERGENCE;
   bounds.origin = bounds.base;

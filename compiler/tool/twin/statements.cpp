@@ -9,13 +9,27 @@ namespace clsan::compiler {
 using llvm::dyn_cast;
 using llvm::isa;
 
+namespace {
+
+/// As in `i < n`. A test such as `i >= 0` or `text[i] != 0` may hold for ever.
+bool counts_to_a_limit(const clang::Expr* condition) {
+  const auto* test = condition ? dyn_cast<clang::BinaryOperator>(condition->IgnoreParenImpCasts()) : nullptr;
+  if (!test) return false;
+  if (test->getOpcode() == clang::BO_LAnd)
+    return counts_to_a_limit(test->getLHS()) || counts_to_a_limit(test->getRHS());
+  const bool may_wrap = test->getOpcode() == clang::BO_GE && test->getLHS()->getType()->isUnsignedIntegerType();
+  return test->isRelationalOp() && named_variable(test->getLHS()) && !may_wrap;
+}
+
+}  // namespace
+
 bool carries_bounds(clang::QualType type) { return type->isPointerType() || type->isImageType() || type->isSamplerT(); }
 
 // With a generic address space, one place has different numbers in different spaces. Generic ones are comparable.
 std::string address_of(const clang::ASTContext& context, const std::string& pointer, clang::QualType type) {
   const bool converts = context.getLangOpts().OpenCLGenericAddressSpace &&
                         type->getPointeeType().getAddressSpace() != clang::LangAS::opencl_constant;
-  return (converts ? "(ulong)(const volatile void*)(" : "(ulong)(") + pointer + ")";
+  return (converts ? "CLSAN_GENERIC_ADDRESS(" : "(ulong)(") + pointer + ")";
 }
 
 std::string bounds_of_parameter(unsigned index) { return "clsan_bounds_" + std::to_string(index); }
@@ -103,6 +117,7 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
     const auto is_memory = [&](const clang::Expr* output) { return !is_proven(output); };
     if (llvm::any_of(assembly->inputs(), is_pointer) || llvm::any_of(assembly->outputs(), is_memory)) unknown();
   }
+  end_if_runaway(statement);
   if (convergence_) vote(statement);
 }
 
@@ -158,6 +173,26 @@ void FunctionRewriter::leave(const clang::ReturnStmt& statement) {
   if (!is_null(value)) return record_origin(value, "clsan->returned");
   const std::size_t keyword = unit_.tokens.index(statement.getReturnLoc());
   unit_.tokens.replace({keyword, keyword}, "for (clsan->returned = CLSAN_NULL;;) return");
+}
+
+void FunctionRewriter::surround(const clang::Stmt* statement, const std::string& before, const std::string& after) {
+  TokenStream::Span span = unit_.tokens.span(statement->getSourceRange());
+  if (unit_.tokens.spelling(span.last) != ";" && unit_.tokens.spelling(span.last + 1) == ";") ++span.last;
+  unit_.tokens.replace(span, "{ " + before + unit_.tokens.text(span) + after + " }");
+}
+
+void FunctionRewriter::end_if_runaway(const clang::Stmt* loop) {
+  const clang::Stmt* body = body_of(loop);
+  // A pragma cannot be put inside braces, and leaving a loop with a barrier would part the group.
+  if (!body || isa<clang::AttributedStmt>(body) || counts_to_a_limit(condition_of(loop))) return;
+  bool has_barrier = false;
+  for_each_part(body, [&](const clang::Stmt* part) {
+    const auto* called = dyn_cast<clang::CallExpr>(part);
+    has_barrier |= called && unit_.survey.needs_whole_group(called_name(*called).str());
+  });
+  const auto* once = dyn_cast<clang::DoStmt>(loop);
+  if (has_barrier || (once && is_null(once->getCond()))) return;
+  surround(body, "if (clsan_has_run_away(clsan)) break; ", "");
 }
 
 void FunctionRewriter::keep_loop_hint(const clang::AttributedStmt& statement) {

@@ -2,6 +2,7 @@
 
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/PPCallbacks.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace clsan::compiler {
 
@@ -54,8 +55,27 @@ class TokenStream::Listener : public clang::PPCallbacks {
               const clang::MacroDefinition& definition) override {
     assume(name, definition);
   }
+  void If(clang::SourceLocation at, clang::SourceRange /*condition*/, ConditionValueKind value) override {
+    assume_features(at, value);
+  }
+  void Elif(clang::SourceLocation at, clang::SourceRange /*condition*/, ConditionValueKind value,
+            clang::SourceLocation /*first*/) override {
+    assume_features(at, value);
+  }
 
  private:
+  // The driver's compiler may be far older than this one.
+  void assume_features(clang::SourceLocation at, ConditionValueKind value) {
+    if (is_predefined(at) || value == CVK_NotEvaluated) return;
+    const llvm::StringRef line =
+        llvm::StringRef(sources_.getCharacterData(at)).take_until([](char c) { return c == '\n' || c == '\r'; });
+    if (!line.contains("__has_") || line.contains("__has_include") || line.contains("/*") || line.ends_with("\\"))
+      return;
+    const std::string test = line.drop_while(llvm::isAlpha).split("//").first.str();
+    stream_.assumptions_.insert((value == CVK_True ? "#if !(" : "#if (") + test +
+                                ")\n#error \"clsan's Clang has other features than the driver's\"\n#endif\n");
+  }
+
   [[nodiscard]] bool is_predefined(clang::SourceLocation location) const {
     return sources_.getFileID(sources_.getExpansionLoc(location)) == stream_.preprocessor_.getPredefinesFileID();
   }

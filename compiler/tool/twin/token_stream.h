@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "compiler/tool/frontend.h"
@@ -41,6 +42,7 @@ class TokenStream {
   void add_directive(std::size_t before_token, const std::string& line) {
     directives_[before_token] += "\n" + line + "\n";
   }
+  std::string take_directives(std::size_t before_token) { return std::exchange(directives_[before_token], ""); }
 
   /// All of it, after lines that stop the build if the driver would have chosen other branches of an #if.
   [[nodiscard]] std::string whole() const;

@@ -43,6 +43,13 @@ const clang::Expr* condition_of(const clang::Stmt* statement) {
   return binary && binary->isLogicalOp() ? binary->getLHS() : nullptr;
 }
 
+const clang::Stmt* body_of(const clang::Stmt* statement) {
+  if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return loop->getBody();
+  if (const auto* loop = dyn_cast<clang::WhileStmt>(statement)) return loop->getBody();
+  const auto* loop = dyn_cast<clang::DoStmt>(statement);
+  return loop ? loop->getBody() : nullptr;
+}
+
 Uniformity::Uniformity(const Frontend& unit, const Survey& survey, bool is_alone) : survey_(survey) {
   for (const clang::FunctionDecl* function : unit.functions()) {
     if (is_alone || !survey.called.contains(function->getNameAsString())) continue;

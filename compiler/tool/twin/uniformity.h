@@ -25,5 +25,7 @@ class Uniformity {
 
 /// What decides whether, or how often, the statement's other parts run. Null if nothing does.
 const clang::Expr* condition_of(const clang::Stmt* statement);
+/// Null unless the statement is a loop.
+const clang::Stmt* body_of(const clang::Stmt* statement);
 
 }  // namespace clsan::compiler

@@ -5,24 +5,9 @@
 namespace clsan::compiler {
 namespace {
 
-using llvm::dyn_cast;
-
-const clang::Stmt* body_of(const clang::Stmt* statement) {
-  if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return loop->getBody();
-  if (const auto* loop = dyn_cast<clang::WhileStmt>(statement)) return loop->getBody();
-  const auto* loop = dyn_cast<clang::DoStmt>(statement);
-  return loop ? loop->getBody() : nullptr;
-}
-
 std::string rejoin(std::uint32_t scope) { return "clsan_rejoin(clsan, " + std::to_string(scope) + ")"; }
 
 }  // namespace
-
-void FunctionRewriter::surround(const clang::Stmt* statement, const std::string& before, const std::string& after) {
-  TokenStream::Span span = unit_.tokens.span(statement->getSourceRange());
-  if (unit_.tokens.spelling(span.last) != ";" && unit_.tokens.spelling(span.last + 1) == ";") ++span.last;
-  unit_.tokens.replace(span, "{ " + before + unit_.tokens.text(span) + after + " }");
-}
 
 void FunctionRewriter::vote(const clang::Stmt* statement) {
   const clang::Expr* condition = condition_of(statement);
@@ -39,7 +24,7 @@ void FunctionRewriter::vote(const clang::Stmt* statement) {
   }
   // An attribute has to stay in front of its loop.
   const clang::Stmt* parent = parents_->getParent(statement);
-  surround(llvm::isa<clang::AttributedStmt>(parent) ? parent : statement, "",
+  surround(llvm::isa<clang::AttributedStmt>(parent) && unit_.tokens.has(parent->getBeginLoc()) ? parent : statement, "",
            next_round + "; " + rejoin(scope->second) + ";");
 }
 

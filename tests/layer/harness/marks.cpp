@@ -71,9 +71,9 @@ ResultMatcher FindsWhatIsMarkedIn(const std::string& source) { return MatchesMar
 
 ResultMatcher RanOnlyTwins() { return AllLaunchesAreInstrumented(); }
 
-void expect_marked_findings(const std::string& source, const Faulty& program, Device device) {
+void expect_marked_findings(const std::string& source, const Faulty& program, Device device, Mode mode) {
   const auto run_form = [&](int over) {
-    return run({.device = device, .mode = Mode::precise}, [&](Session& cl) {
+    return run({.device = device, .mode = mode}, [&](Session& cl) {
       program(cl, over);
       cl.finish();
     });

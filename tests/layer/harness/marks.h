@@ -22,7 +22,8 @@ ResultMatcher RanOnlyTwins();
 /// A program that is correct when `over` is 0, and has the marked faults when it is 1.
 using Faulty = std::function<void(Session& cl, int over)>;
 
-/// Runs both forms in precise mode.
-void expect_marked_findings(const std::string& source, const Faulty& program, Device device = Device::any);
+/// Runs both forms.
+void expect_marked_findings(const std::string& source, const Faulty& program, Device device = Device::any,
+                            Mode mode = Mode::precise);
 
 }  // namespace clsan::testing

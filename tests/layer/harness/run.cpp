@@ -45,9 +45,9 @@ void choose_device(Command& command, Device device) {
 }
 
 void wrap(Command& command, const Conditions& conditions) {
-  std::vector<std::string> options = {conditions.mode == Mode::fast ? "mode=fast" : "mode=precise",
-                                      "cache-dir=" + built("tests/cache"),
-                                      "json=" + (command.folder / kJsonLog).string()};
+  std::vector<std::string> options = {
+      std::array{"mode=fast", "mode=precise", "mode=deep"}.at(static_cast<size_t>(conditions.mode)),
+      "cache-dir=" + built("tests/cache"), "json=" + (command.folder / kJsonLog).string()};
   options.insert(options.end(), conditions.options.begin(), conditions.options.end());
 
   command.environment["OPENCL_LAYERS"] = std::nullopt;

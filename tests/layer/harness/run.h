@@ -22,7 +22,7 @@ enum class Wrapping : std::uint8_t {
 };
 
 /// Most tests are of red zones, blame and dying devices, which twins would forestall.
-enum class Mode : std::uint8_t { fast, precise };
+enum class Mode : std::uint8_t { fast, precise, deep };
 
 struct Conditions {
   Device device = Device::any;

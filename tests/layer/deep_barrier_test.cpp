@@ -1,0 +1,120 @@
+// Barriers and async copies that a work-group does not reach together. Each kernel is correct when `over` is 0.
+
+#include "harness/harness.h"
+#include "harness/marks.h"
+
+namespace clsan::testing {
+namespace {
+
+/// Runs every kernel of the source, in two groups of four.
+Faulty launching_all(const std::string& source) {
+  return [=](Session& cl, int over) {
+    cl_program program = cl.program(source.c_str());
+    std::array<cl_kernel, 16> kernels{};
+    cl_uint count = 0;
+    must(clCreateKernelsInProgram(program, kernels.size(), kernels.data(), &count));
+    for (cl_uint i = 0; i < count; ++i) {
+      cl.launch(with(cl.own(kernels.at(i), clReleaseKernel), cl.ints(64), over), {.global = 8, .local = 4});
+    }
+  };
+}
+
+void expect_marks(const std::string& kernels) {
+  const std::string source =
+      "#define K(name) kernel void name(global int* g, int over)\n#define LANE ((int)get_local_id(0))\n"
+      "#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\n" +
+      kernels;
+  expect_marked_findings(source, launching_all(source), Device::any, Mode::deep);
+}
+
+TEST(DeepBarrier, BranchesLoopsAndHelpers) {
+  expect_marks(R"(K(branch) {
+      if (LANE < 4 - over) {
+        SYNC;  //> barrier-divergence; kernel=branch; other_line=5; work_item=[0,0,0]; other_work_item=[3,0,0]
+      }
+      SYNC;
+    }
+    K(loop) {
+      #pragma unroll 2
+      for (int i = LANE; i < 8 + over; i += 4) SYNC;  //> barrier-divergence; kernel=loop
+    }
+    void sync(void) { SYNC; }  //> barrier-divergence; kernel=two_calls
+    K(two_calls) { if (LANE < over) sync(); else sync(); }
+  )");
+}
+
+TEST(DeepBarrier, JumpsPastABarrier) {
+  expect_marks(R"(K(early_return) {
+      if (LANE >= 4 - over) return;
+      SYNC;  //> barrier-divergence; kernel=early_return; other_line=5
+    }
+    K(early_break) {
+      for (int i = 0; i < 3; i++) {
+        if (i + LANE * over > 1) break;
+        SYNC;  //> barrier-divergence; kernel=early_break
+      }
+      SYNC;
+    }
+  )");
+}
+
+TEST(DeepBarrier, AGroupThatPartsAndMeetsAgainIsClean) {
+  const std::string source = R"(
+    int helper(int lane, int never) { if (lane == 1) return 5; if (never) barrier(CLK_LOCAL_MEM_FENCE); return 7; }
+    kernel void k(global int* g, int never) {
+      local int tile[4];
+      const int lane = get_local_id(0);
+      tile[lane] = helper(lane, never);
+      if (lane == 2) { if (never) barrier(CLK_LOCAL_MEM_FENCE); tile[lane]++; }
+      for (int i = 0; i < 2; i++) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane != i) continue;
+        tile[lane] += 10;
+      }
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (lane == 3) return;
+      g[lane] = tile[lane + 1];
+    })";
+  const Result result = run({.mode = Mode::deep}, [&](Session& cl) {
+    cl_mem out = cl.ints(4);
+    cl.launch(with(cl.kernel("k", source.c_str()), out, 0), {.global = 4, .local = 4});
+    require(cl.read(out, 4) == std::vector{15, 8, 7, 0});
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+}
+
+TEST(DeepBarrier, AsyncCopies) {
+  expect_marks(R"(K(differs) {
+      local int tile[8];
+      event_t done = async_work_group_copy(tile, g + LANE * over, 4, 0);  //> barrier-divergence; message~different arguments
+      wait_group_events(1, &done);
+    }
+    K(unawaited) {
+      local int tile[8];
+      event_t done[2];
+      done[0] = async_work_group_copy(tile, g, 4, 0);
+      done[1] = async_work_group_copy(tile + 4, g, 4, 0);  //> barrier-divergence; message~without waiting
+      wait_group_events(2 - over, done);
+    }
+    K(too_early) {
+      local int tile[4];
+      event_t done = async_work_group_copy(tile, g, 4, 0);  //> data-race; message~async copy; hint~wait_group_events
+      if (over) g[32 + get_global_id(0)] = tile[LANE];
+      wait_group_events(1, &done);
+      g[48 + get_global_id(0)] = tile[3 - LANE];
+    }
+  )");
+}
+
+TEST(DeepBarrier, TheCheckCanBeSwitchedOff) {
+  const auto program = [](Session& cl) {
+    const char* source = "kernel void k(global int* g) { local int tile[4]; async_work_group_copy(tile, g, 4, 0); }";
+    cl.launch(with(cl.kernel("k", source), cl.ints(4)), {.global = 4, .local = 4});
+    cl.finish();
+  };
+  EXPECT_THAT(run({.mode = Mode::deep}, program), HasOnlyError({{"kind", "barrier-divergence"}}));
+  EXPECT_THAT(run({.mode = Mode::deep, .options = {"barriers=0"}}, program), IsClean());
+}
+
+}  // namespace
+}  // namespace clsan::testing

@@ -1,0 +1,188 @@
+// Generated kernels, judged by an oracle that compares every pair of accesses. CLSAN_TEST_SEED picks other ones.
+//
+// A kernel has many slices of memory with a few sites each, and reads from a table which element each work-item uses
+// at each site. So one build serves many patterns. Each slice has no race, or as few as one access makes.
+
+#include <cstdlib>
+#include <random>
+#include <set>
+
+#include "harness/harness.h"
+#include "harness/marks.h"
+
+namespace clsan::testing {
+namespace {
+
+using std::to_string;
+
+constexpr int kGroup = 4;
+constexpr int kItems = 2 * kGroup;
+constexpr int kSlices = 10;
+constexpr int kSliceBytes = 16;
+constexpr int kStages = 3;
+constexpr int kPatterns = 12;
+
+enum class Use : std::uint8_t { read, write, atomic };
+
+struct Site {
+  int slice;
+  Use use;
+  int size;
+  int epoch;
+};
+
+struct Access {
+  int site;
+  int item;
+  int offset;
+};
+
+bool is_local(int slice) { return slice % 2 == 1; }
+
+class RandomKernel {
+ public:
+  explicit RandomKernel(unsigned seed) : random_(seed) {
+    std::array<int, 2> epochs{};
+    for (int stage = 0; stage < kStages; ++stage) {
+      for (int i = 0; i < 2 * kSlices; ++i) add_site(i % kSlices, epochs.at(is_local(i % kSlices)));
+      const unsigned fences = 1 + random_() % 3;
+      source_ += " barrier(" + std::string(fences & 1 ? "CLK_LOCAL_MEM_FENCE" : "0") +
+                 (fences & 2 ? " | CLK_GLOBAL_MEM_FENCE);" : ");");
+      epochs[1] += (fences & 1) != 0;
+      epochs[0] += (fences & 2) != 0;
+    }
+    source_ += " out[id] = sum; }";
+  }
+
+  void choose_pattern() {
+    accesses_.clear();
+    for (int slice = 0; slice < kSlices; ++slice) {
+      bool may_race = random_() % 2 == 0;
+      for (int tries = 0; tries < 40; ++tries) {
+        const int site = static_cast<int>(random_() % (2 * kStages)) * kSlices + slice;
+        const int size = sites_[site].size;
+        const Access next{site, static_cast<int>(random_() % kItems),
+                          static_cast<int>(random_() % (kSliceBytes / size)) * size};
+        const auto is_taken = [&](const Access& other) { return other.site == site && other.item == next.item; };
+        const bool races = std::ranges::any_of(accesses_, [&](const Access& other) { return race(next, other); });
+        if (std::ranges::any_of(accesses_, is_taken) || (races && (tries < 20 || !std::exchange(may_race, false))))
+          continue;
+        accesses_.push_back(next);
+      }
+    }
+  }
+
+  void launch(Session& cl) const {
+    std::vector<int> table(sites_.size() * kItems, -1);
+    for (const Access& access : accesses_) table[access.site * kItems + access.item] = access.offset;
+    cl.launch(
+        with(cl.kernel("k", source_.c_str()), cl.buffer(table.size() * sizeof(int), CL_MEM_COPY_HOST_PTR, table.data()),
+             cl.ints(kSlices * kSliceBytes), Local{size_t{kSlices} * kSliceBytes}, cl.ints(kItems)),
+        {.global = kItems, .local = kGroup});
+    cl.finish();
+  }
+
+  /// Returns the number of slices that have a race.
+  [[nodiscard]] size_t judge(const Result& result) const {
+    std::set<int> racy;
+    std::set<int> uninit;
+    std::set<std::string> pairs;
+    for (const Access& one : accesses_) {
+      if (reads_uninit(one)) uninit.insert(one.site);
+      for (const Access& other : accesses_) {
+        if (!race(one, other)) continue;
+        racy.insert(sites_[one.site].slice);
+        pairs.insert(name(one) + " " + name(other));
+      }
+    }
+    std::set<int> found_racy;
+    std::set<int> found_uninit;
+    for (Record finding : result.findings) {
+      const int site = std::stoi(finding["line"]) - 2;
+      if (finding["kind"] == "uninit-read") {
+        found_uninit.insert(site);
+        continue;
+      }
+      found_racy.insert(sites_.at(site).slice);
+      if (!finding.contains("other_line")) continue;
+      EXPECT_THAT(pairs, ::testing::Contains(finding["line"] + finding["work_item"] + " " + finding["other_line"] +
+                                             finding["other_work_item"]));
+    }
+    EXPECT_EQ(found_racy, racy);
+    // Where there is a race, what has been written is chance.
+    for (auto* sites : {&uninit, &found_uninit})
+      std::erase_if(*sites, [&](int site) { return racy.contains(sites_[site].slice); });
+    EXPECT_EQ(found_uninit, uninit);
+    return racy.size();
+  }
+
+ private:
+  static std::string name(const Access& access) {
+    return to_string(access.site + 2) + "[" + to_string(access.item) + ",0,0]";
+  }
+
+  [[nodiscard]] bool race(const Access& a, const Access& b) const {
+    const Site& one = sites_[a.site];
+    const Site& other = sites_[b.site];
+    const bool same_group = a.item / kGroup == b.item / kGroup;
+    return one.slice == other.slice && a.item != b.item && a.offset < b.offset + other.size &&
+           b.offset < a.offset + one.size && (one.use != other.use || one.use == Use::write) &&
+           (same_group ? one.epoch == other.epoch : !is_local(one.slice));
+  }
+
+  [[nodiscard]] bool reads_uninit(const Access& read) const {
+    const Site& site = sites_[read.site];
+    for (int byte = read.offset; byte < read.offset + site.size && is_local(site.slice) && site.use == Use::read;
+         ++byte) {
+      const auto writes_before = [&](const Access& other) {
+        const Site& by = sites_[other.site];
+        return by.slice == site.slice && by.use != Use::read && other.site < read.site &&
+               other.item / kGroup == read.item / kGroup && other.offset <= byte && byte < other.offset + by.size;
+      };
+      if (std::ranges::none_of(accesses_, writes_before)) return true;
+    }
+    return false;
+  }
+
+  void add_site(int slice, int epoch) {
+    const Use use = std::array{Use::read, Use::read, Use::write, Use::write, Use::atomic}.at(random_() % 5);
+    const int sort = use == Use::atomic ? 0 : static_cast<int>(random_() % 4);
+    const std::string type = std::array{"int", "int", "uchar", "long"}.at(sort);
+    const std::string space = is_local(slice) ? "local " : "global ";
+    const std::string place = "(" + space + type + "*)((" + space + "char*)" + (is_local(slice) ? "l" : "g") + " + " +
+                              to_string(slice * kSliceBytes) + " + at)";
+    source_ += "\nif ((at = table[" + to_string(sites_.size() * kItems) + " + id]) >= 0) " +
+               (use == Use::read    ? "sum += *" + place + ";"
+                : use == Use::write ? "*" + place + " = id + 1;"
+                                    : "atomic_xchg(" + place + ", id);");
+    sites_.push_back({slice, use, std::array{4, 4, 1, 8}.at(sort), epoch});
+  }
+
+  std::mt19937 random_;
+  std::vector<Site> sites_;
+  std::vector<Access> accesses_;
+  std::string source_ =
+      "kernel void k(global const int* table, global long* g, local long* l, global int* out) { int id = "
+      "get_global_id(0), sum = 0, at;";
+};
+
+TEST(DeepRandom, FindingsAgreeWithTheOracle) {
+  const char* chosen = std::getenv("CLSAN_TEST_SEED");
+  const unsigned first = chosen ? std::stoul(chosen) : 1;
+  size_t racy = 0;
+  for (unsigned seed = first; seed < first + 2; ++seed) {
+    RandomKernel kernel(seed);
+    for (int pattern = 0; pattern < kPatterns; ++pattern) {
+      SCOPED_TRACE("seed " + to_string(seed) + ", pattern " + to_string(pattern));
+      kernel.choose_pattern();
+      const Result result = run({.mode = Mode::deep}, [&](Session& cl) { kernel.launch(cl); });
+      if (is_replay()) continue;
+      EXPECT_THAT(result, RanOnlyTwins());
+      racy += kernel.judge(result);
+    }
+  }
+  EXPECT_THAT(racy, AllOf(::testing::Gt(kSlices), ::testing::Lt(2 * kPatterns * kSlices - kSlices)));
+}
+
+}  // namespace
+}  // namespace clsan::testing
