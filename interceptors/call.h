@@ -26,6 +26,9 @@ class Call {
   const char* outer_;
 };
 
+/// Waiting inside an event's callback may stop the thread that would end the wait.
+inline constinit thread_local bool in_callback = false;
+
 /// Submits a finding about the current call with the caller's stack, and tells whether there was one.
 inline bool report_here(std::optional<report::Finding> finding) {
   if (!finding) return false;

@@ -9,9 +9,6 @@
 namespace clsan::interceptors {
 namespace {
 
-// Waiting inside a callback may stop the thread that would end the wait.
-constinit thread_local bool in_callback = false;
-
 shadow::Context* context_of(const shadow::Event* event) {
   if (!event || !event->owner) return nullptr;
   if (event->owner->sort == shadow::Sort::context) return static_cast<shadow::Context*>(event->owner.get());

@@ -1,11 +1,10 @@
 #include "interceptors/halt.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <thread>
 
+#include "interceptors/call.h"
 #include "interceptors/results.h"
 #include "launch/watches.h"
 #include "report/reporter.h"
@@ -22,12 +21,9 @@ constexpr Clock::duration kPatience = 10s;
 constexpr Clock::duration kPatienceWithGates = 100ms;
 
 constinit thread_local bool last_was_gated = false;
-// A launch made from a callback may need the very thread that makes it.
-constinit thread_local bool holds_up_the_driver = false;
 
 Clock::duration patience(cl_int state, bool has_open_gates) {
   if (state <= CL_RUNNING) return kPatience;
-  if (holds_up_the_driver) return 0s;
   if (!has_open_gates) return kPatience;
   if (state == CL_QUEUED) return last_was_gated ? 0s : kPatienceWithGates;
   return last_was_gated ? kPatienceWithGates : kPatience;
@@ -43,7 +39,6 @@ cl_int state_of(cl_event event) {
 void give_up(cl_int state, bool has_open_gates) {
   last_was_gated = has_open_gates && state > CL_RUNNING;
   if (last_was_gated) return;
-  holds_up_the_driver |= state > CL_RUNNING && gettid() != getpid();
   report::note(
       {"halt-on-error stopped waiting for a launch after 10 s. An error in it stops the program at a later call."});
 }
@@ -51,6 +46,7 @@ void give_up(cl_int state, bool has_open_gates) {
 }  // namespace
 
 void await_verdict(const shadow::Queue& queue, cl_event launch, std::uint64_t position) {
+  if (in_callback) return;
   shadow::Context& context = *queue.context;
   launch::Watch& watch = launch::watch_of(queue);
   watch.scan_and_flush();

@@ -4,6 +4,7 @@
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"
+#include "launch/initialised.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -13,6 +14,7 @@ cl_mem create(const cl_image_desc* description, Create create_in_driver) {
   const auto buffer = description ? shadow::find(description->buffer) : nullptr;
   if (!buffer || !buffer->allocation) return adopted(create_in_driver(description));
 
+  launch::assume_written(buffer.get(), true);
   cl_image_desc rebased = *description;
   if (buffer->form == shadow::Memory::Form::buffer && buffer->needs_rebasing()) {
     if (cl_mem alias = buffer->allocation->alias(buffer->flags & ~shadow::kHostPointerFlags)) rebased.buffer = alias;
@@ -124,6 +126,8 @@ cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
   if (leaves_buffer(buffer, "writes", offset, size)) return CL_INVALID_VALUE;
   uses_image(Does::read, image, origin, region);
   uses(Does::write, buffer, offset, size);
+  if (size == 0) launch::assume_written(shadow::find(buffer).get());
+  const launch::Marking marking{queue, count, list, {shadow::find(buffer), offset}, {size, 1, 1}};
   if (const auto memory = shadow::find(buffer)) overwritten(memory.get(), 0, memory->size);
   const shadow::Rebased to = shadow::rebase(buffer, offset);
   return explained(

@@ -5,6 +5,7 @@
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"
+#include "launch/initialised.h"
 #include "launch/watches.h"
 
 namespace clsan::interceptors {
@@ -86,6 +87,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return failure<void>(command.refusal(), status_out);
   uses(mapping_with(flags), handle, offset, size);
+  const launch::Marking marking{queue, count, list, {flags != CL_MAP_READ ? memory : nullptr, offset}, {size, 1, 1}};
   if (flags & kWriting) overwritten(memory.get(), offset, size);
   if (!blocking) download_begun();
   if (!memory || !memory->is_view()) {

@@ -8,6 +8,7 @@
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"
+#include "launch/initialised.h"
 #include "launch/watches.h"
 
 namespace clsan::interceptors {
@@ -89,12 +90,16 @@ bool leaves_allocation(std::string_view verb, const void* pointer, size_t size) 
   return report_here(checks::linear_bounds({Call::name(), verb, *memory}, offset, size));
 }
 
+launch::Rows rows_at(const void* pointer) {
+  auto memory = live_at(pointer);
+  const size_t offset = memory ? reinterpret_cast<std::uintptr_t>(pointer) - memory->address : 0;
+  return {std::move(memory), offset};
+}
+
 /// `source` is null unless the host can read there what goes to `to`.
 void written_at(const void* to, size_t size, const void* source = nullptr) {
-  const auto memory = live_at(to);
-  if (!memory) return;
-  const size_t offset = reinterpret_cast<std::uintptr_t>(to) - memory->address;
-  source ? uploaded(memory.get(), offset, source, size) : overwritten(memory.get(), offset, size);
+  const launch::Rows at = rows_at(to);
+  source ? uploaded(at.memory.get(), at.offset, source, size) : overwritten(at.memory.get(), at.offset, size);
 }
 
 cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, cl_uint count,
@@ -102,6 +107,7 @@ cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from
   if (leaves_allocation("reads", from, size) || leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
   uses_svm(Does::read, from, size);
   uses_svm(Does::write, to, size);
+  const launch::Marking marking{queue, count, list, rows_at(to), {size, 1, 1}, rows_at(from)};
   const cl_int status = driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, list, event);
   if (status != CL_SUCCESS) return status;
   const bool from_host = shadow::tracks_all(shadow::Sort::svm) && !shadow::recall_svm(from);
@@ -115,6 +121,7 @@ cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t patter
   if (leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
   uses_svm(Does::write, to, size);
   written_at(to, size);
+  const launch::Marking marking{queue, count, list, rows_at(to), {size, 1, 1}};
   return driver().clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, count, list, event);
 }
 
@@ -128,6 +135,7 @@ cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* p
     for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
   }
   if (flags != CL_MAP_READ) written_at(pointer, size);
+  const launch::Marking marking{queue, count, list, rows_at(flags != CL_MAP_READ ? pointer : nullptr), {size, 1, 1}};
   command.begin(blocking);
   const auto memory = live_at(pointer);
   // The host may use fine-grained memory at any time, so a map of it says nothing.

@@ -5,6 +5,7 @@
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"
+#include "launch/initialised.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -25,6 +26,13 @@ std::optional<Rectangle> rectangle(const size_t* origin, const size_t* region, s
   return Rectangle{{origin[0], origin[1], origin[2]}, {region[0], region[1], region[2]}, row_pitch, slice_pitch};
 }
 
+launch::Rows rows_of(cl_mem buffer, const std::optional<Rectangle>& part) {
+  if (!part) return {};
+  const size_t row = part->row_pitch != 0 ? part->row_pitch : part->region[0];
+  const size_t slice = part->slice_pitch != 0 ? part->slice_pitch : row * part->region[1];
+  return {shadow::find(buffer), part->origin[0] + part->origin[1] * row + part->origin[2] * slice, row, slice};
+}
+
 void overwritten_anywhere(cl_mem buffer) {
   if (const auto memory = shadow::find(buffer)) overwritten(memory.get(), 0, memory->size);
 }
@@ -40,6 +48,8 @@ cl_int linear(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t of
               cl_uint count, const cl_event* list, cl_event* event) {
   if (breaks(checks::linear_bounds, buffer, Verb.text, offset, size)) return CL_INVALID_VALUE;
   uses(kDoes<Pointer>, buffer, offset, size);
+  const launch::Marking marking{
+      queue, count, list, {kIsUpload<Pointer> ? shadow::find(buffer) : nullptr, offset}, {size, 1, 1}};
   const cl_int status = (driver().*Entry)(queue, buffer, blocking, offset, size, host, count, list, event);
   if (status != CL_SUCCESS) return status;
   if (!kIsUpload<Pointer>) {
@@ -61,6 +71,8 @@ cl_int rectangular(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cons
   const auto in_host = rectangle(host_origin, region, host_row_pitch, host_slice_pitch);
   if (in_buffer && breaks(checks::rectangle_bounds, buffer, Verb.text, *in_buffer)) return CL_INVALID_VALUE;
   uses(kDoes<Pointer>, buffer, in_buffer);
+  const launch::Marking marking{queue, count, list, rows_of(buffer, kIsUpload<Pointer> ? in_buffer : std::nullopt),
+                                in_buffer.value_or(Rectangle{}).region};
   const cl_int status = (driver().*Entry)(queue, buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch,
                                           host_row_pitch, host_slice_pitch, host, count, list, event);
   if (kIsUpload<Pointer>) overwritten_anywhere(buffer);
@@ -80,6 +92,8 @@ cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, 
   }
   uses(Does::read, from, from_offset, size);
   uses(Does::write, to, to_offset, size);
+  const launch::Marking marking{
+      queue, count, list, {shadow::find(to), to_offset}, {size, 1, 1}, {shadow::find(from), from_offset}};
   overwritten(shadow::find(to).get(), to_offset, size);
   const cl_int status = driver().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, list, event);
   if (status == CL_MEM_COPY_OVERLAP) breaks(checks::copy_overlap, to, "writes");
@@ -98,6 +112,8 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
   }
   uses(Does::read, from, source);
   uses(Does::write, to, target);
+  const launch::Marking marking{
+      queue, count, list, rows_of(to, target), target.value_or(Rectangle{}).region, rows_of(from, source)};
   overwritten_anywhere(to);
   checks::Triple from_at = source ? source->origin : checks::Triple{};
   checks::Triple to_at = target ? target->origin : checks::Triple{};
@@ -122,6 +138,7 @@ cl_int fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t p
             cl_uint count, const cl_event* list, cl_event* event) {
   if (breaks(checks::linear_bounds, buffer, "writes", offset, size)) return CL_INVALID_VALUE;
   uses(Does::write, buffer, offset, size);
+  const launch::Marking marking{queue, count, list, {shadow::find(buffer), offset}, {size, 1, 1}};
   overwritten(shadow::find(buffer).get(), offset, size);
   const cl_int status =
       driver().clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count, list, event);

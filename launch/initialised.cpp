@@ -61,15 +61,15 @@ SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
   Allocation* allocation = tracked(&memory);
   if (!allocation) return nullptr;
   const std::lock_guard lock{allocation->mutex};
-  const Contents before = allocation->contents;
+  const Contents before = allocation->written;
   if (before == Contents::mixed) return allocation->bitmap;
   if (before == Contents::unknown || (before == Contents::full && !even_if_full)) return nullptr;
   allocation->bitmap = shadow::create_shared_buffer(memory.context->workshop, bitmap_size(*allocation));
   if (allocation->bitmap && fill_now(*memory.context->workshop, *allocation, before == Contents::full ? ~0U : 0U)) {
-    allocation->contents = Contents::mixed;
+    allocation->written = Contents::mixed;
     return allocation->bitmap;
   }
-  allocation->contents = Contents::unknown;
+  allocation->written = Contents::unknown;
   return allocation->bitmap = unchecked("in buffers whose shadow memory does not fit");
 }
 
@@ -125,7 +125,7 @@ void assume_written(const Memory* memory, bool for_good) noexcept {
     // Launches that have the bitmap already may be yet to run.
     if (allocation->bitmap && may_overtake(*memory)) fill_now(*memory->context->workshop, *allocation, ~0U);
     allocation->bitmap.reset();
-    if (allocation->contents != Contents::unknown) allocation->contents = for_good ? Contents::unknown : Contents::full;
+    if (allocation->written != Contents::unknown) allocation->written = for_good ? Contents::unknown : Contents::full;
   });
 }
 
@@ -144,7 +144,7 @@ Marking::Marking(cl_command_queue queue, cl_uint& wait_count, const cl_event*& w
                  const std::array<size_t, 3>& region, const Rows& source) noexcept {
   report::attempt([&] {
     // The driver is about to refuse a command that leaves its memory.
-    if (!tracked(target.memory) || !lies_inside(target, region) || (source.memory && !lies_inside(source, region)))
+    if (!tracked(target.memory.get()) || !lies_inside(target, region) || (source.memory && !lies_inside(source, region)))
       return;
     const Memory& memory = *target.memory;
     const bool is_in_order = !may_overtake(memory);

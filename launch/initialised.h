@@ -22,7 +22,7 @@ void assume_all_written() noexcept;
 
 /// Rows of bytes in some memory, which is null if clsan does not know it.
 struct Rows {
-  const shadow::Memory* memory = nullptr;
+  std::shared_ptr<shadow::Memory> memory;
   size_t offset = 0;
   size_t row_pitch = 0;
   size_t slice_pitch = 0;

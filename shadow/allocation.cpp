@@ -93,7 +93,7 @@ std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_fl
   auto allocation = std::make_shared<Allocation>();
   allocation->zones = zones_for(context, size, 0);
   allocation->workshop_ = context.workshop;
-  if (contents) allocation->contents = Contents::full;
+  if (contents) allocation->written = Contents::full;
   const size_t total = allocation->zones.total();
   if (context.on_host) {
     allocation->host_block_ = allocation->painted_block(contents);
@@ -167,7 +167,7 @@ void Allocation::release_parent() {
   const auto parent = std::move(parent_);
   const auto alias = std::move(alias_);
   const auto whole = std::move(own_view_);
-  const auto written = std::move(bitmap);
+  const auto bits = std::move(bitmap);
   workshop->buffers -= 1 + (alias ? 1 : 0) + (whole ? 1 : 0);
   lock.unlock();
 }

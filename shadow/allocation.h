@@ -55,7 +55,7 @@ class Allocation {
   std::atomic<bool> has_sub_buffers{false};
   std::mutex mutex;
   std::weak_ptr<Attachment> last_writer;  ///< Guarded by `mutex`, as are the next two.
-  Contents contents = Contents::empty;
+  Contents written = Contents::empty;
   SharedBuffer bitmap;  ///< Of mixed contents.
 
  private:
