@@ -33,7 +33,7 @@ std::string hint_past_end(const Overrun& overrun, const launch::Geometry& geomet
   const Signed needed = overrun.last / overrun.element + 1;
   const std::string has_room = fmt::format("room for {}", counted(room, overrun.type));
   const auto stops_at = [&](Signed count) { return needed == count || (overrun.may_go_on && needed < count); };
-  if (const Signed index = overrun.first / overrun.element; index < kTwoToThe32 && index > kTwoToThe32 - kSmall) {
+  if (const Signed index = needed - 1; index < kTwoToThe32 && index > kTwoToThe32 - kSmall) {
     return fmt::format("element {} is -{} as a uint. An unsigned index went below zero.", index, kTwoToThe32 - index);
   }
   if (overrun.element > 1 && needed == overrun.size && overrun.is_declared) {

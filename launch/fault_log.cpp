@@ -56,6 +56,10 @@ BadAccess decode_deep(const Entry& entry, BadAccess access) {
   const std::uint32_t other_site = access.object >> 16;
   access.object &= 0xFFFF;
   if (other_site != 0 && other_site <= launch.twin->sites.size()) access.other_site = other_site - 1;
+  // The access on record may be the wrong one of a read and an atomic that one work-item made.
+  const auto class_of = [](const compiler::Site& site) { return site.is_atomic ? 2 : (site.writes ? 3 : 1); };
+  if (access.is_race() && access.other() && (class_of(access.site()) | class_of(*access.other())) != 3)
+    access.other_site.reset();
   if (access.other_site || access.fault >= BadAccess::Fault::diverged) {
     access.other_item = work_item_with(nearest & ((1U << kIdBits) - 1), entry.size, launch.geometry);
   }

@@ -48,6 +48,12 @@ TEST(DeepBarrier, JumpsPastABarrier) {
       if (LANE >= 4 - over) return;
       SYNC;  //> barrier-divergence; kernel=early_return; other_line=5
     }
+    K(many_after) {
+      if (get_global_id(0) >= 8 - over) return;
+      SYNC;  //> barrier-divergence; kernel=many_after
+      #define TWICE(step) step step
+      TWICE(TWICE(TWICE(TWICE(g[get_global_id(0)] += 1; SYNC;))))
+    }
     K(early_break) {
       for (int i = 0; i < 3; i++) {
         if (i + LANE * over > 1) break;

@@ -101,7 +101,7 @@ TEST(DeepRaces, BytesLanesAndMembersAreToldApart) {
     if (id == 3) t->a = 1;
     if (id == 4) t->b = 2;  //> data-race; offset=129; other_line=11
     if (id == 5 && over) g[101] = t->b;
-    vstore2((int2)id, 0, g + 40 + id * (2 - over));  //> data-race; offset=164
+    vstore2((int2)id, 0, g + 40 + id * (2 - over));  //> data-race; offset=176
   )");
 }
 

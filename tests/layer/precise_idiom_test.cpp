@@ -34,7 +34,7 @@ TEST(PreciseIdiom, RunawayLoopsEnd) {
     kernel void k(global int* cells, int over) {
       int i = 0;
       if (get_global_id(0) == 0) while (cells[i] != over) i++;  //> oob-read; offset=32
-      if (get_global_id(0) == 1 && over) for (uint j = 3; j >= 0; j--) cells[j] = 0;  //> oob-write; hint~wrap
+      if (get_global_id(0) == 1 && over) for (uint j = 3; j >= 0; j--) cells[j] = 0;  //> oob-write; hint~below zero
     })";
   expect_marked_findings(source, [&](Session& cl, int over) {
     cl.launch(with(cl.kernel("k", source.c_str()), cl.ints(8), over), {.global = 2});

@@ -124,6 +124,8 @@ class FunctionRewriter {
 
   // votes.cpp
   void vote(const clang::Stmt* statement);
+  /// Whether the statement is in a kernel's own body and in no scope but the function's.
+  [[nodiscard]] bool is_outermost(const clang::Stmt* statement) const;
   void rejoin_after(const clang::CallExpr& called);
   void leave_kernel(const clang::ReturnStmt& statement);
 

@@ -107,7 +107,8 @@ CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong shape, uint firs
     step.word |= old & CLSAN_MANY_ITEMS;
     if ((old & CLSAN_IN_PHASE) == CLSAN_IN_PHASE && ((old ^ mine) & CLSAN_DIGEST)) step.word &= ~CLSAN_DIGEST;
   } else {
-    step.word = old | use * 0x15;
+    // Of a read and an atomic by one work-item, the read stays on record.
+    step.word = (use == CLSAN_PLAIN_READ && (old >> 4 & 3) == CLSAN_ATOMIC ? mine | (old & 0x1FF) : old) | use * 0x15;
   }
   return step;
 }
@@ -124,10 +125,12 @@ CLSAN_INLINE uint clsan_bytes_used(ulong at, uint width, ulong offset, ulong siz
 }
 
 // A fault's rank is its offset above the other work-item, and its size is the shape, from which the host tells ids.
+// Local memory comes as a number, since PoCL inlines every function that takes a pointer to it.
 static __attribute__((noinline)) void clsan_touch(global ulong* log, global uint* flag, ulong launch, global ulong* arena,
-                                                  local ulong* local_cells, ulong shape, uint first, uint team_size, ulong access,
+                                                  size_t local_address, ulong shape, uint first, uint team_size, ulong access,
                                                   uint how, uint mode, uint object, ulong cells, volatile global uint* bitmap,
                                                   ulong offset, uint size, ulong lanes) {
+  local ulong* const local_cells = (local ulong*)local_address;
   const bool in_local = (mode & CLSAN_IN_LOCAL) != 0;
   const uint grain = mode & 3, site = clsan_field(access, clsan_site_shift(in_local), clsan_id_shift(in_local));
   const uint me = clsan_id_in(access, shape, first, in_local);
@@ -197,7 +200,7 @@ CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, uint cell, ulong
 
 CLSAN_INLINE void clsan_touch_as(const clsan_Context* context, ulong access, uint how, clsan_Bounds bounds, ulong address,
                                  uint size, ulong lanes) {
-  clsan_touch(context->log, context->flag, context->launch, context->arena, context->cells, context->shape, context->first,
+  clsan_touch(context->log, context->flag, context->launch, context->arena, (size_t)context->cells, context->shape, context->first,
               context->team_size, access, how, bounds.mode, bounds.object & 0xFFFF, bounds.cells, bounds.bitmap,
               address - bounds.origin, size, lanes);
 }

@@ -9,6 +9,13 @@ std::string rejoin(std::uint32_t scope) { return "clsan_rejoin(clsan, " + std::t
 
 }  // namespace
 
+bool FunctionRewriter::is_outermost(const clang::Stmt* statement) const {
+  while ((statement = parents_->getParent(statement))) {
+    if (convergence_->scopes.contains(statement)) return false;
+  }
+  return starts_kernel_;
+}
+
 void FunctionRewriter::vote(const clang::Stmt* statement) {
   const clang::Expr* condition = condition_of(statement);
   if (const auto found = convergence_->votes.find(statement); found != convergence_->votes.end()) {
@@ -22,10 +29,13 @@ void FunctionRewriter::vote(const clang::Stmt* statement) {
     surround(body, next_round + "; ", "");
     if (condition) unit_.tokens.replace(condition, "(" + next_round + ", " + text(condition) + ")");
   }
+  // PoCL copies all the code after each barrier that may be skipped, so the compiler should see when none is.
+  const bool is_together = is_outermost(statement) && !llvm::is_contained(llvm::make_second_range(convergence_->votes),
+                                                                          Convergence::kFunctionScope);
   // An attribute has to stay in front of its loop.
   const clang::Stmt* parent = parents_->getParent(statement);
   surround(llvm::isa<clang::AttributedStmt>(parent) && unit_.tokens.has(parent->getBeginLoc()) ? parent : statement, "",
-           next_round + "; " + rejoin(scope->second) + ";");
+           is_together ? "clsan->apart = 0;" : next_round + "; " + rejoin(scope->second) + ";");
 }
 
 // A helper's work-items are together again when it has returned.

@@ -42,14 +42,14 @@ CLSAN_INLINE void clsan_enter(clsan_Context* context, global ulong* arena, local
 }
 
 CLSAN_INLINE bool clsan_vote(clsan_Context* context, uint site, uint scope, bool taken) {
-  if (!(context->traits & CLSAN_VOTES) || !clsan_finds_divergence(context) || context->apart) return taken;
+  if (!(context->traits & CLSAN_VOTES) || context->apart) return taken;
   // Two pairs of ballots take turns, so that one barrier is enough.
   const ulong number = ++context->votes;
   volatile local ulong* const ballots = context->cells + CLSAN_BALLOTS + number % 2 * 2;
   ballots[taken] = number << 16 | context->place;
   barrier(CLK_LOCAL_MEM_FENCE);
   const ulong against = ballots[!taken];
-  if (against >> 16 == number) {
+  if (against >> 16 == number && clsan_finds_divergence(context)) {
     context->apart = scope;
     context->parted_at = site;
     context->absentee = against & 0xFFFF;
