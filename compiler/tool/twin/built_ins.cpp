@@ -106,7 +106,7 @@ struct FunctionRewriter::Wrapper {
       rewriter.unit_.twin.sites.back().is_async_copy = true;
     }
     if (conditions.empty()) return;
-    arguments[2] = "(" + llvm::join(conditions, " & ") + ") ? " + arguments[2] + " : 0";
+    arguments[2] = "clsan_copy_count((" + llvm::join(conditions, " & ") + ") ? " + arguments[2] + " : 0)";
     rewriter.replace(&call, setup + invocation());
   }
 

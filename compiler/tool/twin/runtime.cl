@@ -5,6 +5,8 @@
 
 #define CLSAN_INLINE static inline __attribute__((always_inline))
 #define CLSAN_COLD static __attribute__((noinline, cold))
+// PoCL puts barriers into inlined loops that look uniform, which can take it for ever to compile, or go wrong.
+#define CLSAN_LOOPS static __attribute__((noinline))
 #define CLSAN_VALUE(expression) ((void)0, (expression))
 // PoCL accepts -cl-std=CL2.0 and yet has no generic address space.
 #define CLSAN_GENERIC_ADDRESS(pointer) \
@@ -86,11 +88,10 @@ CLSAN_INLINE clsan_Bounds clsan_widen(clsan_Bounds bounds) {
 
 // For a pointer that was stored or was a number: whatever it points into. It may be just past one thing and at the
 // start of the next, and then both are allowed.
-CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
-  clsan_Bounds found = address == 0 && !in_local ? CLSAN_NULL : CLSAN_UNKNOWN;
-  const uint end = in_local ? context->known_all : context->known_global;
-  for (uint i = in_global ? 0 : context->known_global; i < end; i++) {
-    const clsan_Bounds next = context->known[i];
+CLSAN_LOOPS clsan_Bounds clsan_find(const clsan_Bounds* known, uint begin, uint end, ulong address) {
+  clsan_Bounds found = CLSAN_UNKNOWN;
+  for (uint i = begin; i < end; i++) {
+    const clsan_Bounds next = known[i];
     if (address - next.base > clsan_size(next)) continue;
     if (found.object == CLSAN_NULL_OBJECT) {
       found = next;
@@ -102,6 +103,12 @@ CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong addr
                          base == found.base ? found.object : next.object);
   }
   return found;
+}
+
+CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
+  const clsan_Bounds found = clsan_find(context->known, in_global ? 0 : context->known_global,
+                                        in_local ? context->known_all : context->known_global, address);
+  return address == 0 && !in_local && found.object == CLSAN_NULL_OBJECT ? CLSAN_NULL : found;
 }
 
 enum { CLSAN_OUTSIDE, CLSAN_MISALIGNED, CLSAN_FORBIDDEN, CLSAN_RACE_OF_GROUPS, CLSAN_RACE_IN_GROUP, CLSAN_EQUAL_WRITES,
@@ -233,6 +240,9 @@ CLSAN_INLINE bool clsan_check_copy(const clsan_Context* context, uint site, uint
   }
   return fitting >= count || context->launch >> 63;
 }
+
+// Hides from PoCL that the loop in its async copy is uniform.
+CLSAN_LOOPS size_t clsan_copy_count(volatile size_t count) { return count; }
 
 // A fault's rank holds the coordinates, 21 bits each, folded so that the least is the nearest to the origin.
 CLSAN_INLINE ulong clsan_fold(int coordinate) {

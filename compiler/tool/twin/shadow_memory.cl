@@ -126,7 +126,7 @@ CLSAN_INLINE uint clsan_bytes_used(ulong at, uint width, ulong offset, ulong siz
 
 // A fault's rank is its offset above the other work-item, and its size is the shape, from which the host tells ids.
 // Local memory comes as a number, since PoCL inlines every function that takes a pointer to it.
-static __attribute__((noinline)) void clsan_touch(global ulong* log, global uint* flag, ulong launch, global ulong* arena,
+CLSAN_LOOPS void clsan_touch(global ulong* log, global uint* flag, ulong launch, global ulong* arena,
                                                   size_t local_address, ulong shape, uint first, uint team_size, ulong access,
                                                   uint how, uint mode, uint object, ulong cells, volatile global uint* bitmap,
                                                   ulong offset, uint size, ulong lanes) {
@@ -229,10 +229,14 @@ CLSAN_INLINE bool clsan_is_outside(clsan_Bounds bounds, ulong address, ulong siz
   return address - bounds.base >= (room >= size ? room - size + 1 : 0);
 }
 
+CLSAN_LOOPS uint clsan_fold_bytes(const private uchar* value, uint size) {
+  uint folded = 0;
+  for (uint byte = 0; byte < size; byte++) folded = folded * 31 + value[byte];
+  return folded;
+}
+
 CLSAN_INLINE uint clsan_digest(const private uchar* value, uint size) {
-  uint digest = 0;
-  for (uint byte = 0; byte < size; byte++) digest = digest * 31 + value[byte];
-  return digest % 251 + 1;
+  return (size == 4 ? ((value[0] * 31U + value[1]) * 31 + value[2]) * 31 + value[3] : clsan_fold_bytes(value, size)) % 251 + 1;
 }
 
 // One side of an async copy, whose elements the group shares out.
