@@ -32,7 +32,7 @@ std::vector<Entry> report_options() {
        "Look for the kernels' .cl files under this folder, and give paths from it. Default: the current folder for "
        "sarif and junit, none for text."},
       {"--error-exitcode=N", "The exit status if the logs hold an error. Default: 0."},
-      {"--strict", "Count warnings, and logs in which nothing was checked, as failures."},
+      {"--strict", "Count warnings, kernels with no twin, and logs in which nothing was checked, as failures."},
   };
 }
 

@@ -111,6 +111,7 @@ std::string to_json(const Summary& summary) {
   record["warnings"] = summary.warnings;
   record["suppressed"] = summary.suppressed;
   if (summary.unlisted > 0) record["unlisted"] = summary.unlisted;
+  if (summary.fallbacks > 0) record["fallbacks"] = summary.fallbacks;
   if (summary.totals) {
     record["launches"] = summary.totals->launches;
     record["launches_instrumented"] = summary.totals->launches_instrumented;

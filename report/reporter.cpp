@@ -62,11 +62,14 @@ class Reporter {
     if (is_to_be_written(ledger_.enter(note))) write(note);
   }
 
+  void count_fallback() { ++fallbacks_; }
+
   void summarize(const std::optional<Totals>& totals) {
     if (std::exchange(summarized_, true)) return;
     Summary summary = ledger_.summary();
     summary.mode = options().mode;
     summary.totals = totals;
+    summary.fallbacks = fallbacks_;
     const Summary hidden = suppressed_.summary();
     summary.suppressed = hidden.errors + hidden.warnings + hidden.unlisted;
     write(summary);
@@ -75,6 +78,7 @@ class Reporter {
   void after_fork() {
     has_failed = summarized_ = limit_mentioned_ = false;
     ledger_ = suppressed_ = {};
+    fallbacks_ = 0;
     standard_error_->after_fork();
     for (const auto& file : files_) file->after_fork();
   }
@@ -115,6 +119,7 @@ class Reporter {
   Ledger suppressed_;
   Suppressions suppressions_;
   Symbolizer symbolizer_;
+  std::uint64_t fallbacks_ = 0;
   bool summarized_ = false;
   bool limit_mentioned_ = false;
 };
@@ -182,6 +187,7 @@ void summarize(const Totals& totals) noexcept {
 
 void fall_back(const Note& reason) noexcept {
   if (options().strict && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
+  TheReporter::with([](Reporter& reporter) { reporter.count_fallback(); });
   note(reason);
 }
 

@@ -27,7 +27,8 @@ struct Summary {
   std::uint64_t errors = 0;
   std::uint64_t warnings = 0;
   std::uint64_t suppressed = 0;
-  std::uint64_t unlisted = 0;  ///< Occurrences of findings beyond the limit of distinct ones.
+  std::uint64_t unlisted = 0;   ///< Occurrences of findings beyond the limit of distinct ones.
+  std::uint64_t fallbacks = 0;  ///< Launches that ran without the checks that the mode promises.
   std::optional<Totals> totals;
   std::vector<Tally> repeats;
 };

@@ -54,7 +54,7 @@ std::string render(Digest& merged, const ReportLogs& request) {
 }
 
 bool fails(const Digest& merged, bool strict) {
-  return (strict && merged.processes == 0) ||
+  return (strict && digest::shortfall(merged)) ||
          std::ranges::any_of(merged.findings, [&](const digest::Folded& folded) { return folded.fails(strict); });
 }
 

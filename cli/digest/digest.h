@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Digest {
   std::vector<Folded> findings;  ///< Errors first, and otherwise as first seen.
   std::vector<report::Note> notes;
   Counts counts;
+  std::set<std::string> modes;
   std::uint64_t processes = 0;
   std::uint64_t unfinished = 0;  ///< Processes that logged a finding and no summary.
 };

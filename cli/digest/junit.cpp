@@ -59,7 +59,7 @@ void add_findings(pugi::xml_node suite, const Digest& digest, SourceTree& tree, 
 
 void add_summary(pugi::xml_node suite, const Digest& digest, bool strict) {
   pugi::xml_node test = add_case(suite, "clsan", "summary");
-  if (digest.processes == 0) set(test.append_child(strict ? "failure" : "skipped"), "message", "Nothing was checked.");
+  if (const auto reason = shortfall(digest)) set(test.append_child(strict ? "failure" : "skipped"), "message", *reason);
   add_text(test, "system-out", closing_text(digest));
 }
 

@@ -69,6 +69,9 @@ void Merger::add_summary(const Process& process, const LoggedSummary& summary) {
   digest_.counts.unlisted += summary.counts.unlisted;
   digest_.counts.launches += summary.counts.launches;
   digest_.counts.launches_instrumented += summary.counts.launches_instrumented;
+  digest_.counts.launches_excluded += summary.counts.launches_excluded;
+  digest_.counts.fallbacks += summary.counts.fallbacks;
+  digest_.modes.insert(summary.mode);
 }
 
 void Merger::end_log() {

@@ -13,14 +13,23 @@ namespace {
 
 std::string processes(std::uint64_t count) { return counted(count, "process", "es"); }
 
+std::string coverage(const Digest& digest) {
+  const Counts& counts = digest.counts;
+  const std::string launches = counted(counts.launches, "launch", "es");
+  const bool all_fast = digest.modes.size() == 1 && digest.modes.contains("fast");
+  std::string text = all_fast ? launches + " in fast mode"
+                              : fmt::format("{} of {} instrumented", counts.launches_instrumented, launches);
+  if (counts.launches_excluded > 0) text += fmt::format(", {} excluded,", counts.launches_excluded);
+  return text;
+}
+
 std::string summary_line(const Digest& digest) {
   const std::uint64_t errors = std::ranges::count_if(digest.findings, &Folded::is_error);
   const Counts& counts = digest.counts;
   std::string text = counted(errors, "error") + ", " + counted(digest.findings.size() - errors, "warning");
   if (counts.suppressed > 0) text += fmt::format(", {} suppressed", counts.suppressed);
   if (counts.unlisted > 0) text += fmt::format(", {} more not listed", counts.unlisted);
-  return fmt::format("clsan: {}; {} of {} instrumented in {}\n", text, counts.launches_instrumented,
-                     counted(counts.launches, "launch", "es"), processes(digest.processes));
+  return fmt::format("clsan: {}; {} in {}\n", text, coverage(digest), processes(digest.processes));
 }
 
 /// A run's message names these itself, but the log promises only the fields.
@@ -50,6 +59,12 @@ std::string to_text(const Folded& folded, report::Colour colour) {
     finding.details.push_back(fmt::format("Seen {} times in {}.", folded.occurrences, processes(folded.processes)));
   }
   return report::to_text(finding, folded.backtraces, colour);
+}
+
+std::optional<std::string> shortfall(const Digest& digest) {
+  if (digest.processes == 0) return "Nothing was checked.";
+  if (digest.counts.fallbacks == 0) return std::nullopt;
+  return counted(digest.counts.fallbacks, "launch", "es") + " got fewer checks than the mode promises.";
 }
 
 std::string closing_text(const Digest& digest, report::Colour colour) {

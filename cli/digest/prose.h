@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/digest/digest.h"
@@ -13,6 +14,9 @@ std::string headline(const Folded& folded);
 
 /// The finding as a run prints it, and how often it was seen.
 std::string to_text(const Folded& folded, report::Colour colour = report::Colour::off);
+
+/// Why a strict report fails even without findings, if it does.
+std::optional<std::string> shortfall(const Digest& digest);
 
 /// The notes and the summary line.
 std::string closing_text(const Digest& digest, report::Colour colour = report::Colour::off);

@@ -125,6 +125,9 @@ LoggedSummary summary_from(const Json& record) {
   take(record, "unlisted", summary.counts.unlisted);
   take(record, "launches", summary.counts.launches);
   take(record, "launches_instrumented", summary.counts.launches_instrumented);
+  take(record, "launches_excluded", summary.counts.launches_excluded);
+  take(record, "fallbacks", summary.counts.fallbacks);
+  take(record, "mode", summary.mode);
   for (const Json& repeat : list(record, "repeats")) {
     summary.repeats[required<std::uint64_t>(repeat, "finding")] = required<std::uint64_t>(repeat, "occurrences");
   }

@@ -25,9 +25,12 @@ struct Counts {
   std::uint64_t unlisted = 0;
   std::uint64_t launches = 0;
   std::uint64_t launches_instrumented = 0;
+  std::uint64_t launches_excluded = 0;
+  std::uint64_t fallbacks = 0;
 };
 
 struct LoggedSummary {
+  std::string mode;
   Counts counts;
   std::map<std::uint64_t, std::uint64_t> repeats;  ///< Occurrences, by the finding's place in its process, from 1.
 };

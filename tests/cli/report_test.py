@@ -2,10 +2,11 @@
 
 import os
 import pty
+import shutil
 import subprocess
 
 import pytest
-from commands import CLSAN, FAULTY, RUN_KERNEL, finding, run, summary, write
+from commands import BUILD, CLSAN, CORRECT, FAULTY, RUN_KERNEL, finding, run, summary, write
 
 LOG = finding() + summary()
 
@@ -114,6 +115,31 @@ def test_findings_set_the_status_only_on_request(tmp_path):
     report(tmp_path, warning, "--error-exitcode=9")
     report(tmp_path, warning, "--error-exitcode=9", "--strict", status=9)
     assert "no process that was checked" in report(tmp_path, "", "--error-exitcode=9", "--strict", status=9).stdout
+
+
+def test_strict_judges_a_kernel_with_no_twin_as_the_run_does(tmp_path):
+    write(tmp_path / "k.cl", CORRECT)
+    without_compiler = tmp_path / "prefix"
+    for part in ("bin/clsan", "lib/libclsan.so"):
+        (without_compiler / part).parent.mkdir(parents=True)
+        shutil.copy(BUILD / part, without_compiler / part)
+    options = ["--strict", "--leaks=0", "--cache-size=0", "--json=log"]
+    run(tmp_path, without_compiler / "bin/clsan", *options, RUN_KERNEL, "k.cl", status=66)
+    run(tmp_path, CLSAN, "report", "--error-exitcode=9", "log")
+    xml = run(tmp_path, CLSAN, "report", "--error-exitcode=9", "--strict", "--format=junit", "log", status=9).stdout
+    assert '<failure message="1 launch got fewer checks' in xml
+
+
+@pytest.mark.parametrize(
+    ("log", "coverage"),
+    [
+        (summary(mode="fast"), "1 launch in fast mode in 1 process"),
+        (summary(mode="fast") + summary(mode="deep", launches_instrumented=1), "1 of 2 launches instrumented in 2"),
+        (summary(mode="precise", launches_excluded=1), "0 of 1 launch instrumented, 1 excluded, in 1 process"),
+    ],
+)
+def test_the_summary_says_why_launches_were_not_instrumented(tmp_path, log, coverage):
+    assert coverage in report(tmp_path, log, "--strict", "--error-exitcode=9").stdout
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])
