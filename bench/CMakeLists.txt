@@ -21,3 +21,5 @@ else()
     VERBATIM)
   set_target_properties(clsan-bench PROPERTIES BUILD_RPATH $ORIGIN/../lib/clsan-bench)
 endif()
+
+add_subdirectory(load)
