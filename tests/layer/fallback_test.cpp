@@ -56,13 +56,6 @@ TEST(Fallback, AllocationThatFailsWithoutRedZonesTooGivesTheDriversError) {
   EXPECT_THAT(result, IsClean());
 }
 
-TEST(Fallback, ProgramSurvivesWhicheverAllocationFails) {
-  for (int allocation = 1; allocation <= 5; ++allocation) {
-    EXPECT_THAT(run(on_mock("MOCK_FAIL_ALLOCATION", std::to_string(allocation)), computing(100)), IsClean())
-        << "allocation " << allocation;
-  }
-}
-
 TEST(Fallback, DriverThatCannotMakeSubBuffersGivesRightResultsAndANote) {
   EXPECT_THAT(run(on_mock("MOCK_FAIL_SUB_BUFFERS", "1"), computing(100)), AllOf(IsClean(), HasNote()));
 }

@@ -1,6 +1,7 @@
 // Device memory that the host sees only through copies, and allocations that fail on request.
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -57,10 +58,16 @@ void remember(cl_mem buffer, HostCopy copy, void* allocation) {
   state().copies[buffer] = copy;
 }
 
-bool allocation_fails(size_t size) {
+bool is_turn_to_fail() {
   static std::atomic<size_t> allocations = 0;
+  if (++allocations != settings().failing_allocation) return false;
+  std::fputs("mock: an allocation fails\n", stderr);
+  return true;
+}
+
+bool allocation_fails(size_t size) {
   const size_t largest = settings().largest_allocation;
-  return ++allocations == settings().failing_allocation || (largest != 0 && size > largest);
+  return is_turn_to_fail() || (largest != 0 && size > largest);
 }
 
 cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
@@ -83,7 +90,7 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* 
 
 cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void* info,
                          cl_int* status) {
-  if (settings().sub_buffers_fail) return refuse(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  if (settings().sub_buffers_fail || is_turn_to_fail()) return refuse(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
   const size_t origin = info ? static_cast<const cl_buffer_region*>(info)->origin : 0;
   if (origin % kBaseAlignment != 0) return refuse(status, CL_MISALIGNED_SUB_BUFFER_OFFSET);
   cl_mem buffer = pocl().clCreateSubBuffer(parent, flags, type, info, status);

@@ -10,7 +10,7 @@ struct Settings {
   bool nvidia = true;                  ///< MOCK_GENERIC=1 plays a GPU with no vendor extensions.
   std::string fault_kernel;            ///< MOCK_FAULT_KERNEL: a launch of this kernel kills the device.
   std::size_t fault_launch = 1;        ///< MOCK_FAULT_LAUNCH: which of its launches, from 1.
-  std::size_t failing_allocation = 0;  ///< MOCK_FAIL_ALLOCATION: which buffer or SVM allocation fails, from 1.
+  std::size_t failing_allocation = 0;  ///< MOCK_FAIL_ALLOCATION: which buffer, sub-buffer or SVM fails, from 1.
   std::size_t largest_allocation = 0;  ///< MOCK_FAIL_ABOVE: allocations of more bytes fail.
   bool sub_buffers_fail = false;       ///< MOCK_FAIL_SUB_BUFFERS=1
   std::string unbuildable_word;        ///< MOCK_FAIL_BUILD: a source that contains this fails to build.
