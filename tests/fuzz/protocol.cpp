@@ -1,0 +1,33 @@
+#include "compiler/protocol.h"
+
+#include <stdexcept>
+
+#include "compiler/twin.h"
+#include "fuzzer.h"
+
+namespace clsan::testing {
+namespace {
+
+template <class Message>
+void try_as(std::string_view input) {
+  Message message;
+  try {
+    message = compiler::decode<Message>(input);
+  } catch (const std::runtime_error&) {
+    return;
+  }
+  const std::string bytes = compiler::encode(message);
+  require(compiler::encode(compiler::decode<Message>(bytes)) == bytes);
+}
+
+}  // namespace
+
+void try_input(std::string_view input) {
+  try_as<compiler::Dialect>(input);
+  try_as<compiler::Facts>(input);
+  try_as<compiler::Request>(input);
+  try_as<compiler::Twin>(input);
+  try_as<compiler::TwinRequest>(input);
+}
+
+}  // namespace clsan::testing
