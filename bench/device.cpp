@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 #include <vector>
@@ -35,8 +36,17 @@ cl::Device choose(const std::string& wanted) {
 }  // namespace
 
 Device::Device(const std::string& platform)
-    : device(choose(platform)), context(device), queue(context, device), program(context, kSource) {
-  program.build(("-DTILE=" + std::to_string(kTile)).c_str());
+    : device(choose(platform)), context(device), queue(context, device), program(build("")) {}
+
+cl::Program Device::build(const std::string& more) const {
+  cl::Program built(context, kSource + more);
+  built.build(("-DTILE=" + std::to_string(kTile)).c_str());
+  return built;
+}
+
+std::size_t Device::warm_up_of_large_launches() const {
+  if (std::getenv(kSmallVariable)) return 1;
+  return is_gpu() ? 300 : 20;
 }
 
 std::string Device::name() const {

@@ -13,6 +13,7 @@
 #include "comparison.h"
 #include "config/options.h"
 #include "config/session.h"
+#include "device.h"
 #include "table.h"
 #include "worker.h"
 #include "workloads.h"
@@ -27,31 +28,38 @@ constexpr int kUsageError = 2;
 
 struct Settings {
   std::string platform;
+  std::string rival;
   fs::path layer = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libclsan.so";
 };
 
 void print_usage() {
-  std::puts(R"(Usage: clsan-bench [--platform=NAME] [--layer=PATH] [Google Benchmark's flags]
+  std::puts(R"(Usage: clsan-bench [--platform=NAME] [--layer=PATH] [--rival=PATH] [--small] [Google Benchmark's flags]
 
 Times each workload in two processes by turns, one bare and one under clsan, which takes its mode from CLSAN_OPTIONS.
 Times are medians for one launch or one buffer. The ratio is the median of the rounds' ratios.
 
   --platform=NAME          a part of the OpenCL platform's name (default: the first with a GPU, or else the first)
   --layer=PATH             the layer to measure (default: ../lib/libclsan.so from this program)
+  --rival=PATH             measure this preloaded library, such as Oclgrind's runtime, in place of clsan
+  --small                  use sizes that a simulator can finish
   --benchmark_filter=RE    run only the workloads that match
   --benchmark_out=FILE     also write the results as JSON)");
 }
 
 std::optional<Settings> read_settings(int argc, char** argv) {
-  static constexpr std::array<option, 3> kFlags{{
+  static constexpr std::array<option, 5> kFlags{{
       {"platform", required_argument, nullptr, 'p'},
       {"layer", required_argument, nullptr, 'l'},
+      {"rival", required_argument, nullptr, 'r'},
+      {"small", no_argument, nullptr, 's'},
       {},
   }};
   Settings settings;
   for (int flag = 0; (flag = getopt_long(argc, argv, "", kFlags.data(), nullptr)) != -1;) {
     if (flag == '?') return std::nullopt;
     if (flag == 'p') settings.platform = optarg;
+    if (flag == 'r') settings.rival = optarg;
+    if (flag == 's') setenv(kSmallVariable, "1", 1);
     if (flag == 'l') settings.layer = fs::absolute(optarg);
   }
   if (optind != argc) return std::nullopt;
@@ -78,9 +86,11 @@ class TemporaryFolder {
 
 void compare(const Settings& settings, const config::Session& session, Table& table) {
   const Worker bare(settings.platform, {});
-  const Worker wrapped(settings.platform,
-                       {{"OPENCL_LAYERS", settings.layer}, {config::kSessionVariable, session.path()}});
-  if (!session.reached(config::Milestone::layer_loaded)) {
+  const Worker wrapped =
+      settings.rival.empty()
+          ? Worker(settings.platform, {{"OPENCL_LAYERS", settings.layer}, {config::kSessionVariable, session.path()}})
+          : Worker("", {{"LD_PRELOAD", settings.rival}});
+  if (settings.rival.empty() && !session.reached(config::Milestone::layer_loaded)) {
     throw std::runtime_error(settings.layer.string() +
                              " did not load. Either it lacks a library (see ldd), or the OpenCL loader ignores layers, "
                              "as the CUDA toolkit's does: put the distribution's libOpenCL.so.1 in LD_PRELOAD.");

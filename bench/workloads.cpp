@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <random>
 #include <vector>
 
 #include "device.h"
+#include "libraries.h"
 
 namespace clsan::bench {
 namespace {
@@ -17,14 +19,7 @@ constexpr std::size_t kTinySize = 256;
 constexpr std::size_t kLaunchesToSteadyState = 300;
 constexpr std::size_t kShortWarmUp = 3;
 
-template <typename Value>
-cl::Buffer filled(const Device& device, std::size_t count, Value value) {
-  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, count * sizeof value);
-  device.queue.enqueueFillBuffer(buffer, value, 0, count * sizeof value);
-  return buffer;
-}
-
-cl::Buffer tiny_buffer(const Device& device) { return filled<cl_uint>(device, kTinySize, 0); }
+cl::Buffer tiny_buffer(const Device& device) { return device.filled<cl_uint>(kTinySize, 0); }
 
 template <typename... Arguments>
 std::function<void()> launcher(const Device& device, const char* name, const cl::NDRange& global,
@@ -42,12 +37,14 @@ std::function<void()> tiny_launcher(const Device& device, const char* name, cons
   return launcher(device, name, kTinySize, cl::NullRange, values);
 }
 
-/// A CPU would need seconds to reach the steady state, and a scan is as nothing beside one of its large launches.
 Job large(const Device& device, std::function<void()> launch) {
-  return {std::move(launch), device.is_gpu() ? kLaunchesToSteadyState : kShortWarmUp};
+  return {std::move(launch), device.warm_up_of_large_launches()};
 }
 
+bool is_small() { return std::getenv(kSmallVariable) != nullptr; }
+
 std::size_t floats_that_fit(const Device& device, std::size_t wanted) {
+  if (is_small()) return 64 * kKibi;
   // Two processes share the device, and the very largest allocation has no room for red zones.
   while (wanted * sizeof(float) > device.device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / 4) wanted /= 2;
   return wanted;
@@ -82,8 +79,8 @@ Job waited(const Device& device) {
 
 Job axpy(const Device& device) {
   const std::size_t count = floats_that_fit(device, (device.is_gpu() ? 64 : 4) * kMebi);
-  return large(device, launcher(device, "axpy", count, cl::NullRange, filled(device, count, 0.0F),
-                                filled(device, count, 1.0F), 0.5F));
+  return large(device, launcher(device, "axpy", count, cl::NullRange, device.filled(count, 0.0F),
+                                device.filled(count, 1.0F), 0.5F));
 }
 
 Job gather(const Device& device) {
@@ -93,13 +90,13 @@ Job gather(const Device& device) {
   std::ranges::generate(indices, [count, random = std::mt19937()]() mutable { return random() % count; });
   const cl::Buffer table(device.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, count * sizeof(cl_uint),
                          indices.data());
-  return large(device, launcher(device, "gather", count, cl::NullRange, filled(device, count, 0.0F),
-                                filled(device, count, 1.0F), table));
+  return large(device, launcher(device, "gather", count, cl::NullRange, device.filled(count, 0.0F),
+                                device.filled(count, 1.0F), table));
 }
 
 Job matmul(const Device& device) {
-  const std::size_t side = device.is_gpu() ? 1024 : 256;
-  const auto matrix = [&] { return filled(device, side * side, 1.0F); };
+  const std::size_t side = is_small() ? 64 : (device.is_gpu() ? 1024 : 256);
+  const auto matrix = [&] { return device.filled(side * side, 1.0F); };
   return large(device, launcher(device, "matmul", {side, side}, {kTile, kTile}, matrix(), matrix(), matrix(),
                                 static_cast<cl_uint>(side)));
 }
@@ -107,6 +104,20 @@ Job matmul(const Device& device) {
 template <std::size_t Size>
 Job create_and_release(const Device& device) {
   return {[&device] { const cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, Size); }, kShortWarmUp};
+}
+
+/// From the source to the end of a first launch, as twins are built at the launch and so is PoCL's machine code.
+template <bool IsNew>
+Job build_and_launch(const Device& device) {
+  const auto step = [&device, matrix = device.filled(kTile * kTile, 1.0F),
+                     result = device.filled(kTile * kTile, 0.0F)] {
+    const std::string number = std::to_string(IsNew ? std::random_device{}() : 0);
+    cl::Kernel kernel(device.build("kernel void unique(global uint* out) { *out = " + number + "U; }"), "matmul");
+    cl::KernelFunctor<cl::Buffer, cl::Buffer, cl::Buffer, cl_uint> run(kernel);
+    cl::CommandQueue queue = device.queue;
+    run({queue, cl::NDRange(kTile, kTile), cl::NDRange(kTile, kTile)}, result, matrix, matrix, kTile).wait();
+  };
+  return {step, 1};
 }
 
 constexpr auto kWorkloads = std::to_array<Workload>({
@@ -117,6 +128,10 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"axpy", axpy},
     {"gather", gather},
     {"matmul_tiled", matmul},
+    {"clblast_gemm", clblast_gemm},
+    {"clfft", clfft},
+    {"build_first", build_and_launch<true>},
+    {"build_cached", build_and_launch<false>},
     {"create_release_4KiB", create_and_release<4 * kKibi>},
     {"create_release_16MiB", create_and_release<16 * kMebi>},
 });

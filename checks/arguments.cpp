@@ -194,9 +194,9 @@ std::optional<report::Finding> misaligned_pointer(const shadow::Kernel& kernel, 
   if ((argument.memory()->address + argument.offset) % alignment == 0) return std::nullopt;
   report::Finding finding = about_argument(Kind::misaligned_access, *kernel.signature, index);
   finding.offset = argument.offset;
-  finding.message =
-      fmt::format("The pointer for {} is at byte {} of its allocation, and a {} must lie at a multiple of {} bytes.",
-                  argument_label(*kernel.signature, index), argument.offset, parameter.type, alignment);
+  finding.message = fmt::format(
+      "The pointer for {} is at byte {} of its allocation, and every {} must lie at a multiple of {} bytes.",
+      argument_label(*kernel.signature, index), argument.offset, parameter.type, alignment);
   finding.hint = "pass an aligned pointer, or declare a pointer to one lane and use vloadn and vstoren.";
   finding.stacks = {creation_of(*argument.memory())};
   return finding;

@@ -49,7 +49,7 @@ void explain_bytes(const BadAccess& access, const AccessObject& object, report::
   if (finding.kind == Kind::misaligned_access) {
     finding.message += fmt::format("which is not a multiple of {}.", site.alignment);
     finding.hint =
-        fmt::format("a {} must lie at a multiple of {} bytes. vloadn and vstoren need only a lane's alignment.",
+        fmt::format("every {} must lie at a multiple of {} bytes. vloadn and vstoren need only a lane's alignment.",
                     site.element_type, site.alignment);
   } else if (finding.kind == Kind::readonly_write) {
     finding.message += "which was created with CL_MEM_READ_ONLY.";

@@ -41,6 +41,12 @@ std::string cure(const BadAccess& access) {
     return "they are in different work-groups, so no barrier can cure it. Use atomics for both, give each its own "
            "element, or split the kernel into two launches.";
   }
+  if (access.fault == Fault::unfenced) {
+    return fmt::format(
+        "a barrier lies between them, but without {0} it need not order this memory. Most devices order it anyway. Add "
+        "{0}.",
+        fence);
+  }
   if (!access.launch->geometry.has_local)
     return "the driver chose the work-groups, so a barrier is no cure. Give each work-item its own element, or use "
            "atomics.";
@@ -52,10 +58,7 @@ std::string cure(const BadAccess& access) {
     return "both ran the same statement, so a barrier cures it only between the rounds of a loop. Otherwise let one "
            "work-item write, or use atomics.";
   }
-  return fmt::format("they are in one work-group, so barrier({}) between the two accesses cures it.{}", fence,
-                     access.space().has_barrier_without_fence
-                         ? " A barrier in this kernel lacks that flag, and does not order this memory."
-                         : "");
+  return fmt::format("they are in one work-group, so barrier({}) between the two accesses cures it.", fence);
 }
 
 const char* doubt(const BadAccess& access) {
@@ -84,7 +87,7 @@ report::Finding data_race(const BadAccess& found) {
   if (access.count > 1) finding.details.push_back(fmt::format("Seen {} times in {}.", access.count, launch_of(access)));
   const char* reason = doubt(access);
   if (reason) finding.details.emplace_back(reason);
-  if (reason || access.fault == Fault::equal_writes) finding.severity = report::Severity::warning;
+  if (reason || access.fault >= Fault::unfenced) finding.severity = report::Severity::warning;
   finding.hint = cure(access);
   add_launch(finding, access);
   return finding;

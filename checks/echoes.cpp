@@ -33,8 +33,7 @@ bool explains(const BadAccess& cause, const BadAccess& echo) {
   if (cause.is_race() && echo.is_race()) {
     if (!echo.other_site)
       return involves(cause, echo.site_index) &&
-             (cause.other_site ? cause.fault != Fault::equal_writes || echo.fault == cause.fault
-                               : comes_first(cause, echo));
+             (cause.other_site ? cause.fault < Fault::unfenced || echo.fault >= cause.fault : comes_first(cause, echo));
     const bool same_pair = cause.other_site && std::minmax(cause.site_index, *cause.other_site) ==
                                                    std::minmax(echo.site_index, *echo.other_site);
     return same_pair && comes_first(cause, echo);

@@ -47,9 +47,7 @@ auto fields(Is<Site> auto& r) {
                   r.is_atomic, r.is_volatile, r.is_async_copy);
 }
 auto fields(Is<Declared> auto& r) { return std::tie(r.name, r.description); }
-auto fields(Is<SpaceUse> auto& r) {
-  return std::tie(r.finest_access, r.is_synchronised_by_hand, r.compares_and_swaps, r.has_barrier_without_fence);
-}
+auto fields(Is<SpaceUse> auto& r) { return std::tie(r.finest_access, r.is_synchronised_by_hand, r.compares_and_swaps); }
 auto fields(Is<TwinKernel> auto& r) {
   return std::tie(r.name, r.relies_on_group, r.knows_all_origins, r.gains_from_group, r.is_short, r.global, r.local,
                   r.shares, r.local_variables);

@@ -55,7 +55,6 @@ struct SpaceUse {
   std::uint32_t finest_access = 4;       ///< Up to 4: every access is aligned to it and covers a multiple of it.
   bool is_synchronised_by_hand = false;  ///< With locks, flags or counters, which order accesses unseen.
   bool compares_and_swaps = false;
-  bool has_barrier_without_fence = false;
 };
 
 struct TwinKernel {

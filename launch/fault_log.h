@@ -20,6 +20,7 @@ struct BadAccess {
     forbidden,
     race_of_groups,
     race_in_group,
+    unfenced,
     equal_writes,
     uninit,
     partly_uninit,

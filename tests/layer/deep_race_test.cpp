@@ -55,16 +55,19 @@ TEST_P(DeepRace, BothAccessesAreNamedWhicheverRanFirst) {
                        GetParam());
 }
 
-TEST(DeepRaces, ABarrierOrdersOnlyTheMemoryThatItFences) {
+TEST(DeepRaces, ABarrierOrdersWritesOnlyInTheMemoryThatItFences) {
   expect_marks_in_body(R"(
-    g[id] = id;  //> data-race; other_line=6; hint~lacks that flag
+    g[id] = id;  //> data-race; other_line=6; severity=warning; hint~Add CLK_GLOBAL_MEM_FENCE
     l[lane] = id;  //> data-race; other_line=9
     barrier(CLK_LOCAL_MEM_FENCE * 0);
     if (!over) barrier(CLK_GLOBAL_MEM_FENCE); else barrier(CLK_GLOBAL_MEM_FENCE * 0);
     int x = g[id ^ 1];
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (!over) barrier(CLK_LOCAL_MEM_FENCE);
-    g[100 + id] = x + l[lane ^ 1];
+    g[100 + id] = x + l[lane ^ 1] + g[50 + (id ^ 1)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    g[50 + id] = x;
+    g[200 + (over ? id / 4 : id)] = id;  //> data-race; severity=error; other_line=12
   )");
 }
 

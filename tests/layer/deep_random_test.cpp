@@ -28,7 +28,8 @@ struct Site {
   int slice;
   Use use;
   int size;
-  int epoch;
+  int epoch;  ///< Counts the barriers that fence its memory.
+  int stage;  ///< Counts all barriers.
 };
 
 struct Access {
@@ -44,7 +45,7 @@ class RandomKernel {
   explicit RandomKernel(unsigned seed) : random_(seed) {
     std::array<int, 2> epochs{};
     for (int stage = 0; stage < kStages; ++stage) {
-      for (int i = 0; i < 2 * kSlices; ++i) add_site(i % kSlices, epochs.at(is_local(i % kSlices)));
+      for (int i = 0; i < 2 * kSlices; ++i) add_site(i % kSlices, epochs.at(is_local(i % kSlices)), stage);
       const unsigned fences = 1 + random_() % 3;
       source_ += " barrier(" + std::string(fences & 1 ? "CLK_LOCAL_MEM_FENCE" : "0") +
                  (fences & 2 ? " | CLK_GLOBAL_MEM_FENCE);" : ");");
@@ -125,9 +126,10 @@ class RandomKernel {
     const Site& one = sites_[a.site];
     const Site& other = sites_[b.site];
     const bool same_group = a.item / kGroup == b.item / kGroup;
+    const bool read_is_over = one.stage != other.stage && (one.stage < other.stage ? one : other).use == Use::read;
     return one.slice == other.slice && a.item != b.item && a.offset < b.offset + other.size &&
            b.offset < a.offset + one.size && (one.use != other.use || one.use == Use::write) &&
-           (same_group ? one.epoch == other.epoch : !is_local(one.slice));
+           (same_group ? one.epoch == other.epoch && !read_is_over : !is_local(one.slice));
   }
 
   [[nodiscard]] bool reads_uninit(const Access& read) const {
@@ -144,7 +146,7 @@ class RandomKernel {
     return false;
   }
 
-  void add_site(int slice, int epoch) {
+  void add_site(int slice, int epoch, int stage) {
     const Use use = std::array{Use::read, Use::read, Use::write, Use::write, Use::atomic}.at(random_() % 5);
     const int sort = use == Use::atomic ? 0 : static_cast<int>(random_() % 4);
     const std::string type = std::array{"int", "int", "uchar", "long"}.at(sort);
@@ -155,7 +157,7 @@ class RandomKernel {
                (use == Use::read    ? "sum += *" + place + ";"
                 : use == Use::write ? "*" + place + " = id + 1;"
                                     : "atomic_xchg(" + place + ", id);");
-    sites_.push_back({slice, use, std::array{4, 4, 1, 8}.at(sort), epoch});
+    sites_.push_back({slice, use, std::array{4, 4, 1, 8}.at(sort), epoch, stage});
   }
 
   std::mt19937 random_;

@@ -52,7 +52,7 @@ TEST(PreciseAccess, LanesChosenAtRunTime) {
 
 TEST(PreciseAccess, AnSvmArgumentInTheMiddleOfAnElement) {
   const auto passing = [](size_t offset) {
-    return run({.mode = Mode::precise}, [=](Session& cl) {
+    return run({.device = Device::pocl, .mode = Mode::precise}, [=](Session& cl) {
       cl.launch(with(cl.kernel("k", "kernel void k(global int2* v) { v->x = 1; }"),
                      Svm{static_cast<char*>(cl.svm(64)) + offset}));
       cl.finish();
@@ -122,7 +122,7 @@ TEST(PreciseAccess, MisalignedAddresses) {
     typedef struct __attribute__((packed)) { char tag; int value; } Packed;
     int x = *(global int*)((global char*)g + 4 + over);  //> misaligned-access; offset=5; message~multiple of 4
     *(global int4*)(g + over) = x;                       //> misaligned-access; offset=4; message~multiple of 16
-    x += *(local long*)(l + over);                       //> misaligned-access; arg_name=l; offset=4
+    x += *(local short*)((local char*)l + over);         //> misaligned-access; arg_name=l; offset=1
     vstore4(x, 0, g + 1);
     ((global Packed*)g)[1].value = x;
   )");

@@ -52,16 +52,17 @@ TEST(PreciseIdiom, ABusyKernelGetsATwinOfItsOwnThatStillChecks) {
     })";
   const TempFolder twins;
   const Result result =
-      run({.mode = Mode::precise, .options = {"keep-twins=" + twins.path().string()}}, [&](Session& cl) {
-        cl_program program = cl.program(source.c_str());
-        const auto kernel = [&](const char* name) {
-          return cl.own(make(clCreateKernel, program, name), clReleaseKernel);
-        };
-        cl.launch(with(kernel("first"), cl.ints(1)));
-        cl_kernel busy = kernel("busy");
-        for (const int at : {0, 0, 0, 1}) cl.launch(with(busy, cl.ints(1), at), {.global = 1 << 19, .local = 64});
-        cl.finish();
-      });
+      run({.device = Device::pocl, .mode = Mode::precise, .options = {"keep-twins=" + twins.path().string()}},
+          [&](Session& cl) {
+            cl_program program = cl.program(source.c_str());
+            const auto kernel = [&](const char* name) {
+              return cl.own(make(clCreateKernel, program, name), clReleaseKernel);
+            };
+            cl.launch(with(kernel("first"), cl.ints(1)));
+            cl_kernel busy = kernel("busy");
+            for (const int at : {0, 0, 0, 1}) cl.launch(with(busy, cl.ints(1), at), {.global = 1 << 19, .local = 64});
+            cl.finish();
+          });
   EXPECT_THAT(result, AllOf(RanOnlyTwins(), FindsWhatIsMarkedIn(source)));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(twins.path()), {}), 2);
 }

@@ -120,9 +120,6 @@ struct FunctionRewriter::Wrapper {
       conditions.push_back("clsan_arrive(clsan, " + site + ", " + arguments[0] + ")");
       // The others have returned, so the rest of the kernel is not worth running.
       if (rewriter.is_outermost(&call)) setup += "if (!" + std::exchange(conditions, {})[0] + ") goto clsan_exit; ";
-      const auto fences = call.getArg(0)->getIntegerConstantExpr(rewriter.context_);
-      rewriter.traits.local.use.has_barrier_without_fence |= fences && !(*fences)[0];
-      rewriter.traits.global.use.has_barrier_without_fence |= fences && !(*fences)[1];
     } else {
       conditions.push_back("clsan_arrive(clsan, " + site + ", 0)");
     }

@@ -40,7 +40,9 @@ typedef struct {
 #if CLSAN_DEEP
   global ulong* arena;
   local ulong* cells;
-  ulong shape, now_local, now_global, votes;
+  ulong now_local, now_global;        // The epoch and the work-item, as a cell holds them.
+  ulong fenced_local, fenced_global;  // A cell below this was used before a barrier that fences its memory.
+  ulong shape, votes;
   uint traits, covered, first, place, team_size;
   uint apart, parted_at, absentee, trail, last_barrier, copies, unawaited, last_copy;
 #endif
@@ -111,9 +113,9 @@ CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong addr
   return address == 0 && !in_local && found.object == CLSAN_NULL_OBJECT ? CLSAN_NULL : found;
 }
 
-enum { CLSAN_OUTSIDE, CLSAN_MISALIGNED, CLSAN_FORBIDDEN, CLSAN_RACE_OF_GROUPS, CLSAN_RACE_IN_GROUP, CLSAN_EQUAL_WRITES,
-       CLSAN_UNINIT, CLSAN_PARTLY_UNINIT, CLSAN_DIVERGED, CLSAN_COPY_DIFFERS, CLSAN_COPY_UNAWAITED, CLSAN_OUT_OF_EPOCHS,
-       CLSAN_FAULTS = 16 };
+enum { CLSAN_OUTSIDE, CLSAN_MISALIGNED, CLSAN_FORBIDDEN, CLSAN_RACE_OF_GROUPS, CLSAN_RACE_IN_GROUP, CLSAN_UNFENCED,
+       CLSAN_EQUAL_WRITES, CLSAN_UNINIT, CLSAN_PARTLY_UNINIT, CLSAN_DIVERGED, CLSAN_COPY_DIFFERS, CLSAN_COPY_UNAWAITED,
+       CLSAN_OUT_OF_EPOCHS, CLSAN_FAULTS = 16 };
 enum { CLSAN_KEY, CLSAN_OWNER, CLSAN_SITE, CLSAN_OBJECT, CLSAN_SIZE, CLSAN_NEAREST, CLSAN_WHO, CLSAN_FARTHEST,
        CLSAN_COUNT, CLSAN_LAST, CLSAN_REPEATS, CLSAN_WORDS };
 enum { CLSAN_ENTRIES = 1024, CLSAN_HEADER = 2, CLSAN_ITEM_BITS = 40 };

@@ -66,14 +66,17 @@ typedef struct {
 } clsan_Step;
 
 // What an access makes of a cell. It may forget accesses to other bytes of the granule, but never invents one.
-CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong shape, uint first, uint team_size, bool in_local) {
+CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong fenced, ulong shape, uint first, uint team_size, bool in_local) {
   clsan_Step step = {mine, 0, CLSAN_NOBODY, CLSAN_NOBODY};
   if (!(old & mine & CLSAN_BYTES)) return step;
   const uint use = mine & 3, shift = clsan_epoch_shift(shape, in_local), epoch_shift = shift + CLSAN_PHASE_BITS;
   const uint me = clsan_id_in(mine, shape, first, in_local) - first, other = clsan_id_in(old, shape, first, in_local) - first;
   // Once a counter is full, it counts as always moving on.
   const bool same_group = other <= clsan_group_size(shape);
-  const bool same_epoch = same_group && (old ^ mine) >> epoch_shift == 0 && ~mine >> epoch_shift != 0;
+  const bool past_barrier = (old ^ mine) >> epoch_shift != 0 || ~mine >> epoch_shift == 0;
+  // A read is over at any barrier, but a write needs the fence.
+  const bool same_epoch = same_group && old >= fenced && ~fenced >> epoch_shift != 0 &&
+                          !(past_barrier && (old >> 2 & 3) == CLSAN_PLAIN_READ);
   const bool same_team = CLSAN_SUB_GROUPS ? other / team_size == me / team_size : other == me;
   const bool same_phase = !CLSAN_SUB_GROUPS || ((old ^ mine) >> shift == 0 && clsan_field(~mine, shift, epoch_shift) != 0);
 
@@ -90,7 +93,7 @@ CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong shape, uint firs
     // Many writers can only have written equal values, and that has been recorded.
     if (use == CLSAN_PLAIN_READ && was_written && by_many) return step;
     step.other = !is_recorded ? CLSAN_PEER : ((old >> 4 & 3) | use) == 3 ? CLSAN_RECORDED : CLSAN_EARLIER;
-    step.fault = is_equal ? CLSAN_EQUAL_WRITES : level == 0 ? CLSAN_RACE_OF_GROUPS : CLSAN_RACE_IN_GROUP;
+    step.fault = is_equal ? CLSAN_EQUAL_WRITES : level == 0 ? CLSAN_RACE_OF_GROUPS : past_barrier ? CLSAN_UNFENCED : CLSAN_RACE_IN_GROUP;
     if (!is_equal) return step;
   }
   if ((old ^ mine) & CLSAN_BYTES) return step;
@@ -127,7 +130,7 @@ CLSAN_INLINE uint clsan_bytes_used(ulong at, uint width, ulong offset, ulong siz
 // A fault's rank is its offset above the other work-item, and its size is the shape, from which the host tells ids.
 // Local memory comes as a number, since PoCL inlines every function that takes a pointer to it.
 CLSAN_LOOPS void clsan_touch(global ulong* log, global uint* flag, ulong launch, global ulong* arena,
-                                                  size_t local_address, ulong shape, uint first, uint team_size, ulong access,
+                                                  size_t local_address, ulong shape, uint first, uint team_size, ulong access, ulong fenced,
                                                   uint how, uint mode, uint object, ulong cells, volatile global uint* bitmap,
                                                   ulong offset, uint size, ulong lanes) {
   local ulong* const local_cells = (local ulong*)local_address;
@@ -148,7 +151,7 @@ CLSAN_LOOPS void clsan_touch(global ulong* log, global uint* flag, ulong launch,
       const ulong seen = in_local ? ((volatile local ulong*)local_cells)[cell] : ((volatile global ulong*)arena)[cell];
       const ulong old = in_local ? seen & ~CLSAN_WRITTEN : seen, mine = access | (ulong)used << 9;
       clsan_Step step = {old, 0, CLSAN_NOBODY, CLSAN_NOBODY};
-      if ((how & 3) && (mode & CLSAN_FINDS_RACES)) step = clsan_step(old, mine, shape, first, team_size, in_local);
+      if ((how & 3) && (mode & CLSAN_FINDS_RACES)) step = clsan_step(old, mine, fenced, shape, first, team_size, in_local);
       if (in_local) {
         written = (uint)(seen >> 21);
         step.word |= (seen & CLSAN_WRITTEN) | (how & CLSAN_SETS ? (ulong)used << 21 : 0);
@@ -186,7 +189,7 @@ CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, uint cell, ulong
   const ulong mine = access | CLSAN_BYTES | CLSAN_WRITTEN;
   volatile local ulong* const place = context->cells + cell;
   ulong word = *place;
-  if ((word ^ mine) >> shift != 0 && (word & CLSAN_WRITTEN) == CLSAN_WRITTEN) {
+  if (word < context->fenced_local && (word & CLSAN_WRITTEN) == CLSAN_WRITTEN) {
     *place = mine;
     word = *place;
   }
@@ -198,10 +201,19 @@ CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, uint cell, ulong
   return true;
 }
 
+// The next commonest: a write to a word that nothing has used since the last barrier, or at all.
+CLSAN_INLINE bool clsan_write_first(const clsan_Context* context, ulong cell, ulong access, uint how, bool in_local) {
+  if (!in_local) return atom_cmpxchg(context->arena + cell, 0UL, access | CLSAN_BYTES) == 0;
+  volatile local ulong* const place = context->cells + (uint)cell;
+  const ulong word = *place;
+  return word < context->fenced_local && (!(how & CLSAN_NEEDS) || (word & CLSAN_WRITTEN) == CLSAN_WRITTEN) &&
+         atom_cmpxchg(place, word, access | CLSAN_BYTES | CLSAN_WRITTEN) == word;
+}
+
 CLSAN_INLINE void clsan_touch_as(const clsan_Context* context, ulong access, uint how, clsan_Bounds bounds, ulong address,
                                  uint size, ulong lanes) {
   clsan_touch(context->log, context->flag, context->launch, context->arena, (size_t)context->cells, context->shape, context->first,
-              context->team_size, access, how, bounds.mode, bounds.object & 0xFFFF, bounds.cells, bounds.bitmap,
+              context->team_size, access, bounds.mode & CLSAN_IN_LOCAL ? context->fenced_local : context->fenced_global, how, bounds.mode, bounds.object & 0xFFFF, bounds.cells, bounds.bitmap,
               address - bounds.origin, size, lanes);
 }
 
@@ -213,11 +225,13 @@ CLSAN_INLINE ulong clsan_access(const clsan_Context* context, uint site, uint ho
 CLSAN_INLINE bool clsan_track(const clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,
                               uint size, ulong lanes, uint digest) {
   if (!(bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT))) return true;
-  const ulong access = clsan_access(context, site, how, (bounds.mode & CLSAN_IN_LOCAL) != 0) | (ulong)digest << 13;
-  if (CLSAN_FOR_GPU && !CLSAN_SUB_GROUPS && how == (CLSAN_PLAIN_READ | CLSAN_NEEDS | CLSAN_IS_WORD) &&
-      bounds.mode == (CLSAN_IN_LOCAL | CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT | 2) &&
-      clsan_read_tile(context, (uint)bounds.cells + (uint)(address - bounds.origin) / 4, access)) {
-    return true;
+  const bool in_local = (bounds.mode & CLSAN_IN_LOCAL) != 0;
+  const ulong access = clsan_access(context, site, how, in_local) | (ulong)digest << 13;
+  if (CLSAN_FOR_GPU && !CLSAN_SUB_GROUPS && (how & CLSAN_IS_WORD) &&
+      bounds.mode == (CLSAN_FINDS_RACES | 2 | (in_local ? CLSAN_IN_LOCAL | CLSAN_FINDS_UNINIT : 0))) {
+    const ulong cell = bounds.cells + (address - bounds.origin) / 4;
+    if ((how & 3) == CLSAN_PLAIN_READ && in_local && clsan_read_tile(context, (uint)cell, access)) return true;
+    if ((how & 3) == CLSAN_PLAIN_WRITE && clsan_write_first(context, cell, access, how, in_local)) return true;
   }
   clsan_touch_as(context, access, how, bounds, address, size, lanes);
   return true;

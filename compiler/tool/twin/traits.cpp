@@ -14,7 +14,6 @@ void add_space(Traits::Space& to, const Traits::Space& from) {
   to.use.finest_access = std::min(to.use.finest_access, from.use.finest_access);
   to.use.is_synchronised_by_hand |= from.use.is_synchronised_by_hand;
   to.use.compares_and_swaps |= from.use.compares_and_swaps;
-  to.use.has_barrier_without_fence |= from.use.has_barrier_without_fence;
   to.has_atomics_or_volatiles |= from.has_atomics_or_volatiles;
 }
 

@@ -31,7 +31,8 @@ CLSAN_INLINE void clsan_enter(clsan_Context* context, global ulong* arena, local
   context->place = ((uint)get_local_id(2) * clsan_side(shape, 1) + (uint)get_local_id(1)) * clsan_side(shape, 0) + (uint)get_local_id(0);
   context->first = (((uint)get_group_id(2) * (uint)get_num_groups(1) + (uint)get_group_id(1)) * (uint)get_num_groups(0) +
                     (uint)get_group_id(0)) * (clsan_group_size(shape) + 1);
-  context->now_local = (ulong)context->place << clsan_id_shift(true);
+  context->fenced_local = 1UL << (clsan_epoch_shift(shape, true) + CLSAN_PHASE_BITS);
+  context->now_local = context->fenced_local | (ulong)context->place << clsan_id_shift(true);
   context->now_global = (ulong)(context->first + context->place) << clsan_id_shift(false);
 #if CLSAN_SUB_GROUPS
   context->team_size = get_max_sub_group_size();
@@ -70,8 +71,10 @@ CLSAN_INLINE ulong clsan_count_on(ulong now, uint lowest, uint from, uint to) {
 // Whether to go on to the barrier, or to another function that the whole group must call.
 CLSAN_INLINE bool clsan_arrive(clsan_Context* context, uint site, uint fences) {
   const uint in_local = clsan_epoch_shift(context->shape, true), in_global = clsan_epoch_shift(context->shape, false);
-  if (fences & CLK_LOCAL_MEM_FENCE) context->now_local = clsan_count_on(context->now_local, in_local, in_local + CLSAN_PHASE_BITS, 64);
-  if (fences & CLK_GLOBAL_MEM_FENCE) context->now_global = clsan_count_on(context->now_global, in_global, in_global + CLSAN_PHASE_BITS, 64);
+  context->now_local = clsan_count_on(context->now_local, in_local, in_local + CLSAN_PHASE_BITS, 64);
+  context->now_global = clsan_count_on(context->now_global, in_global, in_global + CLSAN_PHASE_BITS, 64);
+  if (fences & CLK_LOCAL_MEM_FENCE) context->fenced_local = context->now_local & ~0UL << (in_local + CLSAN_PHASE_BITS);
+  if (fences & CLK_GLOBAL_MEM_FENCE) context->fenced_global = context->now_global & ~0UL << (in_global + CLSAN_PHASE_BITS);
   context->trail = ((context->trail >> 14) * 40503 + site + 1) << 14 | ((context->trail + 1) & 0x3FFF);
   context->last_barrier = site;
   if (!context->apart) return true;
@@ -112,8 +115,8 @@ CLSAN_INLINE bool clsan_await_copies(clsan_Context* context, uint site, uint eve
 // Divergence that no vote could foresee shows in the barriers that each work-item has passed.
 CLSAN_INLINE void clsan_leave(const clsan_Context* context) {
   if (!(context->traits & CLSAN_SHARES)) return;
-  if (context->place == 0 && (~context->now_local >> (clsan_epoch_shift(context->shape, true) + CLSAN_PHASE_BITS) == 0 ||
-                              ~context->now_global >> (clsan_epoch_shift(context->shape, false) + CLSAN_PHASE_BITS) == 0)) {
+  if (context->place == 0 && (~context->fenced_local >> (clsan_epoch_shift(context->shape, true) + CLSAN_PHASE_BITS) == 0 ||
+                              ~context->fenced_global >> (clsan_epoch_shift(context->shape, false) + CLSAN_PHASE_BITS) == 0)) {
     clsan_blame(context, context->last_barrier, CLSAN_OUT_OF_EPOCHS, 0, 0, 0);
   }
   if (!clsan_finds_divergence(context)) return;
