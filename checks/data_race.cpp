@@ -83,7 +83,7 @@ report::Finding data_race(const BadAccess& found) {
   finding.message = fmt::format("Nothing orders these: {} {}, and {} it{}.", deed(access.site(), access.work_item),
                                 object.place(access.offset, access.site()),
                                 access.other() ? deed(*access.other(), *access.other_item) : "another work-item used",
-                                access.fault == Fault::equal_writes ? " with the same value" : "");
+                                access.fault == Fault::equal_writes ? " with what looks like the same value" : "");
   if (access.count > 1) finding.details.push_back(fmt::format("Seen {} times in {}.", access.count, launch_of(access)));
   const char* reason = doubt(access);
   if (reason) finding.details.emplace_back(reason);

@@ -22,6 +22,9 @@ report::Finding uninit_read(const launch::BadAccess& access) {
   if (is_partial) {
     finding.severity = report::Severity::warning;
     finding.hint = "this is harmless if the kernel ignores those members or lanes. Otherwise write them first.";
+  } else if (access.site().may_go_unused) {
+    finding.severity = report::Severity::warning;
+    finding.hint = "this is harmless if these work-items never use the value. Otherwise write the element first.";
   } else if (access.is_in_local()) {
     finding.hint =
         "local memory starts undefined in every work-group. Write each element that is read, then call barrier.";

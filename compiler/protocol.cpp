@@ -44,7 +44,7 @@ auto fields(Is<TwinRequest> auto& r) {
 }
 auto fields(Is<Site> auto& r) {
   return std::tie(r.position, r.reads, r.writes, r.is_image, r.size, r.alignment, r.element_type, r.element_size,
-                  r.is_atomic, r.is_volatile, r.is_async_copy);
+                  r.is_atomic, r.is_volatile, r.is_async_copy, r.may_go_unused);
 }
 auto fields(Is<Declared> auto& r) { return std::tie(r.name, r.description); }
 auto fields(Is<SpaceUse> auto& r) { return std::tie(r.finest_access, r.is_synchronised_by_hand, r.compares_and_swaps); }

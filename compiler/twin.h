@@ -14,7 +14,7 @@
 ///   global ulong* log, global uint* flag, ulong launch   where faults go, and whose they are
 ///   global ulong* arena, local ulong* cells, ulong2 plan  only in a deep twin
 /// and then, for each pointer, image and sampler parameter in order:
-///   ulong2 extent
+///   ulong4 extent
 ///   ulong2 place, global uint* bitmap                    only in a deep twin
 namespace clsan::compiler {
 
@@ -42,6 +42,8 @@ struct Site {
   bool is_atomic = false;
   bool is_volatile = false;
   bool is_async_copy = false;
+  bool may_go_unused =
+      false;  ///< It reads local memory into a variable that is then only copied, or used under an `if`.
 };
 
 /// A variable of the source, or an array in a struct, that accesses are checked against.

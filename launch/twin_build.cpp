@@ -143,6 +143,11 @@ void keep(const TwinBuild& build, std::string_view log) {
   if (!log.empty()) write(".log", log);
 }
 
+bool takes_nvidia_options(const shadow::Device& device) {
+  const std::string extensions = shadow::query_text(driver().clGetDeviceInfo, device.handle, CL_DEVICE_EXTENSIONS);
+  return extensions.find("cl_nv_compiler_options") != std::string::npos;
+}
+
 std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shadow::Context& context,
                                 const shadow::Device& device) {
   static constinit std::atomic<std::uint32_t> next_tag{1};
@@ -153,7 +158,15 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shad
   build->is_for_gpu = request.is_for_gpu;
   build->is_deep = request.is_deep;
   build->workshop = context.workshop;
-  build->twin = std::make_shared<const compiler::Twin>(compiler::make_twin(request));
+  compiler::Twin twin = compiler::make_twin(request);
+  // Left alone, NVIDIA gives a deep twin so many registers that few threads run at once, and large groups not at all.
+  if (request.is_deep && takes_nvidia_options(device)) {
+    const auto [x, y, z] = request.largest_group;
+    const bool is_for_small_groups = !request.only_kernel.empty() && x != 0 && x * y * z <= 512;
+    for (compiler::TwinUnit& unit : twin.units)
+      unit.options += is_for_small_groups ? " -cl-nv-maxrregcount=96" : " -cl-nv-maxrregcount=64";
+  }
+  build->twin = std::make_shared<const compiler::Twin>(std::move(twin));
   build->work = std::vector<std::atomic<std::int64_t>>(build->twin->kernels.size());
   build->first_tag = next_tag.fetch_add(static_cast<std::uint32_t>(build->twin->kernels.size()));
   build->failure = build->twin->failure;
@@ -183,7 +196,8 @@ const compiler::TwinKernel* TwinBuild::find(const std::string& kernel) const {
 
 bool TwinBuild::suits(const compiler::TwinKernel& kernel, cl_device_id on, const Geometry& geometry) const {
   if (on != device) return false;
-  return !kernel.relies_on_group ||
+  const bool has_registers_for_group = is_deep && !only_kernel.empty();
+  return (!kernel.relies_on_group && !has_registers_for_group) ||
          (geometry.has_local && std::ranges::equal(geometry.local, largest_group, std::less_equal{}));
 }
 

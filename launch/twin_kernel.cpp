@@ -33,32 +33,33 @@ bool has_extent(const shadow::Parameter& parameter) {
          parameter.takes == Takes::sampler;
 }
 
+cl_ulong4 extent(cl_ulong size, cl_ulong offset = 0) { return {{size, size, offset, 0}}; }
+
 /// In the form that clsan_argument in the twin's runtime reads.
-cl_ulong2 extent_of(const shadow::Parameter& parameter, const Argument& argument) {
+cl_ulong4 extent_of(const shadow::Parameter& parameter, const Argument& argument) {
   if (parameter.takes == Takes::sampler) {
     const auto ask = [&](cl_sampler_info name) {
       return shadow::query<cl_uint>(driver().clGetSamplerInfo, handle_in<cl_sampler>(argument), name);
     };
-    return {{ask(CL_SAMPLER_ADDRESSING_MODE) == CL_ADDRESS_NONE ? 1U : 0U, ask(CL_SAMPLER_NORMALIZED_COORDS)}};
+    return extent(ask(CL_SAMPLER_ADDRESSING_MODE) == CL_ADDRESS_NONE ? 1 : 0, ask(CL_SAMPLER_NORMALIZED_COORDS));
   }
   if (parameter.takes == Takes::image) {
-    if (!argument.memory()) return {{kLargestSize, 0}};
+    if (!argument.memory()) return extent(kLargestSize);
     const auto [width, height, depth] = argument.memory()->pixels;
-    return {{width | height << 29 | depth << 46, 0}};
+    return extent(width | height << 29 | depth << 46);
   }
   if (const shadow::Memory* memory = argument.memory()) {
-    const cl_ulong read_only = (memory->flags & CL_MEM_READ_ONLY) ? kTopBit : 0;
-    const cl_ulong write_only = (memory->flags & CL_MEM_WRITE_ONLY) ? kTopBit >> 1 : 0;
-    return {{memory->size | read_only | write_only, argument.offset}};
+    return {{(memory->flags & CL_MEM_WRITE_ONLY) ? 0 : memory->size,
+             (memory->flags & CL_MEM_READ_ONLY) ? 0 : memory->size, argument.offset, 0}};
   }
   switch (argument.is) {
     case Argument::Is::local:
-      return {{argument.size, 0}};
+      return extent(argument.size);
     case Argument::Is::object:
-      return {{shadow::query<size_t>(driver().clGetMemObjectInfo, handle_in<cl_mem>(argument), CL_MEM_SIZE), 0}};
+      return extent(shadow::query<size_t>(driver().clGetMemObjectInfo, handle_in<cl_mem>(argument), CL_MEM_SIZE));
     case Argument::Is::pointer:
       report::note({"Accesses through pointers to memory that clSVMAlloc did not give are not checked."});
-      return {{kLargestSize, reinterpret_cast<std::uintptr_t>(handle_in<void*>(argument))}};
+      return extent(kLargestSize, reinterpret_cast<std::uintptr_t>(handle_in<void*>(argument)));
     default:
       return {};
   }
@@ -133,8 +134,8 @@ void TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
     if (changed) require(set(handle(), index, now.list[index]));
     if (!has_extent(parameter)) continue;
     if (changed) {
-      const cl_ulong2 extent = extent_of(parameter, now.list[index]);
-      require(driver().clSetKernelArg(handle(), extent_index, sizeof extent, &extent));
+      const cl_ulong4 value = extent_of(parameter, now.list[index]);
+      require(driver().clSetKernelArg(handle(), extent_index, sizeof value, &value));
     }
     extent_index += 1 + (build_->is_deep ? kPlaceParameters : 0);
   }

@@ -54,6 +54,11 @@ TEST(DeepBarrier, JumpsPastABarrier) {
       #define TWICE(step) step step
       TWICE(TWICE(TWICE(TWICE(g[get_global_id(0)] += 1; SYNC;))))
     }
+    K(counted_unevenly) {
+      int rounds = 1;
+      for (int i = 0; i < over; i++) { if (LANE == 2) continue; rounds++; }
+      while (rounds--) SYNC;  //> barrier-divergence; kernel=counted_unevenly
+    }
     K(early_break) {
       for (int i = 0; i < 3; i++) {
         if (i + LANE * over > 1) break;

@@ -161,6 +161,8 @@ TEST(DeepUninitRead, PaddingAndTheFourthLaneDoNotCount) {
       tile[0] = scratch[0] = 0;
       floats[5] = tile[over];  //> uninit-read; message~local array tile; offset=4; hint~every work-group
       floats[6] = scratch[over];  //> uninit-read; arg_name=scratch; offset=4
+      const int spare = tile[over];  //> uninit-read; severity=warning; hint~never use
+      if (!over) floats[7] = spare;
       if (!over) count = 0;
       atomic_inc(&count);  //> uninit-read; message~local variable count
     })";

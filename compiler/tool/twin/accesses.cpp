@@ -145,7 +145,7 @@ std::string FunctionRewriter::check(const clang::Expr* at, Use use, const Bytes&
                         ", " + where + ", " + std::to_string(alignment) + ")";
   ++traits.checks;
   if (!is_tracked(bytes.element)) return checked;
-  return "(" + checked + " && (clsan_is_outside(" + where + ") || " + track(site, use, bytes) + "))";
+  return "(" + checked + " && " + track(site, use, bytes, "clsan_is_outside(" + where + ")") + ")";
 }
 
 std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr* lvalue, Use use,
@@ -203,7 +203,7 @@ std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr
     }
   }
   bytes.value_size = data_size_of(lvalue->getType());
-  found.check = needs_check ? check(lvalue, use, bytes) : track(add_site(lvalue, use, bytes), use, bytes);
+  found.check = needs_check ? check(lvalue, use, bytes) : track(add_site(lvalue, use, bytes), use, bytes, "0");
   return found;
 }
 

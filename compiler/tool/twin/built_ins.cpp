@@ -112,6 +112,7 @@ struct FunctionRewriter::Wrapper {
 
   void with_group(llvm::StringRef name) {
     const std::string site = std::to_string(rewriter.add_site(&call));
+    if (!rewriter.is_outermost(&call)) ++rewriter.traits.skippable_barriers;
     if (name == "wait_group_events") {
       conditions.push_back("clsan_await_copies(clsan, " + site + ", " + arguments[0] + ")");
     } else if (name == "sub_group_barrier") {
@@ -184,6 +185,8 @@ void FunctionRewriter::built_in(const clang::CallExpr& called, llvm::StringRef n
     Wrapper(*this, called).with_group(name);
   } else if ((name.starts_with("read_image") || name.starts_with("write_image")) && count >= 2) {
     Wrapper(*this, called).image(name.starts_with("read") ? Use::read : Use::write);
+  } else if (name == "get_local_id" && count == 1 && unit_.is_for_gpu) {
+    unit_.tokens.replace(&called, "clsan_local_id(clsan, " + text(called.getArg(0)) + ")");
   } else if (has_second_result && points(count - 1)) {
     Wrapper wrapper(*this, called);
     Bytes bytes = wrapper.pointee(count - 1);

@@ -18,6 +18,7 @@ struct Workpiece {
   const Survey& survey;
   Twin& twin;
   std::uint32_t& next_scope;
+  bool is_for_gpu;
   std::optional<Uniformity> uniformity;  ///< For a deep twin.
   std::map<const clang::Decl*, std::uint32_t> declared;
 };
@@ -118,9 +119,10 @@ class FunctionRewriter {
   // tracking.cpp
   [[nodiscard]] bool is_tracked(clang::QualType type) const;
   std::string shadowed(const clang::VarDecl& variable, const std::string& bounds);
+  [[nodiscard]] bool may_go_unused(const clang::VarDecl& variable) const;
   void note_granule(const Bytes& bytes);
   /// An expression that is always true.
-  std::string track(std::uint32_t site, Use use, const Bytes& bytes);
+  std::string track(std::uint32_t site, Use use, const Bytes& bytes, const std::string& is_outside);
 
   // votes.cpp
   void vote(const clang::Stmt* statement);

@@ -28,6 +28,8 @@ constexpr std::string_view kWorkGroup =
     ;
 
 constexpr std::size_t kMostDeepSites = 0xFFFE;
+// Each one doubles the time that PoCL takes to compile.
+constexpr std::size_t kMostSkippableBarriersOnCpu = 8;
 
 struct ParsedUnit {
   explicit ParsedUnit(const Unit& unit) : frontend(unit), tokens(frontend) {
@@ -59,7 +61,8 @@ bool is_local(clang::QualType type) { return type.getAddressSpace() == clang::La
 class UnitRewriter {
  public:
   UnitRewriter(ParsedUnit& unit, Progress& program)
-      : unit_{unit.frontend, unit.tokens, program.survey, program.twin, program.next_scope}, program_(program) {
+      : unit_{unit.frontend, unit.tokens, program.survey, program.twin, program.next_scope, program.request.is_for_gpu},
+        program_(program) {
     if (unit_.twin.is_deep)
       unit_.uniformity.emplace(unit.frontend, program.survey, program.request.program.units.size() == 1);
   }
@@ -95,7 +98,7 @@ class UnitRewriter {
       if (!carries_bounds(parameter->getType())) continue;
       const unsigned index = parameter->getFunctionScopeIndex();
       list +=
-          as_kernel ? ", ulong2 clsan_extent_" + std::to_string(index) : ", clsan_Bounds " + bounds_of_parameter(index);
+          as_kernel ? ", ulong4 clsan_extent_" + std::to_string(index) : ", clsan_Bounds " + bounds_of_parameter(index);
       if (is_deep)
         list +=
             ", ulong2 clsan_place_" + std::to_string(index) + ", global uint* clsan_bitmap_" + std::to_string(index);
@@ -127,6 +130,11 @@ class UnitRewriter {
     code +=
         "clsan_Context clsan_context = {clsan_log, clsan_flag, clsan_launch, CLSAN_NULL, 0, 0, 0};\n"
         "clsan_Context* const clsan = &clsan_context;\n";
+    if (const auto* required = kernel.getAttr<clang::ReqdWorkGroupSizeAttr>()) {
+      const auto spare = [](unsigned size) { return std::to_string(~(std::bit_ceil(size) - 1)) + "U, "; };
+      code += "clsan->spare_id_bits = (uint4)(" + spare(required->getXDim()) + spare(required->getYDim()) +
+              spare(required->getZDim()) + "0U);\n";
+    }
     if (unit_.twin.is_deep) {
       code += "clsan_enter(clsan, clsan_arena, clsan_cells, clsan_plan, CLSAN_TRAITS_OF_" + kernel.getNameAsString() +
               ");\n";
@@ -257,8 +265,10 @@ std::string conclude(Progress& program) {
     for (const std::string& function : program.survey.reach(kernel.name)) traits.add(program.traits[function]);
     traits.describe(kernel);
     if (!twin.is_deep) continue;
+    const bool can_vote =
+        traits.is_foreseeable && (request.is_for_gpu || traits.skippable_barriers <= kMostSkippableBarriersOnCpu);
     macros += "#define CLSAN_TRAITS_OF_" + kernel.name + " (0" + (kernel.shares ? " | CLSAN_SHARES" : "") +
-              (traits.has_votes && traits.is_foreseeable ? " | CLSAN_VOTES" : "") +
+              (traits.has_votes && can_vote ? " | CLSAN_VOTES" : "") +
               (traits.has_barriers ? " | CLSAN_COMPARES_TRAILS)\n" : ")\n");
   }
   const bool resolves = llvm::any_of(program.traits, [](const auto& function) { return function.second.resolves; });

@@ -37,6 +37,7 @@ typedef struct {
   const clsan_Bounds* known;  // The kernel's global and constant memory, and then its local memory.
   uint known_global, known_all;
   uint faults;
+  uint4 spare_id_bits;
 #if CLSAN_DEEP
   global ulong* arena;
   local ulong* cells;
@@ -58,11 +59,15 @@ CLSAN_INLINE clsan_Bounds clsan_bounds(ulong base, ulong size, uint object) {
 
 CLSAN_INLINE ulong clsan_size(clsan_Bounds bounds) { return bounds.readable | bounds.writable; }
 
-// An extent is the size, with "read-only" and "write-only" in its top bits, and the pointer's offset.
-CLSAN_INLINE clsan_Bounds clsan_argument(ulong address, ulong2 extent, uint index) {
-  const ulong size = extent.x << 2 >> 2;
-  const clsan_Bounds bounds = {address - extent.y, extent.x >> 62 == 1 ? 0 : size, extent.x >> 62 == 2 ? 0 : size, index};
+// An extent is the bytes that may be read, those that may be written, and the pointer's offset.
+CLSAN_INLINE clsan_Bounds clsan_argument(ulong address, ulong4 extent, uint index) {
+  const clsan_Bounds bounds = {address - extent.z, extent.x, extent.y, index};
   return bounds;
+}
+
+// A GPU's compiler can drop checks in helpers too once it knows that the id is small.
+CLSAN_INLINE size_t clsan_local_id(const clsan_Context* context, uint d) {
+  return get_local_id(d) & ~(d == 0 ? context->spare_id_bits.x : d == 1 ? context->spare_id_bits.y : context->spare_id_bits.z);
 }
 
 // An array in a struct, unless the struct itself sticks out of its memory.

@@ -65,6 +65,11 @@ typedef struct {
   uint set_aside;  // CLSAN_PEER for the new access, or CLSAN_EARLIER for the old one.
 } clsan_Step;
 
+// Some drivers start a new sub-group with each row of a group, and others run on.
+CLSAN_INLINE bool clsan_may_be_one_team(uint a, uint b, uint row, uint team_size) {
+  return a / team_size == b / team_size || (a / row == b / row && a % row / team_size == b % row / team_size);
+}
+
 // What an access makes of a cell. It may forget accesses to other bytes of the granule, but never invents one.
 CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong fenced, ulong shape, uint first, uint team_size, bool in_local) {
   clsan_Step step = {mine, 0, CLSAN_NOBODY, CLSAN_NOBODY};
@@ -77,7 +82,7 @@ CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong fenced, ulong sh
   // A read is over at any barrier, but a write needs the fence.
   const bool same_epoch = same_group && old >= fenced && ~fenced >> epoch_shift != 0 &&
                           !(past_barrier && (old >> 2 & 3) == CLSAN_PLAIN_READ);
-  const bool same_team = CLSAN_SUB_GROUPS ? other / team_size == me / team_size : other == me;
+  const bool same_team = CLSAN_SUB_GROUPS ? clsan_may_be_one_team(me, other, clsan_side(shape, 0), team_size) : other == me;
   const bool same_phase = !CLSAN_SUB_GROUPS || ((old ^ mine) >> shift == 0 && clsan_field(~mine, shift, epoch_shift) != 0);
 
   // The widest circle in which someone else has used the cell in a way that clashes.
@@ -104,7 +109,7 @@ CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong fenced, ulong sh
     step.word = old | (old & CLSAN_MANY_GROUPS ? 0 : many);
     if (step.word != old) step.set_aside = CLSAN_PEER;
   } else if (!same_epoch || !same_phase) {
-    step.word |= old & (CLSAN_IN_LAUNCH | (same_epoch ? CLSAN_IN_EPOCH : 0) | (use == CLSAN_PLAIN_WRITE ? 0 : CLSAN_DIGEST));
+    step.word |= old & (CLSAN_IN_LAUNCH | (same_epoch ? CLSAN_IN_EPOCH : 0) | (use == CLSAN_PLAIN_WRITE || in_local ? 0 : CLSAN_DIGEST));
     if (!in_local && (old >> 4 & 3) == (old & 3) && ((old & 3) | use) != use) step.set_aside = CLSAN_EARLIER;
   } else if (use == CLSAN_PLAIN_WRITE) {
     step.word |= old & CLSAN_MANY_ITEMS;
@@ -133,6 +138,7 @@ CLSAN_LOOPS void clsan_touch(global ulong* log, global uint* flag, ulong launch,
                                                   size_t local_address, ulong shape, uint first, uint team_size, ulong access, ulong fenced,
                                                   uint how, uint mode, uint object, ulong cells, volatile global uint* bitmap,
                                                   ulong offset, uint size, ulong lanes) {
+  if (!(mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT))) return;
   local ulong* const local_cells = (local ulong*)local_address;
   const bool in_local = (mode & CLSAN_IN_LOCAL) != 0;
   const uint grain = mode & 3, site = clsan_field(access, clsan_site_shift(in_local), clsan_id_shift(in_local));
@@ -165,8 +171,9 @@ CLSAN_LOOPS void clsan_touch(global ulong* log, global uint* flag, ulong launch,
       if (!settled || !step.fault || (fault && step.fault >= fault)) continue;
       fault = step.fault;
       where = at > offset ? at : offset;
-      other = step.other == CLSAN_RECORDED ? clsan_who(old, shape, first, in_local)
-                                           : clsan_aside(arena, clsan_aside_key(cell, first, in_local, step.other));
+      const ulong neighbour = in_local && step.other == CLSAN_PEER && (old >> 2 & 3) == CLSAN_PLAIN_READ ? old >> 13 & 0xFF : 0;
+      other = step.other == CLSAN_RECORDED || neighbour ? clsan_who(old ^ neighbour << clsan_id_shift(true), shape, first, in_local)
+                                                        : clsan_aside(arena, clsan_aside_key(cell, first, in_local, step.other));
     }
     missing |= used & ~written;
     present |= used & written;
@@ -183,22 +190,18 @@ CLSAN_LOOPS void clsan_touch(global ulong* log, global uint* flag, ulong launch,
 }
 
 // The commonest step on a GPU, a read of a word of a tile, with plain stores: many lanes would queue for one atomic.
-// Of the lanes that store at once one wins, and the others then see it.
+// Of the lanes that store at once one wins. A near neighbour at the same site then leaves, in place of the digest, the
+// bits in which its id differs. There are no branches, as lanes that part here are slow to meet again.
 CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, uint cell, ulong access) {
-  const uint shift = clsan_epoch_shift(0, true);
   const ulong mine = access | CLSAN_BYTES | CLSAN_WRITTEN;
   volatile local ulong* const place = context->cells + cell;
-  ulong word = *place;
-  if (word < context->fenced_local && (word & CLSAN_WRITTEN) == CLSAN_WRITTEN) {
-    *place = mine;
-    word = *place;
-  }
-  if ((word ^ mine) & (~0UL << shift | CLSAN_IN_EPOCH | CLSAN_BYTES | CLSAN_WRITTEN)) return false;
-  if (!(word & CLSAN_MANY_TEAMS) && (word ^ mine) >> clsan_id_shift(true) != 0) {
-    clsan_set_aside(context->arena, clsan_aside_key(cell, context->first, true, CLSAN_PEER), clsan_who(mine, 0, context->first, true));
-    *place = word | CLSAN_MANY_TEAMS;
-  }
-  return true;
+  const ulong before = *place;
+  if ((before < context->fenced_local) & ((before & CLSAN_WRITTEN) == CLSAN_WRITTEN)) *place = mine;
+  const ulong word = *place, differences = word ^ mine, near = 0xFFUL << clsan_id_shift(true);
+  const bool is_near = (differences & ~near) == 0;
+  if (is_near & (differences != 0)) *place = word | CLSAN_MANY_TEAMS | differences >> (clsan_id_shift(true) - 13);
+  const ulong state = ~0UL << clsan_epoch_shift(0, true) | CLSAN_IN_EPOCH | CLSAN_MANY_TEAMS | CLSAN_BYTES | CLSAN_WRITTEN;
+  return is_near | ((differences & state) == CLSAN_MANY_TEAMS);
 }
 
 // The next commonest: a write to a word that nothing has used since the last barrier, or at all.
@@ -223,8 +226,10 @@ CLSAN_INLINE ulong clsan_access(const clsan_Context* context, uint site, uint ho
 
 // Follows an access that is about to be performed. Bits 8 and up of `how` are the unit of `lanes`.
 CLSAN_INLINE bool clsan_track(const clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,
-                              uint size, ulong lanes, uint digest) {
-  if (!(bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT))) return true;
+                              uint size, ulong lanes, uint digest, bool is_outside) {
+  // Each branch costs a CPU driver's compiler far more than the call costs its device.
+  if (CLSAN_FOR_GPU && (is_outside || !(bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT)))) return true;
+  if (!CLSAN_FOR_GPU) bounds.mode &= is_outside ? CLSAN_IN_LOCAL : ~0U;
   const bool in_local = (bounds.mode & CLSAN_IN_LOCAL) != 0;
   const ulong access = clsan_access(context, site, how, in_local) | (ulong)digest << 13;
   if (CLSAN_FOR_GPU && !CLSAN_SUB_GROUPS && (how & CLSAN_IS_WORD) &&

@@ -52,6 +52,7 @@ std::string FunctionRewriter::rewrite() {
     convergence_.emplace(function_, unit_.survey, *unit_.uniformity, unit_.next_scope);
     parents_.emplace(function_.getBody());
     traits.has_votes = !convergence_->votes.empty();
+    traits.skippable_barriers = convergence_->votes.size();
     traits.is_foreseeable = convergence_->is_foreseeable;
     traits.find_synchronisation(function_.getBody());
   }
@@ -129,7 +130,9 @@ void FunctionRewriter::declare(const clang::VarDecl& variable) {
   if (is_followed) companions_[&variable] = new_bounds();
   const clang::Expr* first = variable.getInit();
   if (!first) return;
+  const std::size_t sites = unit_.twin.sites.size();
   visit(first);
+  if (parents_ && unit_.twin.sites.size() > sites) unit_.twin.sites.back().may_go_unused = may_go_unused(variable);
   ranges_.declare(variable);
   if (const auto* braces = dyn_cast<clang::InitListExpr>(first); braces && is_followed) {
     first = braces->getNumInits() == 1 ? braces->getInit(0) : nullptr;
@@ -197,7 +200,8 @@ void FunctionRewriter::end_if_runaway(const clang::Stmt* loop) {
 
 void FunctionRewriter::keep_loop_hint(const clang::AttributedStmt& statement) {
   const auto* hint = clang::getSpecificAttr<const clang::LoopHintAttr>(statement.getAttrs());
-  if (!hint || (convergence_ && convergence_->scopes.contains(statement.getSubStmt()))) return;
+  // Unrolled, a deep twin takes minutes to compile and is no faster.
+  if (!hint || unit_.twin.is_deep) return;
   std::string line = hint->getState() == clang::LoopHintAttr::Disable ? "#pragma unroll 1" : "#pragma unroll";
   if (hint->getOption() == clang::LoopHintAttr::UnrollCount && hint->getValue()) {
     line += " " + std::to_string(hint->getValue()->EvaluateKnownConstInt(context_).getExtValue());

@@ -58,6 +58,28 @@ std::string FunctionRewriter::shadowed(const clang::VarDecl& variable, const std
   return "clsan_local_variable(clsan, " + bounds + ", " + std::to_string(entry->second) + ")";
 }
 
+bool FunctionRewriter::may_go_unused(const clang::VarDecl& variable) const {
+  const auto is_local = [](const clang::Expr* place) {
+    return place->getType().getAddressSpace() == clang::LangAS::opencl_local;
+  };
+  if (!is_local(variable.getInit()->IgnoreParenImpCasts())) return false;
+  bool is_used = false;
+  for_each_part(function_.getBody(), [&](const clang::Stmt* part) {
+    const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(part);
+    if (!name || name->getDecl() != &variable) return;
+    const auto* copy = llvm::dyn_cast_or_null<clang::BinaryOperator>(
+        parents_->getParentIgnoreParenImpCasts(const_cast<clang::Stmt*>(part)));
+    if (copy && copy->getOpcode() == clang::BO_Assign && is_local(copy->getLHS())) return;
+    const auto is_guard = [&](const clang::Stmt* outer) {
+      return llvm::isa<clang::IfStmt>(outer) &&
+             unit_.tokens.index(outer->getBeginLoc()) > unit_.tokens.index(variable.getLocation());
+    };
+    while (part && !is_guard(part)) part = parents_->getParent(part);
+    is_used |= part == nullptr;
+  });
+  return !is_used;
+}
+
 void FunctionRewriter::note_granule(const Bytes& bytes) {
   const auto finest = static_cast<std::uint32_t>(std::gcd(std::gcd(bytes.size, bytes.alignment), 4));
   traits.for_spaces_of(bytes.element, [&](Traits::Space& space) {
@@ -66,7 +88,7 @@ void FunctionRewriter::note_granule(const Bytes& bytes) {
   });
 }
 
-std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& bytes) {
+std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& bytes, const std::string& is_outside) {
   note_granule(bytes);
   std::vector<bool> used = bytes.used;
   if (use == Use::read && !bytes.whole.isNull() && bytes.whole->isRecordType()) {
@@ -98,7 +120,7 @@ std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& by
       (has_spare_lane ? "!clsan_is_outside(" + where + ", " + whole + ") ? " + whole + " : " : "") +
       std::to_string(bytes.size);
   return "clsan_track(clsan, " + std::to_string(site) + ", " + how + ", " + where + ", " + size + ", " +
-         std::to_string(lanes.bits) + "UL, " + digest + ")";
+         std::to_string(lanes.bits) + "UL, " + digest + ", " + is_outside + ")";
 }
 
 }  // namespace clsan::compiler

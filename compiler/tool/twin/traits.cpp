@@ -43,6 +43,7 @@ void Traits::add(const Traits& other) {
   uses_local_memory |= other.uses_local_memory;
   has_barriers |= other.has_barriers;
   has_fences |= other.has_fences;
+  skippable_barriers += other.skippable_barriers;
   has_votes |= other.has_votes;
   is_foreseeable &= other.is_foreseeable;
 }
@@ -82,7 +83,8 @@ void Traits::find_synchronisation(const clang::Stmt* body) {
     } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(part)) {
       if (binary->isAssignmentOp()) keep(named_variable(binary->getLHS()), binary->getRHS());
       // Such as the test for the last group to arrive.
-      if (binary->isEqualityOp()) by_hand(signal_in(binary));
+      const clang::QualType ticket = binary->isEqualityOp() ? signal_in(binary) : clang::QualType();
+      if (!ticket.isNull() && ticket.getAddressSpace() != clang::LangAS::opencl_local) by_hand(ticket);
     } else if (isa<clang::WhileStmt, clang::DoStmt>(part)) {
       by_hand(signal_in(condition_of(part)));
     } else if (const auto* call = dyn_cast<clang::CallExpr>(part)) {

@@ -32,6 +32,7 @@ struct Traits {
   bool has_fences = false;
   bool has_votes = false;
   bool is_foreseeable = true;
+  std::size_t skippable_barriers = 0;  ///< Votes and calls of helpers that have some count too.
 };
 
 }  // namespace clsan::compiler

@@ -106,7 +106,7 @@ bool Uniformity::spread(const clang::Stmt* statement, bool is_partial, const cla
   const bool parts = varies(condition_of(statement));
   const bool leaves = spread_inside(is_partial || parts);
   if (!isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement))
-    return leaves || (is_partial && isa<clang::BreakStmt, clang::GotoStmt>(statement));
+    return leaves || (is_partial && isa<clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(statement));
   if (leaves && !is_partial && !parts) spread_inside(true);
   return false;
 }

@@ -40,6 +40,7 @@ void FunctionRewriter::vote(const clang::Stmt* statement) {
 
 // A helper's work-items are together again when it has returned.
 void FunctionRewriter::rejoin_after(const clang::CallExpr& called) {
+  ++traits.skippable_barriers;
   const std::string apart = fresh("apart");
   const std::string value = called.getType()->isVoidType() ? "" : fresh("value");
   replace(&called, "const uint " + apart + " = clsan->apart; " + (value.empty() ? "" : "__auto_type " + value + " = ") +
