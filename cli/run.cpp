@@ -12,6 +12,15 @@
 #include "report/suppressions.h"
 
 namespace clsan::cli {
+namespace {
+
+/// A binary that these libraries stored in a bare run has no source, and so would get no twin.
+void bypass_binary_caches() {
+  if (variable("OPENCV_OPENCL_CACHE_ENABLE").empty()) set_variable("OPENCV_OPENCL_CACHE_ENABLE", "0");
+  if (variable("PYOPENCL_NO_CACHE").empty()) set_variable("PYOPENCL_NO_CACHE", "1");
+}
+
+}  // namespace
 
 Ending execute(const RunProgram& request) {
   // This also remembers an enclosing command's session before the variable is overwritten.
@@ -30,6 +39,7 @@ Ending execute(const RunProgram& request) {
   set_variable("OPENCL_LAYERS", layer_list(layer, variable("OPENCL_LAYERS")));
   set_variable(config::kOptionsVariable, config::serialize(options));
   set_variable(config::kSessionVariable, session.path());
+  if (options.mode != config::Mode::fast) bypass_binary_caches();
 
   Ending ending = run_child(program, request.command);
 

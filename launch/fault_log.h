@@ -63,6 +63,8 @@ class FaultLog {
   FaultLog(const shadow::Context& context, std::shared_ptr<shadow::Workshop> workshop, const shadow::Device& device);
   ~FaultLog();
 
+  /// Unique in the process, which a handle is not.
+  [[nodiscard]] std::uint64_t number() const { return number_; }
   [[nodiscard]] cl_mem table() const { return table_.get(); }
   [[nodiscard]] cl_mem flag() const { return flag_ ? flag_->buffer() : table(); }
 
@@ -73,6 +75,9 @@ class FaultLog {
   bool has_news();
   bool fetch(size_t bytes);
 
+  static inline constinit std::atomic<std::uint64_t> logs{0};
+
+  std::uint64_t number_ = ++logs;
   std::shared_ptr<shadow::Workshop> workshop_;
   std::shared_ptr<std::byte> host_block_;  ///< The table itself on the host, and else a copy of it.
   bool is_on_host_;

@@ -164,16 +164,15 @@ void TwinKernel::use_shadow_memory(const shadow::Signature& signature, const Dee
   }
 }
 
-bool TwinKernel::report_to(cl_mem log, cl_mem flag, std::uint32_t serial) {
+bool TwinKernel::report_to(const FaultLog& log, std::uint32_t serial) {
   const auto hidden = [&](cl_uint index, const auto& value) {
     return driver().clSetKernelArg(handle(), first_hidden_ + index, sizeof value, &value) == CL_SUCCESS;
   };
   const cl_ulong tag = build_->first_tag + static_cast<cl_ulong>(&facts_ - build_->twin->kernels.data());
   const cl_ulong launch = (report::options().perform_bad_accesses ? kTopBit : 0) | tag << 32 | serial;
-  // Serial numbers are unique in the process, so the same one means the same log.
-  if (launch == launch_) return true;
-  launch_ = hidden(0, log) && hidden(1, flag) && hidden(2, launch) ? launch : 0;
-  return launch_ != 0;
+  if (log_ != log.number()) log_ = hidden(0, log.table()) && hidden(1, log.flag()) ? log.number() : 0;
+  if (launch_ != launch) launch_ = hidden(2, launch) ? launch : 0;
+  return log_ != 0 && launch_ != 0;
 }
 
 }  // namespace clsan::launch

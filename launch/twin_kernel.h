@@ -4,6 +4,7 @@
 #include <string>
 
 #include "launch/deep_plan.h"
+#include "launch/fault_log.h"
 #include "launch/twin_build.h"
 
 namespace clsan::launch {
@@ -23,7 +24,7 @@ class TwinKernel : public shadow::Attachment {
              const shadow::Signature& signature);
 
   /// Sets where the next launch records its faults, and under which serial number.
-  bool report_to(cl_mem log, cl_mem flag, std::uint32_t serial);
+  bool report_to(const FaultLog& log, std::uint32_t serial);
 
   /// Sets a deep twin's arguments for the next launch. `bitmaps` goes by argument. Throws NoTwin.
   void use_shadow_memory(const shadow::Signature& signature, const DeepPlan& plan, cl_mem arena,
@@ -47,6 +48,7 @@ class TwinKernel : public shadow::Attachment {
   size_t own_local_memory_ = 0;
   std::shared_ptr<const shadow::Arguments> copied_;
   cl_ulong launch_ = 0;
+  std::uint64_t log_ = 0;
 };
 
 }  // namespace clsan::launch

@@ -61,7 +61,7 @@ Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::fu
     });
   }
   const Launch* recorded = repeats ? repeatable_.get() : launch.get();
-  if (order.twin && (!recorded || !order.twin->report_to(log_->table(), log_->flag(), recorded->serial))) {
+  if (order.twin && (!recorded || !order.twin->report_to(*log_, recorded->serial))) {
     return {CL_OUT_OF_RESOURCES, 0};
   }
 

@@ -93,6 +93,13 @@ void leave_driver() {
   interceptors::stop_watchdog();
 }
 
-void summarize() { report::summarize(totals()); }
+void summarize() {
+  const report::Totals all = totals();
+  if (all.launches > 0 && all.launches_excluded == all.launches) {
+    report::attempt(
+        [] { report::note({"Every launch was excluded. Check the globs in kernels and exclude-kernels."}); });
+  }
+  report::summarize(all);
+}
 
 }  // namespace clsan::layer

@@ -18,6 +18,14 @@ TEST_F(Session, TheProgramsOwnFailureIsKept) {
   EXPECT_EQ(clsan({"sh", "-c", "\"$ANNOUNCE\" failed; exit 3"}).status, 3);
 }
 
+TEST_F(Session, LibrariesBuildFromSourceUnlessTheUserSaysOtherwise) {
+  const std::string script = "echo $OPENCV_OPENCL_CACHE_ENABLE";
+  const Environment unset{{"OPENCV_OPENCL_CACHE_ENABLE", std::nullopt}};
+  EXPECT_EQ(clsan({"sh", "-c", script}, unset).out, "0\n");
+  EXPECT_EQ(clsan({"--mode=fast", "sh", "-c", script}, unset).out, "\n");
+  EXPECT_EQ(clsan({"sh", "-c", script}, {{"OPENCV_OPENCL_CACHE_ENABLE", "1"}}).out, "1\n");
+}
+
 TEST_F(Session, ARunThatCheckedNothingSaysSo) {
   const auto outcome = clsan({"--json=log.jsonl", "--log-file=log", "true"});
   EXPECT_EQ(outcome.status, 0);

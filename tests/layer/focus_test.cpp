@@ -22,6 +22,11 @@ class Focus : public ::testing::TestWithParam<Mode> {
 INSTANTIATE_TEST_SUITE_P(, Focus, ::testing::Values(Mode::fast, Mode::precise),
                          [](const auto& test) { return test.param == Mode::fast ? "Fast" : "Precise"; });
 
+TEST_P(Focus, AGlobThatMatchesNothingIsPointedOut) {
+  EXPECT_THAT(run_with({"kernels=typo"}, overflow_in_poke_and_prod),
+              HasNote({{"message", Mentions({"Every launch was excluded"})}}));
+}
+
 TEST_P(Focus, OnlyTheChosenKernelsAreCheckedAndTheRestAreCounted) {
   const int instrumented = GetParam() == Mode::precise ? 1 : 0;
   EXPECT_THAT(run_with({"kernels=fill, p[a-o]*"}, overflow_in_poke_and_prod),

@@ -38,6 +38,18 @@ bool jumps_on_one_side(const clang::Stmt* statement) {
                     (always_jumps(branch->getElse()) && jumps_out_of(branch->getThen()) == 0));
 }
 
+const clang::Expr* barrier_sure_in(const clang::Stmt* statement) {
+  if (const auto* call = llvm::dyn_cast_or_null<clang::CallExpr>(statement)) {
+    return called_name(*call) == "barrier" || called_name(*call) == "work_group_barrier" ? call : nullptr;
+  }
+  if (!llvm::isa_and_nonnull<clang::CompoundStmt>(statement)) return nullptr;
+  for (const clang::Stmt* part : statement->children()) {
+    if (const clang::Expr* barrier = barrier_sure_in(part)) return barrier;
+    if (jumps_out_of(part) != 0) break;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Convergence::Convergence(const clang::FunctionDecl& function, const Survey& survey, const Uniformity& uniformity,
@@ -70,10 +82,14 @@ void Convergence::visit(const clang::Stmt* statement, Ahead ahead) {
   const unsigned skipping = jumps & ((ahead.of_continue ? kContinue : 0U) | (ahead.of_break ? kBreak : 0U) |
                                      (ahead.of_return ? kReturn : 0U) | kGoto);
   if (skipping == 0 && !has_barrier(statement)) return;
+  const auto* branch = dyn_cast<clang::IfStmt>(statement);
+  if (const clang::Expr* barrier = barrier_sure_in(branch ? branch->getThen() : body_of(statement))) {
+    certain[statement] = barrier;
+    return visit_parts(statement, ahead);
+  }
   const bool has_one_target =
       std::popcount(jumps) <= 1 && jumps != kGoto && (jumps == 0 || jumps == kReturn || ahead.loop);
-  if (!(isa<clang::IfStmt>(statement) || is_loop(statement)) || !has_one_target ||
-      (skipping != 0 && !jumps_on_one_side(statement))) {
+  if (!(branch || is_loop(statement)) || !has_one_target || (skipping != 0 && !jumps_on_one_side(statement))) {
     is_foreseeable = false;
     return;
   }

@@ -19,7 +19,9 @@ class Convergence {
 
   std::map<const clang::Stmt*, std::uint32_t> votes;   ///< The scope of each statement's vote.
   std::map<const clang::Stmt*, std::uint32_t> scopes;  ///< A loop's number plus 1 stands for one of its rounds.
-  bool is_foreseeable = true;                          ///< Otherwise a vote might itself be reached by only some.
+  /// Branches that need no scope, with the barrier that their first side is sure to reach.
+  std::map<const clang::Stmt*, const clang::Expr*> certain;
+  bool is_foreseeable = true;  ///< Otherwise a vote might itself be reached by only some.
 
  private:
   /// Whether a barrier lies between here and the target of each jump.

@@ -29,7 +29,7 @@ constexpr std::string_view kWorkGroup =
 
 constexpr std::size_t kMostDeepSites = 0xFFFE;
 // Each one doubles the time that PoCL takes to compile.
-constexpr std::size_t kMostSkippableBarriersOnCpu = 8;
+constexpr std::size_t kMostSkippableBarriersOnCpu = 6;
 
 struct ParsedUnit {
   explicit ParsedUnit(const Unit& unit) : frontend(unit), tokens(frontend) {
@@ -265,8 +265,8 @@ std::string conclude(Progress& program) {
     for (const std::string& function : program.survey.reach(kernel.name)) traits.add(program.traits[function]);
     traits.describe(kernel);
     if (!twin.is_deep) continue;
-    const bool can_vote =
-        traits.is_foreseeable && (request.is_for_gpu || traits.skippable_barriers <= kMostSkippableBarriersOnCpu);
+    const bool can_vote = traits.is_foreseeable && (request.is_for_gpu || !traits.may_part ||
+                                                    traits.skippable_barriers <= kMostSkippableBarriersOnCpu);
     macros += "#define CLSAN_TRAITS_OF_" + kernel.name + " (0" + (kernel.shares ? " | CLSAN_SHARES" : "") +
               (traits.has_votes && can_vote ? " | CLSAN_VOTES" : "") +
               (traits.has_barriers ? " | CLSAN_COMPARES_TRAILS)\n" : ")\n");

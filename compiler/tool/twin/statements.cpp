@@ -51,7 +51,8 @@ std::string FunctionRewriter::rewrite() {
   if (unit_.uniformity) {
     convergence_.emplace(function_, unit_.survey, *unit_.uniformity, unit_.next_scope);
     parents_.emplace(function_.getBody());
-    traits.has_votes = !convergence_->votes.empty();
+    traits.may_part = !convergence_->votes.empty();
+    traits.has_votes = traits.may_part || !convergence_->certain.empty();
     traits.skippable_barriers = convergence_->votes.size();
     traits.is_foreseeable = convergence_->is_foreseeable;
     traits.find_synchronisation(function_.getBody());

@@ -44,6 +44,7 @@ void Traits::add(const Traits& other) {
   has_barriers |= other.has_barriers;
   has_fences |= other.has_fences;
   skippable_barriers += other.skippable_barriers;
+  may_part |= other.may_part;
   has_votes |= other.has_votes;
   is_foreseeable &= other.is_foreseeable;
 }

@@ -31,6 +31,7 @@ struct Traits {
   bool has_barriers = false;
   bool has_fences = false;
   bool has_votes = false;
+  bool may_part = false;
   bool is_foreseeable = true;
   std::size_t skippable_barriers = 0;  ///< Votes and calls of helpers that have some count too.
 };

@@ -22,6 +22,11 @@ void FunctionRewriter::vote(const clang::Stmt* statement) {
     unit_.tokens.replace(condition, "clsan_vote(clsan, " + std::to_string(add_site(condition)) + ", " +
                                         std::to_string(found->second) + ", !!(" + text(condition) + "))");
   }
+  if (const auto found = convergence_->certain.find(statement); found != convergence_->certain.end()) {
+    const std::string site = std::to_string(add_site(condition));
+    unit_.tokens.replace(condition, "clsan_insist(clsan, " + site + ", " + std::to_string(add_site(found->second)) +
+                                        ", !!(" + text(condition) + "))");
+  }
   const auto scope = convergence_->scopes.find(statement);
   if (scope == convergence_->scopes.end()) return;
   const std::string next_round = rejoin(scope->second + 1);

@@ -58,6 +58,16 @@ CLSAN_INLINE bool clsan_vote(clsan_Context* context, uint site, uint scope, bool
   return taken;
 }
 
+// For a branch whose first side is sure to reach the barrier. The group goes on together, on the other side.
+CLSAN_INLINE bool clsan_insist(clsan_Context* context, uint site, uint barrier_site, bool taken) {
+  if (context->apart) return taken;
+  clsan_vote(context, site, 1, taken);
+  const bool disagrees = context->apart != 0;
+  context->apart = 0;
+  if (disagrees && taken) clsan_blame(context, barrier_site, CLSAN_DIVERGED, site + 1, context->place, context->absentee);
+  return taken && !disagrees;
+}
+
 CLSAN_INLINE void clsan_rejoin(clsan_Context* context, uint scope) {
   if (context->apart == scope) context->apart = 0;
 }
