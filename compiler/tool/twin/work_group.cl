@@ -78,18 +78,23 @@ CLSAN_INLINE ulong clsan_count_on(ulong now, uint lowest, uint from, uint to) {
   return (now + (1UL << from)) & ~((1UL << from) - (1UL << lowest));
 }
 
-// Whether to go on to the barrier, or to another function that the whole group must call.
+// Whether to go on to a call that the whole group must make.
+CLSAN_INLINE bool clsan_is_together(clsan_Context* context, uint site) {
+  context->trail = ((context->trail >> 14) * 40503 + site + 1) << 14 | ((context->trail + 1) & 0x3FFF);
+  context->last_barrier = site;
+  if (!context->apart) return true;
+  clsan_blame(context, site, CLSAN_DIVERGED, context->parted_at + 1, context->place, context->absentee);
+  return false;
+}
+
+// The same for a barrier.
 CLSAN_INLINE bool clsan_arrive(clsan_Context* context, uint site, uint fences) {
   const uint in_local = clsan_epoch_shift(context->shape, true), in_global = clsan_epoch_shift(context->shape, false);
   context->now_local = clsan_count_on(context->now_local, in_local, in_local + CLSAN_PHASE_BITS, 64);
   context->now_global = clsan_count_on(context->now_global, in_global, in_global + CLSAN_PHASE_BITS, 64);
   if (fences & CLK_LOCAL_MEM_FENCE) context->fenced_local = context->now_local & ~0UL << (in_local + CLSAN_PHASE_BITS);
   if (fences & CLK_GLOBAL_MEM_FENCE) context->fenced_global = context->now_global & ~0UL << (in_global + CLSAN_PHASE_BITS);
-  context->trail = ((context->trail >> 14) * 40503 + site + 1) << 14 | ((context->trail + 1) & 0x3FFF);
-  context->last_barrier = site;
-  if (!context->apart) return true;
-  clsan_blame(context, site, CLSAN_DIVERGED, context->parted_at + 1, context->place, context->absentee);
-  return false;
+  return clsan_is_together(context, site);
 }
 
 CLSAN_INLINE bool clsan_arrive_in_team(clsan_Context* context, uint fences) {
@@ -101,7 +106,7 @@ CLSAN_INLINE bool clsan_arrive_in_team(clsan_Context* context, uint fences) {
 
 // Whether to copy. The first work-item to make the group's nth copy leaves a digest of its arguments for the others.
 CLSAN_INLINE bool clsan_begin_copy(clsan_Context* context, uint site, ulong to, ulong from, ulong count, ulong stride, bool is_new) {
-  if (!clsan_arrive(context, site, 0)) return false;
+  if (!clsan_is_together(context, site)) return false;
   context->unawaited += is_new || context->unawaited == 0;
   context->last_copy = site;
   if (!clsan_finds_divergence(context)) return true;
