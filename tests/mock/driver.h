@@ -50,7 +50,7 @@ std::string ask_text(Query query, Arguments... arguments) {
   if (query(arguments..., 0, nullptr, &size) != CL_SUCCESS || size == 0) return {};
   std::string text(size, '\0');
   query(arguments..., size, text.data(), nullptr);
-  return text.c_str();
+  return text.substr(0, text.find('\0'));
 }
 
 /// The result of a function that failed to create something.
