@@ -15,7 +15,7 @@ enum { CLSAN_PLAIN_READ = 1, CLSAN_ATOMIC, CLSAN_PLAIN_WRITE, CLSAN_NEEDS = 4, C
 #define CLSAN_MANY_TEAMS 0x80UL
 #define CLSAN_MANY_ITEMS 0x100UL
 #define CLSAN_BYTES 0x1E00UL      // Which bytes of the granule all this is about.
-#define CLSAN_DIGEST 0x1FE000UL   // Of the value written; 0 equals nothing.
+#define CLSAN_DIGEST 0x1FE000UL   // Of the value written; 0 equals nothing, and all ones is a read and an atomic.
 #define CLSAN_WRITTEN 0x1E00000UL // Only in local memory, which has no bitmap.
 #define CLSAN_PHASE_BITS (CLSAN_SUB_GROUPS ? 4 : 0)
 #define CLSAN_ASIDES 0x40000
@@ -88,7 +88,9 @@ CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong fenced, ulong sh
   // The widest circle in which someone else has used the cell in a way that clashes.
   uint level = 3;
   if (same_epoch && same_team && same_phase && (other != me || (old & CLSAN_MANY_ITEMS)) && ((old >> 4 & 3) | use) == 3) level = 2;
-  if (same_epoch && (!same_team || (old & CLSAN_MANY_TEAMS)) && ((old >> 2 & 3) | use) == 3) level = 1;
+  const bool only_atomic_is_left = past_barrier && (old >> 2 & 3) == 3 && (old & CLSAN_DIGEST) == CLSAN_DIGEST;
+  const uint in_epoch = only_atomic_is_left ? CLSAN_ATOMIC : old >> 2 & 3;
+  if (same_epoch && (!same_team || (old & CLSAN_MANY_TEAMS)) && (in_epoch | use) == 3) level = 1;
   if ((!same_group || (old & CLSAN_MANY_GROUPS)) && ((old & 3) | use) == 3) level = 0;
   if (level < 3) {
     const bool was_written = (old >> 2 * level & 3) == 3, by_many = (old & CLSAN_MANY_GROUPS << level) != 0;
@@ -96,7 +98,7 @@ CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong fenced, ulong sh
     const bool is_equal = was_written && (mine & CLSAN_DIGEST) && !((old ^ mine) & (CLSAN_DIGEST | CLSAN_BYTES));
     if (use == CLSAN_PLAIN_READ) step.word = old;
     // Many writers can only have written equal values, and that has been recorded.
-    if (use == CLSAN_PLAIN_READ && was_written && by_many) return step;
+    if (use == CLSAN_PLAIN_READ && was_written && by_many && !only_atomic_is_left) return step;
     step.other = !is_recorded ? CLSAN_PEER : ((old >> 4 & 3) | use) == 3 ? CLSAN_RECORDED : CLSAN_EARLIER;
     step.fault = is_equal ? CLSAN_EQUAL_WRITES : level == 0 ? CLSAN_RACE_OF_GROUPS : past_barrier ? CLSAN_UNFENCED : CLSAN_RACE_IN_GROUP;
     if (!is_equal) return step;
@@ -117,6 +119,7 @@ CLSAN_INLINE clsan_Step clsan_step(ulong old, ulong mine, ulong fenced, ulong sh
   } else {
     // Of a read and an atomic by one work-item, the read stays on record.
     step.word = (use == CLSAN_PLAIN_READ && (old >> 4 & 3) == CLSAN_ATOMIC ? mine | (old & 0x1FF) : old) | use * 0x15;
+    if (((old >> 4 & 3) ^ use) == 3) step.word |= CLSAN_DIGEST;
   }
   return step;
 }
