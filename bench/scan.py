@@ -46,13 +46,18 @@ def compare(clsan: Path) -> None:
     with (
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as bare,
         subprocess.Popen(
-            [os.fspath(clsan), "--strict", "--leaks=0", "--", *command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            [os.fspath(clsan), "--strict", "--leaks=0", "--", *command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         ) as wrapped,
     ):
         rounds = [(timed(bare), timed(wrapped)) for _ in range(1 + ROUNDS)][1:]
     low, ratio, high = statistics.quantiles(second / first for first, second in rounds)
     bare_us, wrapped_us = map(statistics.median, zip(*rounds, strict=True))
-    print(f"{'pyopencl_scan':30} {bare_us:10.2f} {wrapped_us:10.2f} {ratio:7.3f}x  {low:6.3f} - {high:<6.3f} {ROUNDS:6}")
+    print(
+        f"{'pyopencl_scan':30} {bare_us:10.2f} {wrapped_us:10.2f} {ratio:7.3f}x  {low:6.3f} - {high:<6.3f} {ROUNDS:6}"
+    )
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ class CborReader {
 
   std::string_view take(std::uint64_t size) {
     require(size <= rest_.size());
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }

@@ -144,7 +144,8 @@ Marking::Marking(cl_command_queue queue, cl_uint& wait_count, const cl_event*& w
                  const std::array<size_t, 3>& region, const Rows& source) noexcept {
   report::attempt([&] {
     // The driver is about to refuse a command that leaves its memory.
-    if (!tracked(target.memory.get()) || !lies_inside(target, region) || (source.memory && !lies_inside(source, region)))
+    if (!tracked(target.memory.get()) || !lies_inside(target, region) ||
+        (source.memory && !lies_inside(source, region)))
       return;
     const Memory& memory = *target.memory;
     const bool is_in_order = !may_overtake(memory);

@@ -14,7 +14,9 @@ constexpr size_t kPageBytes = kSlotsInPage * sizeof(Mailbox::Slot);
 
 Mailbox::Mailbox(const shadow::Queue& queue) : workshop_(queue.context->workshop), device_(queue.device) {}
 
-Mailbox::~Mailbox() { for (const Page& page : pages_) workshop_->buffers -= page.buffer ? 1 : 0; }
+Mailbox::~Mailbox() {
+  for (const Page& page : pages_) workshop_->buffers -= page.buffer ? 1 : 0;
+}
 
 void Mailbox::add_page() {
   Page page{.direct = shadow::HostLocatedBuffer::create(workshop_, device_, kPageBytes)};

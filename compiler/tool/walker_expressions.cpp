@@ -143,7 +143,7 @@ Walker::Value Walker::evaluate_unary(const UnaryOperator& unary) {
     store(place, after);
     return unary.isPrefix() ? after : before;
   }
-  const Value value = evaluate(operand);
+  Value value = evaluate(operand);
   const auto type = integer_type(unary.getType());
   if (!type || !operand->getType()->isIntegerType()) return {};
   switch (unary.getOpcode()) {

@@ -126,10 +126,10 @@ Walker::Value Walker::branch(const Term& condition, const Stmt* then, const Stmt
   }
   const std::size_t outer = path_.guards.size();
   Path other = path_;
-  const Value first = walk_arm(condition, then);
+  Value first = walk_arm(condition, then);
   const Term first_guards = guards_since(outer);
   std::swap(path_, other);
-  const Value second = walk_arm(condition.negated(), otherwise);
+  Value second = walk_arm(condition.negated(), otherwise);
   if (!other.live) return second;
   if (!path_.live) {
     path_ = std::move(other);

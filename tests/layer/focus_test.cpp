@@ -43,6 +43,7 @@ TEST_P(Focus, ExcludedKernelComputesAsBeforeAndPassesStrict) {
   const Result result = run_with({"exclude-kernels=fill", "strict=1"}, [](Session& cl) {
     cl_mem buffer = cl.ints(100);
     cl.launch(with(cl.kernel("fill"), buffer, 7), {.global = 101});
+    cl.launch(with(cl.kernel("poke"), buffer, cl_long{0}));
     show("last", cl.read(buffer, 100).back());
   });
   EXPECT_THAT(result, AllOf(IsClean(), Prints("last=7\n"), Not(HasNote())));

@@ -144,9 +144,8 @@ struct FunctionRewriter::Wrapper {
     const std::string point = rewriter.fresh("point");
     setup += std::string("const ") + (is_float ? "float" : "int") +
              (vector ? std::to_string(vector->getNumElements()) : "") + " " + point + " = " + arguments[at] + "; ";
-    std::vector<std::string> position;
-    for (std::size_t d = 0; d < dimensions; ++d) position.push_back(vector ? point + ".s" + std::to_string(d) : point);
-    position.resize(4, is_float ? "0.0f" : "0");
+    std::vector<std::string> position(4, is_float ? "0.0f" : "0");
+    for (std::size_t d = 0; d < dimensions; ++d) position[d] = vector ? point + ".s" + std::to_string(d) : point;
 
     const std::string limits = "clsan_pixels(" + bounds[0] + ")";
     std::string pixel = (is_float ? "(float4)(" : "(int4)(") + llvm::join(position, ", ") + ")";

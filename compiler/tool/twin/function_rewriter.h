@@ -156,6 +156,6 @@ class FunctionRewriter {
   unsigned names_ = 0;
 };
 
-inline const std::string kUnknownBounds = "CLSAN_UNKNOWN";
+inline constexpr const char* kUnknownBounds = "CLSAN_UNKNOWN";
 
 }  // namespace clsan::compiler
