@@ -40,7 +40,7 @@ Times are medians for one launch or one buffer. The ratio is the median of the r
 
   --platform=NAME          a part of the OpenCL platform's name (default: the first with a GPU, or else the first)
   --layer=PATH             the layer to measure (default: ../lib/libclsan.so from this program)
-  --rival=PATH             measure this preloaded library, such as Oclgrind's runtime, in place of clsan
+  --rival=PATH             measure this driver library, such as Oclgrind's, in place of clsan
   --small                  use sizes that a simulator can finish
   --benchmark_filter=RE    run only the workloads that match
   --benchmark_out=FILE     also write the results as JSON)");
@@ -89,7 +89,7 @@ void compare(const Settings& settings, const config::Session& session, Table& ta
   const Worker wrapped =
       settings.rival.empty()
           ? Worker(settings.platform, {{"OPENCL_LAYERS", settings.layer}, {config::kSessionVariable, session.path()}})
-          : Worker("", {{"LD_PRELOAD", settings.rival}});
+          : Worker("", {{"OCL_ICD_VENDORS", settings.rival}});
   if (settings.rival.empty() && !session.reached(config::Milestone::layer_loaded)) {
     throw std::runtime_error(settings.layer.string() +
                              " did not load. Either it lacks a library (see ldd), or the OpenCL loader ignores layers, "

@@ -50,8 +50,8 @@ void forget(Table& from, const Object& object) {
   if (entry != from.by_handle.end() && entry->second.get() == &object) from.by_handle.erase(entry);
   if (object.sort != Sort::svm) return;
   auto& ranges = tables().svm;
-  auto range = ranges.upper_bound(reinterpret_cast<std::uintptr_t>(object.handle));
-  if (range != ranges.begin() && (--range)->second.memory.get() == &object) ranges.erase(range);
+  const auto after = ranges.upper_bound(reinterpret_cast<std::uintptr_t>(object.handle));
+  if (after != ranges.begin() && std::prev(after)->second.memory.get() == &object) ranges.erase(std::prev(after));
 }
 
 }  // namespace
@@ -76,8 +76,10 @@ std::shared_ptr<Memory> recall_svm(const void* pointer) {
   Table& from = table(Sort::svm);
   const std::lock_guard lock{from.mutex};
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-  auto range = tables().svm.upper_bound(address);
-  if (range == tables().svm.begin() || address > (--range)->second.end) return nullptr;
+  const auto after = tables().svm.upper_bound(address);
+  if (after == tables().svm.begin()) return nullptr;
+  const auto range = std::prev(after);
+  if (address > range->second.end) return nullptr;
   const auto& memory = range->second.memory;
   // What follows the second zone belongs to someone else.
   if (address == range->second.end && address != memory->address + memory->size) return nullptr;

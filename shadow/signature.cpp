@@ -26,7 +26,7 @@ constexpr std::array<std::pair<std::string_view, Number>, 11> kScalars{{
 }};
 
 // PoCL renames built-in functions with macros, which also catch kernels and parameters called `length` or `step`.
-std::string as_written(std::string name) {
+std::string as_written(const std::string& name) {
   constexpr std::string_view kPrefix = "_cl_";
   return name.starts_with(kPrefix) ? name.substr(kPrefix.size()) : name;
 }
