@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 COLOURS = ["#9ecae1", "#2171b5", "#fdae6b", "#d94801"]
-LEFT, TOP, BAR, DOUBLING = 400, 40, 11, 130
+LEFT, TOP, BAR, DOUBLING = 510, 40, 11, 130
 
 
 def first_table(page: str) -> list[list[str]]:
