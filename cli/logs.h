@@ -6,8 +6,9 @@
 
 namespace clsan::cli {
 
-/// Checks that the logs can be written and empties the shared ones. Returns the options with the logs' paths made
-/// absolute, since processes change directory. Throws Failure.
+/// Empties the shared logs. Returns the options with the logs' paths made absolute, since processes change directory.
+/// A log that cannot be opened is mentioned here and left out, so that its note does not come from every process.
+/// Throws Failure for a log that is the program or the other log.
 config::Options prepare_logs(config::Options options, const std::filesystem::path& program);
 
 }  // namespace clsan::cli

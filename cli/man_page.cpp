@@ -9,9 +9,12 @@ namespace {
 
 manual::Section exit_statuses() {
   return {"Exit status",
-          {{"66, or --error-exitcode", "The program returned 0, and it or a child process had an error."},
+          {{"66, or --error-exitcode",
+            "The program returned 0, and it or a child process had an error. A log that cannot be opened does not "
+            "change this."},
            {"1", "'clsan check' found an error, or 'clsan doctor' a problem."},
-           {"2", "An option, a log or an input file is bad, or a part of clsan is missing."},
+           {"2",
+            "An option or an input file is bad, a log is the program or the other log, or a part of clsan is missing."},
            {"126, 127", "The program cannot be executed, or was not found."},
            {"any other", "The program's own."}}};
 }

@@ -30,6 +30,12 @@ class OutputSink final : public spdlog::sinks::sink {
 
 }  // namespace
 
+std::string note_without_log(LogFormat format, const std::system_error& cause) {
+  const char* outcome =
+      format == LogFormat::text ? ". Reports go to standard error instead." : ". The run goes on without a JSON log.";
+  return to_text(Note{std::string(cause.what()) + outcome});
+}
+
 // The logger stays out of spdlog's registry, which is destroyed at exit before the summary is written.
 Log::Log(std::shared_ptr<Output> output, std::shared_ptr<Output> complaints)
     : logger_(std::make_shared<spdlog::logger>("clsan", std::make_shared<OutputSink>(std::move(output)))) {

@@ -8,8 +8,8 @@
 #include <csignal>
 #include <system_error>
 
-#include "config/options.h"
 #include "config/paths.h"
+#include "config/text.h"
 
 namespace clsan::report {
 namespace {
@@ -75,6 +75,10 @@ bool names_a_descriptor(std::string_view path) {
 
 }  // namespace
 
+std::system_error cannot_open(const std::filesystem::path& log, int error) {
+  return {error, std::generic_category(), "cannot open the log " + config::quote(log.string())};
+}
+
 Output::Output() {
   // An inherited stream is never close-on-exec, so such a descriptor 2 is a file that the program opened.
   if (fcntl(STDERR_FILENO, F_GETFD) == 0) keep_copy_of(STDERR_FILENO);
@@ -83,11 +87,7 @@ Output::Output() {
 Output::Output(std::string pattern) : pattern_(std::move(pattern)) {
   std::error_code no_directory;
   directory_ = std::filesystem::current_path(no_directory);
-  try {
-    open(0);
-  } catch (const std::system_error& error) {
-    throw config::Error(error.what());
-  }
+  open(0);
 }
 
 Output::~Output() { close(); }
@@ -133,10 +133,7 @@ void Output::open(int flags) {
   const bool again = !path_.empty();
   if (!again) path_ = directory_ / config::expand_path(pattern_);
   const int opened = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | flags, 0666);
-  if (opened < 0) {
-    const int error = errno;
-    throw std::system_error(error, std::generic_category(), "cannot open the log " + path_.string());
-  }
+  if (opened < 0) throw cannot_open(path_, errno);
   if (!again || !names_a_descriptor(path_.native()) || is_our_file(opened)) keep_copy_of(opened);
   ::close(opened);
 }

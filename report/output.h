@@ -6,9 +6,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 namespace clsan::report {
+
+/// Takes an errno value. Its text names the log and the cause.
+std::system_error cannot_open(const std::filesystem::path& log, int error);
 
 /// A file to append to from inside a program that may close any descriptor and reuse its number. The descriptor is
 /// checked before each write, so nothing lands in a file of the program's. Not thread-safe.
@@ -16,7 +20,8 @@ class Output {
  public:
   /// The file that is standard error now.
   Output();
-  /// The file that a path with %p and the like names now. Throws config::Error when it cannot be opened.
+  /// The file that a path with %p and the like names now. Throws cannot_open(), or config::Error for a variable that
+  /// is not set.
   explicit Output(std::string pattern);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;

@@ -31,11 +31,11 @@ class Reporter {
   void start(const config::Options& options) {
     suppressions_ = Suppressions{options};
     every_stack = options.halt_on_error || suppressions_.name_a_library();
-    if (!options.log_file.empty()) {
-      text_ = open(options.log_file);
-      text_output_ = files_.back();
+    if (const auto file = open(options.log_file, LogFormat::text)) {
+      text_ = Log{file, standard_error_};
+      text_output_ = file;
     }
-    if (!options.json.empty()) json_ = open(options.json);
+    if (const auto file = open(options.json, LogFormat::json)) json_.emplace(file, standard_error_);
     started_options = new config::Options(options);
     config::announce(config::Milestone::layer_loaded);
   }
@@ -84,8 +84,15 @@ class Reporter {
   }
 
  private:
-  Log open(const std::string& pattern) {
-    return {files_.emplace_back(std::make_shared<Output>(pattern)), standard_error_};
+  /// Null if no such log is wanted, or it cannot be opened.
+  std::shared_ptr<Output> open(const std::string& pattern, LogFormat format) {
+    if (pattern.empty()) return nullptr;
+    try {
+      return files_.emplace_back(std::make_shared<Output>(pattern));
+    } catch (const std::system_error& cause) {
+      Log{standard_error_, standard_error_}.write(note_without_log(format, cause));
+      return nullptr;
+    }
   }
 
   bool is_to_be_written(Ledger::Entry entry) {

@@ -15,8 +15,9 @@ struct Totals {
   std::uint64_t launches_excluded = 0;
 };
 
-/// Opens the logs and tells the clsan command, if there is one, that the layer loaded. Throws config::Error when a log
-/// cannot be opened or the suppressions cannot be read.
+/// Opens the logs and tells the clsan command, if there is one, that the layer loaded. A log that cannot be opened
+/// costs a note on standard error. Throws config::Error for a bad suppression file, or a path whose variable is not
+/// set.
 void start(const config::Options& options);
 
 /// The options given to start(), or the defaults before that.

@@ -1,9 +1,13 @@
+#include <algorithm>
+#include <map>
+
 #include "config/options.h"
 #include "fixture.h"
 
 namespace clsan::testing {
 namespace {
 
+using ::testing::AllOf;
 using CommandLogs = CommandTest;
 
 TEST_F(CommandLogs, ASharedLogIsEmptiedOnce) {
@@ -26,13 +30,27 @@ TEST_F(CommandLogs, AVariableMayBeSetOnlyForChildren) {
   EXPECT_EQ(clsan({"--json=log.%q{CLSAN_TEST_UNSET}", "echo", "ran"}).out, "ran\n");
 }
 
-TEST_F(CommandLogs, ALogThatCannotBeOpenedStopsTheRun) {
-  for (const char* flag : {"--json=missing/log", "--log-file=missing/log.%p", "--json=bin"}) {
-    const auto outcome = clsan({flag, "echo", "ran"});
-    EXPECT_EQ(outcome.status, 2) << flag;
-    EXPECT_EQ(outcome.out, "") << flag;
-    EXPECT_THAT(outcome.err, HasSubstr("cannot open the log"));
+TEST_F(CommandLogs, ALogThatCannotBeOpenedCostsOneNoteAndIsNotPassedOn) {
+  // The kernel's own files are closed even to root, though the cause that it gives varies.
+  const std::map<std::string, std::string> causes{{"missing/log", "missing/log': No such file"},
+                                                  {"missing/log.%p", "missing/log.%p': No such file"},
+                                                  {"lib/libclsan.so/log", "libclsan.so/log': Not a directory"},
+                                                  {"bin", "bin': Is a directory"},
+                                                  {"/proc/sys/kernel/ostype", "ostype': "}};
+  for (const std::string flag : {"--log-file=", "--json="}) {
+    for (const auto& [path, cause] : causes) {
+      const auto outcome = clsan({flag + path, "sh", "-c", R"("$ANNOUNCE" failed; echo "ran$CLSAN_OPTIONS")"});
+      EXPECT_EQ(outcome.status, 66) << flag << path;
+      EXPECT_EQ(outcome.out, "ran\n") << flag << path;
+      EXPECT_THAT(outcome.err, AllOf(HasSubstr("cannot open the log"), HasSubstr(cause)));
+      EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+    }
   }
+}
+
+TEST_F(CommandLogs, ALogThatCannotBeOpenedLeavesTheOtherAndTheStatusAlone) {
+  EXPECT_EQ(clsan({"--log-file=missing/log", "--json=log", "true"}).status, 0);
+  EXPECT_THAT(read_file(folder / "log"), HasSubstr("never loaded"));
 }
 
 TEST_F(CommandLogs, TheProgramIsNeverOverwritten) {

@@ -30,6 +30,16 @@ TEST(FullDisk, JsonLogIsSaidToBeLost) {
 // Unlike a folder without permissions, this stops root too.
 constexpr const char* kUnwritable = "/dev/null/folder";
 
+TEST(UnwritableFolder, LogCostsOneNoteAndReportsGoToStandardError) {
+  for (const Wrapping wrapping : {Wrapping::command, Wrapping::layer}) {
+    for (const std::string option : {"log-file=", "json="}) {
+      const Result result = run({.wrapping = wrapping, .options = {option + kUnwritable + "/log"}}, overflow);
+      EXPECT_THAT(result, AllOf(WentOn(), Logs({"cannot open the log '/dev/null/folder/log': Not a directory"})));
+      EXPECT_EQ(result.err.find(kUnwritable), result.err.rfind(kUnwritable)) << result.err;
+    }
+  }
+}
+
 TEST(UnwritableFolder, CacheCostsOneNoteAndNoTwin) {
   const Result result = run_with(std::string("cache-dir=") + kUnwritable);
   EXPECT_THAT(result, AllOf(WentOn(), HasNote({{"message", Mentions({kUnwritable, "cannot be written"})}}),

@@ -154,15 +154,24 @@ TEST_F(Reporter, LogFileIsAppendedToInPlaceOfStandardError) {
   EXPECT_EQ(file("stderr"), "");
 }
 
-TEST_F(Reporter, LogThatCannotBeOpenedIsNamedAtTheStart) {
+TEST_F(Reporter, TextLogThatCannotBeOpenedGivesWayToStandardError) {
   run([] {
-    try {
-      start({.json = "missing/log"});
-    } catch (const config::Error& refusal) {
-      testing::write_file("refusal", refusal.what());
-    }
+    start({.log_file = "missing/log", .json = "log"});
+    submit(error());
   });
-  EXPECT_THAT(file("refusal"), HasSubstr("missing/log: No such file"));
+  EXPECT_THAT(file("stderr"), HasSubstr("missing/log': No such file or directory. Reports go to standard error "
+                                        "instead.\nclsan: error:"));
+  EXPECT_EQ(records("log").size(), 1);
+}
+
+TEST_F(Reporter, JsonLogThatCannotBeOpenedIsMentionedOnStandardErrorDespiteATextLog) {
+  run([] {
+    start({.log_file = "log", .json = "missing/log"});
+    submit(error());
+  });
+  EXPECT_THAT(file("stderr"),
+              EndsWith("missing/log': No such file or directory. The run goes on without a JSON log.\n"));
+  EXPECT_THAT(file("log"), StartsWith("clsan: error:"));
 }
 
 TEST_F(Reporter, FullDiskIsMentionedOnceAndLeavesErrnoAlone) {
