@@ -2,8 +2,7 @@ add_library(clsan_mock_driver MODULE driver.cpp fault.cpp identity.cpp late_uplo
 target_link_libraries(clsan_mock_driver PRIVATE clsan_opencl_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(clsan_mock_driver PRIVATE -O0)
 
-add_library(clsan_counting_layer MODULE counting_layer.cpp)
-target_link_libraries(clsan_counting_layer PRIVATE clsan_opencl_headers)
-
-add_library(clsan_never_running_layer MODULE never_running_layer.cpp)
-target_link_libraries(clsan_never_running_layer PRIVATE clsan_opencl_headers)
+foreach(name counting_layer never_running_layer)
+  add_library(clsan_${name} MODULE ${name}.cpp layer.cpp)
+  target_link_libraries(clsan_${name} PRIVATE clsan_opencl_headers)
+endforeach()

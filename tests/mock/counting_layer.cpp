@@ -1,16 +1,13 @@
 // A second layer, to load beside clsan. At exit it prints how many launches passed through it.
 
-#include <CL/cl_layer.h>
-
-#include <algorithm>
 #include <atomic>
 #include <cstdio>
-#include <cstring>
 
+#include "layer.h"
+
+namespace clsan::mock {
 namespace {
 
-cl_icd_dispatch next;
-cl_icd_dispatch own;
 std::atomic<bool> initialised = false;
 std::atomic<unsigned> launches = 0;
 
@@ -20,25 +17,12 @@ std::atomic<unsigned> launches = 0;
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void* value,
-                                                                size_t* size) {
-  constexpr cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-  if (name != CL_LAYER_API_VERSION || (value && capacity < sizeof version)) return CL_INVALID_VALUE;
-  if (value) std::memcpy(value, &version, sizeof version);
-  if (size) *size = sizeof version;
-  return CL_SUCCESS;
+void patch_layer(cl_icd_dispatch& table) {
+  table.clEnqueueNDRangeKernel = [](auto... parameters) {
+    ++launches;
+    return below().clEnqueueNDRangeKernel(parameters...);
+  };
+  initialised = true;
 }
 
-extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target,
-                                                             cl_uint* entries_used, const cl_icd_dispatch** table) {
-  *entries_used = std::min<cl_uint>(entries, sizeof next / sizeof(void*));
-  std::memcpy(&next, target, *entries_used * sizeof(void*));
-  own = next;
-  own.clEnqueueNDRangeKernel = [](auto... parameters) {
-    ++launches;
-    return next.clEnqueueNDRangeKernel(parameters...);
-  };
-  *table = &own;
-  initialised = true;
-  return CL_SUCCESS;
-}
+}  // namespace clsan::mock

@@ -1,17 +1,12 @@
 // A layer to load below clsan. Through it, every unfinished command is CL_SUBMITTED, whether it waits or runs.
 
-#include <CL/cl_layer.h>
+#include "layer.h"
 
-#include <algorithm>
-#include <cstring>
-
+namespace clsan::mock {
 namespace {
 
-cl_icd_dispatch next;
-cl_icd_dispatch own;
-
 cl_int get_event_info(cl_event event, cl_event_info name, size_t capacity, void* value, size_t* size) {
-  const cl_int status = next.clGetEventInfo(event, name, capacity, value, size);
+  const cl_int status = below().clGetEventInfo(event, name, capacity, value, size);
   auto* state =
       status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS ? static_cast<cl_int*>(value) : nullptr;
   if (state && *state > CL_COMPLETE) *state = CL_SUBMITTED;
@@ -20,21 +15,6 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t capacity, void*
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void* value,
-                                                                size_t* size) {
-  constexpr cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-  if (name != CL_LAYER_API_VERSION || (value && capacity < sizeof version)) return CL_INVALID_VALUE;
-  if (value) std::memcpy(value, &version, sizeof version);
-  if (size) *size = sizeof version;
-  return CL_SUCCESS;
-}
+void patch_layer(cl_icd_dispatch& table) { table.clGetEventInfo = get_event_info; }
 
-extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target,
-                                                             cl_uint* entries_used, const cl_icd_dispatch** table) {
-  *entries_used = std::min<cl_uint>(entries, sizeof next / sizeof(void*));
-  std::memcpy(&next, target, *entries_used * sizeof(void*));
-  own = next;
-  own.clGetEventInfo = get_event_info;
-  *table = &own;
-  return CL_SUCCESS;
-}
+}  // namespace clsan::mock
