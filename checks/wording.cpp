@@ -61,10 +61,6 @@ void describe_launch(const launch::Launch& launch, std::string_view title, std::
 
 }  // namespace
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string_view noun_for(const shadow::Object& object) {
   constexpr std::array kMemory{"buffer", "sub-buffer", "image", "pipe", "SVM allocation"};
   constexpr std::array kOthers{"context", "command queue", "", "sampler", "program", "kernel", "event", ""};

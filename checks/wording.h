@@ -4,14 +4,14 @@
 #include <string_view>
 
 #include "checks/binding.h"
+#include "config/text.h"
 #include "launch/launch.h"
 #include "report/finding.h"
 
-/// The phrases that findings share, so that each thing has one name.
+/// The phrases and fields that findings share, so that each thing has one name.
 namespace clsan::checks {
 
-/// "1 byte", "2 bytes".
-std::string counted(std::uint64_t count, std::string_view noun);
+using config::counted;
 
 std::string_view noun_for(const shadow::Object& object);
 

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include "report/printable.h"
+#include "config/text.h"
 
 namespace clsan::cli {
 namespace {
@@ -19,11 +18,7 @@ std::string_view kind_of(const compiler::Flaw& flaw) {
 std::string shown(std::string_view code) {
   std::string text(code);
   std::ranges::replace(text, '\t', ' ');
-  return report::printable(text);
-}
-
-std::size_t characters(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80; });
+  return config::printable(text);
 }
 
 std::string excerpt(const compiler::Position& position) {
@@ -33,9 +28,9 @@ std::string excerpt(const compiler::Position& position) {
   const std::size_t start = at - std::min(at, kContext);
   const std::string before = (start > 0 ? "..." : "") + shown(line.substr(start, at - start));
   const std::string_view rest = line.substr(at, kContext);
-  const std::size_t width = std::max<std::size_t>(characters(shown(rest.substr(0, position.length))), 1);
+  const std::size_t width = std::max<std::size_t>(config::characters(shown(rest.substr(0, position.length))), 1);
   return fmt::format("{:5} | {}{}{}\n{:5} | {}^{}\n", position.line, before, shown(rest),
-                     at + rest.size() < line.size() ? "..." : "", "", std::string(characters(before), ' '),
+                     at + rest.size() < line.size() ? "..." : "", "", std::string(config::characters(before), ' '),
                      std::string(width - 1, '~'));
 }
 
@@ -43,10 +38,10 @@ std::string excerpt(const compiler::Position& position) {
 
 std::string diagnostic(const compiler::Flaw& flaw) {
   const compiler::Position& position = flaw.position;
-  const std::string place = fmt::format("{}:{}:{}", report::printable(position.file), position.line, position.column);
-  std::string text = fmt::format("{}: error: {} [{}]\n", place, report::printable(flaw.message), kind_of(flaw));
+  const std::string place = fmt::format("{}:{}:{}", config::printable(position.file), position.line, position.column);
+  std::string text = fmt::format("{}: error: {} [{}]\n", place, config::printable(flaw.message), kind_of(flaw));
   text += excerpt(position);
-  if (!flaw.hint.empty()) text += fmt::format("{}: note: {}\n", place, report::printable(flaw.hint));
+  if (!flaw.hint.empty()) text += fmt::format("{}: note: {}\n", place, config::printable(flaw.hint));
   return text;
 }
 

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "compiler/location.h"
+#include "config/text.h"
 #include "report/reporter.h"
 
 namespace clsan::compiler {
@@ -93,7 +94,7 @@ void confine(pid_t child, std::chrono::seconds timeout) {
 }
 
 std::string too_slow(std::chrono::seconds timeout) {
-  return fmt::format("clsan-compiler took more than {} second{}", timeout.count(), timeout.count() == 1 ? "" : "s");
+  return "clsan-compiler took more than " + config::counted(timeout.count(), "second");
 }
 
 }  // namespace

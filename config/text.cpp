@@ -61,6 +61,14 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending) {
+  return (std::to_string(count) + ' ').append(noun).append(count == 1 ? "" : plural_ending);
+}
+
+std::size_t characters(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80; });
+}
+
 std::string lower_case(std::string_view text) {
   std::string result(text);
   std::ranges::transform(result, result.begin(),

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 
-/// Users' words in error messages.
+/// Reading users' text, and putting it into messages.
 namespace clsan::config {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// The text with control characters and invalid UTF-8 written as \xNN, so that it cannot forge a line or drive a
 /// terminal.
@@ -13,6 +17,12 @@ std::string printable(std::string_view text);
 
 /// printable(), in single quotes.
 std::string quote(std::string_view text);
+
+/// As in "1 error" and "2 processes".
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending = "s");
+
+/// The number of characters, which may be less than that of bytes.
+std::size_t characters(std::string_view utf8);
 
 std::string lower_case(std::string_view text);
 

@@ -20,7 +20,6 @@ using config::Error;
 
 constexpr auto kKeys = std::to_array<std::string_view>({"kind", "kernel", "argument", "library"});
 constexpr std::array kFields{&Rule::kind, &Rule::kernel, &Rule::argument, &Rule::library};
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::size_t kLongestValue = 4096;
 
 std::string_view brief(std::string_view word) { return word.substr(0, 60); }
@@ -82,7 +81,7 @@ void take_field(std::string_view& line, Rule& rule) {
 Rule parse_line(std::string_view line) {
   if (line.find('\0') != std::string_view::npos) throw Error("this is not UTF-8 text; save the file as that");
   // Files that were joined have one in the middle too.
-  take(line, kByteOrderMark);
+  take(line, config::kByteOrderMark);
   Rule rule;
   for (skip_blanks(line); !line.empty() && !line.starts_with('#'); skip_blanks(line)) take_field(line, rule);
   return rule;

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "config/text.h"
 #include "report/kinds.h"
-#include "report/printable.h"
 
 namespace clsan::report {
 namespace {
+
+using config::counted;
+using config::printable;
 
 constexpr std::size_t kMaxFrames = 6;
 constexpr std::size_t kMaxFunctionSize = 100;
@@ -30,10 +33,6 @@ void add_line(std::string& text, fmt::format_string<Args...> format, Args&&... a
   text += '\n';
 }
 
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 std::string headline(Kind kind, const std::optional<std::string>& kernel) {
   return fmt::format("{}{}{}", describe(kind).title, kernel ? " in kernel " : "", kernel.value_or(""));
 }
@@ -51,9 +50,7 @@ std::string shown(std::string text) {
   return printable(text);
 }
 
-bool begins_character(char byte) { return (byte & 0xc0) != 0x80; }
-
-std::size_t width_of(const std::string& text) { return std::ranges::count_if(shown(text), begins_character); }
+std::size_t width_of(const std::string& text) { return config::characters(shown(text)); }
 
 void add_source(std::string& text, const Excerpt& excerpt, Colour colour) {
   // Generated kernels often stand on one line.
@@ -108,7 +105,7 @@ std::string argument(const Tally& tally) {
 
 std::string coverage(const Summary& summary) {
   if (!summary.totals) return {};
-  const std::string launches = counted(summary.totals->launches, "launch", "launches");
+  const std::string launches = counted(summary.totals->launches, "launch", "es");
   const std::uint64_t left_out = summary.totals->launches_excluded;
   const std::string excluded = left_out > 0 ? fmt::format(", {} excluded", left_out) : "";
   if (summary.mode == config::Mode::fast) return fmt::format("; {} in fast mode{}", launches, excluded);
@@ -151,8 +148,8 @@ std::string to_text(const Summary& summary, Colour colour) {
     add_line(text, "clsan: seen {} times: {}{} [{}] (report {})", tally.occurrences, headline(tally.kind, tally.kernel),
              argument(tally), describe(tally.kind).id, tally.finding);
   }
-  text += "clsan: " + styled(colour, summary.errors > 0 ? kRed : kGreen, counted(summary.errors, "error", "errors"));
-  add_line(text, ", {}{}{}{}", counted(summary.warnings, "warning", "warnings"),
+  text += "clsan: " + styled(colour, summary.errors > 0 ? kRed : kGreen, counted(summary.errors, "error"));
+  add_line(text, ", {}{}{}{}", counted(summary.warnings, "warning"),
            summary.suppressed > 0 ? fmt::format(", {} suppressed", summary.suppressed) : "",
            summary.unlisted > 0 ? fmt::format(", {} more not listed", summary.unlisted) : "", coverage(summary));
   return text;

@@ -6,13 +6,13 @@
 #include <iostream>
 #include <set>
 
-#include "cli/counted.h"
 #include "cli/digest/junit.h"
 #include "cli/digest/log_file.h"
 #include "cli/digest/merger.h"
 #include "cli/digest/prose.h"
 #include "cli/digest/sarif.h"
 #include "cli/failure.h"
+#include "config/text.h"
 
 namespace clsan::cli {
 namespace {
@@ -34,7 +34,7 @@ std::vector<std::string> without_repeats(std::vector<std::string> logs) {
 void note_gaps(Digest& merged) {
   if (merged.processes == 0) merged.notes.push_back({"The logs show no process that was checked."});
   if (merged.unfinished > 0) {
-    merged.notes.push_back({counted(merged.unfinished, "process", "es") +
+    merged.notes.push_back({config::counted(merged.unfinished, "process", "es") +
                             " ended without a summary, as when killed, so some launches and repeats are not counted."});
   }
 }

@@ -8,7 +8,7 @@
 
 #include "cli/digest/place.h"
 #include "cli/digest/prose.h"
-#include "report/printable.h"
+#include "config/text.h"
 
 namespace clsan::cli::digest {
 namespace {
@@ -22,7 +22,7 @@ std::string for_xml(std::string text) {
 }
 
 void set(pugi::xml_node node, const char* name, std::string_view value) {
-  node.append_attribute(name) = for_xml(report::printable(value)).c_str();
+  node.append_attribute(name) = for_xml(config::printable(value)).c_str();
 }
 
 pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& printable_lines) {

@@ -7,14 +7,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "cli/counted.h"
 #include "cli/failure.h"
-#include "report/printable.h"
+#include "config/text.h"
 
 namespace clsan::cli::digest {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 struct BadLine {
   std::uint64_t number = 0;
@@ -22,7 +19,7 @@ struct BadLine {
 };
 
 std::string_view trimmed(std::string_view line) {
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  if (line.starts_with(config::kByteOrderMark)) line.remove_prefix(config::kByteOrderMark.size());
   // A file system may leave zeros in place of the last bytes before a crash.
   return line.substr(0, line.find_last_not_of(std::string_view(" \t\r\0", 4)) + 1);
 }
@@ -34,7 +31,7 @@ Failure cannot_read(const std::string& name, std::string_view reason) {
 }  // namespace
 
 Skipped read_log(const std::string& path, const std::function<void(Record, std::uint64_t line)>& consume) {
-  const std::string name = report::printable(path);
+  const std::string name = config::printable(path);
   std::ifstream file;
   if (path != "-") file.open(path);
   std::istream& input = path == "-" ? std::cin : file;
@@ -56,7 +53,7 @@ Skipped read_log(const std::string& path, const std::function<void(Record, std::
       any_record = true;
       cut_off_line = 0;
     } catch (const BadRecord& error) {
-      if (bad++ == 0) first_bad = {number, report::printable(error.what())};
+      if (bad++ == 0) first_bad = {number, config::printable(error.what())};
       cut_off_line = error.cut_off ? number : 0;
     }
   }
@@ -70,7 +67,7 @@ Skipped read_log(const std::string& path, const std::function<void(Record, std::
   Skipped skipped{.damaged = bad > 0};
   if (bad > 0) {
     skipped.messages.push_back(fmt::format("{}:{}: {}; skipped {} in this log", name, first_bad.number,
-                                           first_bad.reason, counted(bad, "damaged line")));
+                                           first_bad.reason, config::counted(bad, "damaged line")));
   }
   if (cut_off_line != 0) {
     skipped.messages.push_back(fmt::format("{}:{}: skipped the last line, which is cut off", name, cut_off_line));

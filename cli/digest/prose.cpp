@@ -4,18 +4,17 @@
 
 #include <algorithm>
 
-#include "cli/counted.h"
+#include "config/text.h"
 #include "report/kinds.h"
-#include "report/printable.h"
 
 namespace clsan::cli::digest {
 namespace {
 
-std::string processes(std::uint64_t count) { return counted(count, "process", "es"); }
+std::string processes(std::uint64_t count) { return config::counted(count, "process", "es"); }
 
 std::string coverage(const Digest& digest) {
   const Counts& counts = digest.counts;
-  const std::string launches = counted(counts.launches, "launch", "es");
+  const std::string launches = config::counted(counts.launches, "launch", "es");
   const bool all_fast = digest.modes.size() == 1 && digest.modes.contains("fast");
   std::string text = all_fast ? launches + " in fast mode"
                               : fmt::format("{} of {} instrumented", counts.launches_instrumented, launches);
@@ -26,7 +25,8 @@ std::string coverage(const Digest& digest) {
 std::string summary_line(const Digest& digest) {
   const std::uint64_t errors = std::ranges::count_if(digest.findings, &Folded::is_error);
   const Counts& counts = digest.counts;
-  std::string text = counted(errors, "error") + ", " + counted(digest.findings.size() - errors, "warning");
+  std::string text =
+      config::counted(errors, "error") + ", " + config::counted(digest.findings.size() - errors, "warning");
   if (counts.suppressed > 0) text += fmt::format(", {} suppressed", counts.suppressed);
   if (counts.unlisted > 0) text += fmt::format(", {} more not listed", counts.unlisted);
   return fmt::format("clsan: {}; {} in {}\n", text, coverage(digest), processes(digest.processes));
@@ -45,7 +45,7 @@ std::optional<std::string> second_work_item(const report::Finding& finding) {
 
 std::string headline(const Folded& folded) {
   const auto& kernel = folded.finding.kernel;
-  return report::printable(std::string(report::describe(folded.finding.kind).title) +
+  return config::printable(std::string(report::describe(folded.finding.kind).title) +
                            (kernel ? " in kernel " + *kernel : ""));
 }
 
@@ -64,7 +64,7 @@ std::string to_text(const Folded& folded, report::Colour colour) {
 std::optional<std::string> shortfall(const Digest& digest) {
   if (digest.processes == 0) return "Nothing was checked.";
   if (digest.counts.fallbacks == 0) return std::nullopt;
-  return counted(digest.counts.fallbacks, "launch", "es") + " got fewer checks than the mode promises.";
+  return config::counted(digest.counts.fallbacks, "launch", "es") + " got fewer checks than the mode promises.";
 }
 
 std::string closing_text(const Digest& digest, report::Colour colour) {

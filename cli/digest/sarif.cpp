@@ -8,8 +8,8 @@
 
 #include "cli/digest/place.h"
 #include "cli/digest/prose.h"
+#include "config/text.h"
 #include "report/kinds.h"
-#include "report/printable.h"
 
 namespace clsan::cli::digest {
 namespace {
@@ -30,12 +30,12 @@ std::string uri_of(std::string_view path) {
   return uri;
 }
 
-Json message(std::string_view text) { return {{"text", report::printable(text)}}; }
+Json message(std::string_view text) { return {{"text", config::printable(text)}}; }
 
 /// The log counts bytes, and SARIF counts characters.
 std::size_t character_column(std::string_view line, std::size_t column) {
-  const auto continues = [](unsigned char byte) { return (byte & 0xc0U) == 0x80; };
-  return column - std::ranges::count_if(line.substr(0, column - 1), continues);
+  const std::string_view before = line.substr(0, column - 1);
+  return column - (before.size() - config::characters(before));
 }
 
 Json region(const report::Excerpt& place) {
@@ -55,7 +55,7 @@ Json physical_location(const report::Excerpt& place) {
 }
 
 Json function_named(const std::string& name) {
-  return Json::array({{{"name", report::printable(name)}, {"kind", "function"}}});
+  return Json::array({{{"name", config::printable(name)}, {"kind", "function"}}});
 }
 
 Json stack(const report::Backtrace& backtrace, const SourceTree& tree) {
@@ -67,7 +67,7 @@ Json stack(const report::Backtrace& backtrace, const SourceTree& tree) {
     }
     if (!frame.function.empty()) location["logicalLocations"] = function_named(frame.function);
     frames.push_back({{"location", location}});
-    if (!frame.module.empty()) frames.back()["module"] = report::printable(frame.module);
+    if (!frame.module.empty()) frames.back()["module"] = config::printable(frame.module);
   }
   return {{"message", message(backtrace.label)}, {"frames", frames}};
 }
@@ -94,7 +94,7 @@ Json result(const Folded& folded, SourceTree& tree) {
   const report::Excerpt shown = place_to_show(folded, tree);
   Json location{{"physicalLocation", physical_location(shown)}};
   if (finding.kernel) location["logicalLocations"] = function_named(*finding.kernel);
-  Json object{{"ruleId", report::printable(folded.kind)},   {"level", report::name(finding.severity)},
+  Json object{{"ruleId", config::printable(folded.kind)},   {"level", report::name(finding.severity)},
               {"message", {{"text", explanation(folded)}}}, {"locations", Json::array({location})},
               {"occurrenceCount", folded.occurrences},      {"properties", {{"processes", folded.processes}}}};
   if (finding.other) object["relatedLocations"].push_back(other_access(finding, shown, tree));
@@ -110,7 +110,7 @@ Json result(const Folded& folded, SourceTree& tree) {
 Json rules(const Digest& digest) {
   std::map<std::string, std::string_view> titles;
   for (const Folded& folded : digest.findings) {
-    titles[report::printable(folded.kind)] = report::describe(folded.finding.kind).title;
+    titles[config::printable(folded.kind)] = report::describe(folded.finding.kind).title;
   }
   Json list = Json::array();
   for (const auto& [id, title] : titles) list.push_back({{"id", id}, {"shortDescription", message(title)}});

@@ -5,13 +5,12 @@
 #include <fstream>
 #include <map>
 #include <span>
+#include "config/text.h"
 
 namespace clsan::cli::digest {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 using Lines = std::span<const std::string>;
 
@@ -19,7 +18,7 @@ std::vector<std::string> lines_of(const fs::path& file) {
   std::vector<std::string> lines;
   std::ifstream input(file);
   for (std::string line; std::getline(input, line);) {
-    if (lines.empty() && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+    if (lines.empty() && line.starts_with(config::kByteOrderMark)) line.erase(0, config::kByteOrderMark.size());
     if (line.ends_with('\r')) line.pop_back();
     const bool is_ascii = std::ranges::all_of(line, [](unsigned char byte) { return byte < 0x80; });
     lines.push_back(is_ascii ? std::move(line) : as_logged(line));

@@ -6,13 +6,12 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "cli/counted.h"
 #include "cli/doctor/setup.h"
 #include "cli/doctor/trial.h"
 #include "cli/program.h"
 #include "cli/scratch.h"
 #include "config/session.h"
-#include "report/printable.h"
+#include "config/text.h"
 
 namespace clsan::cli {
 namespace {
@@ -23,7 +22,7 @@ constexpr int kFoundProblems = 1;
 class Chart {
  public:
   static void row(std::string_view subject, std::string_view state, std::string_view text) {
-    std::cout << fmt::format("{:<11}{:<9}{}\n", subject, state, report::printable(text)) << std::flush;
+    std::cout << fmt::format("{:<11}{:<9}{}\n", subject, state, config::printable(text)) << std::flush;
   }
 
   /// Returns whether all is well.
@@ -63,7 +62,7 @@ void examine(const Diagnose& request, Chart& chart) {
   const auto [devices, verdict] = doctor::list_devices();
   if (!chart.add("devices", verdict)) return;
   for (std::size_t device = 0; device < devices.size(); ++device) {
-    std::cout << '\n' << report::printable(devices[device]) << '\n' << std::flush;
+    std::cout << '\n' << config::printable(devices[device]) << '\n' << std::flush;
     for (const config::Mode mode : {config::Mode::fast, config::Mode::precise, config::Mode::deep}) {
       chart.add(fmt::format("  {}", config::name(mode)),
                 doctor::try_overflow(device, trial_options(request.options, mode), scratch.path()));
@@ -82,7 +81,7 @@ Ending execute(const Diagnose& request) {
 
   Chart chart;
   examine(request, chart);
-  std::cout << "\nclsan: " << counted(chart.problems(), "problem") << '\n' << std::flush;
+  std::cout << "\nclsan: " << config::counted(chart.problems(), "problem") << '\n' << std::flush;
   return {chart.problems() == 0 ? 0 : kFoundProblems};
 }
 

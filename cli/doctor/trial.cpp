@@ -7,12 +7,12 @@
 #include <sstream>
 
 #include "cli/capture.h"
-#include "cli/counted.h"
 #include "cli/digest/log_file.h"
 #include "cli/doctor/probe.h"
 #include "cli/doctor/setup.h"
 #include "cli/environment.h"
 #include "config/paths.h"
+#include "config/text.h"
 
 namespace clsan::cli::doctor {
 namespace {
@@ -37,7 +37,7 @@ Verdict problem(std::string text, std::string fix, const Captured& run) {
 }
 
 std::string failure_of(const Ending& ending) {
-  if (ending.signal == SIGALRM) return "did not finish in " + counted(probe::kSecondsAllowed, "second");
+  if (ending.signal == SIGALRM) return "did not finish in " + config::counted(probe::kSecondsAllowed, "second");
   return ending.signal != 0 ? std::string("died: ") + ::strsignal(ending.signal) : "failed";
 }
 

@@ -4,13 +4,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "config/text.h"
 #include "report/json.h"
-#include "report/printable.h"
 #include "report/text.h"
 
 namespace clsan::report {
 namespace {
 
+using config::printable;
 using Json = nlohmann::json;
 using ::testing::HasSubstr;
 
