@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include "config/text.h"
+#include "report/kinds.h"
 
 namespace clsan::cli {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 constexpr std::size_t kContext = 120;
 
 std::string_view kind_of(const compiler::Flaw& flaw) {
-  return flaw.is == compiler::Flaw::Is::address_space_cast ? "address-space-cast" : "arg-declaration";
+  const bool is_cast = flaw.is == compiler::Flaw::Is::address_space_cast;
+  return report::describe(is_cast ? report::Kind::address_space_cast : report::Kind::arg_declaration).id;
 }
 
 std::string shown(std::string_view code) {

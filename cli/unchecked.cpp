@@ -1,15 +1,13 @@
 #include "cli/unchecked.h"
 
-#include <unistd.h>
-
 #include <fstream>
 #include <iostream>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
 #include "config/paths.h"
 #include "config/text.h"
+#include "report/json.h"
 
 namespace clsan::cli {
 namespace {
@@ -46,9 +44,7 @@ void report_unchecked_run(const config::Options& options, const std::optional<st
   }
   std::cerr << text;
   if (!is_standard_error(options.log_file)) append(options.log_file, text);
-
-  const nlohmann::ordered_json record{{"schema", 1}, {"type", "note"}, {"pid", ::getpid()}, {"message", message}};
-  append(options.json, record.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
+  append(options.json, report::to_json(report::Note{message}));
 }
 
 }  // namespace clsan::cli

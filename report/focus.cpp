@@ -1,15 +1,14 @@
 #include "report/focus.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "report/reporter.h"
+#include "report/rules.h"
 
 namespace clsan::report {
 
 bool is_excluded(const std::string& kernel) {
-  const auto matches = [&](const std::string& glob) { return fnmatch(glob.c_str(), kernel.c_str(), 0) == 0; };
+  const auto matches = [&](const std::string& glob) { return glob_matches(glob, kernel); };
   const config::Options& chosen = options();
   return (!chosen.kernels.empty() && std::ranges::none_of(chosen.kernels, matches)) ||
          std::ranges::any_of(chosen.exclude_kernels, matches);

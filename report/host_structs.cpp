@@ -1,6 +1,5 @@
 #include "report/host_structs.h"
 
-#include <filesystem>
 #include <map>
 
 #include "report/debug_info.h"
@@ -23,7 +22,7 @@ struct Searches {
 
 bool is_programs_own(const Module* module) {
   if (module == nullptr) return false;
-  const std::string name = std::filesystem::path(module->path).filename();
+  const std::string_view name = base_name(module->path);
   return !name.starts_with("libclsan.so") && !name.starts_with("libOpenCL") && !name.starts_with("libc.so") &&
          !name.starts_with("libstdc++");
 }

@@ -12,8 +12,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kSchema = 1;
-
 template <typename Value>
 void put(Json& object, const char* key, const std::optional<Value>& value) {
   if (value) object[key] = *value;

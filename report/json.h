@@ -10,6 +10,8 @@
 /// Reports as scripts read them: one record of the JSON log, with its newline.
 namespace clsan::report {
 
+inline constexpr int kSchema = 1;
+
 std::string to_json(const Finding& finding, std::span<const Backtrace> backtraces);
 std::string to_json(const Note& note);
 std::string to_json(const Summary& summary);

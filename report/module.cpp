@@ -55,7 +55,7 @@ Module describe(const dl_phdr_info& info) {
 }
 
 bool is_named(const Module& module, std::initializer_list<std::string_view> prefixes) {
-  const auto name = std::string_view{module.path}.substr(module.path.rfind('/') + 1);
+  const std::string_view name = base_name(module.path);
   return !module.is_program && std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
 

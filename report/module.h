@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace clsan::report {
 
@@ -23,6 +24,8 @@ struct AddressRange {
   std::uintptr_t begin = UINTPTR_MAX;
   std::uintptr_t end = 0;
 };
+
+inline std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::optional<Module> module_holding(std::uintptr_t address);
 AddressRange range_of_module_holding(std::uintptr_t address);

@@ -26,13 +26,11 @@ Stack guilty_stack(const Finding& finding) {
   return finding.stacks.empty() ? Stack{} : finding.stacks.front().stack;
 }
 
-std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 /// libfoo.so for libfoo.so.1.2.
-std::string without_version(const std::string& path) {
+std::string without_version(std::string_view path) {
   const std::size_t suffix = path.rfind(".so.");
   const bool has_version = suffix != std::string::npos && path.find('/', suffix) == std::string::npos;
-  return has_version ? path.substr(0, suffix + 3) : path;
+  return std::string{has_version ? path.substr(0, suffix + 3) : path};
 }
 
 /// The paths of the libraries, executable and scripts that made the call, innermost first.
@@ -46,7 +44,7 @@ std::vector<std::string> callers_in(Stack stack) {
 }
 
 bool names_library(const std::string& glob, const std::string& path) {
-  const std::string name = glob.find('/') == std::string::npos ? base_name(path) : path;
+  const std::string name{glob.find('/') == std::string::npos ? base_name(path) : path};
   return glob_matches(glob, name) || glob_matches(glob, without_version(name));
 }
 

@@ -1,17 +1,12 @@
 #include "report/symbolizer.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace clsan::report {
 namespace {
 
 // A native library's calls must leave room in the report for the script that called it.
 constexpr std::size_t kMostAboveScript = 3;
-
-bool is_named(const std::filesystem::path& module, std::string_view prefix) {
-  return module.filename().native().starts_with(prefix);
-}
 
 bool is_outermost(const Frame& frame) {
   return frame.function == "main" || frame.function.starts_with("__libc_start_");
@@ -33,7 +28,7 @@ std::vector<Frame> Symbolizer::frames(Stack stack) {
     std::ranges::move(frames_at(modules[index], addresses[index], files), std::back_inserter(frames));
   }
   // Threads and stripped programs show no main, and begin in the C library.
-  while (!frames.empty() && is_named(frames.back().module, "libc.so")) frames.pop_back();
+  while (!frames.empty() && base_name(frames.back().module).starts_with("libc.so")) frames.pop_back();
   if (!stack.script().empty()) frames.resize(std::min(frames.size(), kMostAboveScript));
   for (const ScriptFrame& call : stack.script()) frames.push_back({call.function, call.file, call.line});
   return frames;

@@ -7,6 +7,7 @@
 
 #include "config/text.h"
 #include "report/kinds.h"
+#include "report/module.h"
 
 namespace clsan::report {
 namespace {
@@ -31,10 +32,6 @@ template <typename... Args>
 void add_line(std::string& text, fmt::format_string<Args...> format, Args&&... args) {
   text += printable(fmt::format(format, std::forward<Args>(args)...));
   text += '\n';
-}
-
-std::string headline(Kind kind, const std::optional<std::string>& kernel) {
-  return fmt::format("{}{}{}", describe(kind).title, kernel ? " in kernel " : "", kernel.value_or(""));
 }
 
 std::string source_position(const Excerpt& excerpt) {
@@ -72,8 +69,6 @@ void add_source(std::string& text, const Excerpt& excerpt, Colour colour) {
   const std::string caret = fmt::format("{:~<{}}", "^", std::max<std::size_t>(width_of(line.substr(at, length)), 1));
   text += fmt::format("{:{}}{}\n", "", width_of(lead), styled(colour, kGreen, caret));
 }
-
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string place(const Frame& frame) {
   if (!frame.file.empty() && frame.line != 0) return fmt::format("{}:{}", base_name(frame.file), frame.line);
@@ -113,6 +108,10 @@ std::string coverage(const Summary& summary) {
 }
 
 }  // namespace
+
+std::string headline(Kind kind, const std::optional<std::string>& kernel) {
+  return fmt::format("{}{}{}", describe(kind).title, kernel ? " in kernel " : "", kernel.value_or(""));
+}
 
 Colour terminal_colour() {
   const char* refused = std::getenv("NO_COLOR");

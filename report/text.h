@@ -15,6 +15,9 @@ enum class Colour : std::uint8_t { off, on };
 /// What a terminal should get, going by NO_COLOR and TERM.
 Colour terminal_colour();
 
+/// As in "out-of-bounds write in kernel square". The kernel's name is not yet made printable.
+std::string headline(Kind kind, const std::optional<std::string>& kernel);
+
 std::string to_text(const Finding& finding, std::span<const Backtrace> backtraces, Colour colour = Colour::off);
 std::string to_text(const Note& note, Colour colour = Colour::off);
 std::string to_text(const Summary& summary, Colour colour = Colour::off);

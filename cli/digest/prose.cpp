@@ -44,9 +44,7 @@ std::optional<std::string> second_work_item(const report::Finding& finding) {
 }  // namespace
 
 std::string headline(const Folded& folded) {
-  const auto& kernel = folded.finding.kernel;
-  return config::printable(std::string(report::describe(folded.finding.kind).title) +
-                           (kernel ? " in kernel " + *kernel : ""));
+  return config::printable(report::headline(folded.finding.kind, folded.finding.kernel));
 }
 
 std::string to_text(const Folded& folded, report::Colour colour) {

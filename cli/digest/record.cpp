@@ -6,14 +6,13 @@
 #include <nlohmann/json.hpp>
 
 #include "config/text.h"
+#include "report/json.h"
 #include "report/kinds.h"
 
 namespace clsan::cli::digest {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr int kSchema = 1;
 
 template <typename Value>
 Value required(const Json& object, const char* key) {
@@ -149,7 +148,7 @@ Json parse_json(std::string_view line) {
 
 Record parse_record(std::string_view line) {
   const Json json = parse_json(line);
-  if (const int schema = required<int>(json, "schema"); schema != kSchema) {
+  if (const int schema = required<int>(json, "schema"); schema != report::kSchema) {
     throw BadRecord("it has schema " + std::to_string(schema) + ", which this version of clsan does not read");
   }
   Record record;
