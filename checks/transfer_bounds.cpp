@@ -53,10 +53,8 @@ std::optional<report::Finding> linear_bounds(const Transfer& transfer, size_t of
 }
 
 std::optional<report::Finding> rectangle_bounds(const Transfer& transfer, const Rectangle& rectangle) {
-  const auto& [origin, region, given_row_pitch, given_slice_pitch] = rectangle;
+  const auto [origin, region, row_pitch, slice_pitch] = rectangle.with_pitches();
   if (region[0] == 0 || region[1] == 0 || region[2] == 0) return std::nullopt;
-  const size_t row_pitch = given_row_pitch != 0 ? given_row_pitch : region[0];
-  const size_t slice_pitch = given_slice_pitch != 0 ? given_slice_pitch : row_pitch * region[1];
   const Wide start = Wide{origin[2]} * slice_pitch + Wide{origin[1]} * row_pitch + origin[0];
   const Wide end = start + Wide{region[2] - 1} * slice_pitch + Wide{region[1] - 1} * row_pitch + region[0];
   if (end <= transfer.memory.size) return std::nullopt;
@@ -86,8 +84,9 @@ std::optional<report::Finding> image_bounds(const Transfer& transfer, const Trip
 
 std::optional<report::Finding> rectangle_shape(const Transfer& transfer, std::string_view side,
                                                const Rectangle& rectangle) {
-  const auto& [origin, region, given_row_pitch, slice_pitch] = rectangle;
-  const size_t row_pitch = given_row_pitch != 0 ? given_row_pitch : region[0];
+  const Triple& region = rectangle.region;
+  const size_t row_pitch = rectangle.with_pitches().row_pitch;
+  const size_t slice_pitch = rectangle.slice_pitch;
   const auto broken = [&](const std::string& rule, const char* hint) {
     return finding_for(transfer, fmt::format("{} was refused: {}.", transfer.call, rule), hint);
   };

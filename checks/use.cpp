@@ -15,8 +15,7 @@ Use transfer_use(const shadow::Memory& memory, Rectangle rectangle, bool writes)
     row_pitch = memory.pixels[0];
     slice_pitch = row_pitch * memory.pixels[1];
   }
-  if (row_pitch == 0) row_pitch = region[0];
-  if (slice_pitch == 0) slice_pitch = row_pitch * region[1];
+  rectangle = rectangle.with_pitches();
   const size_t begin = memory.origin + origin[2] * slice_pitch + origin[1] * row_pitch + origin[0];
   const size_t end = begin + (region[2] - 1) * slice_pitch + (region[1] - 1) * row_pitch + region[0];
   return {.reads = !writes,

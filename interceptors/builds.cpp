@@ -148,17 +148,10 @@ cl_int build_program(cl_program handle, cl_uint device_count, const cl_device_id
                         });
 }
 
-cl_int refuse_released(const cl_program* programs, cl_uint count) {
-  for (cl_program program : std::span{programs, programs ? count : 0}) {
-    if (const cl_int status = refuse_if_released(shadow::Sort::program, program)) return status;
-  }
-  return CL_SUCCESS;
-}
-
 cl_int compile_program(cl_program handle, cl_uint device_count, const cl_device_id* devices, const char* options,
                        cl_uint header_count, const cl_program* headers, const char** header_names, Notify notify,
                        void* data) {
-  if (const cl_int status = refuse_released(headers, header_count)) return status;
+  if (const cl_int status = refuse_if_any_released(headers, header_count)) return status;
   std::map<std::string, std::string> texts;
   for (cl_uint i = 0; headers && header_names && i < header_count; ++i) {
     if (header_names[i] && shadow::find(headers[i])) texts.emplace(header_names[i], shadow::source_of(headers[i]));
@@ -199,7 +192,7 @@ struct Link {
 
 cl_program link_program(cl_context handle, cl_uint device_count, const cl_device_id* devices, const char* options,
                         cl_uint input_count, const cl_program* inputs, Notify notify, void* data, cl_int* status) {
-  if (const cl_int refusal = refuse_released(inputs, input_count)) return failure<_cl_program>(refusal, status);
+  if (const cl_int refusal = refuse_if_any_released(inputs, input_count)) return failure<_cl_program>(refusal, status);
   const auto context = shadow::find(handle);
   const auto link =
       std::make_shared<Link>(notify, data, context && context->devices[0].quirks.link_needs_argument_info_option);

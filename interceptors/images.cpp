@@ -128,7 +128,7 @@ cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
   uses(Does::write, buffer, offset, size);
   if (size == 0) launch::assume_written(shadow::find(buffer).get());
   const launch::Marking marking{queue, count, list, {shadow::find(buffer), offset}, {size, 1, 1}};
-  if (const auto memory = shadow::find(buffer)) overwritten(memory.get(), 0, memory->size);
+  overwritten_anywhere(buffer);
   const shadow::Rebased to = shadow::rebase(buffer, offset);
   return explained(
       driver().clEnqueueCopyImageToBuffer(queue, image, to.buffer, origin, region, to.offset, count, list, event),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "interceptors/call.h"
 #include "shadow/objects.h"
@@ -13,6 +14,15 @@ cl_int invalid(shadow::Sort sort);
 
 /// Reports the current call's use of a released object, and returns the error that the call then gives.
 cl_int refuse_if_released(shadow::Sort sort, const void* handle);
+
+/// The same for a list, which may be null.
+template <shadow::TrackedHandle Handle>
+cl_int refuse_if_any_released(const Handle* handles, cl_uint count) {
+  for (Handle handle : std::span{handles, handles ? count : 0}) {
+    if (const cl_int status = refuse_if_released(shadow::Traits<Handle>::kSort, handle)) return status;
+  }
+  return CL_SUCCESS;
+}
 
 /// Keeps an object's handle valid until let_go(), as for a callback that will be given it.
 inline void hold(shadow::Object& object) { ++object.holds; }

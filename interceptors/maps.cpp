@@ -95,7 +95,8 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
     command.begin(blocking);
     void* pointer =
         driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, count, list, event, &status);
-    failure<void>(command.end(status), status_out);
+    command.end(status);
+    if (status_out) *status_out = status;
     mapped_to(pointer);
     return pointer;
   }

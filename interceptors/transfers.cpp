@@ -28,13 +28,8 @@ std::optional<Rectangle> rectangle(const size_t* origin, const size_t* region, s
 
 launch::Rows rows_of(cl_mem buffer, const std::optional<Rectangle>& part) {
   if (!part) return {};
-  const size_t row = part->row_pitch != 0 ? part->row_pitch : part->region[0];
-  const size_t slice = part->slice_pitch != 0 ? part->slice_pitch : row * part->region[1];
-  return {shadow::find(buffer), part->origin[0] + part->origin[1] * row + part->origin[2] * slice, row, slice};
-}
-
-void overwritten_anywhere(cl_mem buffer) {
-  if (const auto memory = shadow::find(buffer)) overwritten(memory.get(), 0, memory->size);
+  const auto [origin, region, row_pitch, slice_pitch] = part->with_pitches();
+  return {shadow::find(buffer), origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch, row_pitch, slice_pitch};
 }
 
 template <typename Pointer>
@@ -148,9 +143,7 @@ cl_int fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t p
 
 cl_int migrate(cl_command_queue queue, cl_uint buffer_count, const cl_mem* buffers, cl_mem_migration_flags flags,
                cl_uint count, const cl_event* list, cl_event* event) {
-  for (cl_mem buffer : std::span{buffers, buffers ? buffer_count : 0}) {
-    if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
-  }
+  if (const cl_int status = refuse_if_any_released(buffers, buffer_count)) return status;
   // A driver that migrates the whole parent would drop the canaries with the contents.
   flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
   return driver().clEnqueueMigrateMemObjects(queue, buffer_count, buffers, flags, count, list, event);

@@ -1,6 +1,7 @@
 #include "interceptors/uploads.h"
 
 #include "report/attempt.h"
+#include "shadow/objects.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -18,6 +19,10 @@ void uploaded(shadow::Memory* memory, size_t offset, const void* bytes, size_t s
 
 void overwritten(shadow::Memory* memory, size_t offset, size_t size) {
   if (memory) memory->sample().forget(memory->origin + offset, size);
+}
+
+void overwritten_anywhere(cl_mem buffer) {
+  if (const auto memory = shadow::find(buffer)) overwritten(memory.get(), 0, memory->size);
 }
 
 void download_begun() { has_begun_downloads = true; }

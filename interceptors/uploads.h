@@ -10,6 +10,7 @@ void uploaded(shadow::Memory* memory, size_t offset, const void* bytes, size_t s
 
 /// Something that clsan cannot read goes to the range.
 void overwritten(shadow::Memory* memory, size_t offset, size_t size);
+void overwritten_anywhere(cl_mem buffer);
 
 /// A command will write to host memory at a time of its own.
 void download_begun();
