@@ -10,6 +10,7 @@ clsan_room(interceptors
     escort.cpp
     events.cpp
     extensions.cpp
+    fences.cpp
     halt.cpp
     images.cpp
     kernels.cpp

@@ -1,10 +1,9 @@
-// Events, and the commands that only order others.
+// Events: waiting for them, asking about them and setting them.
 
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/ordering.h"
 #include "interceptors/results.h"
-#include "launch/watches.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -119,46 +118,6 @@ cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* da
   return status;
 }
 
-/// Runs a command that only orders others. `enqueue` reads the wait list, which the command may have lengthened.
-template <typename Enqueue>
-cl_int fence(checks::Fence effect, cl_command_queue queue, cl_uint& count, const cl_event*& list, cl_event* event,
-             Enqueue enqueue) {
-  Command command{queue, count, list, event, effect};
-  if (command.refusal() != CL_SUCCESS) return command.refusal();
-  command.begin(false);
-  if (command.queue() && effect.follows_earlier && effect.holds_later) launch::watch_of(*command.queue()).seal();
-  return command.end(enqueue());
-}
-
-cl_int marker(cl_command_queue queue, cl_event* event) {
-  cl_uint count = 0;
-  const cl_event* list = nullptr;
-  return fence({.follows_earlier = true}, queue, count, list, event,
-               [&] { return driver().clEnqueueMarker(queue, event); });
-}
-
-cl_int marker_with_wait_list(cl_command_queue queue, cl_uint count, const cl_event* list, cl_event* event) {
-  return fence({.follows_earlier = count == 0}, queue, count, list, event,
-               [&] { return driver().clEnqueueMarkerWithWaitList(queue, count, list, event); });
-}
-
-cl_int barrier(cl_command_queue queue) {
-  cl_uint count = 0;
-  const cl_event* list = nullptr;
-  return fence({.follows_earlier = true, .holds_later = true}, queue, count, list, nullptr,
-               [&] { return driver().clEnqueueBarrier(queue); });
-}
-
-cl_int barrier_with_wait_list(cl_command_queue queue, cl_uint count, const cl_event* list, cl_event* event) {
-  return fence({.follows_earlier = count == 0, .holds_later = true}, queue, count, list, event,
-               [&] { return driver().clEnqueueBarrierWithWaitList(queue, count, list, event); });
-}
-
-cl_int enqueue_wait(cl_command_queue queue, cl_uint count, const cl_event* list) {
-  return fence({.holds_later = true}, queue, count, list, nullptr,
-               [&] { return driver().clEnqueueWaitForEvents(queue, count, list); });
-}
-
 }  // namespace
 
 void install_events(cl_icd_dispatch& table) {
@@ -170,11 +129,6 @@ void install_events(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clGetEventProfilingInfo), get_profiling_info>(table);
   hook<CLSAN_ENTRY(clSetEventCallback), set_event_callback>(table);
   hook<CLSAN_ENTRY(clWaitForEvents), wait_for_events>(table);
-  hook<CLSAN_ENTRY(clEnqueueMarker), marker>(table);
-  hook<CLSAN_ENTRY(clEnqueueMarkerWithWaitList), marker_with_wait_list>(table);
-  hook<CLSAN_ENTRY(clEnqueueBarrier), barrier>(table);
-  hook<CLSAN_ENTRY(clEnqueueBarrierWithWaitList), barrier_with_wait_list>(table);
-  hook<CLSAN_ENTRY(clEnqueueWaitForEvents), enqueue_wait>(table);
 }
 
 }  // namespace clsan::interceptors

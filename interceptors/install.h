@@ -13,6 +13,7 @@ void install_builds(cl_icd_dispatch& table);
 void install_contexts(cl_icd_dispatch& table);
 void install_events(cl_icd_dispatch& table);
 void install_extensions(cl_icd_dispatch& table);
+void install_fences(cl_icd_dispatch& table);
 void install_images(cl_icd_dispatch& table);
 void install_kernels(cl_icd_dispatch& table);
 void install_launches(cl_icd_dispatch& table);
@@ -23,8 +24,8 @@ void install_transfers(cl_icd_dispatch& table);
 
 inline void install(cl_icd_dispatch& table) {
   for (const auto family : {install_arguments, install_buffers, install_builds, install_contexts, install_events,
-                            install_extensions, install_images, install_kernels, install_launches, install_maps,
-                            install_programs, install_svm, install_transfers}) {
+                            install_extensions, install_fences, install_images, install_kernels, install_launches,
+                            install_maps, install_programs, install_svm, install_transfers}) {
     family(table);
   }
 }
