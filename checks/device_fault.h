@@ -10,7 +10,7 @@
 namespace clsan::checks {
 
 struct Fault {
-  std::string symptom;  ///< Such as "clFinish returned CL_INVALID_COMMAND_QUEUE (-36)".
+  std::string symptom;  ///< Such as "clFinish gave CL_INVALID_COMMAND_QUEUE (-36)".
   std::optional<std::uintptr_t> address;
   report::Stack noticed_at;
 };

@@ -84,7 +84,7 @@ std::optional<report::Finding> launch_refused(const shadow::Kernel& kernel, cons
   if (!rule && geometry.work_items() == 0) rule = {"the global size is 0", "before OpenCL 2.1, skip an empty launch."};
   if (!rule) rule = {"the device does not take these sizes", "look for a negative number that became unsigned."};
 
-  report::Finding finding{
+  return report::Finding{
       .kind = report::Kind::launch_config,
       .message = fmt::format("Kernel {} cannot be launched: {}.", kernel.signature->name, rule->broken),
       .details = {fmt::format("{} returned {}{}.", device.name, status_name(status),
@@ -92,7 +92,6 @@ std::optional<report::Finding> launch_refused(const shadow::Kernel& kernel, cons
       .hint = rule->hint,
       .kernel = kernel.signature->name,
   };
-  return finding;
 }
 
 std::optional<report::Finding> local_memory(const shadow::Kernel& kernel, const shadow::Device& device,

@@ -7,7 +7,7 @@
 
 namespace clsan::checks {
 
-/// address-space-cast and arg-declaration. `build_log` is the driver's if the build failed, and else empty.
+/// address-space-cast and arg-declaration. `build_log` is the driver's log of a failed build, or empty to quote none.
 report::Finding source_flaw(const compiler::Flaw& flaw, bool built, std::string_view build_log);
 
 }  // namespace clsan::checks

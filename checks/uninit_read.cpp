@@ -2,7 +2,6 @@
 
 #include "checks/access_object.h"
 #include "checks/deep_fault.h"
-#include "checks/wording.h"
 
 namespace clsan::checks {
 

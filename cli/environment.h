@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-/// Colon-separated lists in this process's environment, which the program inherits.
+/// This process's environment, which the program inherits, and the colon-separated lists in it.
 namespace clsan::cli {
 
 /// Empty if the variable is not set.

@@ -8,6 +8,7 @@ namespace clsan::compiler {
 /// Where clsan-compiler belongs in the tree that holds lib/libclsan.so or bin/clsan.
 const std::filesystem::path& tool_path();
 
+/// The working directory at that time.
 const std::filesystem::path& first_directory();
 
 }  // namespace clsan::compiler

@@ -3,7 +3,8 @@
 #include <string>
 #include <string_view>
 
-/// Patterns for log paths: %p (process id), %h (host name), %q{VAR} (environment variable) and %% (a percent sign).
+/// Patterns for the paths in options: %p (process id), %h (host name), %q{VAR} (environment variable) and %% (a percent
+/// sign).
 namespace clsan::config {
 
 /// The path for this process. Throws Error for a malformed pattern or a variable that is not set;

@@ -1,11 +1,12 @@
 #include "interceptors/dependencies.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "checks/history.h"
-#include "interceptors/call.h"
 #include "interceptors/ordering.h"
 #include "launch/watches.h"
+#include "report/attempt.h"
 
 namespace clsan::interceptors {
 

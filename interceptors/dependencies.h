@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "checks/use.h"
 #include "shadow/objects.h"
