@@ -2,6 +2,11 @@ kernel void increment(global uint* values) { values[get_global_id(0)] += 1; }
 
 kernel void decrement(global uint* values) { values[get_global_id(0)] -= 1; }
 
+// Their index depends on data, so the host cannot prove them safe.
+kernel void raise(global uint* values) { values[get_global_id(0) + (values[get_global_id(0)] == INT_MAX)] += 2; }
+
+kernel void lower(global uint* values) { values[get_global_id(0) + (values[get_global_id(0)] == INT_MAX)] -= 2; }
+
 kernel void axpy(global float* y, global const float* x, float a) {
   const size_t i = get_global_id(0);
   y[i] += a * x[i];

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <random>
+#include <tuple>
 #include <vector>
 
 #include "device.h"
@@ -28,7 +29,7 @@ std::function<void()> launcher(const Device& device, const char* name, const cl:
   cl_uint index = 0;
   (kernel.setArg(index++, arguments), ...);
   // The arguments are captured because a kernel does not keep its buffers alive.
-  return [&device, kernel, global, local, arguments...] {
+  return [&device, kernel, global, local, kept = std::tuple{arguments...}] {
     device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
   };
 }
@@ -50,27 +51,31 @@ std::size_t floats_that_fit(const Device& device, std::size_t wanted) {
   return wanted;
 }
 
+/// Two kernels that undo each other's work.
+struct Pair {
+  const char* up;
+  const char* down;
+};
+constexpr Pair kPlain{"increment", "decrement"};
+constexpr Pair kIndirect{"raise", "lower"};
+
+template <const Pair& Kernels>
 Job repeated(const Device& device) {
-  return {tiny_launcher(device, "increment", tiny_buffer(device)), kLaunchesToSteadyState};
+  return {tiny_launcher(device, Kernels.up, tiny_buffer(device)), kLaunchesToSteadyState};
 }
 
-Job alternating(const Device& device, const cl::Buffer& first, const cl::Buffer& second) {
-  const std::array launches{tiny_launcher(device, "increment", first), tiny_launcher(device, "decrement", second)};
+template <const Pair& Kernels, bool SharesBuffer>
+Job alternating(const Device& device) {
+  const cl::Buffer first = tiny_buffer(device);
+  const std::array launches{tiny_launcher(device, Kernels.up, first),
+                            tiny_launcher(device, Kernels.down, SharesBuffer ? first : tiny_buffer(device))};
   return {[launches, turn = std::size_t{0}]() mutable { launches[turn++ % launches.size()](); },
           launches.size() * kLaunchesToSteadyState};
 }
 
-Job alternating_on_one_buffer(const Device& device) {
-  const cl::Buffer values = tiny_buffer(device);
-  return alternating(device, values, values);
-}
-
-Job alternating_on_two_buffers(const Device& device) {
-  return alternating(device, tiny_buffer(device), tiny_buffer(device));
-}
-
+template <const Pair& Kernels>
 Job waited(const Device& device) {
-  const auto step = [&device, launch = repeated(device).step] {
+  const auto step = [&device, launch = repeated<Kernels>(device).step] {
     launch();
     device.queue.finish();
   };
@@ -121,10 +126,13 @@ Job build_and_launch(const Device& device) {
 }
 
 constexpr auto kWorkloads = std::to_array<Workload>({
-    {"tiny_repeated", repeated},
-    {"tiny_alternating_one_buffer", alternating_on_one_buffer},
-    {"tiny_alternating_two_buffers", alternating_on_two_buffers},
-    {"tiny_waited", waited},
+    {"tiny_repeated", repeated<kPlain>},
+    {"tiny_alternating_one_buffer", alternating<kPlain, true>},
+    {"tiny_alternating_two_buffers", alternating<kPlain, false>},
+    {"tiny_waited", waited<kPlain>},
+    {"indirect_repeated", repeated<kIndirect>},
+    {"indirect_alternating", alternating<kIndirect, false>},
+    {"indirect_waited", waited<kIndirect>},
     {"axpy", axpy},
     {"gather", gather},
     {"matmul_tiled", matmul},

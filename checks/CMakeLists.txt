@@ -15,6 +15,7 @@ clsan_room(checks
     formula.cpp
     hang.cpp
     history.cpp
+    interval.cpp
     launch_config.cpp
     layouts.cpp
     leak.cpp
@@ -23,6 +24,7 @@ clsan_room(checks
     order.cpp
     overrun.cpp
     precision.cpp
+    proof.cpp
     red_zone.cpp
     source_flaw.cpp
     spelling.cpp

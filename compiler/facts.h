@@ -63,6 +63,8 @@ struct Formula {
   bool is_signed = true;
   std::int64_t value = 0;
   std::vector<Formula> operands;
+
+  bool operator==(const Formula&) const = default;
 };
 
 /// An access through a parameter that certainly happens in each work-item for which all the guards are non-zero.
@@ -114,6 +116,8 @@ struct KernelFacts {
   std::string name;
   Position position;
   std::vector<ParameterFacts> parameters;
+  /// It uses no memory but by the parameters' `accesses`, which all have offsets and happen only under their guards.
+  bool lists_all_accesses = false;
 };
 
 /// A fault in the source itself.

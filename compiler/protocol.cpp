@@ -33,7 +33,7 @@ auto fields(Is<ParameterFacts> auto& r) {
   return std::tie(r.name, r.takes, r.type, r.built_in, r.size, r.is_const, r.layout, r.may_read, r.may_write,
                   r.used_as_floating, r.is_recast, r.accesses);
 }
-auto fields(Is<KernelFacts> auto& r) { return std::tie(r.name, r.position, r.parameters); }
+auto fields(Is<KernelFacts> auto& r) { return std::tie(r.name, r.position, r.parameters, r.lists_all_accesses); }
 auto fields(Is<Flaw> auto& r) {
   return std::tie(r.is, r.kernel, r.arg_index, r.arg_name, r.position, r.message, r.hint);
 }

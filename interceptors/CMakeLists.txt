@@ -19,6 +19,7 @@ clsan_room(interceptors
     maps.cpp
     ordering.cpp
     programs.cpp
+    proofs.cpp
     results.cpp
     source_checks.cpp
     svm.cpp

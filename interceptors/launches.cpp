@@ -10,6 +10,7 @@
 #include "interceptors/extensions.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/proofs.h"
 #include "interceptors/source_checks.h"
 #include "launch/initialised.h"
 #include "launch/stand_ins.h"
@@ -120,6 +121,14 @@ cl_int launch_with_stand_ins(Command& command, const Kernel& kernel, const launc
   return status;
 }
 
+cl_int launch_as_it_is(Command& command, const Kernel& kernel, const launch::Watch::Order& order, cl_event* event,
+                       const Enqueue& enqueue) {
+  const auto launched = launch::watch_of(*command.queue()).launch(order, event, [&](cl_event* out) {
+    return enqueue(static_cast<cl_kernel>(kernel.handle), out);
+  });
+  return command.end_at(launched.position, launched.status);
+}
+
 cl_int launch_original(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
                        const Enqueue& enqueue_kernel) {
   check_sizes(kernel, geometry, false);
@@ -128,20 +137,25 @@ cl_int launch_original(Command& command, Kernel& kernel, const launch::Geometry&
   launch::StandIns stand_ins{kernel, *command.queue()};
   if (!stand_ins.empty()) stand_ins.put_in(command.wait_count(), command.wait_list());
   if (!stand_ins.empty()) return launch_with_stand_ins(command, kernel, stand_ins, geometry, event, enqueue);
-  const auto launched =
-      launch::watch_of(*command.queue()).launch({kernel.signature, kernel.arguments, geometry}, event, enqueue);
-  return command.end_at(launched.position, launched.status);
+  return launch_as_it_is(command, kernel, {kernel.signature, kernel.arguments, geometry}, event, enqueue_kernel);
+}
+
+cl_int launch_proven(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+                     const Enqueue& enqueue) {
+  check_sizes(kernel, geometry, true);
+  const launch::Watch::Order order{
+      .signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry, .is_proven = true};
+  return launch_as_it_is(command, kernel, order, event, enqueue);
 }
 
 cl_int launch_excluded(Command& command, const Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
-                       const Enqueue& enqueue_kernel) {
+                       const Enqueue& enqueue) {
   close_written_samples(kernel);
   launch::assume_written(kernel);
-  const auto enqueue = [&](cl_event* out) { return enqueue_kernel(static_cast<cl_kernel>(kernel.handle), out); };
-  const launch::Watch::Order order{
-      .signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry, .excluded = true};
-  const auto launched = launch::watch_of(*command.queue()).launch(order, event, enqueue);
-  return command.end_at(launched.position, launched.status);
+  return launch_as_it_is(
+      command, kernel,
+      {.signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry, .excluded = true}, event,
+      enqueue);
 }
 
 /// Returns the launch's position in the queue. Throws launch::NoTwin.
@@ -161,6 +175,8 @@ std::uint64_t launch_twin(const shadow::Queue& queue, Kernel& kernel, const laun
 
 cl_int launch_checked(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
                       const Enqueue& enqueue) {
+  if (!arguments_may_be_set_unseen() && needs_no_watching(kernel, geometry))
+    return launch_proven(command, kernel, geometry, event, enqueue);
   if (report::options().mode == config::Mode::fast) return launch_original(command, kernel, geometry, event, enqueue);
   std::string shortfall;
   const auto explained = [&](cl_int status) {

@@ -17,6 +17,8 @@ constexpr size_t kMostUnscanned = 64;  // Allocations; it bounds the searches am
 constexpr size_t kCollectEvery = 256;  // Checkpoints.
 constexpr size_t kMostRivals = 8;
 constexpr size_t kMostUnmarked = 64;  // Runs.
+constexpr const char* kRefused =
+    "The driver refused clsan's own commands, so some launches' red zones were not scanned.";
 
 bool host_may_write_unseen(const shadow::Memory& memory) {
   return memory.form == shadow::Memory::Form::svm && (memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
@@ -51,12 +53,13 @@ Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::fu
   const bool repeats = !singly && repeatable_ && repeatable_->arguments == order.arguments &&
                        repeatable_->geometry == order.geometry &&
                        (repeatable_->twin != nullptr) == (order.twin != nullptr);
-  const bool is_safe = order.twin && order.twin->is_safe();
+  const bool is_safe = order.is_safe();
   std::shared_ptr<Launch> launch;
   std::vector<Target> targets;
   if (!repeats) {
     report::attempt([&] {
       if (!is_safe) targets = targets_of(signature, *order.arguments);
+      paint(targets);
       launch = prepare(order, targets, singly);
     });
   }
@@ -77,7 +80,8 @@ Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::fu
   if (is_early) ++signature.launches;
   if (order.excluded) counters().excluded_launches.fetch_add(1, std::memory_order_relaxed);
   last_is_excluded_ = order.excluded;
-  if (order.twin) counters().twin_launches.fetch_add(1, std::memory_order_relaxed);
+  if (order.twin || (order.is_proven && report::options().mode != config::Mode::fast))
+    counters().instrumented_launches.fetch_add(1, std::memory_order_relaxed);
   last_has_event_ = event != nullptr;
   ++position_;
   if (repeats) repeatable_->last_number.store(number, std::memory_order_relaxed);
@@ -99,10 +103,34 @@ Watch::Written* Watch::find_written(const shadow::Allocation& allocation) {
   return found == written_.end() ? nullptr : &*found;
 }
 
+void Watch::require_painted(shadow::Allocation& allocation) const {
+  if (!allocation.is_painted && allocation.painter != this) allocation.paint_now();
+}
+
+void Watch::paint(std::vector<Target>& targets) {
+  std::vector<shadow::Allocation*> blank;
+  for (const Target& target : targets) {
+    shadow::Allocation& allocation = *target.memory->allocation;
+    if (!allocation.is_painted && !allocation.painter && !out_of_order_) blank.push_back(&allocation);
+  }
+  if (!blank.empty() && scanner_->paint(blank)) {
+    for (shadow::Allocation* allocation : blank) allocation->painter = this;
+  }
+  std::erase_if(targets, [&](const Target& target) {
+    try {
+      require_painted(*target.memory->allocation);
+      return false;
+    } catch (const shadow::CannotPad&) {
+      if (workshop_->device_answers()) report::note({kRefused});
+      return true;
+    }
+  });
+}
+
 std::shared_ptr<Launch> Watch::prepare(const Order& order, const std::vector<Target>& targets, bool singly) {
   const shadow::Signature& signature = *order.signature;
-  const bool needs_no_marks =
-      (runs_are_safe_ && order.twin && order.twin->is_safe()) || (last_is_excluded_ && order.excluded);
+  const bool needs_no_marks = (runs_are_safe_ && order.is_safe()) || (last_is_excluded_ && order.excluded);
+  const bool starts_a_run = !runs_.empty() && (runs_are_safe_ || runs_.back().last->signature.get() != &signature);
   const auto changes_writer = [&](const Target& target) {
     const Written* written = find_written(*target.memory->allocation);
     if (written && written->excluded && order.excluded) return false;
@@ -111,8 +139,7 @@ std::shared_ptr<Launch> Watch::prepare(const Order& order, const std::vector<Tar
   };
   if (written_.size() >= kMostUnscanned || std::ranges::any_of(targets, changes_writer)) {
     checkpoint(std::exchange(written_, {}));
-  } else if (twins_.size() >= kMostUnmarked ||
-             (!needs_no_marks && !runs_.empty() && runs_.back().last->signature.get() != &signature)) {
+  } else if (twins_.size() >= kMostUnmarked || (starts_a_run && !needs_no_marks)) {
     checkpoint({});
   }
   for (const Target& target : targets) {
@@ -188,7 +215,7 @@ void Watch::checkpoint(std::vector<Written> written, cl_event after) {
     pending_.pop_back();
     device_is_dead_ = !workshop_->device_answers();
     if (device_is_dead_) return;
-    report::note({"The driver refused clsan's own commands, so some launches' red zones were not scanned."});
+    report::note({kRefused});
     if (!targets.empty()) checkpoint({}, after);
     return;
   }
@@ -319,6 +346,7 @@ void Watch::collect(Harvest& harvest) {
   const auto take = [&](const Checkpoint& checkpoint) {
     if (!is_done(checkpoint)) return false;
     for (size_t i = 0; i < checkpoint.written.size(); ++i) {
+      checkpoint.written[i].allocation->is_painted = true;
       add_damage(checkpoint.written[i], checkpoint.scan->hits(i), harvest);
     }
     finished.insert(finished.end(), checkpoint.twins.begin(), checkpoint.twins.end());

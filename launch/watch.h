@@ -38,10 +38,14 @@ class Watch : public shadow::Attachment {
     std::uint64_t position;
   };
   struct Order {
+    /// Whether it can neither damage red zones nor kill the device.
+    [[nodiscard]] bool is_safe() const { return is_proven || (twin && twin->is_safe()); }
+
     const std::shared_ptr<const shadow::Signature>& signature;
     const std::shared_ptr<shadow::Arguments>& arguments;
     const Geometry& geometry;
     TwinKernel* twin = nullptr;
+    bool is_proven = false;
     bool excluded = false;  ///< It is followed only so that no other kernel is blamed for what it does.
   };
   /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
@@ -57,6 +61,8 @@ class Watch : public shadow::Attachment {
   /// when it has succeeded.
   std::shared_ptr<std::atomic<bool>> scan_before_finish();
   void scan_if_written(const shadow::Allocation& allocation);
+  /// Sees to it that commands enqueued from now on find the red zones painted. Throws shadow::CannotPad.
+  void require_painted(shadow::Allocation& allocation) const;
   /// Scans memory that only the host can have damaged, after the optional event.
   void scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after);
 
@@ -110,6 +116,7 @@ class Watch : public shadow::Attachment {
   };
 
   Written* find_written(const shadow::Allocation& allocation);
+  void paint(std::vector<Target>& targets);
   std::shared_ptr<Launch> prepare(const Order& order, const std::vector<Target>& targets, bool singly);
   void record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets);
   std::shared_ptr<Writer> open_writer(const std::shared_ptr<Launch>& launch, Target target);
@@ -131,7 +138,7 @@ class Watch : public shadow::Attachment {
   std::recursive_timed_mutex mutex_;
   std::shared_ptr<Launch> repeatable_;                ///< The last launch, if no checkpoint came after it.
   std::vector<Run> runs_;                             ///< Since the last checkpoint.
-  bool runs_are_safe_ = true;                         ///< They are all of twins that cannot kill the device.
+  bool runs_are_safe_ = true;                         ///< None of them can kill the device.
   std::vector<std::shared_ptr<const Launch>> twins_;  ///< Since the last checkpoint.
   bool last_is_excluded_ = false;
   bool device_is_dead_ = false;

@@ -11,7 +11,7 @@ namespace clsan::launch {
 
 struct Counters {
   std::atomic<std::uint64_t> launches{0};
-  std::atomic<std::uint64_t> twin_launches{0};
+  std::atomic<std::uint64_t> instrumented_launches{0};
   std::atomic<std::uint64_t> excluded_launches{0};
   std::atomic<std::uint32_t> twin_serials{0};
   std::atomic<std::uint64_t> harvests{0};

@@ -27,13 +27,14 @@ constinit report::Totals before_fork;
 
 report::Totals totals() {
   return {launch::counters().launches - before_fork.launches,
-          launch::counters().twin_launches - before_fork.launches_instrumented,
+          launch::counters().instrumented_launches - before_fork.launches_instrumented,
           launch::counters().excluded_launches - before_fork.launches_excluded};
 }
 
 void after_fork_in_child() {
   is_forked = true;
-  before_fork = {launch::counters().launches, launch::counters().twin_launches, launch::counters().excluded_launches};
+  before_fork = {launch::counters().launches, launch::counters().instrumented_launches,
+                 launch::counters().excluded_launches};
 }
 
 /// exit() runs the destructors of its thread's variables first, while the driver's static objects are all intact.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <new>
 #include <vector>
 
@@ -24,6 +25,11 @@ RedZones zones_for(const Context& context, size_t size, size_t alignment) {
     }
   }
   return zones;
+}
+
+// With several queues, one would scan before another had painted.
+bool may_stay_blank(const Context& context) {
+  return context.devices.size() == 1 && context.devices[0].quirks.allocates_at_first_use && context.queues == 1;
 }
 
 void require(bool succeeded) {
@@ -73,20 +79,28 @@ std::shared_ptr<std::byte> Allocation::painted_block(const void* contents) const
 // The zones go through a queue and not CL_MEM_COPY_HOST_PTR, which NVIDIA uploads only when the parent is first used:
 // at the first scan, over the damage.
 void Allocation::fill_parent(const void* contents) {
-  cl_command_queue queue = workshop_->queue();
-  const auto write = [&](size_t offset, const void* bytes, size_t size) {
-    return driver().clEnqueueWriteBuffer(queue, parent(), CL_TRUE, offset, size, bytes, 0, nullptr, nullptr);
-  };
-  require(queue != nullptr);
   if (zones.size <= kSmall) {
-    require(write(0, painted_block(contents).get(), zones.total()) == CL_SUCCESS);
-  } else {
-    require(!contents || write(zones.width, contents, zones.size) == CL_SUCCESS);
-    write_zones(write);
+    require(write_parent(0, painted_block(contents).get(), zones.total()) == CL_SUCCESS);
+    return finish_writing();
   }
-  // A blocking write may return before other queues can see it.
-  require(driver().clFinish(queue) == CL_SUCCESS);
+  require(!contents || write_parent(zones.width, contents, zones.size) == CL_SUCCESS);
+  paint_now();
 }
+
+void Allocation::paint_now() {
+  write_zones(std::bind_front(&Allocation::write_parent, this));
+  finish_writing();
+  is_painted = true;
+}
+
+cl_int Allocation::write_parent(size_t offset, const void* bytes, size_t size) const {
+  cl_command_queue queue = workshop_->queue();
+  require(queue != nullptr);
+  return driver().clEnqueueWriteBuffer(queue, parent(), CL_TRUE, offset, size, bytes, 0, nullptr, nullptr);
+}
+
+// A blocking write may return before other queues can see it.
+void Allocation::finish_writing() const { require(driver().clFinish(workshop_->queue()) == CL_SUCCESS); }
 
 std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_flags flags, size_t size,
                                                const void* contents) {
@@ -106,7 +120,12 @@ std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_fl
   }
   require(allocation->parent_ != nullptr);
   ++context.workshop->buffers;
-  if (!context.on_host) allocation->fill_parent(contents);
+  if (context.on_host) return allocation;
+  if (!contents && !(flags & CL_MEM_ALLOC_HOST_PTR) && may_stay_blank(context)) {
+    allocation->is_painted = false;
+  } else {
+    allocation->fill_parent(contents);
+  }
   return allocation;
 }
 
@@ -128,7 +147,7 @@ std::shared_ptr<Allocation> Allocation::svm(const Context& context, cl_svm_mem_f
     allocation->write_zones([&](size_t offset, const void* bytes, size_t count) {
       return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, block + offset, bytes, count, 0, nullptr, nullptr);
     });
-    require(driver().clFinish(queue) == CL_SUCCESS);
+    allocation->finish_writing();
   }
   return allocation;
 }

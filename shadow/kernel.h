@@ -36,6 +36,7 @@ struct Kernel : Object {
   Kernel() : Object(Sort::kernel) {}
   void retire() override {
     twin.reset();
+    verdict.reset();
     arguments.reset();
     --program->kernels;
   }
@@ -50,7 +51,8 @@ struct Kernel : Object {
   std::shared_ptr<Program> program;
   std::shared_ptr<const Signature> signature;
   std::shared_ptr<Arguments> arguments;
-  std::shared_ptr<Attachment> twin;      ///< Guarded by `launching`.
+  std::shared_ptr<Attachment> twin;  ///< Guarded by `launching`, as is the next.
+  std::shared_ptr<Attachment> verdict;
   std::mutex launching;                  ///< Held from setting a stand-in's or a twin's arguments to the enqueue.
   std::atomic<bool> checked{false};      ///< A launch has checked these arguments.
   std::atomic<size_t> checked_shape{0};  ///< The fingerprint of that launch's sizes.

@@ -120,6 +120,7 @@ bool add_facts(Signature& signature, const std::shared_ptr<const compiler::Facts
     return false;
   }
   signature.source = facts;
+  signature.lists_all_accesses = kernel->lists_all_accesses;
   std::ranges::transform(kernel->parameters, signature.parameters.begin(), [](const compiler::ParameterFacts& read) {
     return Parameter{.takes = takes_from(read.takes),
                      .name = read.name,

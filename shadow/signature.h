@@ -49,6 +49,7 @@ struct Signature {
   std::string symbol;  ///< What the driver calls it.
   std::vector<Parameter> parameters;
   std::shared_ptr<const compiler::Facts> source;  ///< Owns the parameters' facts.
+  bool lists_all_accesses = false;                ///< See compiler::KernelFacts.
   mutable std::atomic<std::uint64_t> launches{0};
 };
 

@@ -68,6 +68,7 @@ void add_unit(const Unit& unit, Facts& facts, std::set<std::string>& outside_mac
 }
 
 void forget_uses(KernelFacts& kernel) {
+  kernel.lists_all_accesses = false;
   for (ParameterFacts& parameter : kernel.parameters) {
     parameter.may_read = parameter.may_write = true;
     parameter.used_as_floating = false;

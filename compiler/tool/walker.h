@@ -18,7 +18,7 @@ class Walker {
  public:
   Walker(const Frontend& frontend, EffectCache& effects, KernelFacts& facts);
 
-  /// Fills in `accesses` for each parameter.
+  /// Fills in `accesses` for each parameter, and tells whether it lost none.
   void walk_kernel(const clang::FunctionDecl& kernel);
 
  private:

@@ -4,6 +4,7 @@
 
 #include "compiler/tool/builtins.h"
 #include "compiler/tool/parameters.h"
+#include "compiler/tool/plainness.h"
 #include "compiler/tool/syntax.h"
 #include "compiler/tool/walker.h"
 
@@ -336,9 +337,13 @@ void Walker::record_builtin(const CallExpr& call, const std::vector<Value>& argu
 
 void Walker::record(const Expr& site, const Place& place, bool reads, bool writes) {
   const Value& address = place.address;
-  if (!path_.live || !address.parameter || place.size == 0) return;
+  if (!path_.live) return;
+  const bool is_placed = address.parameter && place.size != 0;
+  facts_.lists_all_accesses = facts_.lists_all_accesses && ((is_placed && address.term) || !may_use_memory(&site));
+  if (!is_placed) return;
   std::vector<Access>& accesses = facts_.parameters[*address.parameter].accesses;
   const auto is_alike = [&](const Access& other) { return other.reads == reads && other.writes == writes; };
+  facts_.lists_all_accesses &= accesses.size() < most_accesses;
   // The first of each sort is kept beyond the limit, so that many reads do not hide the only write.
   if (accesses.size() >= most_accesses && std::ranges::any_of(accesses, is_alike)) return;
   const auto [first, end] = recorded_.equal_range(&site);

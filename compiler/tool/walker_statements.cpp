@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "compiler/tool/plainness.h"
 #include "compiler/tool/syntax.h"
 #include "compiler/tool/walker.h"
 
@@ -25,6 +26,7 @@ void Walker::walk_kernel(const FunctionDecl& kernel) {
     if (type->isPointerType()) arguments[index] = {Term::constant(0), index};
     if (const auto integer = integer_type(type)) arguments[index] = {Term(Op::argument, *integer, {}, index)};
   }
+  facts_.lists_all_accesses = true;
   walk_helper(kernel, arguments);
 }
 
@@ -36,6 +38,7 @@ bool Walker::proceed() {
 void Walker::give_up() {
   path_.live = false;
   call_.lost_a_path = true;
+  facts_.lists_all_accesses = false;
 }
 
 void Walker::assume(const Term& condition) {
@@ -63,6 +66,7 @@ void Walker::skip(const Stmt* statement) {
   const Effects& effects = effects_.of(statement);
   forget(effects);
   if (effects.jumps()) give_up();
+  facts_.lists_all_accesses = facts_.lists_all_accesses && !may_use_memory(statement);
 }
 
 void Walker::walk(const Stmt* statement) {
@@ -202,7 +206,10 @@ void Walker::walk_last_iteration(const ForStmt& loop) {
 }
 
 Walker::Value Walker::walk_helper(const FunctionDecl& helper, const std::vector<Value>& arguments) {
-  if (!path_.live || call_.depth > deepest_call || arguments.size() != helper.getNumParams()) return {};
+  if (!path_.live) return {};
+  const bool is_entered = call_.depth <= deepest_call && arguments.size() == helper.getNumParams();
+  facts_.lists_all_accesses = facts_.lists_all_accesses && is_entered && is_plain(helper);
+  if (!is_entered) return {};
   Path outer_path = std::exchange(path_, Path{.guards = path_.guards});
   Call outer_call = std::exchange(call_, Call{&helper, call_.depth + 1, path_.guards.size()});
   for (const ParmVarDecl* parameter : helper.parameters()) {

@@ -75,6 +75,40 @@ TEST_P(Allocation, LargeBufferHasRedZones) {
   EXPECT_THAT(poke(large, 1 << 20), HasOnlyError({{"kind", "oob-write"}, {"offset", 4 << 20}}));
 }
 
+TEST_P(Allocation, BufferHasRedZonesInQueuesMadeAfterIt) {
+  const auto in_two_queues = [](cl_command_queue_properties properties, cl_long index) {
+    return run([=](Session& cl) {
+      cl_mem shared = cl.buffer(kSize);
+      cl_mem untouched = cl.buffer(kSize);
+      cl_event gate = cl.user_event();
+      cl.launch(with(cl.kernel("prod"), shared, cl_long{0}), {.after = gate});
+      cl_command_queue second = cl.new_queue(properties);
+      cl.launch(with(cl.kernel("poke_both"), shared, cl_long{1}, untouched, index), {.queue = second});
+      must(clSetUserEventStatus(gate, CL_COMPLETE));
+      must(clFinish(second));
+      cl.finish();
+    });
+  };
+  for (const cl_command_queue_properties properties : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
+    EXPECT_THAT(in_two_queues(properties, 99), Not(HasFinding({{"kind", "oob-write"}})));
+    EXPECT_THAT(in_two_queues(properties, 100), HasFinding({{"kind", "oob-write"}, {"arg_name", "second"}}));
+  }
+}
+
+TEST_P(Allocation, UploadBeforeTheFirstLaunchSurvivesIt) {
+  const Result result = run([](Session& cl) {
+    for (const size_t count : {101, 1'000'001}) {
+      cl_mem values = cl.buffer(count * sizeof(int));
+      const std::vector<int> sevens(count, 7);
+      must(
+          clEnqueueWriteBuffer(cl.queue, values, CL_FALSE, 0, count * sizeof(int), sevens.data(), 0, nullptr, nullptr));
+      cl.launch(with(cl.kernel("increment"), values), {.global = count});
+      require(cl.read(values, count) == std::vector(count, 8));
+    }
+  });
+  EXPECT_THAT(result, IsClean());
+}
+
 TEST_P(Allocation, PointerIntoSvmIsCheckedAgainstItsAllocation) {
   const auto middle = [](Session& cl) { return Svm{static_cast<int*>(cl.svm(kSize)) + 64}; };
   EXPECT_THAT(poke(middle, -64), IsClean());

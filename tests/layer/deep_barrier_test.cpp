@@ -69,6 +69,78 @@ TEST(DeepBarrier, JumpsPastABarrier) {
   )");
 }
 
+TEST(DeepBarrier, JumpsUnderSeveralConditions) {
+  expect_marks(R"(K(nested) {
+      if (LANE == 0) { if (LANE < over) return; }
+      SYNC;  //> barrier-divergence; kernel=nested; other_line=5
+    }
+    K(from_a_search) {
+      for (int i = LANE; i < 6; i += 4) if (i + over == 6) return;
+      SYNC;  //> barrier-divergence; kernel=from_a_search
+    }
+    K(two_ways) {
+      for (int i = 0; i < 2; i++) {
+        if (LANE > 1) { if (LANE + over > 3) break; else if (LANE > 4) return; }
+        SYNC;  //> barrier-divergence; kernel=two_ways
+      }
+    }
+    K(vote_after_continue) {
+      for (int i = 0; i < 2; i++) {
+        SYNC;
+        if (LANE == i) continue;
+        if (LANE > 4) return;
+      }
+    }
+    K(to_the_end) {
+      if (LANE >= 4 - over) goto done;
+      SYNC;  //> barrier-divergence; kernel=to_the_end
+    done:
+      SYNC;
+    }
+    K(over_nothing) {
+      if (LANE == 1) goto done;
+      g[get_global_id(0)] = 1;
+    done:
+      if (LANE < 4 - over) SYNC;  //> barrier-divergence; kernel=over_nothing
+    }
+    global int* slot(global int* g, int over) {
+      if (LANE == 3) { if (over) return 0; if (LANE > 4) return g; }
+      SYNC;  //> barrier-divergence; kernel=with_a_result
+      return g + get_global_id(0);
+    }
+    K(with_a_result) { global int* mine = slot(g, over); if (mine) *mine = 1; }
+  )");
+}
+
+TEST(DeepBarrier, SwitchesAndOperators) {
+  expect_marks(R"(K(cases) {
+      switch (LANE + over) {
+        case 0: g[get_global_id(0)] = 1;
+        case 1: case 2: case 3: SYNC; break;  //> barrier-divergence; kernel=cases; other_line=5
+        default: break;
+      }
+      SYNC;
+    }
+    K(two_cases) {
+      switch (LANE * over) {
+        case 0: SYNC; break;  //> barrier-divergence; kernel=two_cases
+        default: { SYNC; break; }
+      }
+    }
+    K(break_in_a_case) {
+      switch (over) { default: if (LANE < over) break; SYNC; }  //> barrier-divergence; kernel=break_in_a_case
+    }
+    K(return_in_a_case) {
+      switch (LANE + over) { case 4: return; case 1: g[get_global_id(0)] = 1; }
+      SYNC;  //> barrier-divergence; kernel=return_in_a_case
+    }
+    int both(void) { SYNC; return 1; }  //> barrier-divergence; kernel=in_and
+    K(in_and) { g[get_global_id(0)] = LANE < 4 - over && both(); SYNC; }
+    int either(void) { SYNC; return 1; }  //> barrier-divergence; kernel=in_choice
+    K(in_choice) { g[get_global_id(0)] = LANE < over ? 2 : either(); SYNC; }
+  )");
+}
+
 TEST(DeepBarrier, AGroupThatPartsAndMeetsAgainIsClean) {
   const std::string source = R"(
     int helper(int lane, int never) { if (lane == 1) return 5; if (never) barrier(CLK_LOCAL_MEM_FENCE); return 7; }

@@ -7,35 +7,12 @@ namespace {
 
 using llvm::dyn_cast;
 using llvm::isa;
-
-enum Jump : unsigned { kContinue = 1, kBreak = 2, kReturn = 4, kGoto = 8 };
-
-bool is_loop(const clang::Stmt* statement) { return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement); }
-
-unsigned jump_of(const clang::Stmt* statement) {
-  if (isa<clang::ContinueStmt>(statement)) return kContinue;
-  if (isa<clang::BreakStmt>(statement)) return kBreak;
-  if (isa<clang::ReturnStmt>(statement)) return kReturn;
-  return isa<clang::GotoStmt>(statement) ? kGoto : 0U;
-}
-
-unsigned jumps_out_of(const clang::Stmt* statement) {
-  if (!statement) return 0;
-  unsigned jumps = jump_of(statement);
-  for (const clang::Stmt* child : statement->children()) jumps |= jumps_out_of(child);
-  if (is_loop(statement)) return jumps & ~(kContinue | kBreak);
-  return isa<clang::SwitchStmt>(statement) ? jumps & ~kBreak : jumps;
-}
-
-bool always_jumps(const clang::Stmt* statement) {
-  const auto* block = llvm::dyn_cast_or_null<clang::CompoundStmt>(statement);
-  return block ? always_jumps(block->body_back()) : statement && jump_of(statement) != 0;
-}
+using By = Way::By;
 
 bool jumps_on_one_side(const clang::Stmt* statement) {
   const auto* branch = dyn_cast<clang::IfStmt>(statement);
-  return branch && ((always_jumps(branch->getThen()) && jumps_out_of(branch->getElse()) == 0) ||
-                    (always_jumps(branch->getElse()) && jumps_out_of(branch->getThen()) == 0));
+  return branch && ((always_jumps(branch->getThen()) && jumps_out_of(branch->getElse()).empty()) ||
+                    (always_jumps(branch->getElse()) && jumps_out_of(branch->getThen()).empty()));
 }
 
 const clang::Expr* barrier_sure_in(const clang::Stmt* statement) {
@@ -45,9 +22,31 @@ const clang::Expr* barrier_sure_in(const clang::Stmt* statement) {
   if (!llvm::isa_and_nonnull<clang::CompoundStmt>(statement)) return nullptr;
   for (const clang::Stmt* part : statement->children()) {
     if (const clang::Expr* barrier = barrier_sure_in(part)) return barrier;
-    if (jumps_out_of(part) != 0) break;
+    if (!jumps_out_of(part).empty()) break;
   }
   return nullptr;
+}
+
+/// What follows a run of a switch's labels, up to the next.
+struct Arm {
+  std::vector<const clang::SwitchCase*> labels;
+  std::vector<const clang::Stmt*> statements;
+};
+
+std::vector<Arm> arms_of(const clang::SwitchStmt& choice) {
+  std::vector<Arm> arms;
+  const std::vector<const clang::Stmt*> alone{choice.getBody()};
+  const auto* block = dyn_cast<clang::CompoundStmt>(choice.getBody());
+  for (const clang::Stmt* part :
+       block ? std::vector<const clang::Stmt*>(block->body_begin(), block->body_end()) : alone) {
+    if (arms.empty() || isa<clang::SwitchCase>(part)) arms.emplace_back();
+    while (const auto* label = dyn_cast<clang::SwitchCase>(part)) {
+      arms.back().labels.push_back(label);
+      part = label->getSubStmt();
+    }
+    arms.back().statements.push_back(part);
+  }
+  return arms;
 }
 
 }  // namespace
@@ -55,7 +54,12 @@ const clang::Expr* barrier_sure_in(const clang::Stmt* statement) {
 Convergence::Convergence(const clang::FunctionDecl& function, const Survey& survey, const Uniformity& uniformity,
                          std::uint32_t& next_scope)
     : survey_(survey), uniformity_(uniformity), next_scope_(next_scope) {
-  if (has_barrier(function.getBody())) visit(function.getBody(), {});
+  if (has_barrier(function.getBody())) visit(function.getBody(), {{{By::returning}, {}}});
+  // Work-items that jumped over the end of a scope would stay apart.
+  for (const clang::Stmt* statement : llvm::make_first_range(scopes)) {
+    is_foreseeable &= isa<clang::LabelStmt>(statement) ||
+                      llvm::all_of(ways_out_of(statement), [](Way way) { return way.by == By::returning; });
+  }
 }
 
 bool Convergence::has_barrier(const clang::Stmt* statement) {
@@ -74,46 +78,123 @@ std::uint32_t Convergence::scope(const clang::Stmt* statement) {
   return entry->second;
 }
 
-void Convergence::visit(const clang::Stmt* statement, Ahead ahead) {
-  if (!statement) return;
-  if (!uniformity_.varies(condition_of(statement))) return visit_parts(statement, ahead);
+std::uint32_t Convergence::scope_of_vote(Way way, const Target& target) {
+  ++scoped_votes;
+  may_return_apart |= way.by == By::returning;
+  return way.by == By::returning ? kFunctionScope : scope(target.statement) + (way.by == By::continuing ? 1 : 0);
+}
 
-  const unsigned jumps = jumps_out_of(statement);
-  const unsigned skipping = jumps & ((ahead.of_continue ? kContinue : 0U) | (ahead.of_break ? kBreak : 0U) |
-                                     (ahead.of_return ? kReturn : 0U) | kGoto);
-  if (skipping == 0 && !has_barrier(statement)) return;
-  const auto* branch = dyn_cast<clang::IfStmt>(statement);
-  if (const clang::Expr* barrier = barrier_sure_in(branch ? branch->getThen() : body_of(statement))) {
-    certain[statement] = barrier;
-    return visit_parts(statement, ahead);
+void Convergence::visit(const clang::Stmt* statement, const Targets& targets) {
+  if (!statement) return;
+  if (isa<clang::LabelStmt, clang::SwitchCase, clang::AttributedStmt>(statement))
+    return visit_parts(statement, targets);
+  if (!has_barrier(statement)) return delay_jumps(statement, targets);
+  const clang::Expr* condition = condition_of(statement);
+  // With vectors, both sides of an operator always run.
+  if (uniformity_.varies(condition) && !condition->getType()->isVectorType()) {
+    const auto* branch = dyn_cast<clang::IfStmt>(statement);
+    if (const clang::Expr* barrier = barrier_sure_in(branch ? branch->getThen() : body_of(statement))) {
+      certain[statement] = barrier;
+    } else {
+      is_foreseeable &= add_vote(statement, targets);
+    }
   }
-  const bool has_one_target =
-      std::popcount(jumps) <= 1 && jumps != kGoto && (jumps == 0 || jumps == kReturn || ahead.loop);
-  if (!(branch || is_loop(statement)) || !has_one_target || (skipping != 0 && !jumps_on_one_side(statement))) {
+  visit_parts(statement, targets);
+}
+
+bool Convergence::add_vote(const clang::Stmt* statement, const Targets& targets) {
+  const std::vector<Way> ways = ways_out_of(statement);
+  if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement)) return ways.empty() && add_routes(*choice);
+  if (const auto* value = dyn_cast<clang::Expr>(statement)) {
+    if (value->getType()->isPointerType() || isa<clang::BinaryConditionalOperator>(value)) return false;
+  }
+  if (ways.empty()) {
+    votes[statement] = scope_of_vote({By::breaking}, {statement});
+    return true;
+  }
+  const auto target = targets.find(ways[0]);
+  if (ways.size() > 1 || target == targets.end()) return false;
+  votes[statement] = scope_of_vote(ways[0], target->second);
+  return !target->second.is_past_a_barrier || jumps_on_one_side(statement);
+}
+
+bool Convergence::add_routes(const clang::SwitchStmt& choice) {
+  Routes& found = routes[&choice];
+  const std::vector<Arm> arms = arms_of(choice);
+  unsigned next = 0;
+  for (const Arm& arm : llvm::reverse(arms)) {
+    const bool ends = always_jumps(arm.statements.back());
+    if (ends) next = 0;
+    const bool meets = llvm::any_of(arm.statements, [&](const auto* part) { return has_barrier(part); });
+    std::size_t jumps = 0;
+    for (const clang::Stmt* part : arm.statements) jumps += jumps_out_of(part).size();
+    // The label alone has to tell which barrier comes first.
+    if (jumps > (ends ? 1 : 0) && (!meets || next != 0)) return false;
+    if (meets && next != 0 && llvm::none_of(arm.statements, barrier_sure_in)) return false;
+    if (meets) next = ++found.barriers;
+    for (const clang::SwitchCase* label : arm.labels) found.labels.emplace_back(label, next);
+  }
+  scope(&choice);
+  scoped_votes += std::bit_width(found.barriers);
+  std::size_t labels = 0;
+  for (const auto* label = choice.getSwitchCaseList(); label; label = label->getNextSwitchCase()) ++labels;
+  return labels == found.labels.size();
+}
+
+void Convergence::delay_jumps(const clang::Stmt* statement, const Targets& targets) {
+  const std::vector<Way> ways = ways_out_of(statement);
+  const auto passes_nothing = [&](Way way) { return targets.contains(way) && !targets.at(way).is_past_a_barrier; };
+  if (llvm::all_of(ways, passes_nothing)) return;
+  const clang::Expr* condition = nullptr;
+  for_each_part(statement, [&](const clang::Stmt* part) {
+    if (!condition && uniformity_.varies(condition_of(part)) && !jumps_out_of(part).empty())
+      condition = condition_of(part);
+  });
+  if (!condition) return;
+  if (isa<clang::Expr, clang::DeclStmt>(statement) ||
+      !llvm::all_of(ways, [&](Way way) { return targets.contains(way); })) {
     is_foreseeable = false;
     return;
   }
-  if (jumps == kReturn) {
-    votes[statement] = kFunctionScope;
-  } else {
-    votes[statement] = scope(jumps == 0 ? statement : ahead.loop) + (jumps == kContinue ? 1 : 0);
-  }
-  visit_parts(statement, ahead);
+  Delay& delay = delays[statement] = {delays.size(), condition};
+  for (const Way way : ways)
+    delay.ways.emplace_back(way, passes_nothing(way) ? 0 : scope_of_vote(way, targets.at(way)));
+  for (const clang::Stmt* jump : jumps_out_of(statement)) delayed_jumps[jump] = &delay;
 }
 
-void Convergence::visit_parts(const clang::Stmt* statement, Ahead ahead) {
-  if (is_loop(statement)) {
-    ahead = {
-        .loop = statement, .of_break = has_barrier(statement), .of_return = ahead.of_return || has_barrier(statement)};
+void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
+  if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) return visit_block(*block, std::move(targets));
+  if (body_of(statement)) {
+    for (Target& target : llvm::make_second_range(targets)) target.is_past_a_barrier = true;
+    targets[{By::breaking}] = {statement, true};
+    targets[{By::continuing}] = {statement, false};
   } else if (isa<clang::SwitchStmt>(statement)) {
-    ahead.loop = nullptr;
-    ahead.of_break = false;
+    targets[{By::breaking}] = {statement, false};
   }
-  const std::vector<const clang::Stmt*> parts(statement->child_begin(), statement->child_end());
-  for (const clang::Stmt* part : llvm::reverse(parts)) {
-    visit(part, ahead);
-    if (isa<clang::CompoundStmt>(statement) && has_barrier(part))
-      ahead.of_continue = ahead.of_break = ahead.of_return = true;
+  for (const clang::Stmt* part : statement->children()) visit(part, targets);
+}
+
+void Convergence::visit_block(const clang::CompoundStmt& block, Targets targets) {
+  for (const clang::Stmt* part : llvm::reverse(block.body())) {
+    // A label can end a scope only if there is no other way out before it.
+    for (const Way way : ways_out_of(part)) {
+      std::erase_if(targets, [&](const auto& target) {
+        return target.first.label && target.first != way && llvm::is_contained(block.body(), target.first.label);
+      });
+    }
+    const std::size_t votes_before = scoped_votes;
+    visit(part, targets);
+    for (Target& target : llvm::make_second_range(targets))
+      target.is_past_a_barrier |= has_barrier(part) || scoped_votes > votes_before;
+    if (const auto* label = dyn_cast<clang::LabelStmt>(part)) targets[{By::going_to, label}] = {label};
+  }
+  std::set<const clang::Stmt*> awaited;
+  for (const clang::Stmt* part : block.body()) {
+    awaited.erase(part);
+    for (const Way way : ways_out_of(part)) {
+      if (scopes.contains(way.label)) awaited.insert(way.label);
+    }
+    if (!awaited.empty()) bypassed.insert(part);
   }
 }
 

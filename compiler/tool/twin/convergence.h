@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <set>
 
+#include "compiler/tool/twin/jumps.h"
 #include "compiler/tool/twin/uniformity.h"
 
 namespace clsan::compiler {
@@ -13,29 +15,55 @@ class Convergence {
  public:
   static constexpr std::uint32_t kFunctionScope = 1;
 
+  /// A statement without barriers, whose jumps wait until its end so that the whole group can vote on them.
+  struct Delay {
+    std::size_t number;
+    const clang::Expr* condition;                     ///< The first that decides on a jump.
+    std::vector<std::pair<Way, std::uint32_t>> ways;  ///< Each with its vote's scope, or 0 if it passes no barrier.
+  };
+
+  /// The labels of a switch, each with the number of the first barrier that it leads to, or 0.
+  struct Routes {
+    std::vector<std::pair<const clang::SwitchCase*, unsigned>> labels;
+    unsigned barriers = 0;
+  };
+
   /// Numbers its scopes from `next_scope` on.
   Convergence(const clang::FunctionDecl& function, const Survey& survey, const Uniformity& uniformity,
               std::uint32_t& next_scope);
 
-  std::map<const clang::Stmt*, std::uint32_t> votes;   ///< The scope of each statement's vote.
-  std::map<const clang::Stmt*, std::uint32_t> scopes;  ///< A loop's number plus 1 stands for one of its rounds.
+  std::map<const clang::Stmt*, std::uint32_t> votes;  ///< The scope of the vote on each statement's condition.
+  std::map<const clang::Stmt*, Routes> routes;
+  std::map<const clang::Stmt*, Delay> delays;
+  std::map<const clang::Stmt*, const Delay*> delayed_jumps;
   /// Branches that need no scope, with the barrier that their first side is sure to reach.
   std::map<const clang::Stmt*, const clang::Expr*> certain;
+
+  /// A scope ends after its statement, or at it if that is a label. A loop's number plus 1 stands for one round.
+  std::map<const clang::Stmt*, std::uint32_t> scopes;
+  std::set<const clang::Stmt*> bypassed;  ///< What lies in the scope of a label.
+  std::size_t scoped_votes = 0;
+  bool may_return_apart = false;
   bool is_foreseeable = true;  ///< Otherwise a vote might itself be reached by only some.
 
  private:
-  /// Whether a barrier lies between here and the target of each jump.
-  struct Ahead {
-    const clang::Stmt* loop = nullptr;  ///< Null if `break` leaves a switch.
-    bool of_continue = false;
-    bool of_break = false;
-    bool of_return = false;
+  struct Target {
+    const clang::Stmt* statement = nullptr;
+    bool is_past_a_barrier = false;
   };
+  /// Where the jumps from some place lead. A label is missing if no scope can end there.
+  using Targets = std::map<Way, Target>;
 
-  void visit(const clang::Stmt* statement, Ahead ahead);
-  void visit_parts(const clang::Stmt* statement, Ahead ahead);
+  void visit(const clang::Stmt* statement, const Targets& targets);
+  void visit_parts(const clang::Stmt* statement, Targets targets);
+  void visit_block(const clang::CompoundStmt& block, Targets targets);
+  void delay_jumps(const clang::Stmt* statement, const Targets& targets);
+  bool add_vote(const clang::Stmt* statement, const Targets& targets);
+  bool add_routes(const clang::SwitchStmt& choice);
   [[nodiscard]] bool has_barrier(const clang::Stmt* statement);
   std::uint32_t scope(const clang::Stmt* statement);
+  /// Counts a vote on whether to go this way.
+  std::uint32_t scope_of_vote(Way way, const Target& target);
 
   const Survey& survey_;
   const Uniformity& uniformity_;

@@ -126,10 +126,17 @@ class FunctionRewriter {
 
   // votes.cpp
   void vote(const clang::Stmt* statement);
+  void vote_on_route(const clang::Expr* condition, const Convergence::Routes& routes, std::uint32_t scope);
+  void delay_jump(const clang::Stmt* jump, const Convergence::Delay& delay);
+  void vote_on_jumps(const clang::Stmt* statement, const Convergence::Delay& delay);
+  void end_scope(const clang::Stmt* statement, std::uint32_t scope);
+  [[nodiscard]] const clang::Stmt* with_attributes(const clang::Stmt* statement) const;
   /// Whether the statement is in a kernel's own body and in no scope but the function's.
   [[nodiscard]] bool is_outermost(const clang::Stmt* statement) const;
-  void rejoin_after(const clang::CallExpr& called);
-  void leave_kernel(const clang::ReturnStmt& statement);
+  /// Work-items that part in a helper or an operator are together again once it has its value.
+  void rejoin_after(const clang::Expr& expression);
+  /// Puts `keyword` in place of `return`, and `jump` after the statement.
+  void leave_by(const clang::ReturnStmt& statement, const std::string& keyword, const std::string& jump);
 
   std::string fresh(const char* stem) { return std::string("clsan_") + stem + std::to_string(++names_); }
   [[nodiscard]] std::string text(const clang::Stmt* statement) const { return unit_.tokens.text(statement); }

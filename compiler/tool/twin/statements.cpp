@@ -51,9 +51,9 @@ std::string FunctionRewriter::rewrite() {
   if (unit_.uniformity) {
     convergence_.emplace(function_, unit_.survey, *unit_.uniformity, unit_.next_scope);
     parents_.emplace(function_.getBody());
-    traits.may_part = !convergence_->votes.empty();
+    traits.may_part = convergence_->scoped_votes > 0;
     traits.has_votes = traits.may_part || !convergence_->certain.empty();
-    traits.skippable_barriers = convergence_->votes.size();
+    traits.skippable_barriers = convergence_->scoped_votes;
     traits.is_foreseeable = convergence_->is_foreseeable;
     traits.find_synchronisation(function_.getBody());
   }
@@ -171,7 +171,8 @@ void FunctionRewriter::call(const clang::CallExpr& called) {
 }
 
 void FunctionRewriter::leave(const clang::ReturnStmt& statement) {
-  if (convergence_ && starts_kernel_) return leave_kernel(statement);
+  const bool is_delayed = convergence_ && convergence_->delayed_jumps.contains(&statement);
+  if (convergence_ && starts_kernel_ && !is_delayed) return leave_by(statement, "", "goto clsan_exit;");
   const clang::Expr* value = statement.getRetValue();
   if (!value || !function_.getReturnType()->isPointerType()) return;
   if (!is_null(value)) return record_origin(value, "clsan->returned");
