@@ -25,7 +25,7 @@ shadow::Allocation* own_allocation(const shadow::Object& object) {
 void scan_for_the_last_time(const shadow::Object& object) {
   if (object.sort == Sort::queue) launch::watch_of(static_cast<const shadow::Queue&>(object)).close();
   if (const shadow::Allocation* allocation = own_allocation(object)) {
-    for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*allocation);
+    launch::scan_where_written(*allocation);
   }
 }
 

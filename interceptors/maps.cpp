@@ -104,7 +104,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   }
 
   // Kernels' damage is found before the host gets the memory.
-  for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
+  launch::scan_where_written(*memory->allocation);
   Mapping mapping = plan(*memory, command.queue(), flags, offset, size);
   mapping.is_upload = blocking && (flags & kWriting);
   command.stand_for(CL_COMMAND_MAP_BUFFER);

@@ -36,8 +36,7 @@ bool is_due(const shadow::Signature& signature, std::uint64_t launch_number) {
 }
 
 bool will_run(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
-  const auto is_unset = [](const Argument& argument) { return argument.is == Argument::Is::unset; };
-  return checks::is_regular(geometry) && std::ranges::none_of(kernel.arguments->list, is_unset);
+  return checks::is_regular(geometry) && kernel.arguments->are_all_set();
 }
 
 void check_pointer(const Binding& binding, bool has_twin) {

@@ -66,7 +66,7 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
     if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
     const auto memory = live_at(pointer);
     if (!memory || !memory->allocation) continue;
-    for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
+    launch::scan_where_written(*memory->allocation);
   }
   if (callback) calls_program();
   if (!callback && queue) {
@@ -132,7 +132,7 @@ cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* p
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
   if (const auto memory = live_at(pointer); memory && memory->allocation) {
-    for (const auto& watch : launch::busy_watches()) watch->scan_if_written(*memory->allocation);
+    launch::scan_where_written(*memory->allocation);
   }
   if (flags != CL_MAP_READ) written_at(pointer, size);
   const launch::Marking marking{queue, count, list, rows_at(flags != CL_MAP_READ ? pointer : nullptr), {size, 1, 1}};

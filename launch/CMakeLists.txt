@@ -1,8 +1,10 @@
 clsan_room(launch
   SOURCES
     arena.cpp
+    bad_access.cpp
     deep_plan.cpp
     device_scanner.cpp
+    driver_build.cpp
     fault_log.cpp
     host_scanner.cpp
     initialised.cpp

@@ -54,7 +54,7 @@ shadow::SharedBuffer Arena::cleared(size_t cell_bytes) {
   launches_far_smaller_ = size < size_ / 4 ? launches_far_smaller_ + 1 : 0;
   if (!buffer_ || size > size_ || launches_far_smaller_ > kLaunchesBeforeShrinking) {
     buffer_.reset();
-    buffer_ = shadow::create_shared_buffer(workshop_, size);
+    buffer_ = workshop_->create_buffer(size);
     size_ = size;
   }
   // Launches in an out-of-order queue may overlap, and making one wait for another could deadlock the program.

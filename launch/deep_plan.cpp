@@ -11,6 +11,7 @@ using shadow::Argument;
 constexpr cl_ulong kInLocal = 4;
 constexpr size_t kCell = sizeof(cl_ulong);
 constexpr unsigned kWordGrain = 2;
+constexpr unsigned kShapeModeShift = 48;
 constexpr unsigned kMostIdBits = 30;
 /// Of a cell of global memory, for the site, the id and the epoch.
 constexpr unsigned kFreeBits = 43;
@@ -73,8 +74,9 @@ DeepPlan::DeepPlan(const Request& request) : places(request.arguments.list.size(
   const auto site_bits = static_cast<unsigned>(std::bit_width(request.twin.sites.size()));
   has_too_many_work_items = ids > kMostIdBits || ids + site_bits + least_epoch_bits > kFreeBits;
   if (has_too_many_work_items) return;
-  if (geometry.has_local) plan.s[0] = geometry.local[0] | geometry.local[1] << 14 | geometry.local[2] << 28;
-  plan.s[0] |= cl_ulong{ids} << 42 | request.finds << 48;
+  if (geometry.has_local)
+    plan.s[0] = geometry.local[0] | geometry.local[1] << kShapeSideBits | geometry.local[2] << 2 * kShapeSideBits;
+  plan.s[0] |= cl_ulong{ids} << 3 * kShapeSideBits | request.finds << kShapeModeShift;
   if (request.kernel.shares) lay_out_local(request);
   lay_out_global(request);
 }
@@ -94,7 +96,7 @@ void DeepPlan::lay_out_local(const Request& request) {
       all += argument.is == Argument::Is::local ? whole_words(argument.size) : 0;
     unsigned grain = std::countr_zero(request.kernel.local.finest_access);
     if (!fits(all, grain)) grain = kWordGrain;
-    plan.s[0] |= cl_ulong{grain} << 48;
+    plan.s[0] |= cl_ulong{grain} << kShapeModeShift;
 
     for (const std::uint32_t end : variables) covered = fits(end, grain) ? end : covered;
     has_variables_without_cells = !variables.empty() && covered < variables.back();

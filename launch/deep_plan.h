@@ -6,6 +6,9 @@
 
 namespace clsan::launch {
 
+/// A shape has a group's three sizes, then the bits that a work-item's id takes, and then the mode of local variables.
+inline constexpr unsigned kShapeSideBits = 14;
+
 /// Where a deep twin finds the cells for one launch. compiler/tool/twin/shadow_memory.cl describes the words.
 struct DeepPlan {
   static constexpr cl_ulong kFindsRaces = 8;

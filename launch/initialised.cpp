@@ -64,7 +64,7 @@ SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
   const Contents before = allocation->written;
   if (before == Contents::mixed) return allocation->bitmap;
   if (before == Contents::unknown || (before == Contents::full && !even_if_full)) return nullptr;
-  allocation->bitmap = shadow::create_shared_buffer(memory.context->workshop, bitmap_size(*allocation));
+  allocation->bitmap = memory.context->workshop->create_buffer(bitmap_size(*allocation));
   if (allocation->bitmap && fill_now(*memory.context->workshop, *allocation, before == Contents::full ? ~0U : 0U)) {
     allocation->written = Contents::mixed;
     return allocation->bitmap;

@@ -14,18 +14,12 @@ constexpr size_t kPageBytes = kSlotsInPage * sizeof(Mailbox::Slot);
 
 Mailbox::Mailbox(const shadow::Queue& queue) : workshop_(queue.context->workshop), device_(queue.device) {}
 
-Mailbox::~Mailbox() {
-  for (const Page& page : pages_) workshop_->buffers -= page.buffer ? 1 : 0;
-}
-
 void Mailbox::add_page() {
   Page page{.direct = shadow::HostLocatedBuffer::create(workshop_, device_, kPageBytes)};
   if (!page.direct) {
     page.copy.resize(kSlotsInPage);
-    page.buffer.reset(driver().clCreateBuffer(workshop_->context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                                              kPageBytes, page.copy.data(), nullptr));
+    page.buffer = workshop_->create_buffer(kPageBytes, CL_MEM_COPY_HOST_PTR, page.copy.data());
     if (!page.buffer) return;
-    ++workshop_->buffers;
   }
   Page& added = pages_.emplace_back(std::move(page));
   const bool is_direct = added.direct != nullptr;

@@ -34,7 +34,6 @@ class Mailbox {
   };
 
   explicit Mailbox(const shadow::Queue& queue);
-  ~Mailbox();
 
   std::optional<Box> take();
   void give_back(const Box& box) { free_.push_back(box); }
@@ -45,7 +44,7 @@ class Mailbox {
  private:
   struct Page {
     std::unique_ptr<shadow::HostLocatedBuffer> direct;
-    shadow::Owned<cl_mem> buffer;  ///< Otherwise this, and the host's copy of it.
+    shadow::SharedBuffer buffer;  ///< Otherwise this, and the host's copy of it.
     std::vector<Slot> copy;
   };
 

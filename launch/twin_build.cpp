@@ -7,16 +7,16 @@
 #include <filesystem>
 #include <fstream>
 
-#include "compiler/cache.h"
+#include "compiler/location.h"
 #include "compiler/twin_maker.h"
 #include "config/paths.h"
+#include "launch/driver_build.h"
 #include "report/reporter.h"
 
 namespace clsan::launch {
 namespace {
 
 using shadow::driver;
-using shadow::Owned;
 
 constexpr size_t kMostSpecialised = 3;  // Builds for particular group sizes. The next one suits all.
 constexpr size_t kMostForOneKernel = 3;
@@ -29,99 +29,6 @@ struct Builds : shadow::Attachment {
   std::vector<std::shared_ptr<const TwinBuild>> all;
 };
 
-/// The driver's refusal, with its log.
-struct BuildFailure : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-class Builder {
- public:
-  Builder(cl_context context, const shadow::Device& device) : context_(context), device_(device) {}
-
-  [[nodiscard]] Owned<cl_program> build(const compiler::Twin& twin) const {
-    std::string key = device_.compiler_identity;
-    for (const compiler::TwinUnit& unit : twin.units) key += '\0' + unit.options + '\0' + unit.source;
-    const bool keeps_binary = !device_.quirks.binaries_cost_a_full_compilation;
-    if (const auto binary = keeps_binary ? compiler::cache::load("binary", key) : std::nullopt) {
-      if (auto program = from_binary(*binary, twin.units[0].options)) return program;
-    }
-    auto program = twin.units.size() == 1 ? from_source(twin.units[0]) : from_units(twin.units);
-    if (const std::string binary = keeps_binary ? binary_of(program.get()) : ""; !binary.empty()) {
-      compiler::cache::store("binary", key, binary);
-    }
-    return program;
-  }
-
- private:
-  void require(cl_int status, cl_program program) const {
-    if (status == CL_SUCCESS) return;
-    const std::string log =
-        program ? shadow::query_text(driver().clGetProgramBuildInfo, program, device_.handle, CL_PROGRAM_BUILD_LOG)
-                : "";
-    throw BuildFailure{log.empty() ? fmt::format("error {}", status) : log};
-  }
-
-  [[nodiscard]] Owned<cl_program> create(const compiler::TwinUnit& unit) const {
-    const char* text = unit.source.c_str();
-    cl_int status = CL_SUCCESS;
-    Owned<cl_program> program{driver().clCreateProgramWithSource(context_, 1, &text, nullptr, &status)};
-    require(status, nullptr);
-    return program;
-  }
-
-  [[nodiscard]] Owned<cl_program> from_source(const compiler::TwinUnit& unit) const {
-    auto program = create(unit);
-    require(driver().clBuildProgram(program.get(), 1, &device_.handle, unit.options.c_str(), nullptr, nullptr),
-            program.get());
-    return program;
-  }
-
-  [[nodiscard]] Owned<cl_program> from_units(const std::vector<compiler::TwinUnit>& units) const {
-    std::vector<Owned<cl_program>> owned;
-    std::vector<cl_program> parts;
-    for (const compiler::TwinUnit& unit : units) {
-      cl_program part = parts.emplace_back(owned.emplace_back(create(unit)).get());
-      require(driver().clCompileProgram(part, 1, &device_.handle, unit.options.c_str(), 0, nullptr, nullptr, nullptr,
-                                        nullptr),
-              part);
-    }
-    cl_int status = CL_SUCCESS;
-    Owned<cl_program> program{driver().clLinkProgram(context_, 1, &device_.handle, nullptr,
-                                                     static_cast<cl_uint>(parts.size()), parts.data(), nullptr, nullptr,
-                                                     &status)};
-    require(status, program.get());
-    return program;
-  }
-
-  [[nodiscard]] Owned<cl_program> from_binary(const std::string& binary, const std::string& options) const {
-    const size_t size = binary.size();
-    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-    Owned<cl_program> program{
-        driver().clCreateProgramWithBinary(context_, 1, &device_.handle, &size, &bytes, nullptr, nullptr)};
-    if (program &&
-        driver().clBuildProgram(program.get(), 1, &device_.handle, options.c_str(), nullptr, nullptr) != CL_SUCCESS) {
-      program.reset();
-    }
-    return program;
-  }
-
-  [[nodiscard]] std::string binary_of(cl_program program) const {
-    const auto devices = shadow::query_list<cl_device_id>(driver().clGetProgramInfo, program, CL_PROGRAM_DEVICES);
-    const auto sizes = shadow::query_list<size_t>(driver().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-    const auto ours = static_cast<size_t>(std::ranges::find(devices, device_.handle) - devices.begin());
-    if (ours >= sizes.size()) return {};
-    std::string binary(sizes[ours], '\0');
-    std::vector<char*> places(sizes.size());
-    places[ours] = binary.data();
-    const cl_int status =
-        driver().clGetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
-    return status == CL_SUCCESS ? binary : "";
-  }
-
-  cl_context context_;
-  const shadow::Device& device_;
-};
-
 std::string first_error(std::string_view log) {
   const size_t error = log.find("error");
   if (error != std::string_view::npos) log.remove_prefix(error);
@@ -130,7 +37,7 @@ std::string first_error(std::string_view log) {
 
 void keep(const TwinBuild& build, std::string_view log) {
   if (report::options().keep_twins.empty()) return;
-  const std::filesystem::path folder = config::expand_path(report::options().keep_twins);
+  const std::filesystem::path folder = compiler::first_directory() / config::expand_path(report::options().keep_twins);
   std::error_code unwritable;
   std::filesystem::create_directories(folder, unwritable);
   const auto write = [&](const std::string& ending, std::string_view text) {
@@ -157,7 +64,6 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shad
   build->only_kernel = request.only_kernel;
   build->is_for_gpu = request.is_for_gpu;
   build->is_deep = request.is_deep;
-  build->workshop = context.workshop;
   compiler::Twin twin = compiler::make_twin(request);
   // Left alone, NVIDIA gives a deep twin so many registers that few threads run at once, and large groups not at all.
   if (request.is_deep && takes_nvidia_options(device)) {
@@ -172,8 +78,8 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shad
   build->failure = build->twin->failure;
   if (!build->failure.empty()) return build;
   try {
-    build->program = Builder{build->workshop->context(), device}.build(*build->twin);
-    ++build->workshop->buffers;
+    build->program =
+        context.workshop->hide(build_with_driver(*build->twin, context.workshop->context(), device).release());
     keep(*build, "");
   } catch (const BuildFailure& failure) {
     build->failure =
@@ -184,10 +90,6 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shad
 }
 
 }  // namespace
-
-TwinBuild::~TwinBuild() {
-  if (program) --workshop->buffers;
-}
 
 const compiler::TwinKernel* TwinBuild::find(const std::string& kernel) const {
   const auto found = std::ranges::find(twin->kernels, kernel, &compiler::TwinKernel::name);

@@ -11,8 +11,6 @@ namespace clsan::launch {
 
 /// A program's twin as one device's driver has built it.
 struct TwinBuild {
-  ~TwinBuild();
-
   [[nodiscard]] const compiler::TwinKernel* find(const std::string& kernel) const;
   /// Whether the checks that it leaves out are proven for this launch.
   [[nodiscard]] bool suits(const compiler::TwinKernel& kernel, cl_device_id on, const Geometry& geometry) const;
@@ -27,10 +25,9 @@ struct TwinBuild {
   /// The work-items launched so far, by kernel. It is negative once no further build is to be tried.
   mutable std::vector<std::atomic<std::int64_t>> work;
   std::shared_ptr<const compiler::Twin> twin;
-  std::uint32_t first_tag = 0;  ///< Its kernels are told apart in logs by this plus their index.
-  std::shared_ptr<shadow::Workshop> workshop;
-  shadow::Owned<cl_program> program;  ///< Null if there is no twin.
-  std::string failure;                ///< Why not.
+  std::uint32_t first_tag = 0;         ///< Its kernels are told apart in logs by this plus their index.
+  shadow::Hidden<cl_program> program;  ///< Null if there is no twin.
+  std::string failure;                 ///< Why not.
 };
 
 /// A build of the kernel's twin that suits the launch, or one that says why there is none. The first launch of a

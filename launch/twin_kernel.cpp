@@ -77,8 +77,7 @@ void require(cl_int status) {
 }
 
 bool is_for_the_driver_to_refuse(const shadow::Kernel& kernel, const Geometry& geometry) {
-  const auto is_unset = [](const Argument& argument) { return argument.is == Argument::Is::unset; };
-  return geometry.dimensions < 1 || geometry.dimensions > 3 || std::ranges::any_of(kernel.arguments->list, is_unset);
+  return geometry.dimensions < 1 || geometry.dimensions > 3 || !kernel.arguments->are_all_set();
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ class Watch : public shadow::Attachment {
     bool excluded = false;
   };
   struct Checkpoint {
-    std::vector<Run> runs;  ///< The launches since the checkpoint before: one run, unless checkpoints were refused.
+    std::vector<Run> runs;  ///< The launches since the checkpoint before.
     std::vector<Written> written;
     std::unique_ptr<Scan> scan;
     std::vector<std::shared_ptr<const Launch>> twins;

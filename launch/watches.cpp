@@ -39,4 +39,8 @@ std::vector<std::shared_ptr<Watch>> busy_watches() {
   return busy;
 }
 
+void scan_where_written(const shadow::Allocation& allocation) {
+  for (const auto& watch : busy_watches()) watch->scan_if_written(allocation);
+}
+
 }  // namespace clsan::launch

@@ -31,4 +31,7 @@ inline Watch& watch_of(const shadow::Queue& queue) { return static_cast<Watch&>(
 /// The watches with work outstanding. One stays here after its queue's release until its last scan is collected.
 std::vector<std::shared_ptr<Watch>> busy_watches();
 
+/// Scans the allocation in each queue whose launches may have damaged it.
+void scan_where_written(const shadow::Allocation& allocation);
+
 }  // namespace clsan::launch

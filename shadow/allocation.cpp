@@ -38,12 +38,12 @@ void require(bool succeeded) {
 
 }  // namespace
 
-Owned<cl_mem> buffer_over(cl_context context, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
-                          size_t size) {
+SharedBuffer buffer_over(Workshop& workshop, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
+                         size_t size) {
   using Share = std::shared_ptr<std::byte>;
   auto share = std::make_unique<Share>(block);
-  Owned<cl_mem> buffer{
-      driver().clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, size, block.get() + from, nullptr)};
+  SharedBuffer buffer = workshop.hide(
+      driver().clCreateBuffer(workshop.context(), flags | CL_MEM_USE_HOST_PTR, size, block.get() + from, nullptr));
   const auto drop = [](cl_mem, void* data) { delete static_cast<Share*>(data); };
   if (!buffer || driver().clSetMemObjectDestructorCallback(buffer.get(), drop, share.get()) != CL_SUCCESS) return {};
   std::ignore = share.release();
@@ -111,15 +111,11 @@ std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_fl
   const size_t total = allocation->zones.total();
   if (context.on_host) {
     allocation->host_block_ = allocation->painted_block(contents);
-    allocation->parent_ =
-        buffer_over(context.workshop->context(), CL_MEM_READ_WRITE, allocation->host_block_, 0, total);
+    allocation->parent_ = buffer_over(*context.workshop, CL_MEM_READ_WRITE, allocation->host_block_, 0, total);
   } else {
-    const cl_mem_flags parent_flags = CL_MEM_READ_WRITE | (flags & CL_MEM_ALLOC_HOST_PTR);
-    allocation->parent_.reset(
-        driver().clCreateBuffer(context.workshop->context(), parent_flags, total, nullptr, nullptr));
+    allocation->parent_ = context.workshop->create_buffer(total, flags & CL_MEM_ALLOC_HOST_PTR);
   }
   require(allocation->parent_ != nullptr);
-  ++context.workshop->buffers;
   if (context.on_host) return allocation;
   if (!contents && !(flags & CL_MEM_ALLOC_HOST_PTR) && may_stay_blank(context)) {
     allocation->is_painted = false;
@@ -163,18 +159,14 @@ cl_mem Allocation::view(cl_mem_flags flags, size_t origin, size_t size, cl_int* 
 }
 
 cl_mem Allocation::own_view() {
-  own_view_.reset(view(0, 0, zones.size, nullptr));
+  own_view_ = workshop_->hide(view(0, 0, zones.size, nullptr));
   require(own_view_ != nullptr);
-  ++workshop_->buffers;
   return own_view_.get();
 }
 
 cl_mem Allocation::alias(cl_mem_flags flags) {
   const std::lock_guard lock{mutex};
-  if (!alias_ && host_block_) {
-    alias_ = buffer_over(workshop_->context(), flags, host_block_, zones.width, zones.size);
-    if (alias_) ++workshop_->buffers;
-  }
+  if (!alias_ && host_block_) alias_ = buffer_over(*workshop_, flags, host_block_, zones.width, zones.size);
   return alias_.get();
 }
 
@@ -187,7 +179,6 @@ void Allocation::release_parent() {
   const auto alias = std::move(alias_);
   const auto whole = std::move(own_view_);
   const auto bits = std::move(bitmap);
-  workshop->buffers -= 1 + (alias ? 1 : 0) + (whole ? 1 : 0);
   lock.unlock();
 }
 

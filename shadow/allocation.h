@@ -18,8 +18,8 @@ struct CannotPad : std::runtime_error {
 std::shared_ptr<std::byte> allocate_host_block(std::size_t bytes);
 
 /// A buffer over part of a block, which then lives for as long as the driver keeps the buffer. Null on failure.
-Owned<cl_mem> buffer_over(cl_context context, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
-                          size_t size);
+SharedBuffer buffer_over(Workshop& workshop, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
+                         size_t size);
 
 /// Linear memory with red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
 class Allocation {
@@ -72,9 +72,9 @@ class Allocation {
   void write_zones(Write write) const;
 
   std::shared_ptr<Workshop> workshop_;
-  Owned<cl_mem> parent_;
-  Owned<cl_mem> alias_;
-  Owned<cl_mem> own_view_;
+  SharedBuffer parent_;
+  SharedBuffer alias_;
+  SharedBuffer own_view_;
   std::shared_ptr<std::byte> host_block_;
   std::byte* svm_ = nullptr;
 };

@@ -13,7 +13,8 @@ std::unique_ptr<HostLocatedBuffer> HostLocatedBuffer::create(std::shared_ptr<Wor
       driver().clGetExtensionFunctionAddressForPlatform(device.platform, "clCreateBufferNV"));
   cl_command_queue queue = workshop->queue();
   if (!create_buffer || !queue) return nullptr;
-  Owned<cl_mem> buffer{create_buffer(workshop->context(), CL_MEM_READ_WRITE, kHostLocation, size, nullptr, nullptr)};
+  SharedBuffer buffer =
+      workshop->hide(create_buffer(workshop->context(), CL_MEM_READ_WRITE, kHostLocation, size, nullptr, nullptr));
   if (!buffer) return nullptr;
   void* bytes = driver().clEnqueueMapBuffer(queue, buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,
                                             nullptr, nullptr, nullptr);
@@ -22,13 +23,10 @@ std::unique_ptr<HostLocatedBuffer> HostLocatedBuffer::create(std::shared_ptr<Wor
   return std::make_unique<HostLocatedBuffer>(std::move(workshop), std::move(buffer), bytes);
 }
 
-HostLocatedBuffer::HostLocatedBuffer(std::shared_ptr<Workshop> workshop, Owned<cl_mem> buffer, void* bytes)
-    : workshop_(std::move(workshop)), buffer_(std::move(buffer)), bytes_(bytes) {
-  ++workshop_->buffers;
-}
+HostLocatedBuffer::HostLocatedBuffer(std::shared_ptr<Workshop> workshop, SharedBuffer buffer, void* bytes)
+    : workshop_(std::move(workshop)), buffer_(std::move(buffer)), bytes_(bytes) {}
 
 HostLocatedBuffer::~HostLocatedBuffer() {
-  --workshop_->buffers;
   driver().clEnqueueUnmapMemObject(workshop_->queue(), buffer(), bytes_, 0, nullptr, nullptr);
   driver().clFlush(workshop_->queue());
 }

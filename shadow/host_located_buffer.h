@@ -14,7 +14,7 @@ class HostLocatedBuffer {
   static std::unique_ptr<HostLocatedBuffer> create(std::shared_ptr<Workshop> workshop, const Device& device,
                                                    size_t size);
 
-  HostLocatedBuffer(std::shared_ptr<Workshop> workshop, Owned<cl_mem> buffer, void* bytes);
+  HostLocatedBuffer(std::shared_ptr<Workshop> workshop, SharedBuffer buffer, void* bytes);
   ~HostLocatedBuffer();
 
   [[nodiscard]] cl_mem buffer() const { return buffer_.get(); }
@@ -22,7 +22,7 @@ class HostLocatedBuffer {
 
  private:
   std::shared_ptr<Workshop> workshop_;
-  Owned<cl_mem> buffer_;
+  SharedBuffer buffer_;
   void* bytes_;
 };
 

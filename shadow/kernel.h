@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct Argument {
 };
 
 struct Arguments {
+  [[nodiscard]] bool are_all_set() const { return std::ranges::count(list, Argument::Is::unset, &Argument::is) == 0; }
+
   std::vector<Argument> list;
   std::vector<Argument> indirect;  ///< SVM that the kernel reaches through stored pointers.
   std::map<cl_kernel_exec_info, std::string> execution_info;

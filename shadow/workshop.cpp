@@ -40,17 +40,11 @@ cl_uint Workshop::references() {
   const Owned<cl_mem> probe{driver().clCreateBuffer(context(), CL_MEM_READ_WRITE, 1, nullptr, nullptr)};
   const bool objects_count = count() > before;
   const auto programs = std::ranges::count_if(programs_, [](const auto& each) { return each.second != nullptr; });
-  return 1 + (objects_count ? buffers + (queue_ ? 1 : 0) + static_cast<cl_uint>(programs) : 0);
+  return 1 + (objects_count ? hidden_ + (queue_ ? 1 : 0) + static_cast<cl_uint>(programs) : 0);
 }
 
-SharedBuffer create_shared_buffer(const std::shared_ptr<Workshop>& workshop, size_t size) {
-  cl_mem buffer = driver().clCreateBuffer(workshop->context(), CL_MEM_READ_WRITE, size, nullptr, nullptr);
-  if (!buffer) return nullptr;
-  ++workshop->buffers;
-  return {buffer, [workshop](cl_mem done) {
-            --workshop->buffers;
-            driver().clReleaseMemObject(done);
-          }};
+SharedBuffer Workshop::create_buffer(size_t size, cl_mem_flags flags, void* contents) {
+  return hide(driver().clCreateBuffer(context(), CL_MEM_READ_WRITE | flags, size, contents, nullptr));
 }
 
 }  // namespace clsan::shadow

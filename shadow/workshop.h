@@ -8,8 +8,13 @@
 
 namespace clsan::shadow {
 
+/// An object of clsan's own, which keeps its workshop alive and is left out of the context's reference count.
+template <typename Handle>
+using Hidden = std::shared_ptr<std::remove_pointer_t<Handle>>;
+using SharedBuffer = Hidden<cl_mem>;
+
 /// What clsan itself owns in one context. It keeps the context alive until clsan's last use of it is over.
-class Workshop {
+class Workshop : public std::enable_shared_from_this<Workshop> {
  public:
   Workshop(cl_context context, cl_device_id device);
 
@@ -27,21 +32,27 @@ class Workshop {
   /// How much of CL_CONTEXT_REFERENCE_COUNT is clsan's doing.
   cl_uint references();
 
-  /// Buffers that clsan added to the context.
-  std::atomic<cl_uint> buffers{0};
+  /// Takes over a reference, which may be null.
+  template <typename Object>
+  Hidden<Object*> hide(Object* handle) {
+    if (!handle) return nullptr;
+    ++hidden_;
+    return {handle, [self = shared_from_this()](Object* done) {
+              --self->hidden_;
+              Release{}(done);
+            }};
+  }
+
+  /// Null if the driver refuses.
+  SharedBuffer create_buffer(size_t size, cl_mem_flags flags = 0, void* contents = nullptr);
 
  private:
   Owned<cl_context> context_;
   cl_device_id device_;
+  std::atomic<cl_uint> hidden_{0};
   std::mutex mutex_;
   Owned<cl_command_queue> queue_;
   std::map<const char*, Owned<cl_program>> programs_;
 };
-
-/// A buffer of clsan's own, which counts among its workshop's for as long as it lives.
-using SharedBuffer = std::shared_ptr<_cl_mem>;
-
-/// Null if the driver refuses.
-SharedBuffer create_shared_buffer(const std::shared_ptr<Workshop>& workshop, size_t size);
 
 }  // namespace clsan::shadow

@@ -55,6 +55,28 @@ TEST_P(DeepRace, BothAccessesAreNamedWhicheverRanFirst) {
                        GetParam());
 }
 
+TEST_P(DeepRace, ReadsBetweenTwoBarriersAreFollowedIfAnythingThereMayWrite) {
+  expect_marks_in_body(R"(
+    local int4 lanes[4]; local int tile[5], counts[4], sums[4];
+    int x = 0;
+    lanes[lane] = 0; tile[lane] = counts[lane] = sums[lane] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    x += tile[lane + over];  //> uninit-read
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane == 0) x += lanes[over].y;
+    if (lane == 1) lanes[1].y = 1;  //> data-race; other_line=8
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane == 0) x += counts[over];
+    if (lane == 1) counts[1]++;  //> data-race; other_line=11
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane == 0) x += sums[2 * over];
+    if (lane == 1) vstore2((int2)1, 1, sums);  //> data-race; other_line=14
+    barrier(CLK_LOCAL_MEM_FENCE);
+    g[id] = x;
+  )",
+                       GetParam());
+}
+
 TEST(DeepRaces, ABarrierOrdersWritesOnlyInTheMemoryThatItFences) {
   expect_marks_in_body(R"(
     g[id] = id;  //> data-race; other_line=6; severity=warning; hint~Add CLK_GLOBAL_MEM_FENCE

@@ -87,10 +87,6 @@ std::string zero(const std::string& name, const std::string& lvalue, clang::Qual
   return "__typeof__(CLSAN_VALUE(" + lvalue + ")) " + name + (type->isRecordType() ? " = {}; " : " = 0; ");
 }
 
-std::string saved(const std::string& name, const std::string& expression) {
-  return "__auto_type " + name + " = ((void)0, (" + expression + ")); ";
-}
-
 }  // namespace
 
 bool FunctionRewriter::is_in_its_array(const clang::ArraySubscriptExpr& element) {

@@ -17,7 +17,7 @@ struct FunctionRewriter::Wrapper {
           !type->isOpenCLSpecificType() && (type->isPointerType() || !argument->isEvaluatable(rewriter.context_));
       const std::string value = "(" + rewriter.text(argument) + ")";
       arguments.push_back(is_copied ? rewriter.fresh("argument") : value);
-      if (is_copied) setup += "__auto_type " + arguments.back() + " = ((void)0, " + value + "); ";
+      if (is_copied) setup += saved(arguments.back(), value);
     }
   }
 
@@ -59,7 +59,7 @@ struct FunctionRewriter::Wrapper {
     if (name.starts_with("vstore") && rewriter.is_tracked(bytes.element)) {
       bytes.value = rewriter.fresh("stored");
       bytes.value_size = rewriter.data_size_of(call.getArg(0)->getType());
-      setup += "__auto_type " + bytes.value + " = ((void)0, " + arguments[0] + "); ";
+      setup += saved(bytes.value, arguments[0]);
     }
     require(name.starts_with("vload") ? Use::read : Use::write, bytes);
     finish();

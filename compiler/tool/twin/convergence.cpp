@@ -16,10 +16,7 @@ bool jumps_on_one_side(const clang::Stmt* statement) {
 }
 
 const clang::Expr* barrier_sure_in(const clang::Stmt* statement) {
-  if (const auto* call = llvm::dyn_cast_or_null<clang::CallExpr>(statement)) {
-    return called_name(*call) == "barrier" || called_name(*call) == "work_group_barrier" ? call : nullptr;
-  }
-  if (!llvm::isa_and_nonnull<clang::CompoundStmt>(statement)) return nullptr;
+  if (!llvm::isa_and_nonnull<clang::CompoundStmt>(statement)) return as_barrier(statement);
   for (const clang::Stmt* part : statement->children()) {
     if (const clang::Expr* barrier = barrier_sure_in(part)) return barrier;
     if (!jumps_out_of(part).empty()) break;

@@ -29,6 +29,9 @@ bool carries_bounds(clang::QualType type);
 /// The number that checks compare for a pointer of this type.
 std::string address_of(const clang::ASTContext& context, const std::string& pointer, clang::QualType type);
 
+/// Declares `name` with the value of `expression`, and none of its qualifiers.
+std::string saved(const std::string& name, const std::string& expression);
+
 /// The name of the variable that holds the bounds of a function's parameter.
 std::string bounds_of_parameter(unsigned index);
 
@@ -153,6 +156,8 @@ class FunctionRewriter {
   bool starts_kernel_;
   std::optional<Convergence> convergence_;
   std::optional<clang::ParentMap> parents_;
+  std::set<const clang::Stmt*> lulls_;
+  bool is_in_lull_ = false;
   std::map<const clang::VarDecl*, std::uint32_t> local_offsets_;
   Changes changes_;
   Ranges ranges_;

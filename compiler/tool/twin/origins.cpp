@@ -80,8 +80,7 @@ void FunctionRewriter::record_origin(const clang::Expr* pointer, const std::stri
   const std::string bounds = origin(pointer, narrows);
   if (bounds == target) return;
   const std::string value = fresh("pointer");
-  replace(pointer,
-          "__auto_type " + value + " = ((void)0, (" + text(pointer) + ")); " + target + " = " + bounds + "; " + value);
+  replace(pointer, saved(value, text(pointer)) + target + " = " + bounds + "; " + value);
 }
 
 std::string FunctionRewriter::resolve(const clang::Expr* pointer) {
@@ -94,9 +93,9 @@ std::string FunctionRewriter::resolve(const clang::Expr* pointer) {
   traits.resolves = true;
   const std::string value = fresh("pointer");
   std::string bounds = new_bounds();
-  replace(pointer, "__auto_type " + value + " = ((void)0, (" + text(pointer) + ")); " + bounds +
-                       " = clsan_resolve(clsan, " + address_of(context_, value, pointer->getType()) +
-                       (in_global ? ", 1" : ", 0") + (in_local ? ", 1); " : ", 0); ") + value);
+  replace(pointer, saved(value, text(pointer)) + bounds + " = clsan_resolve(clsan, " +
+                       address_of(context_, value, pointer->getType()) + (in_global ? ", 1" : ", 0") +
+                       (in_local ? ", 1); " : ", 0); ") + value);
   return bounds;
 }
 

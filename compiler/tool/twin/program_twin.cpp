@@ -52,10 +52,6 @@ struct Progress {
   std::uint32_t next_scope = Convergence::kFunctionScope + 1;
 };
 
-bool is_kernel(const FunctionDecl& function) {
-  return function.getMostRecentDecl()->hasAttr<clang::OpenCLKernelAttr>();
-}
-
 bool is_local(clang::QualType type) { return type.getAddressSpace() == clang::LangAS::opencl_local; }
 
 class UnitRewriter {
@@ -208,7 +204,7 @@ class UnitRewriter {
   }
 
   void rewrite(const FunctionDecl& function) {
-    const bool kernel = is_kernel(function);
+    const bool kernel = function.getMostRecentDecl()->hasAttr<clang::OpenCLKernelAttr>();
     const std::string name = function.getNameAsString();
     const bool is_wanted = program_.wanted.empty() || program_.wanted.contains(name);
     const bool is_split = kernel && is_wanted && unit_.survey.called.contains(name);

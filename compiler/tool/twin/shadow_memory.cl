@@ -238,6 +238,7 @@ CLSAN_INLINE bool clsan_track(const clsan_Context* context, uint site, uint how,
   if (CLSAN_FOR_GPU && !CLSAN_SUB_GROUPS && (how & CLSAN_IS_WORD) &&
       bounds.mode == (CLSAN_FINDS_RACES | 2 | (in_local ? CLSAN_IN_LOCAL | CLSAN_FINDS_UNINIT : 0))) {
     const ulong cell = bounds.cells + (address - bounds.origin) / 4;
+    if ((how & 3) == 0 && in_local && (context->cells[(uint)cell] & CLSAN_WRITTEN) == CLSAN_WRITTEN) return true;
     if ((how & 3) == CLSAN_PLAIN_READ && in_local && clsan_read_tile(context, (uint)cell, access)) return true;
     if ((how & 3) == CLSAN_PLAIN_WRITE && clsan_write_first(context, cell, access, how, in_local)) return true;
   }

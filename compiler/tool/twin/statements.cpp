@@ -1,8 +1,10 @@
 // The walk over a function, and the statements that move pointers about.
 
 #include <clang/AST/Attr.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/tool/twin/function_rewriter.h"
+#include "compiler/tool/twin/lulls.h"
 
 namespace clsan::compiler {
 
@@ -32,6 +34,10 @@ std::string address_of(const clang::ASTContext& context, const std::string& poin
   return (converts ? "CLSAN_GENERIC_ADDRESS(" : "(ulong)(") + pointer + ")";
 }
 
+std::string saved(const std::string& name, const std::string& expression) {
+  return "__auto_type " + name + " = ((void)0, (" + expression + ")); ";
+}
+
 std::string bounds_of_parameter(unsigned index) { return "clsan_bounds_" + std::to_string(index); }
 
 FunctionRewriter::FunctionRewriter(Workpiece& unit, const clang::FunctionDecl& function, GroupSize largest_group,
@@ -51,6 +57,7 @@ std::string FunctionRewriter::rewrite() {
   if (unit_.uniformity) {
     convergence_.emplace(function_, unit_.survey, *unit_.uniformity, unit_.next_scope);
     parents_.emplace(function_.getBody());
+    lulls_ = find_lulls(function_, starts_kernel_);
     traits.may_part = convergence_->scoped_votes > 0;
     traits.has_votes = traits.may_part || !convergence_->certain.empty();
     traits.skippable_barriers = convergence_->scoped_votes;
@@ -89,6 +96,7 @@ void FunctionRewriter::visit_children(const clang::Stmt* statement) {
 void FunctionRewriter::visit(const clang::Stmt* statement) {
   if (!statement || !visited_.insert(statement).second) return;
   if (isa<clang::UnaryExprOrTypeTraitExpr, clang::ConstantExpr, clang::OffsetOfExpr>(statement)) return;
+  const llvm::SaveAndRestore lull(is_in_lull_, is_in_lull_ || lulls_.contains(statement));
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement)) {
     for (const clang::Decl* declaration : declarations->decls()) {
       if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) declare(*variable);

@@ -36,6 +36,12 @@ llvm::StringRef called_name(const clang::CallExpr& call) {
   return callee && callee->getIdentifier() ? callee->getName() : llvm::StringRef();
 }
 
+const clang::CallExpr* as_barrier(const clang::Stmt* statement) {
+  const auto* call = llvm::dyn_cast_or_null<clang::CallExpr>(statement);
+  const bool is_named_so = call && (called_name(*call) == "barrier" || called_name(*call) == "work_group_barrier");
+  return is_named_so && call->getNumArgs() > 0 ? call : nullptr;
+}
+
 Changes::Changes(const clang::Stmt* statement) {
   for_each_part(statement, [&](const clang::Stmt* part) {
     has_labels |= isa<clang::LabelStmt, clang::SwitchCase>(part);

@@ -18,6 +18,9 @@ const clang::VarDecl* named_variable(const clang::Expr* expression);
 /// Empty unless a named function is called.
 llvm::StringRef called_name(const clang::CallExpr& call);
 
+/// Null unless the statement is a call of a whole work-group's barrier.
+const clang::CallExpr* as_barrier(const clang::Stmt* statement);
+
 /// What a statement does to the variables that it names.
 struct Changes {
   explicit Changes(const clang::Stmt* statement);

@@ -104,7 +104,9 @@ std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& by
   std::string how = use == Use::read
                         ? "CLSAN_NEEDS"
                         : (use == Use::write || bytes.may_be_uninitialised ? "CLSAN_SETS" : "CLSAN_NEEDS | CLSAN_SETS");
-  if (!bytes.is_atomic) how += use == Use::read ? " | CLSAN_PLAIN_READ" : " | CLSAN_PLAIN_WRITE";
+  const bool cannot_race = is_in_lull_ && bytes.element.getAddressSpace() == clang::LangAS::opencl_local;
+  if (!bytes.is_atomic && !(cannot_race && use == Use::read))
+    how += use == Use::read ? " | CLSAN_PLAIN_READ" : " | CLSAN_PLAIN_WRITE";
   // An atomic load clashes with nothing but a plain write, and no class stands for that.
   if (bytes.is_atomic && use != Use::read) how += " | CLSAN_ATOMIC";
   if (bytes.size == 4 && bytes.alignment == 4 && lanes.bits == UINT64_MAX) how += " | CLSAN_IS_WORD";
