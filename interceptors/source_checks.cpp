@@ -1,6 +1,7 @@
 #include "interceptors/source_checks.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "checks/accesses.h"
 #include "checks/data_type.h"
@@ -15,6 +16,8 @@ using checks::Binding;
 using compiler::Access;
 using shadow::Argument;
 
+constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+
 bool report_at_launch(std::optional<report::Finding> finding) {
   if (!finding) return false;
   finding->stacks.insert(finding->stacks.begin(), {"kernel enqueued at", report::Stack::capture()});
@@ -27,11 +30,10 @@ bool is_early(const shadow::Signature& signature) { return signature.launches < 
 /// A kernel with many accesses has only a share of its later launches examined, so that their mean cost stays low.
 bool is_due(const shadow::Signature& signature, std::uint64_t launch_number) {
   constexpr std::uint64_t kAccessesForEachLaunch = 8;
-  // Scatters the numbers, so as not to fall in step with the program's loops.
-  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   if (is_early(signature)) return true;
   std::uint64_t accesses = 0;
   for (const auto& parameter : signature.parameters) accesses += parameter.facts ? parameter.facts->accesses.size() : 0;
+  // The numbers are scattered, so as not to fall in step with the program's loops.
   return accesses <= kAccessesForEachLaunch || (launch_number * kGoldenRatio >> 32) % accesses < kAccessesForEachLaunch;
 }
 
@@ -39,14 +41,30 @@ bool will_run(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
   return checks::is_regular(geometry) && kernel.arguments->are_all_set();
 }
 
-void check_pointer(const Binding& binding, bool has_twin) {
+/// Of all that decides where the kernel's accesses fall. Libraries repeat it with new kernel objects and buffers.
+size_t fingerprint(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
+  size_t mixed = geometry.fingerprint();
+  const auto mix = [&](size_t value) { mixed = (std::rotl(mixed, 29) ^ value) * kGoldenRatio; };
+  for (const Argument& argument : kernel.arguments->list) {
+    mix(static_cast<size_t>(argument.is));
+    mix(argument.offset);
+    mix(argument.memory() ? argument.memory()->size : std::hash<std::string>{}(argument.bytes));
+  }
+  return mixed;
+}
+
+/// Returns whether an access leaves its memory. `is_cleared` tells that none does.
+bool check_pointer(const Binding& binding, bool has_twin, bool is_cleared) {
   const shadow::Memory* memory = binding.memory();
-  if (!memory && binding.argument().is != Argument::Is::null) return;
+  if (!memory && binding.argument().is != Argument::Is::null) return false;
+  bool strays = false;
   const Access* overrun = nullptr;
   std::vector<std::pair<const Access*, checks::Witness>> stray_reads;
   for (const Access& access : binding.facts().accesses) {
     if (memory && !has_twin) report_at_launch(checks::access_against_flags(binding, access));
+    if (is_cleared) continue;
     const auto witness = checks::witness_outside(access, binding.inputs(), binding.bounds());
+    strays |= witness.has_value();
     if (witness && witness->offset >= 0) overrun = &access;
     if (witness && access.reads && !has_twin) stray_reads.emplace_back(&access, *witness);
   }
@@ -57,6 +75,7 @@ void check_pointer(const Binding& binding, bool has_twin) {
     if (!explained || witness.offset < 0) report_at_launch(checks::read_outside(binding, *access, witness));
   }
   if (memory) report_at_launch(checks::data_type(binding));
+  return strays;
 }
 
 }  // namespace
@@ -76,15 +95,20 @@ void check_against_source(const shadow::Kernel& kernel, const launch::Geometry& 
                           bool has_twin) {
   const shadow::Signature& signature = *kernel.signature;
   if (signature.source && will_run(kernel, geometry) && is_due(signature, launch_number)) {
+    const size_t shape = fingerprint(kernel, geometry);
+    auto& cleared = signature.cleared.at((shape >> 32) % signature.cleared.size());
+    const bool is_cleared = cleared.load(std::memory_order_relaxed) == shape;
+    bool strays = false;
     for (std::uint32_t index = 0; index < signature.parameters.size(); ++index) {
       const Binding binding{kernel, geometry, launch_number, index};
       if (!binding.parameter().facts) continue;
       if (binding.parameter().takes_buffer()) {
-        check_pointer(binding, has_twin);
+        strays |= check_pointer(binding, has_twin, is_cleared);
       } else if (is_early(signature)) {
         report_at_launch(checks::struct_layout(binding));
       }
     }
+    if (!strays) cleared.store(shape, std::memory_order_relaxed);
   }
   close_written_samples(kernel);
 }

@@ -16,7 +16,8 @@ using shadow::driver;
 constexpr size_t kMostUnscanned = 64;  // Allocations; it bounds the searches among them.
 constexpr size_t kCollectEvery = 256;  // Checkpoints.
 constexpr size_t kMostRivals = 8;
-constexpr size_t kMostUnmarked = 64;  // Runs.
+constexpr size_t kMostUnmarked = 64;        // Runs.
+constexpr size_t kMostUnmarkedTwins = 256;  // Launches.
 constexpr const char* kRefused =
     "The driver refused clsan's own commands, so some launches' red zones were not scanned.";
 
@@ -139,7 +140,7 @@ std::shared_ptr<Launch> Watch::prepare(const Order& order, const std::vector<Tar
   };
   if (written_.size() >= kMostUnscanned || std::ranges::any_of(targets, changes_writer)) {
     checkpoint(std::exchange(written_, {}));
-  } else if (twins_.size() >= kMostUnmarked || (starts_a_run && !needs_no_marks)) {
+  } else if (twins_.size() >= kMostUnmarkedTwins || (starts_a_run && !needs_no_marks)) {
     checkpoint({});
   }
   for (const Target& target : targets) {

@@ -118,7 +118,8 @@ struct Call {
 std::vector<Call> calls_of_this_thread(const Interpreter& python) {
   if (!python.is_initialized()) return {};
   const Layout& layout = python.layout;
-  const bool may_vanish = !python.holds_gil() && gettid() != getpid();
+  thread_local const bool is_main_thread = gettid() == getpid();
+  const bool may_vanish = !is_main_thread && !python.holds_gil();
   const auto follow = [&](Address from, std::size_t offset) {
     return from ? words_at<1>(from + offset, may_vanish)[0] : 0;
   };

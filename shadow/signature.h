@@ -2,6 +2,7 @@
 
 #include <CL/cl.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -51,6 +52,8 @@ struct Signature {
   std::shared_ptr<const compiler::Facts> source;  ///< Owns the parameters' facts.
   bool lists_all_accesses = false;                ///< See compiler::KernelFacts.
   mutable std::atomic<std::uint64_t> launches{0};
+  /// Fingerprints of recent launches in whose sizes and numbers the source showed no stray access.
+  mutable std::array<std::atomic<std::size_t>, 8> cleared{};
 };
 
 std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::string name);
