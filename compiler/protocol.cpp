@@ -50,7 +50,7 @@ auto fields(Is<Declared> auto& r) { return std::tie(r.name, r.description); }
 auto fields(Is<SpaceUse> auto& r) { return std::tie(r.finest_access, r.is_synchronised_by_hand, r.compares_and_swaps); }
 auto fields(Is<TwinKernel> auto& r) {
   return std::tie(r.name, r.relies_on_group, r.knows_all_origins, r.gains_from_group, r.is_short, r.global, r.local,
-                  r.shares, r.local_variables);
+                  r.shares, r.lacks_votes, r.local_variables);
 }
 auto fields(Is<TwinUnit> auto& r) { return std::tie(r.source, r.options); }
 auto fields(Is<Twin> auto& r) {

@@ -68,7 +68,8 @@ struct TwinKernel {
 
   SpaceUse global;
   SpaceUse local;
-  bool shares = false;                         ///< It needs the header in local memory.
+  bool shares = false;       ///< It needs the header in local memory.
+  bool lacks_votes = false;  ///< Its work-groups may part at a barrier that it cannot check beforehand.
   std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
 };
 

@@ -33,6 +33,12 @@ void say_what_is_left_out(const DeepPlan& plan, const TwinKernel& twin, const sh
     report::note(
         {"Its reads are not checked for uninitialised memory, as some of its writes may go unseen.", signature.name});
   }
+  if (report::options().barriers && twin.facts().lacks_votes) {
+    report::note(
+        {"Its control flow is too intricate to check before each barrier, so a barrier that only some "
+         "work-items reach may go unreported.",
+         signature.name});
+  }
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ bool is_plain_call(const CallExpr& call) {
 
 bool is_plain_node(const Stmt& node) {
   if (const auto* call = dyn_cast<CallExpr>(&node)) return is_plain_call(*call);
-  if (const auto* unary = dyn_cast<UnaryOperator>(&node)) return unary->getOpcode() != UO_AddrOf;
+  if (const auto* unary = dyn_cast<UnaryOperator>(&node))
+    return !llvm::is_contained({UO_AddrOf, UO_Real, UO_Imag}, unary->getOpcode());
   if (const auto* element = dyn_cast<ArraySubscriptExpr>(&node)) return element->getBase()->getType()->isPointerType();
   if (const auto* conversion = dyn_cast<CastExpr>(&node); conversion && conversion->getType()->isPointerType()) {
     return llvm::is_contained({CK_LValueToRValue, CK_NoOp, CK_FunctionToPointerDecay}, conversion->getCastKind());

@@ -55,6 +55,7 @@ TEST(Completeness, IsLostWithAnyAccessThatIsNotListedExactly) {
                              "p[i] = table[n];",
                              "r[i].list[n] = 1;",
                              "int4 lanes = 0; p[i] = lanes[n];",
+                             "__real__ i = n; p[i] = 1;",
                              "int* at = &i; *at = n; p[i] = 1;",
                              "((global long*)p)[i] = 1;",
                              "*(global int*)(ulong)n = 1;",

@@ -112,6 +112,77 @@ TEST(DeepBarrier, JumpsUnderSeveralConditions) {
   )");
 }
 
+TEST(DeepBarrier, JumpsThatOnlySkipAnotherJump) {
+  expect_marks(R"(K(skips_a_break) {
+      for (int i = 0; i < 2; i++) {
+        SYNC;  //> barrier-divergence; kernel=skips_a_break
+        if (LANE == 0) continue;
+        const int rounds = i + 1;
+        if (over == rounds) break;
+      }
+    }
+    K(skips_a_return) {
+      for (int i = 0; i < 2; i++) {
+        SYNC;  //> barrier-divergence; kernel=skips_a_return
+        if (LANE == 0) continue;
+        g[get_global_id(0)] = 1;
+        if (over) return;
+      }
+    }
+  )");
+}
+
+TEST(DeepBarrier, ValuesThatDifferInRoundaboutWays) {
+  expect_marks(R"(K(after_a_break) {
+      int n = 0;
+      switch (over) { case 1: if (LANE) break; n = 1; }
+      if (n) SYNC;  //> barrier-divergence; kernel=after_a_break; other_line=7
+    }
+    K(after_a_goto) {
+      int n = 0;
+      if (LANE) goto skip;
+      n = over;
+    skip:
+      if (n) SYNC;  //> barrier-divergence; kernel=after_a_goto; other_line=14
+    }
+    K(in_a_lane) {
+      int4 v = 0;
+      v[0] = LANE * over;
+      if (v.x) SYNC;  //> barrier-divergence; kernel=in_a_lane; other_line=19
+    }
+    K(in_a_chosen_lane) {
+      int4 v = 0;
+      v[LANE * over]++;
+      if (v.x) SYNC;  //> barrier-divergence; kernel=in_a_chosen_lane; other_line=24
+    }
+  )");
+}
+
+TEST(DeepBarrier, AKernelThatCannotVoteRunsWithANote) {
+  for (const char* source : {
+           R"(kernel void k(global int* g, int never) {
+             if (!never) goto inside;
+             if (get_local_id(0) < 9) { inside: barrier(CLK_LOCAL_MEM_FENCE); }
+             g[get_local_id(0)] = 5;
+           })",
+           R"(typedef struct { const int value; } Fixed;
+           Fixed make(void) {
+             if (get_local_id(0) > 9) return (Fixed){4};
+             barrier(CLK_LOCAL_MEM_FENCE);
+             return (Fixed){5};
+           }
+           kernel void k(global int* g, int never) { g[get_local_id(0)] = make().value; })",
+       }) {
+    const Result result = run({.mode = Mode::deep}, [&](Session& cl) {
+      cl_mem out = cl.ints(4);
+      cl.launch(with(cl.kernel("k", source), out, 0), {.global = 4, .local = 4});
+      require(cl.read(out, 4) == std::vector(4, 5));
+    });
+    EXPECT_THAT(result,
+                AllOf(IsClean(), RanOnlyTwins(), HasNote({{"kernel", "k"}, {"message", Mentions({"intricate"})}})));
+  }
+}
+
 TEST(DeepBarrier, SwitchesAndOperators) {
   expect_marks(R"(K(cases) {
       switch (LANE + over) {

@@ -1,5 +1,7 @@
 #include "compiler/tool/twin/convergence.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 #include <bit>
 
 namespace clsan::compiler {
@@ -22,6 +24,25 @@ const clang::Expr* barrier_sure_in(const clang::Stmt* statement) {
     if (!jumps_out_of(part).empty()) break;
   }
   return nullptr;
+}
+
+/// The statement without its labels and attributes.
+const clang::Stmt* bare(const clang::Stmt* statement) {
+  if (const auto* label = dyn_cast<clang::LabelStmt>(statement)) return bare(label->getSubStmt());
+  if (const auto* label = dyn_cast<clang::SwitchCase>(statement)) return bare(label->getSubStmt());
+  const auto* attributed = dyn_cast<clang::AttributedStmt>(statement);
+  return attributed ? bare(attributed->getSubStmt()) : statement;
+}
+
+bool has_label(const clang::Stmt* statement) {
+  bool found = false;
+  for_each_part(statement, [&](const clang::Stmt* part) { found |= isa<clang::LabelStmt>(part); });
+  return found;
+}
+
+bool can_be_assigned(clang::QualType type) {
+  const auto* record = type->getAs<clang::RecordType>();
+  return !record || !record->hasConstFields();
 }
 
 /// What follows a run of a switch's labels, up to the next.
@@ -50,7 +71,7 @@ std::vector<Arm> arms_of(const clang::SwitchStmt& choice) {
 
 Convergence::Convergence(const clang::FunctionDecl& function, const Survey& survey, const Uniformity& uniformity,
                          std::uint32_t& next_scope)
-    : survey_(survey), uniformity_(uniformity), next_scope_(next_scope) {
+    : function_(function), survey_(survey), uniformity_(uniformity), next_scope_(next_scope) {
   if (has_barrier(function.getBody())) visit(function.getBody(), {{{By::returning}, {}}});
   // Work-items that jumped over the end of a scope would stay apart.
   for (const clang::Stmt* statement : llvm::make_first_range(scopes)) {
@@ -83,12 +104,12 @@ std::uint32_t Convergence::scope_of_vote(Way way, const Target& target) {
 
 void Convergence::visit(const clang::Stmt* statement, const Targets& targets) {
   if (!statement) return;
-  if (isa<clang::LabelStmt, clang::SwitchCase, clang::AttributedStmt>(statement))
-    return visit_parts(statement, targets);
+  statement = bare(statement);
   if (!has_barrier(statement)) return delay_jumps(statement, targets);
   const clang::Expr* condition = condition_of(statement);
   // With vectors, both sides of an operator always run.
   if (uniformity_.varies(condition) && !condition->getType()->isVectorType()) {
+    is_foreseeable &= !has_label(statement);
     const auto* branch = dyn_cast<clang::IfStmt>(statement);
     if (const clang::Expr* barrier = barrier_sure_in(branch ? branch->getThen() : body_of(statement))) {
       certain[statement] = barrier;
@@ -110,7 +131,7 @@ bool Convergence::add_vote(const clang::Stmt* statement, const Targets& targets)
     return true;
   }
   const auto target = targets.find(ways[0]);
-  if (ways.size() > 1 || target == targets.end()) return false;
+  if (ways.size() > 1 || target == targets.end() || target->second.is_past_a_jump) return false;
   votes[statement] = scope_of_vote(ways[0], target->second);
   return !target->second.is_past_a_barrier || jumps_on_one_side(statement);
 }
@@ -138,52 +159,96 @@ bool Convergence::add_routes(const clang::SwitchStmt& choice) {
   return labels == found.labels.size();
 }
 
-void Convergence::delay_jumps(const clang::Stmt* statement, const Targets& targets) {
-  const std::vector<Way> ways = ways_out_of(statement);
-  const auto passes_nothing = [&](Way way) { return targets.contains(way) && !targets.at(way).is_past_a_barrier; };
-  if (llvm::all_of(ways, passes_nothing)) return;
+const clang::Expr* Convergence::condition_of_jump(const clang::Stmt* statement) const {
+  if (jumps_out_of(statement).empty()) return nullptr;
   const clang::Expr* condition = nullptr;
   for_each_part(statement, [&](const clang::Stmt* part) {
     if (!condition && uniformity_.varies(condition_of(part)) && !jumps_out_of(part).empty())
       condition = condition_of(part);
   });
+  return condition;
+}
+
+void Convergence::delay_jumps(Stretch stretch, const Targets& targets) {
+  const clang::Expr* condition = condition_of_jump(stretch.front());
   if (!condition) return;
-  if (isa<clang::Expr, clang::DeclStmt>(statement) ||
-      !llvm::all_of(ways, [&](Way way) { return targets.contains(way); })) {
+  const std::vector<Way> ways = ways_out_of(stretch);
+  const auto is_reached = [&](Way way) { return targets.contains(way) && !targets.at(way).is_past_a_jump; };
+  const auto passes_nothing = [&](Way way) { return is_reached(way) && !targets.at(way).is_past_a_barrier; };
+  if (llvm::all_of(ways, passes_nothing)) return;
+  if (isa<clang::Expr, clang::DeclStmt>(stretch.back()) || !llvm::all_of(ways, is_reached) ||
+      (ways[0].by == By::returning && !can_be_assigned(function_.getReturnType()))) {
     is_foreseeable = false;
     return;
   }
-  Delay& delay = delays[statement] = {delays.size(), condition};
+  Delay& delay = delays[stretch.back()] = {delays.size(), condition};
   for (const Way way : ways)
     delay.ways.emplace_back(way, passes_nothing(way) ? 0 : scope_of_vote(way, targets.at(way)));
-  for (const clang::Stmt* jump : jumps_out_of(statement)) delayed_jumps[jump] = &delay;
+  for (const clang::Stmt* statement : stretch) {
+    for (const clang::Stmt* jump : jumps_out_of(statement)) delayed_jumps[jump] = &delay;
+  }
 }
 
 void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
   if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) return visit_block(*block, std::move(targets));
   if (body_of(statement)) {
     for (Target& target : llvm::make_second_range(targets)) target.is_past_a_barrier = true;
-    targets[{By::breaking}] = {statement, true};
-    targets[{By::continuing}] = {statement, false};
+    targets[{By::breaking}] = {statement, ++targets_made_, true};
+    targets[{By::continuing}] = {statement, ++targets_made_};
   } else if (isa<clang::SwitchStmt>(statement)) {
-    targets[{By::breaking}] = {statement, false};
+    targets[{By::breaking}] = {statement, ++targets_made_};
   }
   for (const clang::Stmt* part : statement->children()) visit(part, targets);
 }
 
+void Convergence::step_back(Targets& targets, Stretch stretch, bool meets) {
+  std::size_t furthest = SIZE_MAX;
+  for (const Way way : ways_out_of(stretch)) {
+    const Target taken = targets.contains(way) ? targets.at(way) : Target{.is_past_a_barrier = true};
+    if (taken.is_past_a_barrier) furthest = std::min(furthest, taken.nearness);
+  }
+  const bool is_sure_to_meet = barrier_sure_in(stretch.front()) != nullptr;
+  for (Target& target : llvm::make_second_range(targets)) {
+    target.is_past_a_jump = !is_sure_to_meet && (target.is_past_a_jump || furthest < target.nearness);
+    target.is_past_a_barrier |= meets;
+  }
+}
+
+std::vector<Convergence::Stretch> Convergence::stretches_of(const clang::CompoundStmt& block) {
+  std::vector<Stretch> stretches;
+  for (Stretch rest{block.body_begin(), block.body_end()}; !rest.empty();) {
+    std::size_t length = 1;
+    const bool parts = !has_barrier(rest[0]) && condition_of_jump(bare(rest[0]));
+    for (std::size_t next = 1; parts && next < rest.size(); ++next) {
+      if (has_barrier(rest[next]) || isa<clang::LabelStmt, clang::SwitchCase>(rest[next])) break;
+      if (!jumps_out_of(rest[next]).empty()) length = next + 1;
+    }
+    stretches.push_back(rest.take_front(length));
+    rest = rest.drop_front(length);
+  }
+  return stretches;
+}
+
 void Convergence::visit_block(const clang::CompoundStmt& block, Targets targets) {
-  for (const clang::Stmt* part : llvm::reverse(block.body())) {
+  const std::vector<Stretch> stretches = stretches_of(block);
+  for (const Stretch stretch : llvm::reverse(stretches)) {
+    const clang::Stmt* first = stretch.front();
+    const std::vector<Way> ways = ways_out_of(stretch);
     // A label can end a scope only if there is no other way out before it.
-    for (const Way way : ways_out_of(part)) {
+    for (const Way way : ways) {
       std::erase_if(targets, [&](const auto& target) {
         return target.first.label && target.first != way && llvm::is_contained(block.body(), target.first.label);
       });
     }
     const std::size_t votes_before = scoped_votes;
-    visit(part, targets);
-    for (Target& target : llvm::make_second_range(targets))
-      target.is_past_a_barrier |= has_barrier(part) || scoped_votes > votes_before;
-    if (const auto* label = dyn_cast<clang::LabelStmt>(part)) targets[{By::going_to, label}] = {label};
+    if (has_barrier(first)) {
+      visit(first, targets);
+    } else {
+      delay_jumps(llvm::map_to_vector(stretch, bare), targets);
+    }
+    step_back(targets, stretch, has_barrier(first) || scoped_votes > votes_before);
+    if (const auto* label = dyn_cast<clang::LabelStmt>(first))
+      targets[{By::going_to, label}] = {label, ++targets_made_};
   }
   std::set<const clang::Stmt*> awaited;
   for (const clang::Stmt* part : block.body()) {

@@ -15,7 +15,7 @@ class Convergence {
  public:
   static constexpr std::uint32_t kFunctionScope = 1;
 
-  /// A statement without barriers, whose jumps wait until its end so that the whole group can vote on them.
+  /// Statements without barriers, whose jumps wait until the last one ends so that the whole group can vote on them.
   struct Delay {
     std::size_t number;
     const clang::Expr* condition;                     ///< The first that decides on a jump.
@@ -34,7 +34,7 @@ class Convergence {
 
   std::map<const clang::Stmt*, std::uint32_t> votes;  ///< The scope of the vote on each statement's condition.
   std::map<const clang::Stmt*, Routes> routes;
-  std::map<const clang::Stmt*, Delay> delays;
+  std::map<const clang::Stmt*, Delay> delays;  ///< By their last statements.
   std::map<const clang::Stmt*, const Delay*> delayed_jumps;
   /// Branches that need no scope, with the barrier that their first side is sure to reach.
   std::map<const clang::Stmt*, const clang::Expr*> certain;
@@ -49,15 +49,26 @@ class Convergence {
  private:
   struct Target {
     const clang::Stmt* statement = nullptr;
+    std::size_t nearness = 0;  ///< Orders the targets of one place. The function's end has 0.
     bool is_past_a_barrier = false;
+    bool is_past_a_jump = false;  ///< One that leads further, so that the group may never meet here.
   };
   /// Where the jumps from some place lead. A label is missing if no scope can end there.
   using Targets = std::map<Way, Target>;
 
+  /// Neighbours in a block.
+  using Stretch = llvm::ArrayRef<const clang::Stmt*>;
+
   void visit(const clang::Stmt* statement, const Targets& targets);
   void visit_parts(const clang::Stmt* statement, Targets targets);
   void visit_block(const clang::CompoundStmt& block, Targets targets);
-  void delay_jumps(const clang::Stmt* statement, const Targets& targets);
+  /// Makes the targets those of the place before the stretch. `meets` tells that it has barriers or votes.
+  static void step_back(Targets& targets, Stretch stretch, bool meets);
+  /// Single statements, apart from those whose jumps have to be delayed together.
+  std::vector<Stretch> stretches_of(const clang::CompoundStmt& block);
+  /// Null unless only some may take one of the jumps out of the statement.
+  [[nodiscard]] const clang::Expr* condition_of_jump(const clang::Stmt* statement) const;
+  void delay_jumps(Stretch stretch, const Targets& targets);
   bool add_vote(const clang::Stmt* statement, const Targets& targets);
   bool add_routes(const clang::SwitchStmt& choice);
   [[nodiscard]] bool has_barrier(const clang::Stmt* statement);
@@ -65,9 +76,11 @@ class Convergence {
   /// Counts a vote on whether to go this way.
   std::uint32_t scope_of_vote(Way way, const Target& target);
 
+  const clang::FunctionDecl& function_;
   const Survey& survey_;
   const Uniformity& uniformity_;
   std::uint32_t& next_scope_;
+  std::size_t targets_made_ = 0;
   std::map<const clang::Stmt*, bool> has_barrier_;
 };
 

@@ -42,9 +42,11 @@ std::vector<const clang::Stmt*> jumps_out_of(const clang::Stmt* statement) {
   return jumps;
 }
 
-std::vector<Way> ways_out_of(const clang::Stmt* statement) {
+std::vector<Way> ways_out_of(llvm::ArrayRef<const clang::Stmt*> statements) {
   std::set<Way> ways;
-  for (const clang::Stmt* jump : jumps_out_of(statement)) ways.insert(way_of(jump));
+  for (const clang::Stmt* statement : statements) {
+    for (const clang::Stmt* jump : jumps_out_of(statement)) ways.insert(way_of(jump));
+  }
   return {ways.begin(), ways.end()};
 }
 

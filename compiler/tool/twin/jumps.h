@@ -23,7 +23,7 @@ Way way_of(const clang::Stmt* jump);
 std::vector<const clang::Stmt*> jumps_out_of(const clang::Stmt* statement);
 
 /// Their different ways, in the order of Way::By.
-std::vector<Way> ways_out_of(const clang::Stmt* statement);
+std::vector<Way> ways_out_of(llvm::ArrayRef<const clang::Stmt*> statements);
 
 /// Whether it ends with a jump.
 bool always_jumps(const clang::Stmt* statement);

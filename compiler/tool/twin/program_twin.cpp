@@ -263,6 +263,7 @@ std::string conclude(Progress& program) {
     if (!twin.is_deep) continue;
     const bool can_vote = traits.is_foreseeable && (request.is_for_gpu || !traits.may_part ||
                                                     traits.skippable_barriers <= kMostSkippableBarriersOnCpu);
+    kernel.lacks_votes = !can_vote;
     macros += "#define CLSAN_TRAITS_OF_" + kernel.name + " (0" + (kernel.shares ? " | CLSAN_SHARES" : "") +
               (traits.has_votes && can_vote ? " | CLSAN_VOTES" : "") +
               (traits.has_barriers ? " | CLSAN_COMPARES_TRAILS)\n" : ")\n");

@@ -1,5 +1,7 @@
 #include "compiler/tool/twin/uniformity.h"
 
+#include "compiler/tool/twin/jumps.h"
+
 namespace clsan::compiler {
 namespace {
 
@@ -17,6 +19,10 @@ const clang::VarDecl* whole_variable(const clang::Expr* lvalue) {
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue))
     return member->isArrow() ? nullptr : whole_variable(member->getBase());
   if (const auto* lanes = dyn_cast<clang::ExtVectorElementExpr>(lvalue)) return whole_variable(lanes->getBase());
+  if (const auto* lane = dyn_cast<clang::ArraySubscriptExpr>(lvalue))
+    return lane->getBase()->getType()->isVectorType() ? whole_variable(lane->getBase()) : nullptr;
+  if (const auto* part = dyn_cast<clang::UnaryOperator>(lvalue))
+    return part->getOpcode() == clang::UO_Deref ? nullptr : whole_variable(part->getSubExpr());
   return named_variable(lvalue);
 }
 
@@ -55,8 +61,10 @@ Uniformity::Uniformity(const Frontend& unit, const Survey& survey, bool is_alone
     if (is_alone || !survey.called.contains(function->getNameAsString())) continue;
     varying_.insert(function->param_begin(), function->param_end());
   }
-  for (std::size_t known = SIZE_MAX; std::exchange(known, varying_.size()) != varying_.size();) {
-    for (const clang::FunctionDecl* function : unit.functions()) spread(function->getBody(), false, *function);
+  const auto found = [&] { return varying_.size() + scattered_.size(); };
+  for (std::size_t known = SIZE_MAX; std::exchange(known, found()) != found();) {
+    for (const clang::FunctionDecl* function : unit.functions())
+      spread(function->getBody(), scattered_.contains(function), *function);
   }
 }
 
@@ -90,12 +98,15 @@ bool Uniformity::spread(const clang::Stmt* statement, bool is_partial, const cla
     }
   } else if (binary && binary->isAssignmentOp()) {
     if (is_partial || varies(binary)) varying_.insert(whole_variable(binary->getLHS()));
-  } else if (unary && (unary->getOpcode() == clang::UO_AddrOf || (is_partial && unary->isIncrementDecrementOp()))) {
+  } else if (unary && (unary->getOpcode() == clang::UO_AddrOf ||
+                       (unary->isIncrementDecrementOp() && (is_partial || varies(unary))))) {
     varying_.insert(whole_variable(unary->getSubExpr()));
   } else if (const auto* call = dyn_cast<clang::CallExpr>(statement)) {
     spread_to_parameters(*call);
   } else if (isa<clang::ReturnStmt>(statement) && (is_partial || varies(statement))) {
     varying_.insert(&function);
+  } else if (isa<clang::GotoStmt>(statement) && is_partial) {
+    scattered_.insert(&function);
   }
 
   const auto spread_inside = [&](bool partial) {
@@ -105,10 +116,12 @@ bool Uniformity::spread(const clang::Stmt* statement, bool is_partial, const cla
   };
   const bool parts = varies(condition_of(statement));
   const bool leaves = spread_inside(is_partial || parts);
-  if (!isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement))
-    return leaves || (is_partial && isa<clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(statement));
-  if (leaves && !is_partial && !parts) spread_inside(true);
-  return false;
+  if (!body_of(statement) && !isa<clang::SwitchStmt>(statement))
+    return leaves || (is_partial && isa<clang::BreakStmt, clang::ContinueStmt>(statement));
+  if (!leaves) return false;
+  if (!is_partial && !parts) spread_inside(true);
+  // Those that stayed in it may take a jump that the others have missed.
+  return llvm::is_contained(ways_out_of(statement), Way{Way::By::continuing});
 }
 
 }  // namespace clsan::compiler

@@ -20,7 +20,8 @@ class Uniformity {
   void spread_to_parameters(const clang::CallExpr& call);
 
   const Survey& survey_;
-  std::set<const clang::Decl*> varying_;  ///< Variables, and functions for their results.
+  std::set<const clang::Decl*> varying_;            ///< Variables, and functions for their results.
+  std::set<const clang::FunctionDecl*> scattered_;  ///< Only some take one of their gotos.
 };
 
 /// What decides whether, or how often, the statement's other parts run. Null if nothing does.

@@ -85,15 +85,18 @@ void FunctionRewriter::vote_on_jumps(const clang::Stmt* statement, const Converg
     if (way.by == By::going_to) return std::string("goto ") + way.label->getName();
     return way.by == By::breaking ? "break" : "continue";
   };
-  std::string before = "uint " + name_in(delay, "way") + " = 0; ";
-  if (!result.empty()) before += "__typeof__(" + type.getAsString(context_.getPrintingPolicy()) + ") " + result + "; ";
+  const std::string reset = name_in(delay, "way") + " = 0; ";
+  prologue_ += "uint " + reset;
+  if (!result.empty())
+    prologue_ += "__typeof__(" + type.getAsString(context_.getPrintingPolicy()) + ") " + result + "; ";
   std::string after = name_in(delay, "end") + ":; ";
   const std::uint32_t site = add_site(delay.condition);
   for (const auto& [index, way] : llvm::enumerate(delay.ways)) {
     const std::string chosen = name_in(delay, "way") + " == " + std::to_string(index + 1);
-    after += "if (" + (way.second == 0 ? chosen : ballot(site, way.second, chosen)) + ") " + jump(way.first) + "; ";
+    after += "if (" + (way.second == 0 ? chosen : ballot(site, way.second, chosen)) + ") { " + reset + jump(way.first) +
+             "; } ";
   }
-  surround(with_attributes(statement), before, after);
+  surround(with_attributes(statement), "", after);
 }
 
 void FunctionRewriter::end_scope(const clang::Stmt* statement, std::uint32_t scope) {
