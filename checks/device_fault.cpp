@@ -13,6 +13,13 @@ constexpr size_t kMostDescribed = 8;
 constexpr std::int64_t kTwoToThe32 = std::int64_t{1} << 32;
 constexpr std::int64_t kSmallIndex = 1 << 20;
 
+bool checked_every_access(const launch::Launch& launch) {
+  return launch.twin && !launch.performs_bad_accesses &&
+         std::ranges::any_of(launch.twin->kernels, [&](const compiler::TwinKernel& kernel) {
+           return kernel.name == launch.signature->name && kernel.knows_all_origins;
+         });
+}
+
 std::optional<std::string> null_buffer_hint(const launch::Launch& launch) {
   for (std::uint32_t index = 0; index < launch.arguments->list.size(); ++index) {
     if (launch.arguments->list[index].is != shadow::Argument::Is::null) continue;
@@ -40,6 +47,10 @@ std::optional<std::string> wrap_hint(const launch::Launch& launch, std::uintptr_
 }
 
 std::string hint_for(const Fault& fault, const launch::Launch& launch) {
+  if (checked_every_access(launch)) {
+    return "every access was checked, so look for a barrier that only some work-items reach, or for private arrays "
+           "too large for the device.";
+  }
   const auto wrap = fault.address ? wrap_hint(launch, *fault.address) : std::nullopt;
   const auto null = fault.address.value_or(0) < kTwoToThe32 ? null_buffer_hint(launch) : std::nullopt;
   return wrap.value_or(null.value_or(

@@ -38,13 +38,12 @@ Mapping plan(const Memory& memory, const shadow::Queue* queue, cl_map_flags flag
   report::attempt([&] {
     const shadow::RedZones& zones = memory.allocation->zones;
     mapping.mapped_at = report::Stack::capture();
-    mapping.zones = size == zones.size ? zones : shadow::RedZones::around(size, zones.width);
-    if (size != zones.size) {
+    const bool has_own_zones = size == zones.size && launch::watch_of(*queue).has_painted(*memory.allocation);
+    mapping.zones = has_own_zones ? zones : shadow::RedZones::around(size, zones.width);
+    if (!has_own_zones) {
       mapping.block = shadow::allocate_host_block(mapping.zones.total());
       mapping.zones.paint(mapping.block.get());
       mapping.pointer = mapping.block.get() + zones.width;
-    } else {
-      launch::watch_of(*queue).require_painted(*memory.allocation);
     }
     mapping.way = mapping.block ? Way::copy : Way::with_zones;
   });

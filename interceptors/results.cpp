@@ -26,23 +26,7 @@ constexpr std::chrono::milliseconds kPatienceWithGates{500};
 void collect() {
   launch::Harvest harvest{.number = ++launch::counters().harvests};
   for (const auto& watch : launch::busy_watches()) watch->collect(harvest);
-  // Entries lie in the log by their hashes, which would make the order of reports a matter of chance.
-  std::ranges::stable_sort(harvest.bad_accesses, {}, [](const launch::BadAccess& access) {
-    const compiler::Position& at = access.site().position;
-    return std::tuple{access.launch->number, at.line, at.column, access.site_index, access.object, access.fault};
-  });
-  for (const launch::BadAccess& access : harvest.bad_accesses) {
-    if (access.fault == launch::BadAccess::Fault::out_of_epochs) {
-      report::note(
-          {"It passes more barriers than shadow memory can count, so later races inside a work-group go unseen.",
-           access.launch->signature->name});
-      continue;
-    }
-    if (access.launch->twin->is_deep && checks::is_echo(access, harvest.bad_accesses)) continue;
-    const report::Finding finding = checks::bad_access(access);
-    for (std::uint64_t seen = 0; seen < access.occurrences; ++seen) report::submit(finding);
-  }
-  for (const launch::Damage& damage : harvest.damage) report_damage(damage);
+  report_harvest(std::move(harvest));
 }
 
 bool may_mean_dead_device(const shadow::Context& context, cl_int status) {
@@ -63,8 +47,6 @@ void report_dead_device(shadow::Context& context, cl_int status) {
                                       suspects));
 }
 
-}  // namespace
-
 void report_damage(const launch::Damage& damage) {
   const auto is_excluded = [](const auto& launch) { return launch && report::is_excluded(launch->signature->name); };
   const bool by_excluded = is_excluded(damage.run.last);
@@ -74,6 +56,28 @@ void report_damage(const launch::Damage& damage) {
     return;
   }
   for (const report::Finding& finding : checks::red_zone_damage(damage)) report::submit(finding);
+}
+
+}  // namespace
+
+void report_harvest(launch::Harvest harvest) {
+  // Entries lie in the log by their hashes, which would make the order of reports a matter of chance.
+  std::ranges::stable_sort(harvest.bad_accesses, {}, [](const launch::BadAccess& access) {
+    const compiler::Position& at = access.site().position;
+    return std::tuple{access.launch->number, at.line, at.column, access.site_index, access.object, access.fault};
+  });
+  for (const launch::BadAccess& access : harvest.bad_accesses) {
+    if (access.fault == launch::BadAccess::Fault::out_of_epochs) {
+      report::note(
+          {"It passes more barriers than shadow memory can count, so later races inside a work-group go unseen.",
+           access.launch->signature->name});
+      continue;
+    }
+    if (access.launch->twin->is_deep && checks::is_echo(access, harvest.bad_accesses)) continue;
+    const report::Finding finding = checks::bad_access(access);
+    for (std::uint64_t seen = 0; seen < access.occurrences; ++seen) report::submit(finding);
+  }
+  for (const launch::Damage& damage : harvest.damage) report_damage(damage);
 }
 
 void collect_results() noexcept { report::attempt(collect); }

@@ -2,14 +2,14 @@
 
 #include <CL/cl.h>
 
-#include "launch/launch.h"
+#include "launch/watch.h"
 #include "shadow/context.h"
 
 /// Turns what the watches have seen into findings.
 namespace clsan::interceptors {
 
-/// Reports the damage, unless an excluded kernel may have done it.
-void report_damage(const launch::Damage& damage);
+/// Leaves out damage that an excluded kernel may have done.
+void report_harvest(launch::Harvest harvest);
 
 /// Reports what finished scans have found. It never blocks.
 void collect_results() noexcept;

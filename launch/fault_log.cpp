@@ -73,4 +73,15 @@ bool FaultLog::fetch(size_t bytes) {
   }
 }
 
+[[gnu::no_sanitize("thread")]] std::vector<BadAccess> FaultLog::peek(
+    std::span<const std::shared_ptr<const Launch>> unfinished) const {
+  std::vector<BadAccess> found;
+  if (!is_on_host_) return found;
+  for (const LogEntry& entry : reinterpret_cast<const Table*>(host_block_.get())->entries) {
+    const auto owner = std::ranges::find(unfinished, static_cast<std::uint32_t>(entry.owner), &Launch::serial);
+    if (owner != unfinished.end() && entry.count > 0) found.push_back(decode(entry, *owner));
+  }
+  return found;
+}
+
 }  // namespace clsan::launch

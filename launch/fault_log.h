@@ -24,6 +24,8 @@ class FaultLog {
 
   /// Adds what these launches, which have finished, recorded.
   void collect(std::span<const std::shared_ptr<const Launch>> finished, std::vector<BadAccess>& found);
+  /// What launches that will never finish have recorded so far. Empty unless the table is on the host.
+  [[nodiscard]] std::vector<BadAccess> peek(std::span<const std::shared_ptr<const Launch>> unfinished) const;
 
  private:
   bool has_news();

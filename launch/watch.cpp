@@ -20,6 +20,8 @@ constexpr size_t kMostUnmarked = 64;        // Runs.
 constexpr size_t kMostUnmarkedTwins = 256;  // Launches.
 constexpr const char* kRefused =
     "The driver refused clsan's own commands, so some launches' red zones were not scanned.";
+constexpr const char* kTooEarly =
+    "A new queue used a buffer before its first launch was known to be over, so its red zones were not scanned there.";
 
 bool host_may_write_unseen(const shadow::Memory& memory) {
   return memory.form == shadow::Memory::Form::svm && (memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
@@ -104,27 +106,33 @@ Watch::Written* Watch::find_written(const shadow::Allocation& allocation) {
   return found == written_.end() ? nullptr : &*found;
 }
 
-void Watch::require_painted(shadow::Allocation& allocation) const {
-  if (!allocation.is_painted && allocation.painter != this) allocation.paint_now();
+bool Watch::has_painted(shadow::Allocation& allocation) const {
+  if (allocation.is_painted) return true;
+  // Painting over another queue's work could erase damage.
+  if (const void* painter = allocation.painter) return painter == this;
+  try {
+    allocation.paint_if_blank();
+    return true;
+  } catch (const shadow::CannotPad&) {
+    return false;
+  }
 }
 
 void Watch::paint(std::vector<Target>& targets) {
+  const bool is_the_only_order = !out_of_order_ && context_->queues == 1;
   std::vector<shadow::Allocation*> blank;
   for (const Target& target : targets) {
     shadow::Allocation& allocation = *target.memory->allocation;
-    if (!allocation.is_painted && !allocation.painter && !out_of_order_) blank.push_back(&allocation);
+    if (is_the_only_order && !allocation.is_painted && !allocation.painter) blank.push_back(&allocation);
   }
   if (!blank.empty() && scanner_->paint(blank)) {
     for (shadow::Allocation* allocation : blank) allocation->painter = this;
   }
   std::erase_if(targets, [&](const Target& target) {
-    try {
-      require_painted(*target.memory->allocation);
-      return false;
-    } catch (const shadow::CannotPad&) {
-      if (workshop_->device_answers()) report::note({kRefused});
-      return true;
-    }
+    shadow::Allocation& allocation = *target.memory->allocation;
+    if (has_painted(allocation)) return false;
+    if (allocation.painter || workshop_->device_answers()) report::note({allocation.painter ? kTooEarly : kRefused});
+    return true;
   });
 }
 
@@ -375,15 +383,18 @@ Watch::Unfinished Watch::unfinished() {
   };
   // Checkpoints that only mark progress leave earlier launches' memory to the next one that scans.
   bool inspected = false;
+  std::vector<std::shared_ptr<const Launch>> twins = twins_;
   for (const Checkpoint& checkpoint : pending_) {
     if (!checkpoint.scan || checkpoint.scan->done()) continue;
     if (out_of_order_ || result.runs.empty()) std::ranges::copy(checkpoint.runs, std::back_inserter(result.runs));
+    std::ranges::copy(checkpoint.twins, std::back_inserter(twins));
     if (checkpoint.written.empty() || (inspected && !out_of_order_)) continue;
     inspect(checkpoint.written);
     inspected = true;
   }
   if (out_of_order_ || result.runs.empty()) std::ranges::copy(runs_, std::back_inserter(result.runs));
   if (!inspected) inspect(written_);
+  if (log_) result.seen.bad_accesses = log_->peek(twins);
   return result;
 }
 

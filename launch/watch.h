@@ -61,8 +61,8 @@ class Watch : public shadow::Attachment {
   /// when it has succeeded.
   std::shared_ptr<std::atomic<bool>> scan_before_finish();
   void scan_if_written(const shadow::Allocation& allocation);
-  /// Sees to it that commands enqueued from now on find the red zones painted. Throws shadow::CannotPad.
-  void require_painted(shadow::Allocation& allocation) const;
+  /// Sees to it that commands enqueued from now on find the red zones painted. Returns false if that cannot be done.
+  bool has_painted(shadow::Allocation& allocation) const;
   /// Scans memory that only the host can have damaged, after the optional event.
   void scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after);
 

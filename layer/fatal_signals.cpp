@@ -33,20 +33,20 @@ constinit std::mutex installing;
 /// The crashed thread was in a kernel, so it holds none of the locks that reporting takes.
 void report_crash(int signal, const siginfo_t& info, const CrashSite& site) {
   std::vector<launch::Run> suspects;
-  std::vector<launch::Damage> damage;
+  std::vector<launch::Harvest> seen;
   const auto watches = launch::busy_watches();
   for (const auto& watch : watches) {
     if (!watch->on_cpu() || watch->context().device_lost) continue;
     launch::Watch::Unfinished unfinished = watch->unfinished();
     std::ranges::copy_if(unfinished.runs, std::back_inserter(suspects),
                          [&](const launch::Run& run) { return site.may_be_in(run.last->signature->symbol); });
-    std::ranges::move(unfinished.seen.damage, std::back_inserter(damage));
+    seen.push_back(std::move(unfinished.seen));
   }
   if (suspects.empty()) return;
 
   interceptors::collect_results();
   for (const auto& watch : watches) watch->context().device_lost = true;
-  std::ranges::for_each(damage, interceptors::report_damage);
+  std::ranges::for_each(seen, interceptors::report_harvest);
   checks::Fault fault{.symptom = std::string{"SIG"} + sigabbrev_np(signal)};
   if (signal != SIGILL && info.si_code != SI_KERNEL) fault.address = reinterpret_cast<std::uintptr_t>(info.si_addr);
   report::submit(checks::device_fault(fault, suspects));

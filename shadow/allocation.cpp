@@ -84,10 +84,15 @@ void Allocation::fill_parent(const void* contents) {
     return finish_writing();
   }
   require(!contents || write_parent(zones.width, contents, zones.size) == CL_SUCCESS);
-  paint_now();
+  paint_and_wait();
 }
 
-void Allocation::paint_now() {
+void Allocation::paint_if_blank() {
+  const std::lock_guard lock{mutex};
+  if (!is_painted) paint_and_wait();
+}
+
+void Allocation::paint_and_wait() {
   write_zones(std::bind_front(&Allocation::write_parent, this));
   finish_writing();
   is_painted = true;

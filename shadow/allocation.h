@@ -45,8 +45,8 @@ class Allocation {
   cl_mem own_view();
   /// The program's part as a buffer that is no sub-buffer. Only contexts on the host have one.
   cl_mem alias(cl_mem_flags flags);
-  /// Paints a buffer's zones and waits for that. Throws CannotPad.
-  void paint_now();
+  /// Paints a buffer's blank zones and waits for that. Throws CannotPad.
+  void paint_if_blank();
   /// Gives up the parent. The driver keeps it for as long as commands use it.
   void release_parent();
 
@@ -66,6 +66,7 @@ class Allocation {
  private:
   [[nodiscard]] std::shared_ptr<std::byte> painted_block(const void* contents) const;
   void fill_parent(const void* contents);
+  void paint_and_wait();
   cl_int write_parent(size_t offset, const void* bytes, size_t size) const;
   void finish_writing() const;
   template <typename Write>

@@ -95,6 +95,18 @@ TEST_P(Allocation, BufferHasRedZonesInQueuesMadeAfterIt) {
   }
 }
 
+TEST_P(Allocation, DamageSurvivesTheFirstUseInAnotherQueue) {
+  const Result result = run([](Session& cl) {
+    cl_mem shared = cl.buffer(kSize);
+    cl.launch(with(cl.kernel("poke"), shared, cl_long{100}));
+    cl_command_queue second = cl.new_queue(0);
+    cl.launch(with(cl.kernel("prod"), shared, cl_long{0}), {.queue = second});
+    must(clFinish(second));
+    cl.finish();
+  });
+  EXPECT_THAT(result, HasFinding({{"kind", "oob-write"}, {"offset", 400}}));
+}
+
 TEST_P(Allocation, UploadBeforeTheFirstLaunchSurvivesIt) {
   const Result result = run([](Session& cl) {
     for (const size_t count : {101, 1'000'001}) {

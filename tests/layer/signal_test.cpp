@@ -41,6 +41,13 @@ ResultMatcher BlamesScatter() {
   return AllOf(HasFindings(1), HasFinding({{"kind", "device-fault"}, {"kernel", "scatter"}, {"launch", 2}}));
 }
 
+TEST(Signal, WhatATwinRecordedBeforeItCrashedIsReported) {
+  const Conditions performing{.device = Device::pocl, .mode = Mode::precise, .options = {"perform-bad-accesses=1"}};
+  EXPECT_THAT(run(performing, crash_in_a_kernel),
+              AllOf(HasFindings(2), HasFinding({{"kind", "oob-write"}, {"kernel", "scatter"}, {"launch", 2}}),
+                    HasFinding({{"kind", "device-fault"}, {"kernel", "scatter"}})));
+}
+
 TEST(Signal, CrashInAKernelIsReportedAndStillKillsTheProcess) {
   EXPECT_THAT(run(kOnPocl, crash_in_a_kernel), AllOf(BlamesScatter(), ExitsWith(128 + SIGSEGV)));
 }
