@@ -32,15 +32,14 @@ bool is_allowed(const Memory& memory, cl_map_flags flags, size_t size) {
   return size > 0 && valid_flags && !(memory.flags & forbidding);
 }
 
-Mapping plan(const Memory& memory, const shadow::Queue* queue, cl_map_flags flags, size_t offset, size_t size) {
+Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t size) {
   Mapping mapping{.offset = offset, .size = size};
-  if (!queue || !(flags & kWriting) || !is_allowed(memory, flags, size)) return mapping;
+  if (!(flags & kWriting) || !is_allowed(memory, flags, size)) return mapping;
   report::attempt([&] {
     const shadow::RedZones& zones = memory.allocation->zones;
     mapping.mapped_at = report::Stack::capture();
-    const bool has_own_zones = size == zones.size && launch::watch_of(*queue).has_painted(*memory.allocation);
-    mapping.zones = has_own_zones ? zones : shadow::RedZones::around(size, zones.width);
-    if (!has_own_zones) {
+    mapping.zones = size == zones.size ? zones : shadow::RedZones::around(size, zones.width);
+    if (size != zones.size) {
       mapping.block = shadow::allocate_host_block(mapping.zones.total());
       mapping.zones.paint(mapping.block.get());
       mapping.pointer = mapping.block.get() + zones.width;
@@ -104,7 +103,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
 
   // Kernels' damage is found before the host gets the memory.
   launch::scan_where_written(*memory->allocation);
-  Mapping mapping = plan(*memory, command.queue(), flags, offset, size);
+  Mapping mapping = plan(*memory, flags, offset, size);
   mapping.is_upload = blocking && (flags & kWriting);
   command.stand_for(CL_COMMAND_MAP_BUFFER);
   command.begin(blocking);

@@ -93,32 +93,19 @@ class DeviceScanner final : public Scanner {
     auto scan = std::make_unique<DeviceScan>(mailbox_, targets, ticket_);
     Chain chain{after, event != nullptr};
     do {
-      const Targets some = take_some(targets);
+      const Targets some = targets.first(std::min<size_t>(targets.size(), Mailbox::kSlotsInBox));
+      targets = targets.subspan(some.size());
       const auto box = mailbox_.take();
       if (!box) return nullptr;
       scan->boxes.push_back(*box);
-      if (!(some.empty() ? mark(*box, chain) : run_kernel(some, *box, chain))) return nullptr;
+      if (!(some.empty() ? mark(*box, chain) : scan_blocks(some, *box, chain))) return nullptr;
       if (!box->is_direct && !fetch(*box, chain)) return nullptr;
     } while (!targets.empty());
     if (event) *event = chain.release_last();
     return scan;
   }
 
-  bool paint(Targets targets) override {
-    if (!has_kernel()) return false;
-    for (Chain chain{nullptr, false}; !targets.empty();) {
-      if (!run_kernel(take_some(targets), {}, chain)) return false;
-    }
-    return true;
-  }
-
  private:
-  static Targets take_some(Targets& targets) {
-    const Targets some = targets.first(std::min<size_t>(targets.size(), Mailbox::kSlotsInBox));
-    targets = targets.subspan(some.size());
-    return some;
-  }
-
   bool has_kernel() {
     if (kernel_) return true;
     cl_program program = workshop_->program(kScanSource);
@@ -142,8 +129,7 @@ class DeviceScanner final : public Scanner {
                      Mailbox::kSlotsInBox * sizeof(Mailbox::Slot), box.slots);
   }
 
-  /// With an empty box it only paints.
-  bool run_kernel(Targets targets, const Mailbox::Box& box, Chain& chain) {
+  bool scan_blocks(Targets targets, const Mailbox::Box& box, Chain& chain) {
     cl_ulong4 sizes{};
     cl_uint4 widths{};
     cl_uint4 seeds{};

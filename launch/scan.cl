@@ -1,4 +1,4 @@
-// Scans and repairs the red zones of up to four blocks, one for each work-group. Without slots it only paints them.
+// Scans and repairs the red zones of up to four blocks, one for each work-group.
 // shadow/red_zones.cpp holds the host's form of the canary, and mailbox.h the layout of a slot.
 
 #define STEP 0x9E3779B1u
@@ -8,15 +8,9 @@ uchar canary_byte(uint seed, ulong position) {
   return (uchar)(SHAPE(seed + (uint)(position / 4) * STEP) >> (uint)(position % 4 * 8));
 }
 
-uint4 canary_words(uint seed, ulong position) {
+uint4 difference_at(global const uchar* block, uint seed, ulong position) {
   const uint4 words = (uint4)((uint)(position / 4)) + (uint4)(0, 1, 2, 3);
-  return SHAPE((uint4)(seed) + words * STEP);
-}
-
-uint4 difference_at(global uchar* block, uint seed, ulong position, bool paints) {
-  global uint4* const words = (global uint4*)(block + position);
-  if (paints) *words = canary_words(seed, position);
-  return *words ^ canary_words(seed, position);
+  return *(global const uint4*)(block + position) ^ SHAPE((uint4)(seed) + words * STEP);
 }
 
 // Fills seven words: first and last changed byte from the zone's start, their count, and 16 bytes from the first.
@@ -48,15 +42,14 @@ kernel void clsan_scan(global uint* slots, uint first_slot, uint ticket, ulong4 
   barrier(CLK_LOCAL_MEM_FENCE);
   uint4 difference = 0;
   for (uint position = lane * 16; position < width; position += lanes * 16) {
-    difference |= difference_at(block, seed, position, !slots) | difference_at(block, seed, aligned_end + position, !slots);
+    difference |= difference_at(block, seed, position) | difference_at(block, seed, aligned_end + position);
   }
   for (ulong position = end + lane; position < aligned_end; position += lanes) {
-    if (!slots) block[position] = canary_byte(seed, position);
     difference.x |= block[position] ^ canary_byte(seed, position);
   }
   if ((difference.x | difference.y | difference.z | difference.w) != 0) damaged = 1;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (lane != 0 || !slots) return;
+  if (lane != 0) return;
 
   global uint* slot = slots + 16 * (first_slot + group);
   if (!damaged) {

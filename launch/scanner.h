@@ -25,8 +25,6 @@ class Scanner {
   /// outlive the scan. Null if the driver refuses.
   virtual std::unique_ptr<Scan> enqueue(std::span<shadow::Allocation* const> targets, cl_event after,
                                         cl_event* event) = 0;
-  /// Paints blank zones, in an in-order queue. False if it cannot.
-  virtual bool paint(std::span<shadow::Allocation* const> /*targets*/) { return false; }
 };
 
 /// For contexts on the host: scans run as native kernels, so nothing has to be compiled.

@@ -18,10 +18,6 @@ constexpr size_t kCollectEvery = 256;  // Checkpoints.
 constexpr size_t kMostRivals = 8;
 constexpr size_t kMostUnmarked = 64;        // Runs.
 constexpr size_t kMostUnmarkedTwins = 256;  // Launches.
-constexpr const char* kRefused =
-    "The driver refused clsan's own commands, so some launches' red zones were not scanned.";
-constexpr const char* kTooEarly =
-    "A new queue used a buffer before its first launch was known to be over, so its red zones were not scanned there.";
 
 bool host_may_write_unseen(const shadow::Memory& memory) {
   return memory.form == shadow::Memory::Form::svm && (memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
@@ -62,7 +58,6 @@ Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::fu
   if (!repeats) {
     report::attempt([&] {
       if (!is_safe) targets = targets_of(signature, *order.arguments);
-      paint(targets);
       launch = prepare(order, targets, singly);
     });
   }
@@ -104,36 +99,6 @@ Watch::Written* Watch::find_written(const shadow::Allocation& allocation) {
   const auto found =
       std::ranges::find(written_, &allocation, [](const Written& each) { return each.allocation.get(); });
   return found == written_.end() ? nullptr : &*found;
-}
-
-bool Watch::has_painted(shadow::Allocation& allocation) const {
-  if (allocation.is_painted) return true;
-  // Painting over another queue's work could erase damage.
-  if (const void* painter = allocation.painter) return painter == this;
-  try {
-    allocation.paint_if_blank();
-    return true;
-  } catch (const shadow::CannotPad&) {
-    return false;
-  }
-}
-
-void Watch::paint(std::vector<Target>& targets) {
-  const bool is_the_only_order = !out_of_order_ && context_->queues == 1;
-  std::vector<shadow::Allocation*> blank;
-  for (const Target& target : targets) {
-    shadow::Allocation& allocation = *target.memory->allocation;
-    if (is_the_only_order && !allocation.is_painted && !allocation.painter) blank.push_back(&allocation);
-  }
-  if (!blank.empty() && scanner_->paint(blank)) {
-    for (shadow::Allocation* allocation : blank) allocation->painter = this;
-  }
-  std::erase_if(targets, [&](const Target& target) {
-    shadow::Allocation& allocation = *target.memory->allocation;
-    if (has_painted(allocation)) return false;
-    if (allocation.painter || workshop_->device_answers()) report::note({allocation.painter ? kTooEarly : kRefused});
-    return true;
-  });
 }
 
 std::shared_ptr<Launch> Watch::prepare(const Order& order, const std::vector<Target>& targets, bool singly) {
@@ -224,7 +189,7 @@ void Watch::checkpoint(std::vector<Written> written, cl_event after) {
     pending_.pop_back();
     device_is_dead_ = !workshop_->device_answers();
     if (device_is_dead_) return;
-    report::note({kRefused});
+    report::note({"The driver refused clsan's own commands, so some launches' red zones were not scanned."});
     if (!targets.empty()) checkpoint({}, after);
     return;
   }
@@ -355,7 +320,6 @@ void Watch::collect(Harvest& harvest) {
   const auto take = [&](const Checkpoint& checkpoint) {
     if (!is_done(checkpoint)) return false;
     for (size_t i = 0; i < checkpoint.written.size(); ++i) {
-      checkpoint.written[i].allocation->is_painted = true;
       add_damage(checkpoint.written[i], checkpoint.scan->hits(i), harvest);
     }
     finished.insert(finished.end(), checkpoint.twins.begin(), checkpoint.twins.end());

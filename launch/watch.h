@@ -61,8 +61,6 @@ class Watch : public shadow::Attachment {
   /// when it has succeeded.
   std::shared_ptr<std::atomic<bool>> scan_before_finish();
   void scan_if_written(const shadow::Allocation& allocation);
-  /// Sees to it that commands enqueued from now on find the red zones painted. Returns false if that cannot be done.
-  bool has_painted(shadow::Allocation& allocation) const;
   /// Scans memory that only the host can have damaged, after the optional event.
   void scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after);
 
@@ -116,7 +114,6 @@ class Watch : public shadow::Attachment {
   };
 
   Written* find_written(const shadow::Allocation& allocation);
-  void paint(std::vector<Target>& targets);
   std::shared_ptr<Launch> prepare(const Order& order, const std::vector<Target>& targets, bool singly);
   void record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets);
   std::shared_ptr<Writer> open_writer(const std::shared_ptr<Launch>& launch, Target target);

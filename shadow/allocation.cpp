@@ -27,11 +27,6 @@ RedZones zones_for(const Context& context, size_t size, size_t alignment) {
   return zones;
 }
 
-// With several queues, one would scan before another had painted.
-bool may_stay_blank(const Context& context) {
-  return context.devices.size() == 1 && context.devices[0].quirks.allocates_at_first_use && context.queues == 1;
-}
-
 void require(bool succeeded) {
   if (!succeeded) throw CannotPad{"the driver refused the padded allocation"};
 }
@@ -77,25 +72,16 @@ std::shared_ptr<std::byte> Allocation::painted_block(const void* contents) const
 }
 
 // The zones go through a queue and not CL_MEM_COPY_HOST_PTR, which NVIDIA uploads only when the parent is first used:
-// at the first scan, over the damage.
+// at the first scan, over the damage. Nor can they wait for a first use: NVIDIA copies a released sub-buffer back to
+// the host if its parent has never been on the device, which takes 50 ms for 64 MiB.
 void Allocation::fill_parent(const void* contents) {
   if (zones.size <= kSmall) {
     require(write_parent(0, painted_block(contents).get(), zones.total()) == CL_SUCCESS);
     return finish_writing();
   }
   require(!contents || write_parent(zones.width, contents, zones.size) == CL_SUCCESS);
-  paint_and_wait();
-}
-
-void Allocation::paint_if_blank() {
-  const std::lock_guard lock{mutex};
-  if (!is_painted) paint_and_wait();
-}
-
-void Allocation::paint_and_wait() {
   write_zones(std::bind_front(&Allocation::write_parent, this));
   finish_writing();
-  is_painted = true;
 }
 
 cl_int Allocation::write_parent(size_t offset, const void* bytes, size_t size) const {
@@ -121,12 +107,7 @@ std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_fl
     allocation->parent_ = context.workshop->create_buffer(total, flags & CL_MEM_ALLOC_HOST_PTR);
   }
   require(allocation->parent_ != nullptr);
-  if (context.on_host) return allocation;
-  if (!contents && !(flags & CL_MEM_ALLOC_HOST_PTR) && may_stay_blank(context)) {
-    allocation->is_painted = false;
-  } else {
-    allocation->fill_parent(contents);
-  }
+  if (!context.on_host) allocation->fill_parent(contents);
   return allocation;
 }
 

@@ -21,7 +21,7 @@ std::shared_ptr<std::byte> allocate_host_block(std::size_t bytes);
 SharedBuffer buffer_over(Workshop& workshop, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
                          size_t size);
 
-/// Linear memory with red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
+/// Linear memory with painted red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
 class Allocation {
  public:
   /// `flags` are the program's, and `contents` may be null. Both functions throw CannotPad.
@@ -45,8 +45,6 @@ class Allocation {
   cl_mem own_view();
   /// The program's part as a buffer that is no sub-buffer. Only contexts on the host have one.
   cl_mem alias(cl_mem_flags flags);
-  /// Paints a buffer's blank zones and waits for that. Throws CannotPad.
-  void paint_if_blank();
   /// Gives up the parent. The driver keeps it for as long as commands use it.
   void release_parent();
 
@@ -54,9 +52,6 @@ class Allocation {
   enum class Contents : std::uint8_t { empty, mixed, full, unknown };
 
   RedZones zones;
-  /// Where painting is dear, a new buffer's zones stay blank until something has to scan them.
-  std::atomic<bool> is_painted{true};
-  std::atomic<const void*> painter{nullptr};  ///< Stands for the queue that has been told to paint them, if any has.
   std::atomic<bool> has_sub_buffers{false};
   std::mutex mutex;
   std::weak_ptr<Attachment> last_writer;  ///< Guarded by `mutex`, as are the next two.
@@ -66,7 +61,6 @@ class Allocation {
  private:
   [[nodiscard]] std::shared_ptr<std::byte> painted_block(const void* contents) const;
   void fill_parent(const void* contents);
-  void paint_and_wait();
   cl_int write_parent(size_t offset, const void* bytes, size_t size) const;
   void finish_writing() const;
   template <typename Write>

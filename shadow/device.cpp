@@ -9,12 +9,9 @@ namespace {
 
 Quirks quirks_of(cl_platform_id platform) {
   const std::string name = query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-  if (name.starts_with("NVIDIA")) {
-    return {.has_host_located_buffers = true,
-            .allocates_at_first_use = true,
-            .argument_info_needs_option = true,
-            .argument_info_can_break_builds = true};
-  }
+  if (name.starts_with("NVIDIA"))
+    return {
+        .has_host_located_buffers = true, .argument_info_needs_option = true, .argument_info_can_break_builds = true};
   if (name.starts_with("Portable Computing Language")) {
     return {.link_needs_argument_info_option = true,
             .argument_info_needs_option = true,

@@ -11,8 +11,6 @@ namespace clsan::shadow {
 struct Quirks {
   /// clCreateBufferNV gives host memory that the device writes directly and that outlives a fault.
   bool has_host_located_buffers = false;
-  /// A buffer costs nothing until a command uses it, and then much.
-  bool allocates_at_first_use = false;
   bool link_needs_argument_info_option = false;
   bool argument_info_needs_option = false;
   /// Argument information is there without the option when the build has no options at all.
