@@ -26,23 +26,10 @@ const clang::Expr* barrier_sure_in(const clang::Stmt* statement) {
   return nullptr;
 }
 
-/// The statement without its labels and attributes.
-const clang::Stmt* bare(const clang::Stmt* statement) {
-  if (const auto* label = dyn_cast<clang::LabelStmt>(statement)) return bare(label->getSubStmt());
-  if (const auto* label = dyn_cast<clang::SwitchCase>(statement)) return bare(label->getSubStmt());
-  const auto* attributed = dyn_cast<clang::AttributedStmt>(statement);
-  return attributed ? bare(attributed->getSubStmt()) : statement;
-}
-
 bool has_label(const clang::Stmt* statement) {
   bool found = false;
   for_each_part(statement, [&](const clang::Stmt* part) { found |= isa<clang::LabelStmt>(part); });
   return found;
-}
-
-bool can_be_assigned(clang::QualType type) {
-  const auto* record = type->getAs<clang::RecordType>();
-  return !record || !record->hasConstFields();
 }
 
 /// What follows a run of a switch's labels, up to the next.
@@ -78,16 +65,6 @@ Convergence::Convergence(const clang::FunctionDecl& function, const Survey& surv
     is_foreseeable &= isa<clang::LabelStmt>(statement) ||
                       llvm::all_of(ways_out_of(statement), [](Way way) { return way.by == By::returning; });
   }
-}
-
-bool Convergence::has_barrier(const clang::Stmt* statement) {
-  if (!statement) return false;
-  if (const auto known = has_barrier_.find(statement); known != has_barrier_.end()) return known->second;
-  const auto* call = dyn_cast<clang::CallExpr>(statement);
-  return has_barrier_[statement] =
-             (call && call->getDirectCallee() &&
-              survey_.needs_whole_group(call->getDirectCallee()->getNameAsString())) ||
-             llvm::any_of(statement->children(), [&](const clang::Stmt* child) { return has_barrier(child); });
 }
 
 std::uint32_t Convergence::scope(const clang::Stmt* statement) {
@@ -177,15 +154,15 @@ void Convergence::delay_jumps(Stretch stretch, const Targets& targets) {
   const auto passes_nothing = [&](Way way) { return is_reached(way) && !targets.at(way).is_past_a_barrier; };
   if (llvm::all_of(ways, passes_nothing)) return;
   if (isa<clang::Expr, clang::DeclStmt>(stretch.back()) || !llvm::all_of(ways, is_reached) ||
-      (ways[0].by == By::returning && !can_be_assigned(function_.getReturnType()))) {
+      !can_be_delayed(ways[0], function_)) {
     is_foreseeable = false;
     return;
   }
-  Delay& delay = delays[stretch.back()] = {delays.size(), condition};
+  Delay& delay = delays.by_last[stretch.back()] = {delays.by_last.size(), condition};
   for (const Way way : ways)
     delay.ways.emplace_back(way, passes_nothing(way) ? 0 : scope_of_vote(way, targets.at(way)));
   for (const clang::Stmt* statement : stretch) {
-    for (const clang::Stmt* jump : jumps_out_of(statement)) delayed_jumps[jump] = &delay;
+    for (const clang::Stmt* jump : jumps_out_of(statement)) delays.by_jump[jump] = &delay;
   }
 }
 

@@ -15,13 +15,6 @@ class Convergence {
  public:
   static constexpr std::uint32_t kFunctionScope = 1;
 
-  /// Statements without barriers, whose jumps wait until the last one ends so that the whole group can vote on them.
-  struct Delay {
-    std::size_t number;
-    const clang::Expr* condition;                     ///< The first that decides on a jump.
-    std::vector<std::pair<Way, std::uint32_t>> ways;  ///< Each with its vote's scope, or 0 if it passes no barrier.
-  };
-
   /// The labels of a switch, each with the number of the first barrier that it leads to, or 0.
   struct Routes {
     std::vector<std::pair<const clang::SwitchCase*, unsigned>> labels;
@@ -34,8 +27,7 @@ class Convergence {
 
   std::map<const clang::Stmt*, std::uint32_t> votes;  ///< The scope of the vote on each statement's condition.
   std::map<const clang::Stmt*, Routes> routes;
-  std::map<const clang::Stmt*, Delay> delays;  ///< By their last statements.
-  std::map<const clang::Stmt*, const Delay*> delayed_jumps;
+  Delays delays;  ///< So that the whole group can vote on jumps.
   /// Branches that need no scope, with the barrier that their first side is sure to reach.
   std::map<const clang::Stmt*, const clang::Expr*> certain;
 
@@ -71,7 +63,7 @@ class Convergence {
   void delay_jumps(Stretch stretch, const Targets& targets);
   bool add_vote(const clang::Stmt* statement, const Targets& targets);
   bool add_routes(const clang::SwitchStmt& choice);
-  [[nodiscard]] bool has_barrier(const clang::Stmt* statement);
+  [[nodiscard]] bool has_barrier(const clang::Stmt* statement) const { return survey_.has_barrier(statement); }
   std::uint32_t scope(const clang::Stmt* statement);
   /// Counts a vote on whether to go this way.
   std::uint32_t scope_of_vote(Way way, const Target& target);
@@ -81,7 +73,6 @@ class Convergence {
   const Uniformity& uniformity_;
   std::uint32_t& next_scope_;
   std::size_t targets_made_ = 0;
-  std::map<const clang::Stmt*, bool> has_barrier_;
 };
 
 }  // namespace clsan::compiler

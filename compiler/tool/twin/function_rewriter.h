@@ -35,6 +35,9 @@ std::string saved(const std::string& name, const std::string& expression);
 /// The name of the variable that holds the bounds of a function's parameter.
 std::string bounds_of_parameter(unsigned index);
 
+/// An expression with the value of `condition`, on which the group votes.
+std::string ballot(std::uint32_t site, std::uint32_t scope, const std::string& condition);
+
 /// Puts a check before each access in a function's body.
 ///
 /// Each pointer variable gets a companion that holds its bounds. The driver's compiler folds the companions away
@@ -86,6 +89,8 @@ class FunctionRewriter {
   void call(const clang::CallExpr& call);
   void leave(const clang::ReturnStmt& statement);
   void end_if_runaway(const clang::Stmt* loop);
+  /// With its semicolon.
+  [[nodiscard]] TokenStream::Span whole_span(const clang::Stmt* statement) const;
   void surround(const clang::Stmt* statement, const std::string& before, const std::string& after);
   void keep_loop_hint(const clang::AttributedStmt& statement);
 
@@ -130,14 +135,18 @@ class FunctionRewriter {
   // votes.cpp
   void vote(const clang::Stmt* statement);
   void vote_on_route(const clang::Expr* condition, const Convergence::Routes& routes, std::uint32_t scope);
-  void delay_jump(const clang::Stmt* jump, const Convergence::Delay& delay);
-  void vote_on_jumps(const clang::Stmt* statement, const Convergence::Delay& delay);
   void end_scope(const clang::Stmt* statement, std::uint32_t scope);
   [[nodiscard]] const clang::Stmt* with_attributes(const clang::Stmt* statement) const;
   /// Whether the statement is in a kernel's own body and in no scope but the function's.
   [[nodiscard]] bool is_outermost(const clang::Stmt* statement) const;
   /// Work-items that part in a helper or an operator are together again once it has its value.
   void rejoin_after(const clang::Expr& expression);
+
+  // delays.cpp
+  void apply(const Delays& delays, const clang::Stmt* statement);
+  void delay_jump(const clang::Stmt* jump, const Delay& delay);
+  void end_delay(const clang::Stmt* last, const Delay& delay);
+  void append(const clang::Stmt* statement, const std::string& code);
   /// Puts `keyword` in place of `return`, and `jump` after the statement.
   void leave_by(const clang::ReturnStmt& statement, const std::string& keyword, const std::string& jump);
 
@@ -155,6 +164,7 @@ class FunctionRewriter {
   const clang::FunctionDecl& function_;
   bool starts_kernel_;
   std::optional<Convergence> convergence_;
+  Delays funnels_;
   std::optional<clang::ParentMap> parents_;
   std::set<const clang::Stmt*> lulls_;
   bool is_in_lull_ = false;

@@ -26,6 +26,18 @@ void gather(const clang::Stmt* statement, bool in_loop, bool in_switch, std::vec
 
 }  // namespace
 
+bool can_be_delayed(Way way, const clang::FunctionDecl& function) {
+  const auto* record = function.getReturnType()->getAs<clang::RecordType>();
+  return way.by != By::returning || !record || !record->hasConstFields();
+}
+
+const clang::Stmt* bare(const clang::Stmt* statement) {
+  if (const auto* label = llvm::dyn_cast<clang::LabelStmt>(statement)) return bare(label->getSubStmt());
+  if (const auto* label = llvm::dyn_cast<clang::SwitchCase>(statement)) return bare(label->getSubStmt());
+  const auto* attributed = llvm::dyn_cast<clang::AttributedStmt>(statement);
+  return attributed ? bare(attributed->getSubStmt()) : statement;
+}
+
 Way way_of(const clang::Stmt* jump) {
   if (const auto* go = llvm::dyn_cast<clang::GotoStmt>(jump)) return {By::going_to, go->getLabel()->getStmt()};
   if (isa<clang::ReturnStmt>(jump)) return {By::returning};

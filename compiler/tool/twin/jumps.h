@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "compiler/tool/clang.h"
@@ -16,6 +17,25 @@ struct Way {
   By by;
   const clang::LabelStmt* label = nullptr;
 };
+
+/// Neighbouring statements whose jumps are put off until the last one has ended.
+struct Delay {
+  std::size_t number;
+  const clang::Expr* condition = nullptr;           ///< The first that decides on a jump, if there are votes.
+  std::vector<std::pair<Way, std::uint32_t>> ways;  ///< Each with its vote's scope, or 0 for no vote.
+  bool always_jumps = false;
+};
+
+struct Delays {
+  std::map<const clang::Stmt*, Delay> by_last;
+  std::map<const clang::Stmt*, const Delay*> by_jump;
+};
+
+/// A delayed `return` has to assign its value to a variable.
+bool can_be_delayed(Way way, const clang::FunctionDecl& function);
+
+/// The statement without its labels and attributes.
+const clang::Stmt* bare(const clang::Stmt* statement);
 
 Way way_of(const clang::Stmt* jump);
 

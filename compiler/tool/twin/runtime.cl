@@ -7,6 +7,12 @@
 #define CLSAN_COLD static __attribute__((noinline, cold))
 // PoCL puts barriers into inlined loops that look uniform, which can take it for ever to compile, or go wrong.
 #define CLSAN_LOOPS static __attribute__((noinline))
+// A place that the compiler neither removes nor copies. See funnels.h.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define CLSAN_FUNNEL __asm__ volatile("")
+#else
+#define CLSAN_FUNNEL
+#endif
 #define CLSAN_VALUE(expression) ((void)0, (expression))
 // PoCL accepts -cl-std=CL2.0 and yet has no generic address space.
 #define CLSAN_GENERIC_ADDRESS(pointer) \

@@ -4,6 +4,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/tool/twin/function_rewriter.h"
+#include "compiler/tool/twin/funnels.h"
 #include "compiler/tool/twin/lulls.h"
 
 namespace clsan::compiler {
@@ -56,7 +57,6 @@ std::string FunctionRewriter::rewrite() {
   }
   if (unit_.uniformity) {
     convergence_.emplace(function_, unit_.survey, *unit_.uniformity, unit_.next_scope);
-    parents_.emplace(function_.getBody());
     lulls_ = find_lulls(function_, starts_kernel_);
     traits.may_part = convergence_->scoped_votes > 0;
     traits.has_votes = traits.may_part || !convergence_->certain.empty();
@@ -64,6 +64,9 @@ std::string FunctionRewriter::rewrite() {
     traits.is_foreseeable = convergence_->is_foreseeable;
     traits.find_synchronisation(function_.getBody());
   }
+  if (!unit_.is_for_gpu)
+    funnels_ = find_funnels(function_, unit_.survey, convergence_ ? convergence_->delays : Delays{});
+  if (convergence_ || !funnels_.by_last.empty()) parents_.emplace(function_.getBody());
   traits.has_barriers = unit_.survey.needs_whole_group(function_.getNameAsString());
   traits.asks_local_id = unit_.survey.callees.at(function_.getNameAsString()).contains("get_local_id");
   visit(function_.getBody());
@@ -128,7 +131,11 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
     if (llvm::any_of(assembly->inputs(), is_pointer) || llvm::any_of(assembly->outputs(), is_memory)) unknown();
   }
   end_if_runaway(statement);
-  if (convergence_) vote(statement);
+  if (convergence_) {
+    vote(statement);
+    apply(convergence_->delays, statement);
+  }
+  apply(funnels_, statement);
 }
 
 void FunctionRewriter::declare(const clang::VarDecl& variable) {
@@ -141,7 +148,7 @@ void FunctionRewriter::declare(const clang::VarDecl& variable) {
   if (!first) return;
   const std::size_t sites = unit_.twin.sites.size();
   visit(first);
-  if (parents_ && unit_.twin.sites.size() > sites) unit_.twin.sites.back().may_go_unused = may_go_unused(variable);
+  if (convergence_ && unit_.twin.sites.size() > sites) unit_.twin.sites.back().may_go_unused = may_go_unused(variable);
   ranges_.declare(variable);
   if (const auto* braces = dyn_cast<clang::InitListExpr>(first); braces && is_followed) {
     first = braces->getNumInits() == 1 ? braces->getInit(0) : nullptr;
@@ -179,7 +186,8 @@ void FunctionRewriter::call(const clang::CallExpr& called) {
 }
 
 void FunctionRewriter::leave(const clang::ReturnStmt& statement) {
-  const bool is_delayed = convergence_ && convergence_->delayed_jumps.contains(&statement);
+  const bool is_delayed =
+      funnels_.by_jump.contains(&statement) || (convergence_ && convergence_->delays.by_jump.contains(&statement));
   if (convergence_ && starts_kernel_ && !is_delayed) return leave_by(statement, "", "goto clsan_exit;");
   const clang::Expr* value = statement.getRetValue();
   if (!value || !function_.getReturnType()->isPointerType()) return;
@@ -188,9 +196,14 @@ void FunctionRewriter::leave(const clang::ReturnStmt& statement) {
   unit_.tokens.replace({keyword, keyword}, "for (clsan->returned = CLSAN_NULL;;) return");
 }
 
-void FunctionRewriter::surround(const clang::Stmt* statement, const std::string& before, const std::string& after) {
+TokenStream::Span FunctionRewriter::whole_span(const clang::Stmt* statement) const {
   TokenStream::Span span = unit_.tokens.span(statement->getSourceRange());
   if (unit_.tokens.spelling(span.last) != ";" && unit_.tokens.spelling(span.last + 1) == ";") ++span.last;
+  return span;
+}
+
+void FunctionRewriter::surround(const clang::Stmt* statement, const std::string& before, const std::string& after) {
+  const TokenStream::Span span = whole_span(statement);
   unit_.tokens.replace(span, "{ " + before + unit_.tokens.text(span) + after + " }");
 }
 
@@ -198,13 +211,8 @@ void FunctionRewriter::end_if_runaway(const clang::Stmt* loop) {
   const clang::Stmt* body = body_of(loop);
   // A pragma cannot be put inside braces, and leaving a loop with a barrier would part the group.
   if (!body || isa<clang::AttributedStmt>(body) || counts_to_a_limit(condition_of(loop))) return;
-  bool has_barrier = false;
-  for_each_part(body, [&](const clang::Stmt* part) {
-    const auto* called = dyn_cast<clang::CallExpr>(part);
-    has_barrier |= called && unit_.survey.needs_whole_group(called_name(*called).str());
-  });
   const auto* once = dyn_cast<clang::DoStmt>(loop);
-  if (has_barrier || (once && is_null(once->getCond()))) return;
+  if (unit_.survey.has_barrier(body) || (once && is_null(once->getCond()))) return;
   surround(body, "if (clsan_has_run_away(clsan)) break; ", "");
 }
 

@@ -99,4 +99,13 @@ bool Survey::needs_whole_group(const std::string& function) const {
   return answer->second;
 }
 
+bool Survey::has_barrier(const clang::Stmt* statement) const {
+  if (!statement) return false;
+  if (const auto known = has_barrier_.find(statement); known != has_barrier_.end()) return known->second;
+  const auto* call = dyn_cast<clang::CallExpr>(statement);
+  return has_barrier_[statement] =
+             (call && call->getDirectCallee() && needs_whole_group(call->getDirectCallee()->getNameAsString())) ||
+             llvm::any_of(statement->children(), [&](const clang::Stmt* child) { return has_barrier(child); });
+}
+
 }  // namespace clsan::compiler

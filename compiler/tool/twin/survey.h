@@ -37,6 +37,8 @@ struct Survey {
   [[nodiscard]] std::set<std::string> reach(const std::string& function) const;
   /// Whether the function is, or calls, a barrier or another built-in that all of a group's work-items must call.
   [[nodiscard]] bool needs_whole_group(const std::string& function) const;
+  /// Whether the statement calls such a function.
+  [[nodiscard]] bool has_barrier(const clang::Stmt* statement) const;
 
   std::map<std::string, std::set<std::string>> callees;  ///< Has a key for each function that the program defines.
   std::set<std::string> called;
@@ -46,6 +48,7 @@ struct Survey {
 
  private:
   mutable std::map<std::string, bool> needs_whole_group_;
+  mutable std::map<const clang::Stmt*, bool> has_barrier_;
 };
 
 }  // namespace clsan::compiler

@@ -1,0 +1,89 @@
+#include "compiler/tool/twin/funnels.h"
+
+#include "compiler/tool/twin/uniformity.h"
+
+namespace clsan::compiler {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+using Statements = std::vector<const clang::Stmt*>;
+
+/// The statements that this one chooses between, repeats or groups.
+Statements bodies_in(const clang::Stmt* statement) {
+  if (const auto* branch = dyn_cast<clang::IfStmt>(statement)) return {branch->getThen(), branch->getElse()};
+  if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement)) return {choice->getBody()};
+  if (isa<clang::CompoundStmt>(statement)) return {statement};
+  return body_of(statement) ? Statements{body_of(statement)} : Statements{};
+}
+
+class Finder {
+ public:
+  Finder(const clang::FunctionDecl& function, const Survey& survey, const Delays& voted)
+      : function_(function), survey_(survey), voted_(voted) {}
+
+  void visit(const clang::Stmt* body) {
+    if (!body) return;
+    const auto* block = dyn_cast<clang::CompoundStmt>(body);
+    // A pragma must stay in front of its loop, which braces would not allow.
+    if (!block && isa<clang::AttributedStmt>(body) && !survey_.has_barrier(body)) return;
+    Statements since_barrier;
+    for (const clang::Stmt* part : block ? Statements(block->body_begin(), block->body_end()) : Statements{body}) {
+      if (isa<clang::LabelStmt, clang::SwitchCase>(part)) add(std::exchange(since_barrier, {}), true);
+      part = bare(part);
+      if (survey_.has_barrier(part)) {
+        add(std::exchange(since_barrier, {}), false);
+        const Statements bodies = bodies_in(part);
+        is_past_a_barrier_ |= bodies.empty() || body_of(part);
+        for (const clang::Stmt* inner : bodies) visit(inner);
+        if (!bodies.empty() || as_barrier(part)) continue;
+      }
+      since_barrier.push_back(part);
+    }
+    add(std::move(since_barrier), true);
+  }
+
+  Delays funnels;
+
+ private:
+  [[nodiscard]] Statements movable_jumps(const clang::Stmt* statement) const {
+    Statements jumps = jumps_out_of(statement);
+    std::erase_if(jumps, [&](const clang::Stmt* jump) {
+      return voted_.by_jump.contains(jump) || !can_be_delayed(way_of(jump), function_);
+    });
+    return jumps;
+  }
+
+  /// Statements that lead on to a barrier need a funnel only for their jumps.
+  void add(Statements stretch, bool ends_at_a_join) {
+    const auto can_be_last = [&](const clang::Stmt* statement) {
+      return !isa<clang::DeclStmt, clang::NullStmt>(statement) && (ends_at_a_join || !movable_jumps(statement).empty());
+    };
+    while (!stretch.empty() && !can_be_last(stretch.back())) stretch.pop_back();
+    if (stretch.empty() || !is_past_a_barrier_) return;
+    Delay& funnel = funnels.by_last[stretch.back()] = {voted_.by_last.size() + funnels.by_last.size()};
+    funnel.always_jumps = always_jumps(stretch.back()) && movable_jumps(stretch.back()) == jumps_out_of(stretch.back());
+    for (const clang::Stmt* statement : stretch) {
+      for (const clang::Stmt* jump : movable_jumps(statement)) {
+        funnels.by_jump[jump] = &funnel;
+        if (!llvm::is_contained(llvm::make_first_range(funnel.ways), way_of(jump)))
+          funnel.ways.emplace_back(way_of(jump), 0);
+      }
+    }
+  }
+
+  const clang::FunctionDecl& function_;
+  const Survey& survey_;
+  const Delays& voted_;
+  bool is_past_a_barrier_ = false;
+};
+
+}  // namespace
+
+Delays find_funnels(const clang::FunctionDecl& function, const Survey& survey, const Delays& voted) {
+  Finder finder{function, survey, voted};
+  if (survey.has_barrier(function.getBody())) finder.visit(function.getBody());
+  return std::move(finder.funnels);
+}
+
+}  // namespace clsan::compiler
