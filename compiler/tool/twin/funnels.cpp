@@ -20,7 +20,7 @@ Statements bodies_in(const clang::Stmt* statement) {
 class Finder {
  public:
   Finder(const clang::FunctionDecl& function, const Survey& survey, const Delays& voted)
-      : function_(function), survey_(survey), voted_(voted) {}
+      : function_(function), survey_(survey), voted_(voted), next_number_(voted.by_last.size()) {}
 
   void visit(const clang::Stmt* body) {
     if (!body) return;
@@ -28,15 +28,19 @@ class Finder {
     // A pragma must stay in front of its loop, which braces would not allow.
     if (!block && isa<clang::AttributedStmt>(body) && !survey_.has_barrier(body)) return;
     Statements since_barrier;
+    const clang::Stmt* may_skip_a_barrier = nullptr;
     for (const clang::Stmt* part : block ? Statements(block->body_begin(), block->body_end()) : Statements{body}) {
       if (isa<clang::LabelStmt, clang::SwitchCase>(part)) add(std::exchange(since_barrier, {}), true);
       part = bare(part);
       if (survey_.has_barrier(part)) {
         add(std::exchange(since_barrier, {}), false);
         const Statements bodies = bodies_in(part);
-        is_past_a_barrier_ |= bodies.empty() || body_of(part);
         for (const clang::Stmt* inner : bodies) visit(inner);
+        may_skip_a_barrier = as_barrier(part) ? nullptr : part;
         if (!bodies.empty() || as_barrier(part)) continue;
+      } else if (may_skip_a_barrier) {
+        // Or the compiler may lead the path that skipped it further on, if a later condition is the same.
+        funnels.by_last[std::exchange(may_skip_a_barrier, nullptr)] = {next_number_++};
       }
       since_barrier.push_back(part);
     }
@@ -60,8 +64,8 @@ class Finder {
       return !isa<clang::DeclStmt, clang::NullStmt>(statement) && (ends_at_a_join || !movable_jumps(statement).empty());
     };
     while (!stretch.empty() && !can_be_last(stretch.back())) stretch.pop_back();
-    if (stretch.empty() || !is_past_a_barrier_) return;
-    Delay& funnel = funnels.by_last[stretch.back()] = {voted_.by_last.size() + funnels.by_last.size()};
+    if (stretch.empty()) return;
+    Delay& funnel = funnels.by_last[stretch.back()] = {next_number_++};
     funnel.always_jumps = always_jumps(stretch.back()) && movable_jumps(stretch.back()) == jumps_out_of(stretch.back());
     for (const clang::Stmt* statement : stretch) {
       for (const clang::Stmt* jump : movable_jumps(statement)) {
@@ -75,7 +79,7 @@ class Finder {
   const clang::FunctionDecl& function_;
   const Survey& survey_;
   const Delays& voted_;
-  bool is_past_a_barrier_ = false;
+  std::size_t next_number_;
 };
 
 }  // namespace

@@ -135,6 +135,7 @@ class UnitRewriter {
       code += "clsan_enter(clsan, clsan_arena, clsan_cells, clsan_plan, CLSAN_TRAITS_OF_" + kernel.getNameAsString() +
               ");\n";
     }
+    if (unit_.twin.is_deep || unit_.survey.needs_whole_group(kernel.getNameAsString())) code += "CLSAN_SEEM_TO_PART;\n";
     if (known.empty()) return code;
     return code + "#if CLSAN_RESOLVES\nclsan_Bounds clsan_known[] = {" + llvm::join(known, ", ") +
            "};\nclsan->known = clsan_known; clsan->known_global = " + std::to_string(known_global) +
@@ -173,7 +174,7 @@ class UnitRewriter {
     unit_.tokens.replace({brace, brace}, "{\n" + unit_.tokens.take_directives(brace + 1) + start);
     if (starts_kernel && unit_.twin.is_deep) {
       const std::size_t end = unit_.tokens.index(function.getBody()->getEndLoc());
-      unit_.tokens.replace({end, end}, "clsan_exit: clsan_leave(clsan);\n}");
+      unit_.tokens.replace({end, end}, "clsan_exit: clsan_leave(clsan); CLSAN_FUNNEL;\n}");
     }
     if (required) rewriter.traits.relies_on_group = rewriter.traits.checks_arrays = false;
     program_.traits[function.getNameAsString()].add(rewriter.traits);
@@ -199,7 +200,7 @@ class UnitRewriter {
     }
     unit_.tokens.replace(kernel.getBody(), "{\n" + kernel_start(kernel, 0) + head + ";\n" + helper + "(" + passed +
                                                "clsan" + bounds +
-                                               (unit_.twin.is_deep ? ");\nclsan_leave(clsan);\n}\n" : ");\n}\n") +
+                                               (unit_.twin.is_deep ? ");\nclsan_leave(clsan); CLSAN_FUNNEL;\n}\n" : ");\n}\n") +
                                                head + unit_.tokens.text(kernel.getBody()));
   }
 
@@ -270,12 +271,12 @@ std::string conclude(Progress& program) {
   }
   const bool resolves = llvm::any_of(program.traits, [](const auto& function) { return function.second.resolves; });
   const bool is_short = !request.only_kernel.empty() && llvm::all_of(twin.kernels, std::mem_fn(&TwinKernel::is_short));
-  macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) +
+  macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) + define("CLSAN_FOR_GPU", request.is_for_gpu) +
             define("CLSAN_RECORDS_IN_PLACE", is_short && request.is_for_gpu);
   if (!twin.is_deep) return macros + std::string(kRuntime);
   if (twin.sites.size() > kMostDeepSites) throw Unsupported("it has more than 65,000 accesses");
   return macros + define("CLSAN_SITE_BITS", std::bit_width(twin.sites.size())) +
-         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) + define("CLSAN_FOR_GPU", request.is_for_gpu) +
+         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) +
          std::string(kRuntime) + std::string(kShadowMemory) + std::string(kWorkGroup);
 }
 

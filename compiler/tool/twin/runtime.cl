@@ -7,11 +7,14 @@
 #define CLSAN_COLD static __attribute__((noinline, cold))
 // PoCL puts barriers into inlined loops that look uniform, which can take it for ever to compile, or go wrong.
 #define CLSAN_LOOPS static __attribute__((noinline))
+#if defined(POCL_DEVICE_ADDRESS_BITS) && !CLSAN_FOR_GPU
 // A place that the compiler neither removes nor copies. See funnels.h.
-#ifdef POCL_DEVICE_ADDRESS_BITS
 #define CLSAN_FUNNEL __asm__ volatile("")
+// Never true. In a kernel with barriers PoCL adds its own to loops that it proves uniform, and after this it proves none.
+#define CLSAN_SEEM_TO_PART if (get_local_id(0) == ~clsan_launch) return
 #else
 #define CLSAN_FUNNEL
+#define CLSAN_SEEM_TO_PART
 #endif
 #define CLSAN_VALUE(expression) ((void)0, (expression))
 // PoCL accepts -cl-std=CL2.0 and yet has no generic address space.
