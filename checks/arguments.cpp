@@ -202,6 +202,25 @@ std::optional<report::Finding> misaligned_pointer(const shadow::Kernel& kernel, 
   return finding;
 }
 
+std::optional<report::Finding> image_against_flags(const shadow::Kernel& kernel, std::uint32_t index) {
+  using enum compiler::ParameterFacts::ImageAccess;
+  const compiler::ParameterFacts* facts = kernel.signature->parameters[index].facts;
+  const shadow::Memory* image = kernel.arguments->list[index].memory();
+  if (!facts || !image || facts->image_access == none) return std::nullopt;
+  const bool writes = facts->image_access != read_only && (image->flags & CL_MEM_READ_ONLY);
+  if (!writes && !(facts->image_access != write_only && (image->flags & CL_MEM_WRITE_ONLY))) return std::nullopt;
+  report::Finding finding =
+      about_argument(writes ? Kind::readonly_write : Kind::writeonly_read, *kernel.signature, index);
+  if (!writes) finding.severity = report::Severity::warning;
+  finding.message =
+      fmt::format("Kernel {} declares that it {} {}, whose image was created with {}.", kernel.signature->name,
+                  writes ? "writes to" : "reads from", argument_label(*kernel.signature, index),
+                  writes ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY");
+  finding.hint = "the flag says what kernels do, not the host. Use CL_MEM_READ_WRITE, or check the arguments' order.";
+  finding.stacks = {creation_of(*image)};
+  return finding;
+}
+
 std::optional<report::Finding> handle_as_number(const shadow::Kernel& kernel, std::uint32_t index,
                                                 const shadow::Memory& memory) {
   const auto is_that_memory = [&](const shadow::Argument& argument) { return argument.memory() == &memory; };

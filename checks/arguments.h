@@ -37,6 +37,9 @@ report::Finding argument_unset(const shadow::Kernel& kernel, std::uint32_t index
 /// An SVM pointer into the middle of an element. Twins take arguments to be aligned.
 std::optional<report::Finding> misaligned_pointer(const shadow::Kernel& kernel, std::uint32_t index);
 
+/// An image whose flags forbid what its parameter declares. Not every driver refuses that.
+std::optional<report::Finding> image_against_flags(const shadow::Kernel& kernel, std::uint32_t index);
+
 /// A value that equals the handle of `memory`. Nothing if the launch also takes that memory in earnest.
 std::optional<report::Finding> handle_as_number(const shadow::Kernel& kernel, std::uint32_t index,
                                                 const shadow::Memory& memory);

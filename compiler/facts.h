@@ -92,6 +92,7 @@ struct Layout {
 
 struct ParameterFacts {
   enum class Takes : std::uint8_t { value, global, constant, local, image, sampler, pipe, other };
+  enum class ImageAccess : std::uint8_t { none, read_only, write_only, read_write };
 
   std::string name;
   Takes takes = Takes::value;
@@ -101,6 +102,7 @@ struct ParameterFacts {
   std::uint64_t size = 0;  ///< 0 for void and incomplete types.
   bool is_const = false;
   std::optional<Layout> layout;
+  ImageAccess image_access = ImageAccess::none;
 
   /// False only when proven, also through helpers. A pointer that escapes may do both.
   bool may_read = true;

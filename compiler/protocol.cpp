@@ -30,8 +30,8 @@ auto fields(Is<Access> auto& r) { return std::tie(r.position, r.reads, r.writes,
 auto fields(Is<Member> auto& r) { return std::tie(r.name, r.type, r.offset, r.size); }
 auto fields(Is<Layout> auto& r) { return std::tie(r.names, r.size, r.members); }
 auto fields(Is<ParameterFacts> auto& r) {
-  return std::tie(r.name, r.takes, r.type, r.built_in, r.size, r.is_const, r.layout, r.may_read, r.may_write,
-                  r.used_as_floating, r.is_recast, r.accesses);
+  return std::tie(r.name, r.takes, r.type, r.built_in, r.size, r.is_const, r.layout, r.image_access, r.may_read,
+                  r.may_write, r.used_as_floating, r.is_recast, r.accesses);
 }
 auto fields(Is<KernelFacts> auto& r) { return std::tie(r.name, r.position, r.parameters, r.lists_all_accesses); }
 auto fields(Is<Flaw> auto& r) {
@@ -40,7 +40,7 @@ auto fields(Is<Flaw> auto& r) {
 auto fields(Is<Facts> auto& r) { return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing, r.outside_macros); }
 auto fields(Is<TwinRequest> auto& r) {
   return std::tie(r.program, r.largest_group[0], r.largest_group[1], r.largest_group[2], r.only_kernel, r.is_for_gpu,
-                  r.is_deep);
+                  r.is_deep, r.wants_votes);
 }
 auto fields(Is<Site> auto& r) {
   return std::tie(r.position, r.reads, r.writes, r.is_image, r.size, r.alignment, r.element_type, r.element_size,

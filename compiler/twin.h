@@ -27,6 +27,7 @@ struct TwinRequest {
   std::string only_kernel;  ///< If set, the twin serves just this kernel and may spend code on its speed.
   bool is_for_gpu = false;
   bool is_deep = false;
+  bool wants_votes = true;  ///< For a deep twin, which builds faster without.
 };
 
 /// One access in the source or, in a deep twin, a barrier or a branch before one.

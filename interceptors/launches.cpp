@@ -64,6 +64,7 @@ cl_int check_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
     const Argument& argument = kernel.arguments->list[index];
     has_local |= argument.is == Argument::Is::local;
     if (argument.is == Argument::Is::pointer) report_here(checks::misaligned_pointer(kernel, index));
+    if (argument.is == Argument::Is::object) report_here(checks::image_against_flags(kernel, index));
     if (argument.is != Argument::Is::value || argument.size != sizeof(cl_mem)) continue;
     cl_mem handle = nullptr;
     std::memcpy(&handle, argument.bytes.data(), sizeof handle);

@@ -1,6 +1,7 @@
 #include "interceptors/lifetime.h"
 
 #include "checks/use_after_release.h"
+#include "interceptors/maps.h"
 #include "interceptors/ordering.h"
 #include "interceptors/results.h"
 #include "launch/watches.h"
@@ -70,6 +71,7 @@ cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const st
   if (left == 0) {
     report::attempt([&] {
       if (!object->created_at.empty()) object->released_at = report::Stack::capture();
+      if (object->sort == Sort::memory) check_open_maps(static_cast<shadow::Memory&>(*object));
       if (object->sort != Sort::queue) return;
       const auto& queue = static_cast<const shadow::Queue&>(*object);
       // Only a flush is promised, but programs rely on the drivers that wait.

@@ -1,5 +1,7 @@
 // Mapping buffers so that the host's own overflows land in red zones. shadow::Mapping lists the ways.
 
+#include "interceptors/maps.h"
+
 #include "checks/map_overflow.h"
 #include "checks/transfer_bounds.h"
 #include "interceptors/hook.h"
@@ -191,6 +193,11 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
 }
 
 }  // namespace
+
+void check_open_maps(Memory& memory) {
+  const std::lock_guard lock{memory.mutex};
+  for (const Mapping& mapping : memory.mappings) check_zones(memory, mapping);
+}
 
 void install_maps(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clEnqueueMapBuffer), map_buffer>(table);

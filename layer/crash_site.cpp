@@ -18,14 +18,24 @@ void* program_counter(const ucontext_t& context) {
 #endif
 }
 
-/// PoCL loads each kernel as a library named after it, with a launcher function that has the name too.
+/// PoCL loads each kernel as a library named after it, as NAME/SIZES/NAME.so, with a launcher function that has the
+/// name too.
 std::string_view kernel_in(const Dl_info& place) {
   std::string_view file = place.dli_fname ? place.dli_fname : "";
+  if (!file.ends_with(".so")) return {};
   constexpr std::string_view kPrefix = "_pocl_kernel_";
   std::string_view symbol = place.dli_sname ? place.dli_sname : "";
-  if (!symbol.starts_with(kPrefix) || !file.ends_with(".so")) return {};
-  symbol.remove_prefix(kPrefix.size());
-  return symbol.substr(0, symbol.rfind("_workgroup"));
+  if (symbol.starts_with(kPrefix)) return symbol.substr(kPrefix.size(), symbol.rfind("_workgroup") - kPrefix.size());
+  // A helper that was not inlined has no symbol, and the stack may not unwind from it.
+  const auto take_last_part = [&file] {
+    const std::string_view part = file.substr(file.rfind('/') + 1);
+    file.remove_suffix(std::min(file.size(), part.size() + 1));
+    return part;
+  };
+  file.remove_suffix(std::string_view{".so"}.size());
+  const std::string_view name = take_last_part();
+  const bool has_sizes = std::ranges::count(take_last_part(), '-') >= 2;
+  return has_sizes && take_last_part() == name ? name : std::string_view{};
 }
 
 /// Intel's driver compiles kernels into anonymous memory and calls them from this library.

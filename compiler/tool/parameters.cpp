@@ -70,6 +70,14 @@ Takes what_it_takes(QualType type) {
   return space == "local" ? Takes::local : Takes::other;
 }
 
+ParameterFacts::ImageAccess image_access_of(QualType type) {
+  using enum ParameterFacts::ImageAccess;
+  if (!type->isImageType()) return none;
+  const std::string name = type.getCanonicalType().getAsString();
+  if (llvm::StringRef(name).contains("__write_only")) return write_only;
+  return llvm::StringRef(name).contains("__read_write") ? read_write : read_only;
+}
+
 bool is_made_up(QualType type) {
   for (const auto* alias = type->getAs<TypedefType>(); alias; alias = alias->desugar()->getAs<TypedefType>()) {
     if (alias->getDecl()->isInvalidDecl()) return true;
@@ -137,7 +145,8 @@ ParameterFacts describe_parameter(const ParmVarDecl& parameter) {
                        .type = type_name(type, context),
                        .built_in = built_in_name(type, context),
                        .size = size_of(type, context),
-                       .is_const = type.isConstQualified()};
+                       .is_const = type.isConstQualified(),
+                       .image_access = image_access_of(type)};
   if (type->isRecordType() && facts.size != 0) facts.layout = layout_of(type, context);
   return facts;
 }

@@ -88,6 +88,27 @@ TEST(ArgumentKind, LocalMemoryForANumber) {
               HasOnlyError({{"kind", "arg-kind"}, {"arg_name", "value"}}));
 }
 
+TEST(ArgumentKind, ImageWhoseFlagsForbidItsParameter) {
+  const auto copying = [](cl_mem_flags from, cl_mem_flags to) {
+    return run({.device = Device::pocl}, [=](Session& cl) {
+      const auto image = [&](cl_mem_flags flags) {
+        const cl_image_format format{CL_RGBA, CL_FLOAT};
+        const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1, .image_height = 1};
+        return cl.own(make(clCreateImage, cl.context, flags, &format, &shape, nullptr), clReleaseMemObject);
+      };
+      const char* source = R"(kernel void copy(image2d_t from, write_only image2d_t to) {
+        write_imagef(to, (int2)0, read_imagef(from, (int2)0));
+      })";
+      cl.launch(with(cl.kernel("copy", source), image(from), image(to)));
+      cl.finish();
+    });
+  };
+  EXPECT_THAT(copying(CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY), IsClean());
+  EXPECT_THAT(copying(CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY),
+              AllOf(HasFinding({{"kind", "readonly-write"}, {"arg_name", "to"}}),
+                    HasFinding({{"kind", "writeonly-read"}, {"arg_name", "from"}})));
+}
+
 TEST(ArgumentKind, BufferForAnImage) {
   const Result result = run([](Session& cl) {
     cl.need(CL_DEVICE_IMAGE_SUPPORT, CL_TRUE);

@@ -34,6 +34,14 @@ Program storing_in_svm(int index) {
 
 ResultMatcher IsMapOverflow() { return HasOnlyError({{"kind", "map-overflow"}, {"kernel", kAbsent}}); }
 
+TEST_P(MapOverflow, StoreBeyondAMapThatIsNeverUnmapped) {
+  const auto storing_at = [](int index) {
+    return run([=](Session& cl) { cl.map(cl.buffer(400), 0, 400)[index] = 0; });
+  };
+  EXPECT_THAT(storing_at(400), IsMapOverflow());
+  EXPECT_THAT(storing_at(399), Not(HasFinding({{"kind", "map-overflow"}})));
+}
+
 TEST_P(MapOverflow, StoreBeyondAWholeMapIsNotBlamedOnTheNextKernel) {
   EXPECT_THAT(run(storing(0, 400, 400)), AllOf(IsMapOverflow(), HasFinding({{"buffer_size", 400}, {"offset", 400}})));
   EXPECT_THAT(run(storing(0, 400, 399)), IsClean());

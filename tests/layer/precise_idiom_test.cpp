@@ -29,6 +29,20 @@ TEST(PreciseIdiom, PointersToMembersLeadBackToTheirStruct) {
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
 }
 
+TEST(PreciseIdiom, HelpersInTypesAndSizes) {
+  const char* source = R"(
+    #define LARGER(a, b) ({ __typeof__(a) x = (a); __typeof__(b) y = (b); x > y ? x : y; })
+    int at(global const int* cells, int i) { return cells[i]; }
+    short never_run(global int* cells) { return cells[9]; }
+    kernel void k(global int* cells) { cells[0] = LARGER(3, at(cells, 0)) + sizeof(never_run(cells)); })";
+  const Result result = run({.mode = Mode::precise}, [&](Session& cl) {
+    cl_mem cells = cl.ints(1);
+    cl.launch(with(cl.kernel("k", source), cells));
+    require(cl.read(cells, 1) == std::vector{5});
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+}
+
 TEST(PreciseIdiom, RunawayLoopsEnd) {
   const std::string source = R"(
     kernel void k(global int* cells, int over) {

@@ -41,6 +41,17 @@ ResultMatcher BlamesScatter() {
   return AllOf(HasFindings(1), HasFinding({{"kind", "device-fault"}, {"kernel", "scatter"}, {"launch", 2}}));
 }
 
+TEST(Signal, CrashInAHelperThatIsNotInlinedNamesTheKernel) {
+  const Result result = run(kOnPocl, [](Session& cl) {
+    const char* source = R"(
+      static __attribute__((noinline)) void put(global int* to, long at) { to[at] = 1; }
+      kernel void far(global int* to, long at) { put(to, at); to[0] = 2; })";
+    cl.launch(with(cl.kernel("far", source), cl.ints(1), cl_long{1} << 44));
+    cl.finish();
+  });
+  EXPECT_THAT(result, HasFinding({{"kind", "device-fault"}, {"kernel", "far"}}));
+}
+
 TEST(Signal, WhatATwinRecordedBeforeItCrashedIsReported) {
   const Conditions performing{.device = Device::pocl, .mode = Mode::precise, .options = {"perform-bad-accesses=1"}};
   EXPECT_THAT(run(performing, crash_in_a_kernel),

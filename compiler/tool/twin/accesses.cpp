@@ -199,13 +199,14 @@ std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr
     }
   }
   bytes.value_size = data_size_of(lvalue->getType());
+  if (const auto idle = idle_reads_.find(lvalue->IgnoreParens()); idle != idle_reads_.end()) bytes.idle = &idle->second;
   found.check = needs_check ? check(lvalue, use, bytes) : track(add_site(lvalue, use, bytes), use, bytes, "0");
   return found;
 }
 
 void FunctionRewriter::load(const clang::Expr* lvalue) {
   const auto at = place(lvalue, Use::read);
-  if (!at) return;
+  if (!at) return use_idle_read(lvalue, named_variable(path_of(lvalue, context_).root));
   const std::string value = fresh("value");
   if (const auto* record = lvalue->getType()->getAs<clang::RecordType>(); record && record->hasConstFields()) {
     return replace(lvalue,

@@ -65,6 +65,12 @@ class FunctionRewriter {
     std::string check;  ///< Whether to perform the access.
   };
 
+  /// A read of local memory into a variable that may go unused. If it is uninitialised, that waits for a use.
+  struct IdleRead {
+    std::uint32_t site = 0;
+    std::string blank;  ///< The variable that says so.
+  };
+
   /// A run of bytes at a pointer that has been evaluated.
   struct Bytes {
     std::string bounds;
@@ -79,6 +85,7 @@ class FunctionRewriter {
     std::uint64_t value_size = 0;
     bool is_atomic = false;
     bool may_be_uninitialised = false;  ///< As for an exchange, which is how kernels store atomically.
+    IdleRead* idle = nullptr;
   };
 
   // statements.cpp
@@ -86,6 +93,8 @@ class FunctionRewriter {
   void visit_children(const clang::Stmt* statement);
   void declare(const clang::VarDecl& variable);
   void assign_pointer(const clang::BinaryOperator& assignment, const std::string& companion);
+  [[nodiscard]] bool calls_helper(const clang::CallExpr& call) const;
+  void add_hidden_arguments(const clang::CallExpr& call, llvm::function_ref<std::string(const clang::Expr*)> bounds_of);
   void call(const clang::CallExpr& call);
   void leave(const clang::ReturnStmt& statement);
   void end_if_runaway(const clang::Stmt* loop);
@@ -128,6 +137,8 @@ class FunctionRewriter {
   [[nodiscard]] bool is_tracked(clang::QualType type) const;
   std::string shadowed(const clang::VarDecl& variable, const std::string& bounds);
   [[nodiscard]] bool may_go_unused(const clang::VarDecl& variable) const;
+  /// If the lvalue is in a variable that holds an idle read's value, has the twin report that read now.
+  void use_idle_read(const clang::Expr* lvalue, const clang::VarDecl* variable);
   void note_granule(const Bytes& bytes);
   /// An expression that is always true.
   std::string track(std::uint32_t site, Use use, const Bytes& bytes, const std::string& is_outside);
@@ -168,6 +179,7 @@ class FunctionRewriter {
   std::optional<clang::ParentMap> parents_;
   std::set<const clang::Stmt*> lulls_;
   bool is_in_lull_ = false;
+  std::map<const clang::Expr*, IdleRead> idle_reads_;
   std::map<const clang::VarDecl*, std::uint32_t> local_offsets_;
   Changes changes_;
   Ranges ranges_;

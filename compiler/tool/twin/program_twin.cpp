@@ -198,10 +198,10 @@ class UnitRewriter {
       if (carries_bounds(parameter->getType()))
         bounds += ", " + bounds_of_parameter(parameter->getFunctionScopeIndex());
     }
-    unit_.tokens.replace(kernel.getBody(), "{\n" + kernel_start(kernel, 0) + head + ";\n" + helper + "(" + passed +
-                                               "clsan" + bounds +
-                                               (unit_.twin.is_deep ? ");\nclsan_leave(clsan); CLSAN_FUNNEL;\n}\n" : ");\n}\n") +
-                                               head + unit_.tokens.text(kernel.getBody()));
+    unit_.tokens.replace(kernel.getBody(),
+                         "{\n" + kernel_start(kernel, 0) + head + ";\n" + helper + "(" + passed + "clsan" + bounds +
+                             (unit_.twin.is_deep ? ");\nclsan_leave(clsan); CLSAN_FUNNEL;\n}\n" : ");\n}\n") + head +
+                             unit_.tokens.text(kernel.getBody()));
   }
 
   void rewrite(const FunctionDecl& function) {
@@ -266,18 +266,19 @@ std::string conclude(Progress& program) {
                                                     traits.skippable_barriers <= kMostSkippableBarriersOnCpu);
     kernel.lacks_votes = !can_vote;
     macros += "#define CLSAN_TRAITS_OF_" + kernel.name + " (0" + (kernel.shares ? " | CLSAN_SHARES" : "") +
-              (traits.has_votes && can_vote ? " | CLSAN_VOTES" : "") +
+              (request.wants_votes && traits.has_votes && can_vote ? " | CLSAN_VOTES" : "") +
               (traits.has_barriers ? " | CLSAN_COMPARES_TRAILS)\n" : ")\n");
   }
   const bool resolves = llvm::any_of(program.traits, [](const auto& function) { return function.second.resolves; });
   const bool is_short = !request.only_kernel.empty() && llvm::all_of(twin.kernels, std::mem_fn(&TwinKernel::is_short));
-  macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) + define("CLSAN_FOR_GPU", request.is_for_gpu) +
+  macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) +
+            define("CLSAN_FOR_GPU", request.is_for_gpu) +
             define("CLSAN_RECORDS_IN_PLACE", is_short && request.is_for_gpu);
   if (!twin.is_deep) return macros + std::string(kRuntime);
   if (twin.sites.size() > kMostDeepSites) throw Unsupported("it has more than 65,000 accesses");
   return macros + define("CLSAN_SITE_BITS", std::bit_width(twin.sites.size())) +
-         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) +
-         std::string(kRuntime) + std::string(kShadowMemory) + std::string(kWorkGroup);
+         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) + std::string(kRuntime) + std::string(kShadowMemory) +
+         std::string(kWorkGroup);
 }
 
 Twin rewrite_program(const TwinRequest& request) {

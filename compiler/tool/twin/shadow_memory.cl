@@ -246,6 +246,22 @@ CLSAN_INLINE bool clsan_track(const clsan_Context* context, uint site, uint how,
   return true;
 }
 
+// 0 if this byte of local memory has been written, and else where it is.
+CLSAN_INLINE ulong clsan_blank(const clsan_Context* context, clsan_Bounds bounds, ulong address, bool is_outside) {
+  if (is_outside || !(bounds.mode & CLSAN_FINDS_UNINIT)) return 0;
+  const uint offset = address - bounds.origin, grain = bounds.mode & 3;
+  const uint written = context->cells[(uint)bounds.cells + (offset >> grain)] >> 21;
+  return written >> offset % (1U << grain) & 1 ? 0 : (ulong)offset << 30 | 0x10000 | (bounds.object & 0xFFFF);
+}
+
+CLSAN_INLINE void clsan_use_blank(const clsan_Context* context, uint site, ulong* blank) {
+  if (*blank) {
+    clsan_record(context->log, context->flag, context->launch, site * CLSAN_FAULTS + CLSAN_UNINIT, *blank & 0xFFFF, context->shape,
+                 *blank >> 30 << 30, context->first + context->place);
+  }
+  *blank = 0;
+}
+
 // Bad accesses that are performed anyway have no cells.
 CLSAN_INLINE bool clsan_is_outside(clsan_Bounds bounds, ulong address, ulong size) {
   const ulong room = clsan_size(bounds);

@@ -1,6 +1,7 @@
 // The walk over a function, and the statements that move pointers about.
 
 #include <clang/AST/Attr.h>
+#include <clang/AST/RecursiveASTVisitor.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/tool/twin/function_rewriter.h"
@@ -23,6 +24,16 @@ bool counts_to_a_limit(const clang::Expr* condition) {
   const bool may_wrap = test->getOpcode() == clang::BO_GE && test->getLHS()->getType()->isUnsignedIntegerType();
   return test->isRelationalOp() && named_variable(test->getLHS()) && !may_wrap;
 }
+
+/// Finds calls in types and in the operands of sizeof too.
+struct EveryCall : clang::RecursiveASTVisitor<EveryCall> {
+  bool VisitCallExpr(const clang::CallExpr* call) {  // NOLINT(readability-identifier-naming)
+    found.push_back(call);
+    return true;
+  }
+
+  std::vector<const clang::CallExpr*> found;
+};
 
 }  // namespace
 
@@ -69,6 +80,12 @@ std::string FunctionRewriter::rewrite() {
   if (convergence_ || !funnels_.by_last.empty()) parents_.emplace(function_.getBody());
   traits.has_barriers = unit_.survey.needs_whole_group(function_.getNameAsString());
   traits.asks_local_id = unit_.survey.callees.at(function_.getNameAsString()).contains("get_local_id");
+  // Those that are evaluated get their real bounds later.
+  EveryCall calls;
+  calls.TraverseStmt(function_.getBody());
+  for (const clang::CallExpr* called : calls.found) {
+    if (calls_helper(*called)) add_hidden_arguments(*called, [](const clang::Expr*) { return "CLSAN_NULL"; });
+  }
   visit(function_.getBody());
   return prologue_;
 }
@@ -146,9 +163,8 @@ void FunctionRewriter::declare(const clang::VarDecl& variable) {
   if (is_followed) companions_[&variable] = new_bounds();
   const clang::Expr* first = variable.getInit();
   if (!first) return;
-  const std::size_t sites = unit_.twin.sites.size();
+  if (convergence_ && may_go_unused(variable)) idle_reads_[first->IgnoreParenImpCasts()] = {};
   visit(first);
-  if (convergence_ && unit_.twin.sites.size() > sites) unit_.twin.sites.back().may_go_unused = may_go_unused(variable);
   ranges_.declare(variable);
   if (const auto* braces = dyn_cast<clang::InitListExpr>(first); braces && is_followed) {
     first = braces->getNumInits() == 1 ? braces->getInit(0) : nullptr;
@@ -161,20 +177,29 @@ void FunctionRewriter::assign_pointer(const clang::BinaryOperator& assignment, c
   replace(&assignment, bounds + " = CLSAN_NULL; " + text(&assignment));
 }
 
-void FunctionRewriter::call(const clang::CallExpr& called) {
+bool FunctionRewriter::calls_helper(const clang::CallExpr& called) const {
   const clang::FunctionDecl* callee = called.getDirectCallee();
-  if (!callee || !callee->getIdentifier()) return;
-  const bool is_declared_here = unit_.tokens.has(callee->getLocation()) && !callee->isImplicit();
-  if (!is_declared_here || !unit_.survey.callees.contains(callee->getNameAsString()))
-    return built_in(called, callee->getName());
+  return callee && unit_.tokens.has(callee->getLocation()) && !callee->isImplicit() &&
+         unit_.survey.callees.contains(callee->getNameAsString());
+}
 
+void FunctionRewriter::add_hidden_arguments(const clang::CallExpr& called,
+                                            llvm::function_ref<std::string(const clang::Expr*)> bounds_of) {
+  const clang::FunctionDecl* callee = called.getDirectCallee();
   std::string hidden = called.getNumArgs() > 0 ? ", clsan" : "clsan";
   const clang::FunctionDecl* definition = callee->getDefinition() ? callee->getDefinition() : callee;
   for (unsigned index = 0; index < std::min(definition->getNumParams(), called.getNumArgs()); ++index) {
-    if (carries_bounds(definition->getParamDecl(index)->getType())) hidden += ", " + origin(called.getArg(index));
+    if (carries_bounds(definition->getParamDecl(index)->getType())) hidden += ", " + bounds_of(called.getArg(index));
   }
   const std::size_t close = unit_.tokens.index(called.getRParenLoc());
   unit_.tokens.replace({close, close}, hidden + ")");
+}
+
+void FunctionRewriter::call(const clang::CallExpr& called) {
+  if (called_name(called).empty()) return;
+  if (!calls_helper(called)) return built_in(called, called_name(called));
+  add_hidden_arguments(called, [&](const clang::Expr* argument) { return origin(argument); });
+  const clang::FunctionDecl* callee = called.getDirectCallee();
   if (callee->hasAttr<clang::OpenCLKernelAttr>()) {
     unit_.tokens.replace(called.getCallee(), "clsan_body_of_" + callee->getNameAsString());
   }

@@ -62,7 +62,7 @@ bool FunctionRewriter::may_go_unused(const clang::VarDecl& variable) const {
   const auto is_local = [](const clang::Expr* place) {
     return place->getType().getAddressSpace() == clang::LangAS::opencl_local;
   };
-  if (!is_local(variable.getInit()->IgnoreParenImpCasts())) return false;
+  if (!is_local(variable.getInit()->IgnoreParenImpCasts()) || changes_.exposed.contains(&variable)) return false;
   bool is_used = false;
   for_each_part(function_.getBody(), [&](const clang::Stmt* part) {
     const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(part);
@@ -78,6 +78,14 @@ bool FunctionRewriter::may_go_unused(const clang::VarDecl& variable) const {
     is_used |= part == nullptr;
   });
   return !is_used;
+}
+
+void FunctionRewriter::use_idle_read(const clang::Expr* lvalue, const clang::VarDecl* variable) {
+  if (!variable || !variable->getInit()) return;
+  const auto read = idle_reads_.find(variable->getInit()->IgnoreParenImpCasts());
+  if (read == idle_reads_.end() || read->second.blank.empty()) return;
+  replace(lvalue, "clsan_use_blank(clsan, " + std::to_string(read->second.site) + ", &" + read->second.blank + "); " +
+                      text(lvalue));
 }
 
 void FunctionRewriter::note_granule(const Bytes& bytes) {
@@ -105,6 +113,7 @@ std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& by
                         ? "CLSAN_NEEDS"
                         : (use == Use::write || bytes.may_be_uninitialised ? "CLSAN_SETS" : "CLSAN_NEEDS | CLSAN_SETS");
   const bool cannot_race = is_in_lull_ && bytes.element.getAddressSpace() == clang::LangAS::opencl_local;
+  if (bytes.idle) how = "0";
   if (!bytes.is_atomic && !(cannot_race && use == Use::read))
     how += use == Use::read ? " | CLSAN_PLAIN_READ" : " | CLSAN_PLAIN_WRITE";
   // An atomic load clashes with nothing but a plain write, and no class stands for that.
@@ -121,8 +130,15 @@ std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& by
   const std::string size =
       (has_spare_lane ? "!clsan_is_outside(" + where + ", " + whole + ") ? " + whole + " : " : "") +
       std::to_string(bytes.size);
-  return "clsan_track(clsan, " + std::to_string(site) + ", " + how + ", " + where + ", " + size + ", " +
-         std::to_string(lanes.bits) + "UL, " + digest + ", " + is_outside + ")";
+  std::string tracked = "clsan_track(clsan, " + std::to_string(site) + ", " + how + ", " + where + ", " + size + ", " +
+                        std::to_string(lanes.bits) + "UL, " + digest + ", " + is_outside + ")";
+  if (!bytes.idle) return tracked;
+  *bytes.idle = {site, fresh("blank")};
+  unit_.twin.sites[site].may_go_unused = true;
+  prologue_ += "ulong " + bytes.idle->blank + " = 0;\n";
+  const std::uint64_t first_used = used.empty() ? 0 : llvm::find(used, true) - used.begin();
+  return "(" + bytes.idle->blank + " = clsan_blank(clsan, " + where + " + " + std::to_string(first_used) + ", " +
+         is_outside + "), " + tracked + ")";
 }
 
 }  // namespace clsan::compiler
