@@ -29,6 +29,19 @@ TEST(PreciseIdiom, PointersToMembersLeadBackToTheirStruct) {
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
 }
 
+TEST(PreciseIdiom, KernelThatBeginsWithALoopHint) {
+  const char* source = R"(kernel void k(global int* cells) {
+      #pragma unroll
+      for (int i = 0; i < 2; i++) cells[i] = 3;
+    })";
+  const Result result = run({.mode = Mode::precise}, [&](Session& cl) {
+    cl_mem cells = cl.ints(2);
+    cl.launch(with(cl.kernel("k", source), cells));
+    require(cl.read(cells, 2) == std::vector{3, 3});
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+}
+
 TEST(PreciseIdiom, HelpersInTypesAndSizes) {
   const char* source = R"(
     #define LARGER(a, b) ({ __typeof__(a) x = (a); __typeof__(b) y = (b); x > y ? x : y; })

@@ -168,10 +168,12 @@ class UnitRewriter {
         unit_, function,
         required ? GroupSize{required->getXDim(), required->getYDim(), required->getZDim()} : program_.largest_group,
         starts_kernel);
+    const std::size_t brace = unit_.tokens.index(function.getBody()->getBeginLoc());
+    // These must open the block, unlike the loop hints that rewriting adds.
+    const std::string pragmas = unit_.tokens.take_directives(brace + 1);
     std::string start = rewriter.rewrite();
     if (starts_kernel) start.insert(0, kernel_start(function, enter_locals(function, rewriter)));
-    const std::size_t brace = unit_.tokens.index(function.getBody()->getBeginLoc());
-    unit_.tokens.replace({brace, brace}, "{\n" + unit_.tokens.take_directives(brace + 1) + start);
+    unit_.tokens.replace({brace, brace}, "{\n" + pragmas + start);
     if (starts_kernel && unit_.twin.is_deep) {
       const std::size_t end = unit_.tokens.index(function.getBody()->getEndLoc());
       unit_.tokens.replace({end, end}, "clsan_exit: clsan_leave(clsan); CLSAN_FUNNEL;\n}");
