@@ -43,8 +43,7 @@ struct Site {
   bool is_atomic = false;
   bool is_volatile = false;
   bool is_async_copy = false;
-  bool may_go_unused =
-      false;  ///< It reads local memory into a variable that is then only copied, or used under an `if`.
+  bool may_go_unused = false;  ///< It reads local memory into a variable that is copied back there.
 };
 
 /// A variable of the source, or an array in a struct, that accesses are checked against.

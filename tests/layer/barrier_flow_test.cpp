@@ -62,6 +62,15 @@ TEST(BarrierFlow, LoopThatSomeSkipAfterANestedReturn) {
     if (l == 0) g[i] = value; else g[i] -= 2;)");
 }
 
+TEST(BarrierFlow, JumpIntoALaterBranch) {
+  expect_same_results(R"(
+    SUM;
+    if (l == n) goto fail;
+    g[i] = value;
+    if (g[i] + l == 12) { fail: g[i] = -1; return; }
+    g[i] += n;)");
+}
+
 TEST(BarrierFlow, TwoLoopsWithTheSameCondition) {
   expect_same_results(R"(
     for (int round = 0; round < (n & 3); round++) { SUM; }

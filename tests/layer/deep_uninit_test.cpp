@@ -162,9 +162,13 @@ TEST(DeepUninitRead, PaddingAndTheFourthLaneDoNotCount) {
       floats[5] = tile[over];  //> uninit-read; message~local array tile; offset=4; hint~every work-group
       floats[6] = scratch[over];  //> uninit-read; arg_name=scratch; offset=4
       const int spare = tile[over];  //> uninit-read; severity=warning; hint~never use
-      if (floats[0] > 0) floats[7] = spare;
-      const int idle = tile[1];
-      if (floats[0] < 0) floats[7] = idle;
+      scratch[0] = spare;
+      const int guarded = tile[over];  //> uninit-read; severity=error
+      if (floats[0] > 0) floats[7] = guarded;
+      int idle = tile[1];
+      floats[7] = floats[0] < 0 ? idle : 0;
+      if (floats[0] > 0) idle = 0;
+      floats[7] = idle;
       if (!over) count = 0;
       atomic_inc(&count);  //> uninit-read; message~local variable count
     })";

@@ -67,6 +67,7 @@ class FunctionRewriter {
 
   /// A read of local memory into a variable that may go unused. If it is uninitialised, that waits for a use.
   struct IdleRead {
+    bool is_copied = false;  ///< To local memory, where it may still go unused.
     std::uint32_t site = 0;
     std::string blank;  ///< The variable that says so.
   };
@@ -136,12 +137,17 @@ class FunctionRewriter {
   // tracking.cpp
   [[nodiscard]] bool is_tracked(clang::QualType type) const;
   std::string shadowed(const clang::VarDecl& variable, const std::string& bounds);
-  [[nodiscard]] bool may_go_unused(const clang::VarDecl& variable) const;
-  /// If the lvalue is in a variable that holds an idle read's value, has the twin report that read now.
-  void use_idle_read(const clang::Expr* lvalue, const clang::VarDecl* variable);
   void note_granule(const Bytes& bytes);
   /// An expression that is always true.
   std::string track(std::uint32_t site, Use use, const Bytes& bytes, const std::string& is_outside);
+
+  // idle_reads.cpp
+  void note_if_idle(const clang::VarDecl& variable);
+  /// Null unless the variable holds the value of one.
+  [[nodiscard]] const IdleRead* idle_read_in(const clang::VarDecl* variable) const;
+  /// Has the twin report the read whose value is in this variable, of which the lvalue is a part.
+  void use_idle_read(const clang::Expr* lvalue, const clang::VarDecl* variable);
+  void forget_idle_read(const clang::BinaryOperator& assignment);
 
   // votes.cpp
   void vote(const clang::Stmt* statement);

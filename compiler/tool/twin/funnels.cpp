@@ -7,6 +7,7 @@ namespace {
 
 using llvm::dyn_cast;
 using llvm::isa;
+using Labels = std::set<const clang::LabelStmt*>;
 using Statements = std::vector<const clang::Stmt*>;
 
 /// The statements that this one chooses between, repeats or groups.
@@ -15,6 +16,16 @@ Statements bodies_in(const clang::Stmt* statement) {
   if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement)) return {choice->getBody()};
   if (isa<clang::CompoundStmt>(statement)) return {statement};
   return body_of(statement) ? Statements{body_of(statement)} : Statements{};
+}
+
+Labels labels_in(const Statements& statements) {
+  Labels labels;
+  for (const clang::Stmt* statement : statements) {
+    for_each_part(statement, [&](const clang::Stmt* part) {
+      if (const auto* label = dyn_cast<clang::LabelStmt>(part)) labels.insert(label);
+    });
+  }
+  return labels;
 }
 
 class Finder {
@@ -26,7 +37,7 @@ class Finder {
     if (!body) return;
     const auto* block = dyn_cast<clang::CompoundStmt>(body);
     // A pragma must stay in front of its loop, which braces would not allow.
-    if (!block && isa<clang::AttributedStmt>(body) && !survey_.has_barrier(body)) return;
+    if (!block && body != bare(body) && !survey_.has_barrier(body)) return;
     Statements since_barrier;
     const clang::Stmt* may_skip_a_barrier = nullptr;
     for (const clang::Stmt* part : block ? Statements(block->body_begin(), block->body_end()) : Statements{body}) {
@@ -50,25 +61,29 @@ class Finder {
   Delays funnels;
 
  private:
-  [[nodiscard]] Statements movable_jumps(const clang::Stmt* statement) const {
+  [[nodiscard]] Statements movable_jumps(const clang::Stmt* statement, const Labels& inside) const {
     Statements jumps = jumps_out_of(statement);
     std::erase_if(jumps, [&](const clang::Stmt* jump) {
-      return voted_.by_jump.contains(jump) || !can_be_delayed(way_of(jump), function_);
+      return voted_.by_jump.contains(jump) || inside.contains(way_of(jump).label) ||
+             !can_be_delayed(way_of(jump), function_);
     });
     return jumps;
   }
 
   /// Statements that lead on to a barrier need a funnel only for their jumps.
   void add(Statements stretch, bool ends_at_a_join) {
+    const Labels inside = labels_in(stretch);
     const auto can_be_last = [&](const clang::Stmt* statement) {
-      return !isa<clang::DeclStmt, clang::NullStmt>(statement) && (ends_at_a_join || !movable_jumps(statement).empty());
+      return !isa<clang::DeclStmt, clang::NullStmt>(statement) &&
+             (ends_at_a_join || !movable_jumps(statement, inside).empty());
     };
     while (!stretch.empty() && !can_be_last(stretch.back())) stretch.pop_back();
     if (stretch.empty()) return;
     Delay& funnel = funnels.by_last[stretch.back()] = {next_number_++};
-    funnel.always_jumps = always_jumps(stretch.back()) && movable_jumps(stretch.back()) == jumps_out_of(stretch.back());
+    funnel.always_jumps =
+        always_jumps(stretch.back()) && movable_jumps(stretch.back(), inside) == jumps_out_of(stretch.back());
     for (const clang::Stmt* statement : stretch) {
-      for (const clang::Stmt* jump : movable_jumps(statement)) {
+      for (const clang::Stmt* jump : movable_jumps(statement, inside)) {
         funnels.by_jump[jump] = &funnel;
         if (!llvm::is_contained(llvm::make_first_range(funnel.ways), way_of(jump)))
           funnel.ways.emplace_back(way_of(jump), 0);

@@ -28,7 +28,8 @@ void gather(const clang::Stmt* statement, bool in_loop, bool in_switch, std::vec
 
 bool can_be_delayed(Way way, const clang::FunctionDecl& function) {
   const auto* record = function.getReturnType()->getAs<clang::RecordType>();
-  return way.by != By::returning || !record || !record->hasConstFields();
+  const bool has_a_name = function.getReturnType().getAsString().find('(') == std::string::npos;
+  return way.by != By::returning || (has_a_name && !(record && record->hasConstFields()));
 }
 
 const clang::Stmt* bare(const clang::Stmt* statement) {

@@ -31,7 +31,7 @@ struct Delays {
   std::map<const clang::Stmt*, const Delay*> by_jump;
 };
 
-/// A delayed `return` has to assign its value to a variable.
+/// A delayed `return` has to declare a variable of its type, and assign to it.
 bool can_be_delayed(Way way, const clang::FunctionDecl& function);
 
 /// The statement without its labels and attributes.

@@ -134,6 +134,7 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
   } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(statement); binary && binary->isAssignmentOp()) {
     const std::string* bounds = binary->getOpcode() == clang::BO_Assign ? companion(binary->getLHS()) : nullptr;
     bounds ? assign_pointer(*binary, *bounds) : store(*binary);
+    if (binary->getOpcode() == clang::BO_Assign) forget_idle_read(*binary);
   } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(statement); unary && unary->isIncrementDecrementOp()) {
     step(*unary);
   } else if (const auto* called = dyn_cast<clang::CallExpr>(statement)) {
@@ -163,7 +164,7 @@ void FunctionRewriter::declare(const clang::VarDecl& variable) {
   if (is_followed) companions_[&variable] = new_bounds();
   const clang::Expr* first = variable.getInit();
   if (!first) return;
-  if (convergence_ && may_go_unused(variable)) idle_reads_[first->IgnoreParenImpCasts()] = {};
+  if (convergence_) note_if_idle(variable);
   visit(first);
   ranges_.declare(variable);
   if (const auto* braces = dyn_cast<clang::InitListExpr>(first); braces && is_followed) {
@@ -252,7 +253,7 @@ void FunctionRewriter::keep_loop_hint(const clang::AttributedStmt& statement) {
     return;
   }
   // Beside an attribute, the pragma has no place that all compilers accept.
-  if (statement.getAttrs().size() == 1)
+  if (statement.getAttrs().size() == 1 && body_of(statement.getSubStmt()))
     unit_.tokens.add_directive(unit_.tokens.index(statement.getSubStmt()->getBeginLoc()), line);
 }
 

@@ -58,36 +58,6 @@ std::string FunctionRewriter::shadowed(const clang::VarDecl& variable, const std
   return "clsan_local_variable(clsan, " + bounds + ", " + std::to_string(entry->second) + ")";
 }
 
-bool FunctionRewriter::may_go_unused(const clang::VarDecl& variable) const {
-  const auto is_local = [](const clang::Expr* place) {
-    return place->getType().getAddressSpace() == clang::LangAS::opencl_local;
-  };
-  if (!is_local(variable.getInit()->IgnoreParenImpCasts()) || changes_.exposed.contains(&variable)) return false;
-  bool is_used = false;
-  for_each_part(function_.getBody(), [&](const clang::Stmt* part) {
-    const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(part);
-    if (!name || name->getDecl() != &variable) return;
-    const auto* copy = llvm::dyn_cast_or_null<clang::BinaryOperator>(
-        parents_->getParentIgnoreParenImpCasts(const_cast<clang::Stmt*>(part)));
-    if (copy && copy->getOpcode() == clang::BO_Assign && is_local(copy->getLHS())) return;
-    const auto is_guard = [&](const clang::Stmt* outer) {
-      return llvm::isa<clang::IfStmt>(outer) &&
-             unit_.tokens.index(outer->getBeginLoc()) > unit_.tokens.index(variable.getLocation());
-    };
-    while (part && !is_guard(part)) part = parents_->getParent(part);
-    is_used |= part == nullptr;
-  });
-  return !is_used;
-}
-
-void FunctionRewriter::use_idle_read(const clang::Expr* lvalue, const clang::VarDecl* variable) {
-  if (!variable || !variable->getInit()) return;
-  const auto read = idle_reads_.find(variable->getInit()->IgnoreParenImpCasts());
-  if (read == idle_reads_.end() || read->second.blank.empty()) return;
-  replace(lvalue, "clsan_use_blank(clsan, " + std::to_string(read->second.site) + ", &" + read->second.blank + "); " +
-                      text(lvalue));
-}
-
 void FunctionRewriter::note_granule(const Bytes& bytes) {
   const auto finest = static_cast<std::uint32_t>(std::gcd(std::gcd(bytes.size, bytes.alignment), 4));
   traits.for_spaces_of(bytes.element, [&](Traits::Space& space) {
@@ -133,8 +103,9 @@ std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& by
   std::string tracked = "clsan_track(clsan, " + std::to_string(site) + ", " + how + ", " + where + ", " + size + ", " +
                         std::to_string(lanes.bits) + "UL, " + digest + ", " + is_outside + ")";
   if (!bytes.idle) return tracked;
-  *bytes.idle = {site, fresh("blank")};
-  unit_.twin.sites[site].may_go_unused = true;
+  bytes.idle->site = site;
+  bytes.idle->blank = fresh("blank");
+  unit_.twin.sites[site].may_go_unused = bytes.idle->is_copied;
   prologue_ += "ulong " + bytes.idle->blank + " = 0;\n";
   const std::uint64_t first_used = used.empty() ? 0 : llvm::find(used, true) - used.begin();
   return "(" + bytes.idle->blank + " = clsan_blank(clsan, " + where + " + " + std::to_string(first_used) + ", " +
