@@ -121,6 +121,8 @@ struct FunctionRewriter::Wrapper {
       conditions.push_back("clsan_arrive(clsan, " + site + ", " + arguments[0] + ")");
       // The others have returned, so the rest of the kernel is not worth running.
       if (rewriter.is_outermost(&call)) setup += "if (!" + std::exchange(conditions, {})[0] + ") goto clsan_exit; ";
+      // After a barrier that is alone in its block PoCL may add another, where the group has not yet met again.
+      if (!rewriter.unit_.is_for_gpu) arguments[0] = "__extension__ ({ CLSAN_FUNNEL; " + arguments[0] + "; })";
     } else {
       conditions.push_back("clsan_arrive(clsan, " + site + ", 0)");
     }
