@@ -54,6 +54,11 @@ TEST(DeepBarrier, JumpsPastABarrier) {
       #define TWICE(step) step step
       TWICE(TWICE(TWICE(TWICE(g[get_global_id(0)] += 1; SYNC;))))
     }
+    K(first_one_leaves) {
+      if (over == 7) return;
+      if (LANE < over) return;
+      SYNC;  //> barrier-divergence; kernel=first_one_leaves
+    }
     K(counted_unevenly) {
       int rounds = 1;
       for (int i = 0; i < over; i++) { if (LANE == 2) continue; rounds++; }

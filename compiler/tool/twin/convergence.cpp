@@ -159,8 +159,11 @@ void Convergence::delay_jumps(Stretch stretch, const Targets& targets) {
     return;
   }
   Delay& delay = delays.by_last[stretch.back()] = {delays.by_last.size(), condition};
+  // If the group disagrees all take the jump, and some would have no value to return.
+  if (ways.size() == 1 && (ways[0].by != By::returning || function_.getReturnType()->isVoidType()))
+    delay.sure_barrier = targets.at(ways[0]).sure_barrier;
   for (const Way way : ways)
-    delay.ways.emplace_back(way, passes_nothing(way) ? 0 : scope_of_vote(way, targets.at(way)));
+    delay.ways.emplace_back(way, delay.sure_barrier || passes_nothing(way) ? 0 : scope_of_vote(way, targets.at(way)));
   for (const clang::Stmt* statement : stretch) {
     for (const clang::Stmt* jump : jumps_out_of(statement)) delays.by_jump[jump] = &delay;
   }
@@ -169,7 +172,10 @@ void Convergence::delay_jumps(Stretch stretch, const Targets& targets) {
 void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
   if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) return visit_block(*block, std::move(targets));
   if (body_of(statement)) {
-    for (Target& target : llvm::make_second_range(targets)) target.is_past_a_barrier = true;
+    for (Target& target : llvm::make_second_range(targets)) {
+      target.is_past_a_barrier = true;
+      target.sure_barrier = nullptr;
+    }
     targets[{By::breaking}] = {statement, ++targets_made_, true};
     targets[{By::continuing}] = {statement, ++targets_made_};
   } else if (isa<clang::SwitchStmt>(statement)) {
@@ -180,14 +186,16 @@ void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
 
 void Convergence::step_back(Targets& targets, Stretch stretch, bool meets) {
   std::size_t furthest = SIZE_MAX;
-  for (const Way way : ways_out_of(stretch)) {
+  const std::vector<Way> ways = ways_out_of(stretch);
+  for (const Way way : ways) {
     const Target taken = targets.contains(way) ? targets.at(way) : Target{.is_past_a_barrier = true};
     if (taken.is_past_a_barrier) furthest = std::min(furthest, taken.nearness);
   }
-  const bool is_sure_to_meet = barrier_sure_in(stretch.front()) != nullptr;
+  const clang::Expr* barrier = barrier_sure_in(stretch.front());
   for (Target& target : llvm::make_second_range(targets)) {
-    target.is_past_a_jump = !is_sure_to_meet && (target.is_past_a_jump || furthest < target.nearness);
+    target.is_past_a_jump = !barrier && (target.is_past_a_jump || furthest < target.nearness);
     target.is_past_a_barrier |= meets;
+    if (meets || !ways.empty()) target.sure_barrier = barrier;
   }
 }
 
@@ -217,13 +225,13 @@ void Convergence::visit_block(const clang::CompoundStmt& block, Targets targets)
         return target.first.label && target.first != way && llvm::is_contained(block.body(), target.first.label);
       });
     }
-    const std::size_t votes_before = scoped_votes;
+    const std::size_t delays_before = delays.by_last.size();
     if (has_barrier(first)) {
       visit(first, targets);
     } else {
       delay_jumps(llvm::map_to_vector(stretch, bare), targets);
     }
-    step_back(targets, stretch, has_barrier(first) || scoped_votes > votes_before);
+    step_back(targets, stretch, has_barrier(first) || delays.by_last.size() > delays_before);
     if (const auto* label = dyn_cast<clang::LabelStmt>(first))
       targets[{By::going_to, label}] = {label, ++targets_made_};
   }

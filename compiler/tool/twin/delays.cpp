@@ -52,9 +52,10 @@ void FunctionRewriter::end_delay(const clang::Stmt* last, const Delay& delay) {
   const std::uint32_t site = delay.condition ? add_site(delay.condition) : 0;
   for (const auto& [index, way] : llvm::enumerate(delay.ways)) {
     const bool is_all_that_is_left = delay.always_jumps && index + 1 == delay.ways.size();
-    const std::string chosen = is_all_that_is_left ? "1" : name_in(delay, "way") + " == " + std::to_string(index + 1);
-    after += "if (" + (way.second == 0 ? chosen : ballot(site, way.second, chosen)) + ") { " + reset + jump(way.first) +
-             "; } ";
+    std::string chosen = is_all_that_is_left ? "1" : name_in(delay, "way") + " == " + std::to_string(index + 1);
+    if (way.second != 0) chosen = ballot(site, way.second, chosen);
+    if (delay.sure_barrier) chosen = "!" + insistence(site, add_site(delay.sure_barrier), "!(" + chosen + ")");
+    after += "if (" + chosen + ") { " + reset + jump(way.first) + "; } ";
   }
   append(last, after);
 }

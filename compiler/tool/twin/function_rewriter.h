@@ -37,6 +37,8 @@ std::string bounds_of_parameter(unsigned index);
 
 /// An expression with the value of `condition`, on which the group votes.
 std::string ballot(std::uint32_t site, std::uint32_t scope, const std::string& condition);
+/// The same for a condition that surely leads to the barrier. It is false for all if they disagree.
+std::string insistence(std::uint32_t site, std::uint32_t barrier_site, const std::string& condition);
 
 /// Puts a check before each access in a function's body.
 ///

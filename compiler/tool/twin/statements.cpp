@@ -70,7 +70,7 @@ std::string FunctionRewriter::rewrite() {
     convergence_.emplace(function_, unit_.survey, *unit_.uniformity, unit_.next_scope);
     lulls_ = find_lulls(function_, starts_kernel_);
     traits.may_part = convergence_->scoped_votes > 0;
-    traits.has_votes = traits.may_part || !convergence_->certain.empty();
+    traits.has_votes = traits.may_part || !convergence_->certain.empty() || !convergence_->delays.by_last.empty();
     traits.skippable_barriers = convergence_->scoped_votes;
     traits.is_foreseeable = convergence_->is_foreseeable;
     traits.find_synchronisation(function_.getBody());

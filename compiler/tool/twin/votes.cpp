@@ -13,6 +13,11 @@ std::string ballot(std::uint32_t site, std::uint32_t scope, const std::string& c
   return "clsan_vote(clsan, " + std::to_string(site) + ", " + std::to_string(scope) + ", !!(" + condition + "))";
 }
 
+std::string insistence(std::uint32_t site, std::uint32_t barrier_site, const std::string& condition) {
+  return "clsan_insist(clsan, " + std::to_string(site) + ", " + std::to_string(barrier_site) + ", !!(" + condition +
+         "))";
+}
+
 bool FunctionRewriter::is_outermost(const clang::Stmt* statement) const {
   for (const clang::Stmt* part = statement; part; part = parents_->getParent(part)) {
     if (convergence_->bypassed.contains(part) || (part != statement && convergence_->scopes.contains(part)))
@@ -28,9 +33,8 @@ void FunctionRewriter::vote(const clang::Stmt* statement) {
     unit_.tokens.replace(condition, ballot(add_site(condition), *scope, text(condition)));
   }
   if (const auto* barrier = in(convergence_->certain)) {
-    const std::string site = std::to_string(add_site(condition));
-    unit_.tokens.replace(condition, "clsan_insist(clsan, " + site + ", " + std::to_string(add_site(*barrier)) +
-                                        ", !!(" + text(condition) + "))");
+    const std::uint32_t site = add_site(condition);
+    unit_.tokens.replace(condition, insistence(site, add_site(*barrier), text(condition)));
   }
   const auto* scope = in(convergence_->scopes);
   if (const auto* routes = in(convergence_->routes); routes && scope) vote_on_route(condition, *routes, *scope);
