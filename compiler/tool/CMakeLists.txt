@@ -22,7 +22,7 @@ set(clang_users effects.cpp forbidden_parameters.cpp frontend.cpp parameters.cpp
   twin/accesses.cpp twin/built_ins.cpp twin/origins.cpp twin/program_twin.cpp twin/ranges.cpp twin/statements.cpp
   twin/convergence.cpp twin/survey.cpp twin/token_stream.cpp twin/tracking.cpp twin/traits.cpp twin/uniformity.cpp
   twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp twin/jumps.cpp twin/lulls.cpp twin/votes.cpp)
-set(other_sources build_options.cpp builtins.cpp include_files.cpp main.cpp term.cpp)
+set(other_sources build_options.cpp built_in_uses.cpp include_files.cpp main.cpp term.cpp)
 add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 foreach(part runtime shadow_memory work_group)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/tool/builtins.h"
+#include "compiler/tool/built_in_uses.h"
 #include "compiler/tool/parameters.h"
 #include "compiler/tool/plainness.h"
 #include "compiler/tool/syntax.h"

@@ -1,4 +1,4 @@
-#include "compiler/tool/builtins.h"
+#include "compiler/tool/built_in_uses.h"
 
 #include <algorithm>
 #include <charconv>
