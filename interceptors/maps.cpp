@@ -8,23 +8,18 @@
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"
 #include "launch/initialised.h"
+#include "launch/placement.h"
 #include "launch/watches.h"
 
 namespace clsan::interceptors {
 namespace {
 
+using launch::Placement;
 using shadow::Mapping;
 using shadow::Memory;
 using Way = Mapping::Way;
 
 constexpr cl_map_flags kWriting = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
-
-struct Enqueue {
-  cl_command_queue queue;
-  cl_uint count;
-  const cl_event* list;
-  cl_event* event;
-};
 
 /// The parent allows everything, so what the driver would refuse has to go to the program's own handle.
 bool is_allowed(const Memory& memory, cl_map_flags flags, size_t size) {
@@ -55,7 +50,8 @@ size_t offset_in_parent(const Memory& memory, const Mapping& mapping) {
   return memory.allocation->zones.width + memory.origin + mapping.offset;
 }
 
-cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags, cl_bool blocking, const Enqueue& in) {
+cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags, cl_bool blocking,
+                      const Placement& in) {
   cl_int status = CL_SUCCESS;
   const auto map = [&](void* handle, cl_map_flags used, size_t offset, size_t size, cl_event* event) {
     return static_cast<std::byte*>(driver().clEnqueueMapBuffer(in.queue, static_cast<cl_mem>(handle), blocking, used,
@@ -142,7 +138,7 @@ void check_zones(const Memory& memory, const Mapping& mapping) {
 }
 
 /// Writes a copy back, and frees its block when that is done.
-cl_int write_back(const Memory& memory, const Mapping& mapping, const Enqueue& in) {
+cl_int write_back(const Memory& memory, const Mapping& mapping, const Placement& in) {
   using Share = std::shared_ptr<std::byte>;
   auto share = std::make_unique<Share>(mapping.block);
   cl_event written = nullptr;
@@ -156,7 +152,7 @@ cl_int write_back(const Memory& memory, const Mapping& mapping, const Enqueue& i
   return in.event ? CL_SUCCESS : driver().clReleaseEvent(written);
 }
 
-cl_int unmap_as_mapped(const Memory& memory, const Mapping& mapping, const Enqueue& in) {
+cl_int unmap_as_mapped(const Memory& memory, const Mapping& mapping, const Placement& in) {
   const auto unmap = [&](void* handle, void* pointer) {
     return driver().clEnqueueUnmapMemObject(in.queue, static_cast<cl_mem>(handle), pointer, in.count, in.list,
                                             in.event);

@@ -1,5 +1,6 @@
 #include "launch/initialised.h"
 
+#include "launch/placement.h"
 #include "launch/watches.h"
 #include "report/attempt.h"
 #include "report/reporter.h"
@@ -73,18 +74,11 @@ SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
   return allocation->bitmap = unchecked("in buffers whose shadow memory does not fit");
 }
 
-struct Enqueue {
-  cl_command_queue queue;
-  cl_uint count;
-  const cl_event* list;
-  cl_event* event;
-};
-
 cl_ulong4 packed(const Rows& rows, size_t width) {
   return {{rows.memory ? rows.memory->origin + rows.offset : 0, rows.row_pitch, rows.slice_pitch, width}};
 }
 
-bool enqueue_mark(const Enqueue& in, cl_mem to, const Rows& target, const std::array<size_t, 3>& region, cl_mem from,
+bool enqueue_mark(const Placement& in, cl_mem to, const Rows& target, const std::array<size_t, 3>& region, cl_mem from,
                   const Rows& source) {
   const size_t start = target.memory->origin + target.offset;
   const size_t end = start + region[0];
