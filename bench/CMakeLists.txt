@@ -3,7 +3,7 @@ find_package(benchmark REQUIRED)
 add_executable(clsan-bench comparison.cpp device.cpp libraries.cpp main.cpp service.cpp table.cpp worker.cpp workloads.cpp)
 clsan_embed(clsan-bench kernels.cl)
 target_compile_definitions(clsan-bench PRIVATE
-  CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120)
+  CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120 CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(clsan-bench PRIVATE clsan_config benchmark::benchmark clblast clFFT OpenCL::OpenCL)
 set_target_properties(clsan-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
