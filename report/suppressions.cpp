@@ -1,5 +1,6 @@
 #include "report/suppressions.h"
 
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -80,7 +81,7 @@ class SharedFile {
     std::ignore = TEMP_FAILURE_RETRY(flock(fileno(file_.get()), LOCK_EX));
     const std::string text = contents();
     if (std::ranges::count(parse_rules(text, path_), rule) > 0) return;
-    const std::string line = (text.empty() || text.ends_with('\n') ? "" : "\n") + to_line(rule) + '\n';
+    const std::string line = fmt::format("{}{}\n", text.empty() || text.ends_with('\n') ? "" : "\n", to_line(rule));
     if (text.size() + line.size() > kLargestRuleFile) fail("it would be too large to read");
     if (std::fputs(line.c_str(), file_.get()) < 0 || std::fflush(file_.get()) != 0) fail(std::strerror(errno));
   }
