@@ -27,7 +27,6 @@ clsan_room(checks
     proof.cpp
     red_zone.cpp
     source_flaw.cpp
-    spelling.cpp
     status.cpp
     transfer_bounds.cpp
     uninit_read.cpp

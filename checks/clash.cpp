@@ -18,8 +18,10 @@ bool hulls_clash(const Touch& a, const Touch& b) {
   return (a.writes || b.writes) && a.hull && b.hull && a.hull->meets(*b.hull);
 }
 
-bool may_be_other_lanes(const Spelling& a, const Spelling& b) {
-  return a.may_skip_lanes && b.may_skip_lanes && (a.members.empty() || a.members != b.members);
+/// Whether they keep apart even in one element, by naming different members or lanes.
+bool may_be_other_parts(const compiler::Access* a, const compiler::Access* b) {
+  if (!a || !b) return false;
+  return (a->member && b->member && a->member != b->member) || (a->lanes && b->lanes && (*a->lanes & *b->lanes) == 0);
 }
 
 std::optional<Span> common_bytes(const Part& a, const Part& b, int& steps_left) {
@@ -84,14 +86,14 @@ bool is_likely_to_meet(const Part& unknown, const Part& other) {
 std::optional<Clash> clash_of(const Part& a, const Part& b, int& steps_left) {
   Clash clash{&a.touch, &b.touch};
   if (a.touch.hull && b.touch.hull) {
-    if (!hulls_clash(a.touch, b.touch) || may_be_other_lanes(a.touch.spelling, b.touch.spelling)) return std::nullopt;
+    if (!hulls_clash(a.touch, b.touch)) return std::nullopt;
     clash.common = common_bytes(a, b, steps_left);
     clash.is_proven = true;
     return clash.common ? std::optional{clash} : std::nullopt;
   }
   const Part& unknown = a.touch.hull ? b : a;
   const Part& other = a.touch.hull ? a : b;
-  if (other.use.is_launch() && (may_be_other_lanes(a.touch.spelling, b.touch.spelling) || steps_left-- <= 0)) {
+  if (other.use.is_launch() && (may_be_other_parts(a.touch.access, b.touch.access) || steps_left-- <= 0)) {
     return std::nullopt;
   }
   if (!is_likely_to_meet(unknown, other)) return std::nullopt;
@@ -114,7 +116,7 @@ bool needs_search(const Side& first, const Side& second) {
 
 std::optional<Clash> find_clash(const Side& first, const Side& second) {
   // Kernels that cooperate through atomics also peek at the cells with plain reads.
-  if (first.footprint.may_use_atomics && second.footprint.may_use_atomics) return std::nullopt;
+  if (first.footprint.uses_atomics && second.footprint.uses_atomics) return std::nullopt;
   std::optional<Clash> likely;
   int steps_left = kStepsForUses;
   for (const Touch& a : first.footprint.touches) {

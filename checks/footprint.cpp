@@ -17,17 +17,19 @@ Inputs inputs_of(const Use& use) { return {use.command->arguments->list, use.com
 /// An access outside its argument is another fault.
 std::optional<Span> inside(const Use& use, std::int64_t first, std::int64_t last, const Touch& touch) {
   const auto size = static_cast<std::int64_t>(touch.access->size);
-  const std::int64_t skipped = touch.spelling.may_skip_lanes ? size - 1 : 0;
+  // Of the bytes up to the end of its last lane, the others need not be touched.
+  const std::int64_t skipped = touch.access->lanes ? size - 1 : 0;
   const Span span{std::max(use.base + std::clamp(first, -kFar, kFar) + skipped, use.extent.begin),
                   std::min(use.base + std::clamp(last, -kFar, kFar) + size, use.extent.end)};
   return span.begin < span.end ? std::optional{span} : std::nullopt;
 }
 
-void add_access(const Use& use, const Access& access, const compiler::ParameterFacts& facts, Footprint& footprint) {
-  Touch touch{.writes = access.writes, .access = &access, .spelling = spelling_of(access, facts)};
-  footprint.may_use_atomics |= touch.spelling.may_be_atomic;
+void add_access(const Use& use, const Access& access, Footprint& footprint) {
+  Touch touch{.writes = access.writes, .access = &access};
+  footprint.uses_atomics |= access.is_atomic;
   if (!is_regular(use.command->geometry)) return;
-  if (const auto reach = reach_of(access, inputs_of(use))) {
+  const bool has_unknown_lane = access.lanes == 0;
+  if (const auto reach = has_unknown_lane ? std::nullopt : reach_of(access, inputs_of(use))) {
     touch.hull = inside(use, reach->lowest.offset, reach->highest.offset, touch);
     if (!touch.hull) return;
   } else if (!any_witness(access, inputs_of(use))) {
@@ -64,7 +66,7 @@ Footprint footprint_of(const Use& use) {
     for (const Access& access : facts->accesses) {
       reads_are_listed |= access.reads;
       writes_are_listed |= access.writes;
-      add_access(use, access, *facts, footprint);
+      add_access(use, access, footprint);
     }
   }
   // Where accesses are listed and none runs, the arguments have most likely switched them off.

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "checks/spelling.h"
 #include "checks/use.h"
+#include "compiler/facts.h"
 
 namespace clsan::checks {
 
@@ -14,13 +14,12 @@ struct Touch {
   bool is_certain = true;                    ///< Otherwise the kernel only may do it.
   std::optional<Span> hull;                  ///< Around the bytes that it is known to touch, if any are known.
   const compiler::Access* access = nullptr;  ///< Null if the source does not tell.
-  Spelling spelling;
 };
 
 /// The facts list only accesses that are certain, so a launch may touch more than this.
 struct Footprint {
   std::vector<Touch> touches;
-  bool may_use_atomics = false;
+  bool uses_atomics = false;
 };
 
 Footprint footprint_of(const Use& use);

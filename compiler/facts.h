@@ -75,6 +75,11 @@ struct Access {
   std::uint64_t size = 0;
   std::optional<Formula> offset;  ///< In bytes from the parameter, as a signed 64-bit value; absent if it needs data.
   std::vector<Formula> guards;
+  bool is_atomic = false;
+  std::optional<std::uint64_t> member;  ///< Where the member that it names lies in the outermost struct that it names.
+  /// If it names lanes of a vector, a bit for each; none if an index chooses. `offset` is then the vector's, and `size`
+  /// reaches to the end of the last lane that is known.
+  std::optional<std::uint16_t> lanes;
 };
 
 struct Member {

@@ -26,7 +26,9 @@ auto fields(Is<Unit> auto& r) {
 auto fields(Is<Request> auto& r) { return std::tie(r.units); }
 auto fields(Is<Position> auto& r) { return std::tie(r.file, r.line, r.column, r.length, r.text); }
 auto fields(Is<Formula> auto& r) { return std::tie(r.op, r.bits, r.is_signed, r.value, r.operands); }
-auto fields(Is<Access> auto& r) { return std::tie(r.position, r.reads, r.writes, r.size, r.offset, r.guards); }
+auto fields(Is<Access> auto& r) {
+  return std::tie(r.position, r.reads, r.writes, r.size, r.offset, r.guards, r.is_atomic, r.member, r.lanes);
+}
 auto fields(Is<Member> auto& r) { return std::tie(r.name, r.type, r.offset, r.size); }
 auto fields(Is<Layout> auto& r) { return std::tie(r.names, r.size, r.members); }
 auto fields(Is<ParameterFacts> auto& r) {

@@ -17,12 +17,13 @@ find_library(CLSAN_ZSTD_ARCHIVE libzstd.a REQUIRED)
 file(READ ${llvm_libraries}/clang/19/include/opencl-c-base.h text)
 file(CONFIGURE OUTPUT embedded/opencl-c-base.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
 
-set(clang_users effects.cpp forbidden_parameters.cpp frontend.cpp parameters.cpp plainness.cpp pointer_flow.cpp
+set(clang_users builtin_overloads.cpp builtins.cpp twin/mentions.cpp twin/synchronisation.cpp
+  effects.cpp forbidden_parameters.cpp frontend.cpp parameters.cpp plainness.cpp pointer_flow.cpp
   program_facts.cpp space_casts.cpp walker_expressions.cpp walker_statements.cpp
   twin/accesses.cpp twin/built_ins.cpp twin/origins.cpp twin/program_twin.cpp twin/ranges.cpp twin/statements.cpp
   twin/convergence.cpp twin/survey.cpp twin/token_stream.cpp twin/tracking.cpp twin/traits.cpp twin/uniformity.cpp
   twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp twin/jumps.cpp twin/lulls.cpp twin/votes.cpp)
-set(other_sources build_options.cpp built_in_uses.cpp include_files.cpp main.cpp term.cpp)
+set(other_sources build_options.cpp include_files.cpp main.cpp term.cpp)
 add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 foreach(part runtime shadow_memory work_group)

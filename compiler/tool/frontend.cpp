@@ -12,6 +12,7 @@
 #include <stdexcept>
 
 #include "compiler/tool/build_options.h"
+#include "compiler/tool/builtin_overloads.h"
 
 namespace clsan::compiler {
 namespace {
@@ -194,7 +195,7 @@ Frontend::Frontend(const Unit& unit)
   reader.setPredefines(reader.getPredefines() + prelude(unit.dialect, options, compiler.getLangOpts()));
   reader.getBuiltinInfo().initializeBuiltins(reader.getIdentifierTable(), compiler.getLangOpts());
   compiler.createASTContext();
-  compiler.setASTConsumer(std::make_unique<clang::ASTConsumer>());
+  compiler.setASTConsumer(keep_overloaded_builtins_visible());
   compiler.createSema(clang::TU_Complete, nullptr);
   compiler.getSema().addExternalSource(new BuiltinDeclarations(compiler.getLangOpts()));
 }

@@ -1,5 +1,6 @@
 #include "compiler/tool/plainness.h"
 
+#include "compiler/tool/builtins.h"
 #include "compiler/tool/syntax.h"
 
 namespace clsan::compiler {
@@ -11,15 +12,14 @@ bool dereferences(const Stmt& node) {
   if (const auto* unary = dyn_cast<UnaryOperator>(&node)) return unary->getOpcode() == UO_Deref;
   if (const auto* member = dyn_cast<MemberExpr>(&node)) return member->isArrow();
   if (const auto* lanes = dyn_cast<ExtVectorElementExpr>(&node)) return lanes->isArrow();
-  if (const auto* call = dyn_cast<CallExpr>(&node)) return called_builtin(*call).empty();
+  if (const auto* call = dyn_cast<CallExpr>(&node)) return !called_builtin(*call);
   return isa<ArraySubscriptExpr>(node);
 }
 
 bool is_plain_call(const CallExpr& call) {
   if (called_helper(call)) return true;
-  const std::string_view name = called_builtin(call);
-  // With large operands, the 24-bit functions give what the device likes.
-  return !name.empty() && !name.starts_with("__") && !name.ends_with("24") &&
+  const Builtin* builtin = called_builtin(call);
+  return builtin && builtin->kind != Builtin::Kind::intrinsic && builtin->is_exact &&
          llvm::all_of(call.arguments(), [](const Expr* each) {
            return each->getType()->isArithmeticType() || each->getType()->isVectorType();
          });

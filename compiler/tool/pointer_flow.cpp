@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/tool/built_in_uses.h"
+#include "compiler/tool/builtins.h"
 #include "compiler/tool/syntax.h"
 
 namespace clsan::compiler {
@@ -168,10 +168,11 @@ class PointerFlow::Tracer {
   }
 
   void follow_pointer_argument(const CallExpr& call, const Expr* pointer) {
-    const auto use = pointer_use(called_builtin(call), argument_index(call, pointer));
+    if (as_call_of(Builtin::Kind::address_space_cast, &call)) return follow_pointer(&call);
+    const auto use = pointer_use(call, argument_index(call, pointer));
     if (!use) return store_pointer(receiving_parameter(call, pointer));
     note((use->reads ? read : 0U) | (use->writes ? written : 0U));
-    if (use->extent != PointerUse::Extent::vector) return;
+    if (use->extent != PointerUse::Extent::vector && use->extent != PointerUse::Extent::block) return;
     note(vectorised);
     if (use->reads) follow_value(&call);
   }
@@ -210,8 +211,9 @@ class PointerFlow::Tracer {
     const unsigned computed = value->getType()->hasFloatingRepresentation() ? computed_with : 0U;
     if (const auto* call = dyn_cast<CallExpr>(user)) {
       if (const VarDecl* parameter = receiving_parameter(*call, value)) return flow_to(parameter);
-      if (called_builtin(*call).empty()) return note(reinterpreted);
-      if (!only_moves_bits(called_builtin(*call))) return note(computed);
+      const Builtin* builtin = called_builtin(*call);
+      if (!builtin) return note(reinterpreted);
+      if (!builtin->moves_bits) return note(computed);
     } else if (const auto* binary = dyn_cast<BinaryOperator>(user); binary && !binary->isCommaOp()) {
       if (binary->getOpcode() != BO_Assign) return note(computed);
       if (binary->getLHS() == value) return;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "compiler/tool/clang.h"
 
 /// Small questions about the syntax tree.
@@ -15,9 +13,9 @@ void for_each_node(const clang::Stmt* node, const Visit& visit) {
   for (const clang::Stmt* child : node->children()) for_each_node(child, visit);
 }
 
-/// The variable that the expression names, if it does no more than that.
+/// The variable that the expression names or reads, if it does no more than that. The expression may be null.
 inline const clang::VarDecl* named_variable(const clang::Expr* expression) {
-  const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(expression->IgnoreParens());
+  const auto* name = expression ? llvm::dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts()) : nullptr;
   return name ? llvm::dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
 }
 
@@ -25,13 +23,6 @@ inline const clang::VarDecl* named_variable(const clang::Expr* expression) {
 inline const clang::FunctionDecl* called_helper(const clang::CallExpr& call) {
   const clang::FunctionDecl* callee = call.getDirectCallee();
   return callee && !callee->isWeak() ? callee->getDefinition() : nullptr;
-}
-
-/// Empty unless the call is to a built-in function.
-inline std::string_view called_builtin(const clang::CallExpr& call) {
-  const clang::FunctionDecl* callee = call.getDirectCallee();
-  if (!callee || !callee->getIdentifier() || callee->isDefined()) return {};
-  return callee->isImplicit() || callee->getName() == "printf" ? callee->getName() : llvm::StringRef();
 }
 
 inline bool is_kernel(const clang::FunctionDecl& function) { return function.hasAttr<clang::OpenCLKernelAttr>(); }

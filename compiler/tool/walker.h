@@ -33,6 +33,9 @@ class Walker {
     const clang::VarDecl* variable = nullptr;
     Value address;
     std::uint64_t size = 0;
+    std::optional<std::uint64_t> member;  ///< See Access, for these three.
+    std::optional<std::uint16_t> lanes;
+    bool is_atomic = false;
   };
 
   struct Path {
@@ -80,6 +83,7 @@ class Walker {
   Term evaluate_builtin(const clang::CallExpr& call, const std::vector<Value>& arguments) const;
   Value arithmetic(clang::BinaryOperatorKind kind, const Value& left, const Value& right, clang::QualType type) const;
   Place locate(const clang::Expr* expression);
+  Place locate_lanes(const clang::Expr* selection);
   Value load(const Place& place) const;
   void store(const Place& place, const Value& value);
   void record_builtin(const clang::CallExpr& call, const std::vector<Value>& arguments);

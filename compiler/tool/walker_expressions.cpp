@@ -1,8 +1,9 @@
 #include <clang/AST/ExprCXX.h>
 
 #include <algorithm>
+#include <numeric>
 
-#include "compiler/tool/built_in_uses.h"
+#include "compiler/tool/builtins.h"
 #include "compiler/tool/parameters.h"
 #include "compiler/tool/plainness.h"
 #include "compiler/tool/syntax.h"
@@ -22,17 +23,37 @@ std::uint64_t accessed_size(QualType type, const ASTContext& context) {
   return vector ? vector->getNumElements() * size_of(vector->getElementType(), context) : size_of(type, context);
 }
 
-/// From the start of the vector to the end of the last lane named.
-std::uint64_t accessed_size(const ExtVectorElementExpr& lanes, const ASTContext& context) {
-  const QualType base = lanes.isArrow() ? lanes.getBase()->getType()->getPointeeType() : lanes.getBase()->getType();
-  const auto* vector = base->getAs<VectorType>();
-  if (!vector) return 0;
-  llvm::SmallVector<std::uint32_t, 16> indices;
-  lanes.getEncodedElementAccess(indices);
-  // A swizzle of a swizzle may end up at any lane, the first among them.
-  const bool nested = isa<ExtVectorElementExpr>(lanes.getBase()->IgnoreParens());
-  const unsigned count = nested ? 1 : std::min(*std::ranges::max_element(indices) + 1, vector->getNumElements());
-  return count * size_of(vector->getElementType(), context);
+/// The vector, or the pointer to one, of which the expression selects lanes; null if it does not.
+const Expr* vector_of(const Expr* selection) {
+  selection = selection->IgnoreParens();
+  if (const auto* lanes = dyn_cast<ExtVectorElementExpr>(selection)) return lanes->getBase();
+  const auto* element = dyn_cast<ArraySubscriptExpr>(selection);
+  return element && element->getBase()->getType()->isVectorType() ? element->getBase() : nullptr;
+}
+
+/// Which lanes of the whole vector an expression stands for, in order. Empty if an index is not a constant.
+llvm::SmallVector<std::uint32_t> lanes_in(const Expr* expression, const ASTContext& context) {
+  llvm::SmallVector<std::uint32_t> lanes;
+  const Expr* base = vector_of(expression);
+  if (!base) {
+    const QualType type = expression->getType();
+    const auto* vector = (type->isPointerType() ? type->getPointeeType() : type)->getAs<VectorType>();
+    lanes.resize(vector ? vector->getNumElements() : 0);
+    std::iota(lanes.begin(), lanes.end(), 0);
+    return lanes;
+  }
+  llvm::SmallVector<std::uint32_t> chosen;
+  if (const auto* swizzle = dyn_cast<ExtVectorElementExpr>(expression->IgnoreParens())) {
+    swizzle->getEncodedElementAccess(chosen);
+  } else if (const auto index =
+                 cast<ArraySubscriptExpr>(expression->IgnoreParens())->getIdx()->getIntegerConstantExpr(context)) {
+    chosen.push_back(index->getLimitedValue(UINT32_MAX));
+  }
+  const auto available = lanes_in(base, context);
+  for (const std::uint32_t index : chosen) {
+    if (index < available.size()) lanes.push_back(available[index]);
+  }
+  return lanes;
 }
 
 std::int64_t stride_of(QualType pointer, const ASTContext& context) {
@@ -126,12 +147,9 @@ Walker::Value Walker::evaluate_cast(const CastExpr& cast) {
 Walker::Value Walker::evaluate_unary(const UnaryOperator& unary) {
   const Expr* operand = unary.getSubExpr();
   if (unary.getOpcode() == UO_AddrOf) {
-    const Expr* target = operand->IgnoreParens();
-    const auto* element = dyn_cast<ArraySubscriptExpr>(target);
-    Value address = locate(operand).address;
+    const Place place = locate(operand);
     // A lane is located at its vector, which is not its address.
-    if (isa<ExtVectorElementExpr>(target) || (element && element->getBase()->getType()->isVectorType())) return {};
-    return address;
+    return place.lanes ? Value{} : place.address;
   }
   if (unary.isIncrementDecrementOp()) {
     const Place place = locate(operand);
@@ -225,8 +243,7 @@ Walker::Value Walker::arithmetic(BinaryOperatorKind kind, const Value& left, con
 }
 
 Walker::Value Walker::evaluate_call(const CallExpr& call) {
-  // Clang's own built-ins include some that do not evaluate their arguments.
-  if (!call.getDirectCallee() || called_builtin(call).starts_with("__")) {
+  if (!call.getDirectCallee() || as_call_of(Builtin::Kind::intrinsic, &call)) {
     skip(&call);
     return {};
   }
@@ -240,28 +257,15 @@ Walker::Value Walker::evaluate_call(const CallExpr& call) {
 }
 
 Term Walker::evaluate_builtin(const CallExpr& call, const std::vector<Value>& arguments) const {
-  static const std::map<std::string_view, Op> queries = {
-      {"get_global_id", Op::global_id},        {"get_local_id", Op::local_id},     {"get_group_id", Op::group_id},
-      {"get_global_size", Op::global_size},    {"get_local_size", Op::local_size}, {"get_num_groups", Op::num_groups},
-      {"get_global_offset", Op::global_offset}};
-  const std::string_view name = called_builtin(call);
+  const Builtin* builtin = called_builtin(call);
   const auto type = integer_type(call.getType());
-  if (!type || arguments.empty()) return {};
-  if (const auto query = queries.find(name); query != queries.end()) {
+  if (!builtin || !builtin->op || !type) return {};
+  if (builtin->kind == Builtin::Kind::query) {
     const auto dimension = arguments[0].term.constant_value();
-    return dimension && *dimension >= 0 && *dimension < 3 ? Term(query->second, *type, {}, *dimension) : Term();
+    return dimension && *dimension >= 0 && *dimension < 3 ? Term(*builtin->op, *type, {}, *dimension) : Term();
   }
-  if (arguments.size() < 2) return {};
-  const auto apply = [&](Op op, const Term& first, unsigned second) {
-    return Term(op, *type, {first, arguments[second].term});
-  };
-  const Term& first = arguments[0].term;
-  if (name == "min") return apply(Op::min, first, 1);
-  if (name == "max") return apply(Op::max, first, 1);
-  if (name == "mul24") return apply(Op::multiply, first, 1);
-  if (name == "mad24") return apply(Op::add, apply(Op::multiply, first, 1), 2);
-  if (name == "clamp") return apply(Op::min, apply(Op::max, first, 1), 2);
-  return {};
+  const Term first(*builtin->op, *type, {arguments[0].term, arguments[1].term});
+  return builtin->next_op ? Term(*builtin->next_op, *type, {first, arguments[2].term}) : first;
 }
 
 Walker::Place Walker::locate(const Expr* expression) {
@@ -275,19 +279,18 @@ Walker::Place Walker::locate(const Expr* expression) {
   if (const auto* unary = dyn_cast<UnaryOperator>(expression); unary && unary->getOpcode() == UO_Deref) {
     return {nullptr, evaluate(unary->getSubExpr()), size};
   }
+  if (vector_of(expression)) return locate_lanes(expression);
   if (const auto* element = dyn_cast<ArraySubscriptExpr>(expression)) {
-    const QualType type = element->getBase()->getType();
-    const Value base = type->isPointerType() ? evaluate(element->getBase()) : locate(element->getBase()).address;
+    const Expr* array = element->getBase()->IgnoreParenImpCasts();
+    const Place base = array->getType()->isArrayType() ? locate(array) : Place{nullptr, evaluate(element->getBase())};
     const Term index = evaluate(element->getIdx()).term;
-    return {nullptr, type->isPointerType() ? advance(base, index, stride_of(type, context_)) : base, size};
+    return {nullptr, advance(base.address, index, stride_of(element->getBase()->getType(), context_)), size,
+            base.member};
   }
   if (const auto* member = dyn_cast<MemberExpr>(expression)) {
-    const Value base = member->isArrow() ? evaluate(member->getBase()) : locate(member->getBase()).address;
-    return {nullptr, advance(base, Term::constant(context_.getFieldOffset(member->getMemberDecl()) / 8), 1), size};
-  }
-  if (const auto* lanes = dyn_cast<ExtVectorElementExpr>(expression)) {
-    const Value base = lanes->isArrow() ? evaluate(lanes->getBase()) : locate(lanes->getBase()).address;
-    return {nullptr, base, accessed_size(*lanes, context_)};
+    const Place base = member->isArrow() ? Place{nullptr, evaluate(member->getBase())} : locate(member->getBase());
+    const std::uint64_t offset = context_.getFieldOffset(member->getMemberDecl()) / 8;
+    return {nullptr, advance(base.address, Term::constant(offset), 1), size, base.member.value_or(0) + offset};
   }
   if (const auto* literal = dyn_cast<CompoundLiteralExpr>(expression)) {
     evaluate(literal->getInitializer());
@@ -295,6 +298,21 @@ Walker::Place Walker::locate(const Expr* expression) {
     skip(expression);
   }
   return {};
+}
+
+Walker::Place Walker::locate_lanes(const Expr* selection) {
+  const Expr* vector = vector_of(selection);
+  const Place base = vector->getType()->isPointerType() ? Place{nullptr, evaluate(vector)} : locate(vector);
+  if (const auto* element = dyn_cast<ArraySubscriptExpr>(selection)) evaluate(element->getIdx());
+  const auto* type = selection->getType()->getAs<VectorType>();
+  const std::uint64_t lane_size = size_of(type ? type->getElementType() : selection->getType(), context_);
+  std::uint64_t size = lane_size;
+  std::uint16_t lanes = 0;
+  for (const std::uint32_t lane : lanes_in(selection, context_)) {
+    size = std::max(size, (lane + 1) * lane_size);
+    if (lane < 16) lanes |= 1U << lane;
+  }
+  return {nullptr, base.address, size, base.member, lanes};
 }
 
 Walker::Value Walker::load(const Place& place) const {
@@ -314,12 +332,13 @@ void Walker::record_builtin(const CallExpr& call, const std::vector<Value>& argu
   using Extent = PointerUse::Extent;
   for (unsigned index = 0; index < arguments.size(); ++index) {
     const Value& pointer = arguments[index];
-    const auto use = pointer.parameter ? pointer_use(called_builtin(call), index) : std::nullopt;
+    const auto use = pointer.parameter ? pointer_use(call, index) : std::nullopt;
     if (!use) continue;
     const QualType element = call.getArg(index)->getType()->getPointeeType();
     const std::uint64_t size = size_of(element, context_);
     const auto touch = [&](const Value& address, unsigned count) {
-      const Place place{nullptr, address, count * accessed_size(element, context_)};
+      const Place place{
+          .address = address, .size = count * accessed_size(element, context_), .is_atomic = use->is_atomic};
       record(call, place, use->reads, use->writes && !use->write_is_conditional);
     };
     if (use->extent == Extent::element) {
@@ -342,7 +361,9 @@ void Walker::record(const Expr& site, const Place& place, bool reads, bool write
   facts_.lists_all_accesses = facts_.lists_all_accesses && ((is_placed && address.term) || !may_use_memory(&site));
   if (!is_placed) return;
   std::vector<Access>& accesses = facts_.parameters[*address.parameter].accesses;
-  const auto is_alike = [&](const Access& other) { return other.reads == reads && other.writes == writes; };
+  const auto is_alike = [&](const Access& other) {
+    return other.reads == reads && other.writes == writes && other.is_atomic == place.is_atomic;
+  };
   facts_.lists_all_accesses &= accesses.size() < most_accesses;
   // The first of each sort is kept beyond the limit, so that many reads do not hide the only write.
   if (accesses.size() >= most_accesses && std::ranges::any_of(accesses, is_alike)) return;
@@ -353,7 +374,13 @@ void Walker::record(const Expr& site, const Place& place, bool reads, bool write
   if (in_last_iteration_ && std::any_of(first, end, repeats)) return;
   recorded_.emplace(&site, address);
 
-  Access access{frontend_.position(site.getSourceRange()), reads, writes, place.size};
+  Access access{.position = frontend_.position(site.getSourceRange()),
+                .reads = reads,
+                .writes = writes,
+                .size = place.size,
+                .is_atomic = place.is_atomic,
+                .member = place.member,
+                .lanes = place.lanes};
   if (address.term) access.offset = address.term.formula();
   for (const Term& guard : path_.guards) access.guards.push_back(guard.formula());
   accesses.push_back(std::move(access));

@@ -167,7 +167,7 @@ void Walker::walk_last_iteration(const ForStmt& loop) {
   if (!loop.getCond() || !loop.getInc()) return;
   const auto* bound = dyn_cast<BinaryOperator>(loop.getCond()->IgnoreParens());
   if (!bound || (bound->getOpcode() != BO_LT && bound->getOpcode() != BO_LE)) return;
-  const VarDecl* counter = named_variable(bound->getLHS()->IgnoreParenImpCasts());
+  const VarDecl* counter = named_variable(bound->getLHS());
   const Effects& body = effects_.of(loop.getBody());
   if (!counter || !integer_type(counter->getType()) || body.jumps() || body.assigned.contains(counter)) return;
 

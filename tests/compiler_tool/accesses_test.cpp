@@ -94,8 +94,21 @@ TEST(Accesses, CountFromMembersAndVectors) {
   expect_accesses({{"*d = ((global S *)p)[1].v.y;", "r64+8 "},
                    {"int3 v = ((global S *)p)->v;", "r16+12 "},
                    {"((global S *)p)->tail[i] = 0;", "w52+4 "},
+                   {"*d = ((global int4 *)p)[1].hi.x + ((global int4 *)p)[0][1];", "r16+12 r0+8 "},
                    {"vstore2(vload3(i, p).xy, 1, p);", "r60+12 w8+8 "},
                    {"atomic_inc(&p[i]);", "rw20+4 "}});
+}
+
+TEST(Accesses, OfABuiltInNeedItsWholeNameAndNoDefinition) {
+  const auto accesses_of = [](const std::string& before, const std::string& body) {
+    return first_parameter({.source = before + "kernel void k(global int *p) { " + body + "}"}).accesses;
+  };
+  EXPECT_TRUE(accesses_of("", "atomic_inc(p);").at(0).is_atomic);
+  EXPECT_FALSE(accesses_of("void atomic_inc(global int *p, int i) { p[i]++; }", "atomic_inc(p, 1);").at(0).is_atomic);
+  EXPECT_THAT(accesses_of("int vload2_x(int i, global int *p);", "vload2_x(1, p);"), ::testing::IsEmpty());
+  const std::string product = "__attribute__((overloadable)) int min(int a, int b) { return a * b; }";
+  EXPECT_EQ(value_of(accesses_of(product, "p[min(2, 3)] = 0;").at(0).offset.value()), 24);
+  EXPECT_EQ(value_of(accesses_of(product, "p[min(2L, 3L)] = 0;").at(0).offset.value()), 8);
 }
 
 TEST(Accesses, KeepToTheirGuards) {

@@ -1,11 +1,12 @@
 // Built-in functions that use memory through an argument.
 
-#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "compiler/tool/twin/function_rewriter.h"
 
 namespace clsan::compiler {
+
+using Kind = Builtin::Kind;
 
 /// A call whose arguments are evaluated first, so that checks can look at them.
 struct FunctionRewriter::Wrapper {
@@ -46,32 +47,54 @@ struct FunctionRewriter::Wrapper {
                                 guard.substr(setup.size()) + value + " = " + invocation() + "; " + value);
   }
 
-  void vector_transfer(llvm::StringRef name) {
-    const bool is_aligned = name.contains("a_half");
-    unsigned lanes = 1;
-    name.drop_until(llvm::isDigit).take_while(llvm::isDigit).getAsInteger(10, lanes);
+  static Use use_of(const Builtin& builtin) {
+    return !builtin.writes ? Use::read : (builtin.reads ? Use::both : Use::write);
+  }
+
+  void vector_transfer(const Builtin& builtin) {
     const unsigned pointer = call.getNumArgs() - 1;
+    const PointerUse use = pointer_use(call, pointer).value_or(PointerUse{});
     Bytes bytes = pointee(pointer);
-    const std::uint64_t stride = bytes.size * (is_aligned && lanes == 3 ? 4 : lanes);
+    const std::uint64_t stride = bytes.size * use.stride;
     bytes.address += " + (ulong)(size_t)" + arguments[pointer - 1] + " * " + std::to_string(stride);
-    bytes.size *= lanes;
-    if (is_aligned) bytes.alignment = stride;
-    if (name.starts_with("vstore") && rewriter.is_tracked(bytes.element)) {
+    bytes.size *= use.lanes;
+    if (builtin.is_aligned) bytes.alignment = stride;
+    if (builtin.writes && rewriter.is_tracked(bytes.element)) {
       bytes.value = rewriter.fresh("stored");
       bytes.value_size = rewriter.data_size_of(call.getArg(0)->getType());
       setup += saved(bytes.value, arguments[0]);
     }
-    require(name.starts_with("vload") ? Use::read : Use::write, bytes);
+    require(use_of(builtin), bytes);
     finish();
   }
 
-  void atomic(llvm::StringRef name) {
-    const bool only_writes = name.contains("_store") || name.contains("_init") || name.contains("flag_clear");
+  // A work-item's lanes lie a sub-group's width apart. The whole sub-group must make the call, or none of it.
+  void block_transfer(const Builtin& builtin) {
+    const unsigned lanes = pointer_use(call, 0).value_or(PointerUse{}).lanes;
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      Bytes bytes = pointee(0);
+      bytes.address += " + (get_sub_group_local_id() + get_max_sub_group_size() * " + std::to_string(lane) + ") * " +
+                       std::to_string(bytes.size);
+      require(use_of(builtin), bytes);
+    }
+    if (conditions.empty()) return;
+    conditions = {"sub_group_all(" + llvm::join(conditions, " & ") + ")"};
+    finish();
+  }
+
+  void second_result() {
+    Bytes bytes = pointee(call.getNumArgs() - 1);
+    bytes.size = rewriter.data_size_of(bytes.element);
+    require(Use::write, bytes);
+    finish();
+  }
+
+  void atomic(const Builtin& builtin) {
     Bytes target = pointee(0);
     target.is_atomic = true;
-    target.may_be_uninitialised = name.ends_with("_xchg") || name.starts_with("atomic_exchange");
-    require(name.contains("_load") ? Use::read : (only_writes ? Use::write : Use::both), target);
-    if (!name.contains("compare_exchange")) return finish();
+    target.may_be_uninitialised = builtin.exchanges;
+    require(use_of(builtin), target);
+    if (!builtin.compares || !call.getArg(1)->getType()->isPointerType()) return finish();
     require(Use::both, pointee(1));
     // A failure would keep the usual retry loop going for ever.
     finish("1");
@@ -110,14 +133,14 @@ struct FunctionRewriter::Wrapper {
     rewriter.replace(&call, setup + invocation());
   }
 
-  void with_group(llvm::StringRef name) {
+  void with_group(Kind kind) {
     const std::string site = std::to_string(rewriter.add_site(&call));
     if (!rewriter.is_outermost(&call)) ++rewriter.traits.skippable_barriers;
-    if (name == "wait_group_events") {
+    if (kind == Kind::wait_for_copies) {
       conditions.push_back("clsan_await_copies(clsan, " + site + ", " + arguments[0] + ")");
-    } else if (name == "sub_group_barrier") {
+    } else if (kind == Kind::sub_group_barrier) {
       conditions.push_back("clsan_arrive_in_team(clsan, " + arguments[0] + ")");
-    } else if (name.ends_with("barrier")) {
+    } else if (kind == Kind::barrier) {
       conditions.push_back("clsan_arrive(clsan, " + site + ", " + arguments[0] + ")");
       // The others have returned, so the rest of the kernel is not worth running.
       if (rewriter.is_outermost(&call)) setup += "if (!" + std::exchange(conditions, {})[0] + ") goto clsan_exit; ";
@@ -166,36 +189,54 @@ struct FunctionRewriter::Wrapper {
   std::vector<std::string> conditions;
 };
 
-void FunctionRewriter::built_in(const clang::CallExpr& called, llvm::StringRef name) {
-  const unsigned count = called.getNumArgs();
-  const auto points = [&](unsigned index) { return index < count && called.getArg(index)->getType()->isPointerType(); };
-  const bool has_second_result =
-      llvm::is_contained({"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"}, name.str());
-  const bool uses_no_memory = name == "printf" || name == "prefetch" || name == "wait_group_events" ||
-                              name == "get_fence" || name.starts_with("to_") || name.starts_with("__to_");
+// The result is null if the pointer leads into another address space.
+void FunctionRewriter::cast_address_space(const clang::CallExpr& called) {
+  const clang::Expr* pointer = called.getArg(0);
+  // Clang leaves this argument an lvalue.
+  if (pointer->isGLValue()) load(pointer);
+  const std::string from = pointer->isGLValue() && !companion(pointer) ? resolve(pointer) : origin(pointer);
+  const std::string value = fresh("value");
+  const std::string& bounds = returned_[&called] = new_bounds();
+  replace(&called, saved(value, text(&called)) + bounds + " = " + value + " ? " + from + " : CLSAN_NULL; " + value);
+}
 
-  if ((name.starts_with("vload") || name.starts_with("vstore")) && count >= 2 && points(count - 1)) {
-    Wrapper(*this, called).vector_transfer(name);
-  } else if ((name.starts_with("atomic_") || name.starts_with("atom_")) && points(0)) {
-    Wrapper(*this, called).atomic(name);
-  } else if (name == "async_work_group_copy" || name == "async_work_group_strided_copy") {
-    Wrapper(*this, called).async_copy();
-  } else if (unit_.twin.is_deep && count > 0 &&
-             (name == "sub_group_barrier" || unit_.survey.needs_whole_group(name.str())) &&
-             !name.starts_with("async")) {
-    Wrapper(*this, called).with_group(name);
-  } else if ((name.starts_with("read_image") || name.starts_with("write_image")) && count >= 2) {
-    Wrapper(*this, called).image(name.starts_with("read") ? Use::read : Use::write);
-  } else if (name == "get_local_id" && count == 1 && unit_.is_for_gpu) {
-    unit_.tokens.replace(&called, "clsan_local_id(clsan, " + text(called.getArg(0)) + ")");
-  } else if (has_second_result && points(count - 1)) {
-    Wrapper wrapper(*this, called);
-    Bytes bytes = wrapper.pointee(count - 1);
-    bytes.size = data_size_of(bytes.element);
-    wrapper.require(Use::write, bytes);
-    wrapper.finish();
-  } else if (!uses_no_memory && llvm::any_of(llvm::seq(0U, count), points)) {
-    unknown();
+void FunctionRewriter::built_in(const clang::CallExpr& called, const Builtin& builtin) {
+  const bool takes_pointer = llvm::any_of(
+      called.arguments(), [](const clang::Expr* argument) { return argument->getType()->isPointerType(); });
+  switch (builtin.kind) {
+    case Kind::vector_transfer:
+      return Wrapper(*this, called).vector_transfer(builtin);
+    case Kind::block_transfer:
+      // The forms for images stay inside by themselves.
+      if (takes_pointer) Wrapper(*this, called).block_transfer(builtin);
+      return;
+    case Kind::second_result:
+      return Wrapper(*this, called).second_result();
+    case Kind::atomic:
+      return Wrapper(*this, called).atomic(builtin);
+    case Kind::async_copy:
+    case Kind::strided_async_copy:
+      return Wrapper(*this, called).async_copy();
+    case Kind::image_transfer:
+      return Wrapper(*this, called).image(Wrapper::use_of(builtin));
+    case Kind::barrier:
+    case Kind::sub_group_barrier:
+    case Kind::group_function:
+    case Kind::wait_for_copies:
+      if (unit_.twin.is_deep) Wrapper(*this, called).with_group(builtin.kind);
+      return;
+    case Kind::address_space_cast:
+      return cast_address_space(called);
+    case Kind::query:
+      if (!builtin.asks(Formula::Op::local_id)) return;
+      traits.asks_local_id = true;
+      if (unit_.is_for_gpu) unit_.tokens.replace(&called, "clsan_local_id(clsan, " + text(called.getArg(0)) + ")");
+      return;
+    case Kind::address_only:
+    case Kind::print:
+      return;
+    default:
+      if (takes_pointer) unknown();
   }
 }
 

@@ -35,6 +35,10 @@ std::string saved(const std::string& name, const std::string& expression);
 /// The name of the variable that holds the bounds of a function's parameter.
 std::string bounds_of_parameter(unsigned index);
 
+/// Passes a helper the context, and the bounds of each argument that has some.
+void add_hidden_arguments(TokenStream& tokens, const clang::CallExpr& call, const std::string& context,
+                          llvm::function_ref<std::string(const clang::Expr*)> bounds_of);
+
 /// An expression with the value of `condition`, on which the group votes.
 std::string ballot(std::uint32_t site, std::uint32_t scope, const std::string& condition);
 /// The same for a condition that surely leads to the barrier. It is false for all if they disagree.
@@ -96,8 +100,6 @@ class FunctionRewriter {
   void visit_children(const clang::Stmt* statement);
   void declare(const clang::VarDecl& variable);
   void assign_pointer(const clang::BinaryOperator& assignment, const std::string& companion);
-  [[nodiscard]] bool calls_helper(const clang::CallExpr& call) const;
-  void add_hidden_arguments(const clang::CallExpr& call, llvm::function_ref<std::string(const clang::Expr*)> bounds_of);
   void call(const clang::CallExpr& call);
   void leave(const clang::ReturnStmt& statement);
   void end_if_runaway(const clang::Stmt* loop);
@@ -133,7 +135,8 @@ class FunctionRewriter {
   std::string new_bounds();
 
   // built_ins.cpp
-  void built_in(const clang::CallExpr& call, llvm::StringRef name);
+  void built_in(const clang::CallExpr& call, const Builtin& builtin);
+  void cast_address_space(const clang::CallExpr& call);
   struct Wrapper;
 
   // tracking.cpp

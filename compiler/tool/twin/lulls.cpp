@@ -26,9 +26,11 @@ bool may_write_local(const clang::Stmt* part) {
     return unary->isIncrementDecrementOp() && may_be_local(unary->getSubExpr());
   const auto* call = dyn_cast<clang::CallExpr>(part);
   if (!call) return llvm::isa<clang::AsmStmt, clang::AtomicExpr>(part);
-  if (!call->getDirectCallee() || !call->getDirectCallee()->isImplicit()) return true;
+  const Builtin* builtin = called_builtin(*call);
+  if (!builtin) return true;
   const auto is_pointer = [](const clang::Expr* argument) { return argument->getType()->isPointerType(); };
-  return !called_name(*call).starts_with("vload") && llvm::any_of(call->arguments(), is_pointer);
+  return (builtin->kind != Builtin::Kind::vector_transfer || builtin->writes) &&
+         llvm::any_of(call->arguments(), is_pointer);
 }
 
 bool is_calm(const clang::Stmt* statement) {

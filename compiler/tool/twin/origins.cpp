@@ -1,6 +1,7 @@
 // Which memory a pointer came from.
 
 #include "compiler/tool/twin/function_rewriter.h"
+#include "compiler/tool/twin/mentions.h"
 
 namespace clsan::compiler {
 namespace {
@@ -71,7 +72,7 @@ std::string FunctionRewriter::bounds_of_variable(const clang::VarDecl& variable)
   const std::string sort =
       std::string(space_name(type.getAddressSpace())) + (type->isArrayType() ? " array" : " variable");
   return shadowed(variable, "clsan_bounds(" +
-                                address_of(context_, "&" + variable.getNameAsString(), context_.getPointerType(type)) +
+                                address_of(context_, "&" + name_in_twin(variable), context_.getPointerType(type)) +
                                 ", " + std::to_string(size_of(type)) + ", " +
                                 std::to_string(kFirstDeclared + declared_index(variable, sort)) + ")");
 }

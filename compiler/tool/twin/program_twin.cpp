@@ -10,6 +10,7 @@
 
 #include "compiler/tool/build_options.h"
 #include "compiler/tool/twin/function_rewriter.h"
+#include "compiler/tool/twin/mentions.h"
 
 namespace clsan::compiler {
 namespace {
@@ -64,10 +65,18 @@ class UnitRewriter {
   }
 
   void rewrite() {
+    // Text is replaced from the inside out, so what may lie inside a body or a signature comes first.
+    const Mentions mentions(unit_.frontend, unit_.tokens);
+    restore_places_of_callees(mentions, unit_.tokens);
+    rename_hiding_locals(mentions, unit_.tokens);
+    for (const Mentions::Call& call : mentions.calls) complete_call(call);
+    for (const FunctionDecl* prototype : mentions.block_scope_prototypes) {
+      if (unit_.survey.defines(*prototype)) rewrite(*prototype);
+    }
     for (const clang::Decl* declaration : unit_.frontend.context().getTranslationUnitDecl()->decls()) {
       const auto* function = dyn_cast<FunctionDecl>(declaration);
       if (!function || function->isImplicit() || !unit_.tokens.has(function->getLocation())) continue;
-      if (unit_.survey.callees.contains(function->getNameAsString())) rewrite(*function);
+      if (unit_.survey.defines(*function)) rewrite(*function);
     }
   }
 
@@ -76,6 +85,14 @@ class UnitRewriter {
     std::size_t open;
     std::size_t close;
   };
+
+  /// Makes a call fit its helper even if it is never evaluated. The others get their real bounds later.
+  void complete_call(const Mentions::Call& call) {
+    const FunctionDecl* callee = call.expression->getDirectCallee();
+    if (!callee || !unit_.survey.defines(*callee)) return;
+    add_hidden_arguments(unit_.tokens, *call.expression, call.is_in_body ? "clsan" : "0",
+                         [](const clang::Expr*) { return "CLSAN_NULL"; });
+  }
 
   [[nodiscard]] Parentheses parentheses(const FunctionDecl& function) const {
     const clang::FunctionTypeLoc type = function.getFunctionTypeLoc();
@@ -113,8 +130,7 @@ class UnitRewriter {
       const std::string index = std::to_string(parameter->getFunctionScopeIndex());
       const std::string bounds = bounds_of_parameter(parameter->getFunctionScopeIndex());
       const bool is_pointer = type->isPointerType() && parameter->getIdentifier();
-      const std::string address =
-          is_pointer ? address_of(kernel.getASTContext(), parameter->getNameAsString(), type) : "0";
+      const std::string address = is_pointer ? address_of(kernel.getASTContext(), name_in_twin(*parameter), type) : "0";
       code +=
           "clsan_Bounds " + bounds + " = clsan_argument(" + address + ", clsan_extent_" + index + ", " + index + ");\n";
       if (!is_pointer) continue;
@@ -179,7 +195,7 @@ class UnitRewriter {
       unit_.tokens.replace({end, end}, "clsan_exit: clsan_leave(clsan); CLSAN_FUNNEL;\n}");
     }
     if (required) rewriter.traits.relies_on_group = rewriter.traits.checks_arrays = false;
-    program_.traits[function.getNameAsString()].add(rewriter.traits);
+    program_.traits[link_name(function)].add(rewriter.traits);
     return rewriter.local_variables;
   }
 
@@ -196,7 +212,7 @@ class UnitRewriter {
     std::string passed;
     std::string bounds;
     for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
-      passed += parameter->getNameAsString() + ", ";
+      passed += name_in_twin(*parameter) + ", ";
       if (carries_bounds(parameter->getType()))
         bounds += ", " + bounds_of_parameter(parameter->getFunctionScopeIndex());
     }
@@ -208,7 +224,7 @@ class UnitRewriter {
 
   void rewrite(const FunctionDecl& function) {
     const bool kernel = function.getMostRecentDecl()->hasAttr<clang::OpenCLKernelAttr>();
-    const std::string name = function.getNameAsString();
+    const std::string name = link_name(function);
     const bool is_wanted = program_.wanted.empty() || program_.wanted.contains(name);
     const bool is_split = kernel && is_wanted && unit_.survey.called.contains(name);
     if (function.doesThisDeclarationHaveABody() && !is_wanted) {
@@ -285,8 +301,9 @@ std::string conclude(Progress& program) {
 
 Twin rewrite_program(const TwinRequest& request) {
   std::deque<ParsedUnit> units;
-  Survey survey;
-  for (const Unit& unit : request.program.units) survey.add(units.emplace_back(unit).frontend);
+  std::vector<const Frontend*> frontends;
+  for (const Unit& unit : request.program.units) frontends.push_back(&units.emplace_back(unit).frontend);
+  const Survey survey(frontends);
 
   Progress program{.request = request,
                    .survey = survey,
@@ -294,7 +311,7 @@ Twin rewrite_program(const TwinRequest& request) {
                    .largest_group = survey.has_state ? GroupSize{} : request.largest_group,
                    .wanted = survey.reach(request.only_kernel),
                    .twin = {.is_deep = request.is_deep,
-                            .has_sub_group_barriers = survey.called.contains("sub_group_barrier"),
+                            .has_sub_group_barriers = survey.has_sub_group_barriers,
                             .has_state = survey.has_state}};
   for (ParsedUnit& unit : units) UnitRewriter(unit, program).rewrite();
   const std::string start = conclude(program);

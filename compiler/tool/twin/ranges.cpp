@@ -66,14 +66,14 @@ std::optional<Ranges::Range> Ranges::of_operation(const clang::BinaryOperator& o
 }
 
 std::optional<Ranges::Range> Ranges::of_call(const clang::CallExpr& call) const {
-  const clang::FunctionDecl* callee = call.getDirectCallee();
-  if (!callee || callee->hasBody() || call.getNumArgs() != 1) return std::nullopt;
+  const Builtin* builtin = called_builtin(call);
+  if (!builtin || builtin->kind != Builtin::Kind::query || !builtin->op) return std::nullopt;
   const auto dimension = of(call.getArg(0));
   if (!dimension || dimension->low != dimension->high || dimension->low > 2) return std::nullopt;
   const std::int64_t largest = largest_group_.at(dimension->low);
   if (largest == 0) return std::nullopt;
-  if (callee->getName() == "get_local_id") return Range{0, largest - 1, true};
-  if (callee->getName() == "get_local_size") return Range{1, largest, true};
+  if (builtin->asks(Formula::Op::local_id)) return Range{0, largest - 1, true};
+  if (builtin->asks(Formula::Op::local_size)) return Range{1, largest, true};
   return std::nullopt;
 }
 

@@ -1,12 +1,12 @@
 // The walk over a function, and the statements that move pointers about.
 
 #include <clang/AST/Attr.h>
-#include <clang/AST/RecursiveASTVisitor.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/tool/twin/function_rewriter.h"
 #include "compiler/tool/twin/funnels.h"
 #include "compiler/tool/twin/lulls.h"
+#include "compiler/tool/twin/synchronisation.h"
 
 namespace clsan::compiler {
 
@@ -25,15 +25,15 @@ bool counts_to_a_limit(const clang::Expr* condition) {
   return test->isRelationalOp() && named_variable(test->getLHS()) && !may_wrap;
 }
 
-/// Finds calls in types and in the operands of sizeof too.
-struct EveryCall : clang::RecursiveASTVisitor<EveryCall> {
-  bool VisitCallExpr(const clang::CallExpr* call) {  // NOLINT(readability-identifier-naming)
-    found.push_back(call);
-    return true;
+/// Clang ignores the attributes between a loop's pragma and the loop, and leaves them out of the syntax tree.
+void drop_attributes_before(TokenStream& tokens, std::size_t loop) {
+  while (tokens.spelling(loop - 1) == ")") {
+    const std::size_t keyword = tokens.opening(loop - 1) - 1;
+    if (tokens.spelling(keyword) != "__attribute__" && tokens.spelling(keyword) != "__attribute") return;
+    tokens.replace({keyword, loop - 1}, "");
+    loop = keyword;
   }
-
-  std::vector<const clang::CallExpr*> found;
-};
+}
 
 }  // namespace
 
@@ -73,19 +73,12 @@ std::string FunctionRewriter::rewrite() {
     traits.has_votes = traits.may_part || !convergence_->certain.empty() || !convergence_->delays.by_last.empty();
     traits.skippable_barriers = convergence_->scoped_votes;
     traits.is_foreseeable = convergence_->is_foreseeable;
-    traits.find_synchronisation(function_.getBody());
+    find_synchronisation(function_, traits);
   }
   if (!unit_.is_for_gpu)
     funnels_ = find_funnels(function_, unit_.survey, convergence_ ? convergence_->delays : Delays{});
   if (convergence_ || !funnels_.by_last.empty()) parents_.emplace(function_.getBody());
-  traits.has_barriers = unit_.survey.needs_whole_group(function_.getNameAsString());
-  traits.asks_local_id = unit_.survey.callees.at(function_.getNameAsString()).contains("get_local_id");
-  // Those that are evaluated get their real bounds later.
-  EveryCall calls;
-  calls.TraverseStmt(function_.getBody());
-  for (const clang::CallExpr* called : calls.found) {
-    if (calls_helper(*called)) add_hidden_arguments(*called, [](const clang::Expr*) { return "CLSAN_NULL"; });
-  }
+  traits.has_barriers = unit_.survey.needs_whole_group(link_name(function_));
   visit(function_.getBody());
   return prologue_;
 }
@@ -147,6 +140,8 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
     const auto is_pointer = [](const clang::Expr* input) { return input->getType()->isPointerType(); };
     const auto is_memory = [&](const clang::Expr* output) { return !is_proven(output); };
     if (llvm::any_of(assembly->inputs(), is_pointer) || llvm::any_of(assembly->outputs(), is_memory)) unknown();
+  } else if (isa<clang::AtomicExpr>(statement)) {
+    unknown();
   }
   end_if_runaway(statement);
   if (convergence_) {
@@ -178,33 +173,27 @@ void FunctionRewriter::assign_pointer(const clang::BinaryOperator& assignment, c
   replace(&assignment, bounds + " = CLSAN_NULL; " + text(&assignment));
 }
 
-bool FunctionRewriter::calls_helper(const clang::CallExpr& called) const {
+void add_hidden_arguments(TokenStream& tokens, const clang::CallExpr& called, const std::string& context,
+                          llvm::function_ref<std::string(const clang::Expr*)> bounds_of) {
   const clang::FunctionDecl* callee = called.getDirectCallee();
-  return callee && unit_.tokens.has(callee->getLocation()) && !callee->isImplicit() &&
-         unit_.survey.callees.contains(callee->getNameAsString());
-}
-
-void FunctionRewriter::add_hidden_arguments(const clang::CallExpr& called,
-                                            llvm::function_ref<std::string(const clang::Expr*)> bounds_of) {
-  const clang::FunctionDecl* callee = called.getDirectCallee();
-  std::string hidden = called.getNumArgs() > 0 ? ", clsan" : "clsan";
+  std::string hidden = (called.getNumArgs() > 0 ? ", " : "") + context;
   const clang::FunctionDecl* definition = callee->getDefinition() ? callee->getDefinition() : callee;
   for (unsigned index = 0; index < std::min(definition->getNumParams(), called.getNumArgs()); ++index) {
     if (carries_bounds(definition->getParamDecl(index)->getType())) hidden += ", " + bounds_of(called.getArg(index));
   }
-  const std::size_t close = unit_.tokens.index(called.getRParenLoc());
-  unit_.tokens.replace({close, close}, hidden + ")");
+  const std::size_t close = tokens.index(called.getRParenLoc());
+  tokens.replace({close, close}, hidden + ")");
 }
 
 void FunctionRewriter::call(const clang::CallExpr& called) {
-  if (called_name(called).empty()) return;
-  if (!calls_helper(called)) return built_in(called, called_name(called));
-  add_hidden_arguments(called, [&](const clang::Expr* argument) { return origin(argument); });
+  if (const Builtin* builtin = called_builtin(called)) return built_in(called, *builtin);
   const clang::FunctionDecl* callee = called.getDirectCallee();
+  if (!callee || !unit_.survey.defines(*callee)) return;
+  add_hidden_arguments(unit_.tokens, called, "clsan", [&](const clang::Expr* argument) { return origin(argument); });
   if (callee->hasAttr<clang::OpenCLKernelAttr>()) {
     unit_.tokens.replace(called.getCallee(), "clsan_body_of_" + callee->getNameAsString());
   }
-  if (convergence_ && unit_.survey.needs_whole_group(callee->getNameAsString())) rejoin_after(called);
+  if (convergence_ && unit_.survey.needs_whole_group(link_name(*callee))) rejoin_after(called);
   if (!called.getType()->isPointerType()) return;
   const std::string value = fresh("value");
   const std::string& bounds = returned_[&called] = new_bounds();
@@ -244,6 +233,8 @@ void FunctionRewriter::end_if_runaway(const clang::Stmt* loop) {
 
 void FunctionRewriter::keep_loop_hint(const clang::AttributedStmt& statement) {
   const auto* hint = clang::getSpecificAttr<const clang::LoopHintAttr>(statement.getAttrs());
+  if (hint && body_of(statement.getSubStmt()))
+    drop_attributes_before(unit_.tokens, unit_.tokens.index(statement.getSubStmt()->getBeginLoc()));
   // Unrolled, a deep twin takes minutes to compile and is no faster.
   if (!hint || unit_.twin.is_deep) return;
   std::string line = hint->getState() == clang::LoopHintAttr::Disable ? "#pragma unroll 1" : "#pragma unroll";
@@ -252,7 +243,6 @@ void FunctionRewriter::keep_loop_hint(const clang::AttributedStmt& statement) {
   } else if (hint->getOption() != clang::LoopHintAttr::Unroll) {
     return;
   }
-  // Beside an attribute, the pragma has no place that all compilers accept.
   if (statement.getAttrs().size() == 1 && body_of(statement.getSubStmt()))
     unit_.tokens.add_directive(unit_.tokens.index(statement.getSubStmt()->getBeginLoc()), line);
 }

@@ -26,20 +26,16 @@ void for_each_part(const clang::Stmt* statement, llvm::function_ref<void(const c
   for (const clang::Stmt* child : statement->children()) for_each_part(child, visit);
 }
 
-const clang::VarDecl* named_variable(const clang::Expr* expression) {
-  const auto* name = expression ? dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts()) : nullptr;
-  return name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-}
-
-llvm::StringRef called_name(const clang::CallExpr& call) {
-  const clang::FunctionDecl* callee = call.getDirectCallee();
-  return callee && callee->getIdentifier() ? callee->getName() : llvm::StringRef();
+std::string link_name(const clang::FunctionDecl& function) {
+  std::string name = function.getNameAsString();
+  if (!function.hasAttr<clang::OverloadableAttr>() || is_kernel(function)) return name;
+  for (const clang::ParmVarDecl* parameter : function.parameters())
+    name += "," + parameter->getType().getCanonicalType().getUnqualifiedType().getAsString();
+  return name + ";";
 }
 
 const clang::CallExpr* as_barrier(const clang::Stmt* statement) {
-  const auto* call = llvm::dyn_cast_or_null<clang::CallExpr>(statement);
-  const bool is_named_so = call && (called_name(*call) == "barrier" || called_name(*call) == "work_group_barrier");
-  return is_named_so && call->getNumArgs() > 0 ? call : nullptr;
+  return as_call_of(Builtin::Kind::barrier, statement);
 }
 
 Changes::Changes(const clang::Stmt* statement) {
@@ -56,25 +52,47 @@ Changes::Changes(const clang::Stmt* statement) {
   });
 }
 
-void Survey::add(const Frontend& unit) {
-  for (const clang::FunctionDecl* function : unit.functions()) {
-    auto& calls = callees[function->getNameAsString()];
-    for_each_part(function->getBody(), [&](const clang::Stmt* part) {
-      if (isa<clang::BlockExpr>(part)) throw Unsupported("it uses blocks");
-      if (const auto* name = dyn_cast<clang::DeclRefExpr>(part)) {
-        if (isa<clang::FunctionDecl>(name->getDecl()))
-          called.insert(*calls.insert(name->getDecl()->getNameAsString()).first);
-        if (const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl())) has_state |= is_state(*variable);
-      }
-      const auto* cast = dyn_cast<clang::CastExpr>(part);
-      if (!cast || !cast->getType()->isPointerType() || cast->getSubExpr()->getType()->isArrayType() ||
-          cast->getCastKind() == clang::CK_NullToPointer || cast->getType()->isFunctionPointerType()) {
-        return;
-      }
-      const std::uint64_t from = pointee_alignment(unit.context(), cast->getSubExpr()->getType());
-      if (from < pointee_alignment(unit.context(), cast->getType())) loosest_cast = std::min(loosest_cast, from);
-    });
+Survey::Survey(const std::vector<const Frontend*>& units) {
+  std::vector<const clang::FunctionDecl*> functions;
+  for (const Frontend* unit : units) llvm::append_range(functions, unit->functions());
+  for (const clang::FunctionDecl* function : functions) callees.try_emplace(link_name(*function));
+  for (const clang::FunctionDecl* function : functions) add(*function);
+}
+
+void Survey::add(const clang::FunctionDecl& function) {
+  const clang::ASTContext& context = function.getASTContext();
+  const std::string caller = link_name(function);
+  for_each_part(function.getBody(), [&](const clang::Stmt* part) {
+    if (isa<clang::BlockExpr>(part)) throw Unsupported("it uses blocks");
+    if (const auto* name = dyn_cast<clang::DeclRefExpr>(part)) {
+      if (const auto* callee = dyn_cast<clang::FunctionDecl>(name->getDecl())) add_callee(caller, *callee);
+      if (const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl())) has_state |= is_state(*variable);
+    }
+    const auto* cast = dyn_cast<clang::CastExpr>(part);
+    if (!cast || !cast->getType()->isPointerType() || cast->getSubExpr()->getType()->isArrayType() ||
+        cast->getCastKind() == clang::CK_NullToPointer || cast->getType()->isFunctionPointerType()) {
+      return;
+    }
+    const std::uint64_t from = pointee_alignment(context, cast->getSubExpr()->getType());
+    if (from < pointee_alignment(context, cast->getType())) loosest_cast = std::min(loosest_cast, from);
+  });
+}
+
+void Survey::add_callee(const std::string& caller, const clang::FunctionDecl& callee) {
+  if (defines(callee)) {
+    called.insert(*callees[caller].insert(link_name(callee)).first);
+    return;
   }
+  // What no unit defines is the driver's, even if the program has declared it. This tells builtin_of so.
+  const_cast<clang::FunctionDecl&>(callee).setImplicit();
+  const Builtin* builtin = builtin_of(callee);
+  if (!builtin) return;
+  if (builtin->needs_whole_group()) with_own_barriers_.insert(caller);
+  has_sub_group_barriers |= builtin->kind == Builtin::Kind::sub_group_barrier;
+}
+
+bool Survey::defines(const clang::FunctionDecl& function) const {
+  return !builtin_of(function) && callees.contains(link_name(function));
 }
 
 std::set<std::string> Survey::reach(const std::string& function) const {
@@ -89,13 +107,10 @@ std::set<std::string> Survey::reach(const std::string& function) const {
 }
 
 bool Survey::needs_whole_group(const std::string& function) const {
-  const auto calls = callees.find(function);
-  if (calls == callees.end()) {
-    return function == "barrier" || function == "wait_group_events" || function.starts_with("work_group_") ||
-           function.starts_with("async_work_group_");
-  }
+  if (with_own_barriers_.contains(function)) return true;
   const auto [answer, is_new] = needs_whole_group_.try_emplace(function, false);
-  if (is_new) answer->second = llvm::any_of(calls->second, [&](const auto& name) { return needs_whole_group(name); });
+  if (is_new)
+    answer->second = llvm::any_of(callees.at(function), [&](const auto& name) { return needs_whole_group(name); });
   return answer->second;
 }
 
@@ -103,8 +118,11 @@ bool Survey::has_barrier(const clang::Stmt* statement) const {
   if (!statement) return false;
   if (const auto known = has_barrier_.find(statement); known != has_barrier_.end()) return known->second;
   const auto* call = dyn_cast<clang::CallExpr>(statement);
+  const clang::FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+  const Builtin* builtin = callee ? builtin_of(*callee) : nullptr;
   return has_barrier_[statement] =
-             (call && call->getDirectCallee() && needs_whole_group(call->getDirectCallee()->getNameAsString())) ||
+             (builtin && builtin->needs_whole_group()) ||
+             (callee && defines(*callee) && needs_whole_group(link_name(*callee))) ||
              llvm::any_of(statement->children(), [&](const clang::Stmt* child) { return has_barrier(child); });
 }
 

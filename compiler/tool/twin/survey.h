@@ -4,7 +4,9 @@
 #include <set>
 #include <string>
 
+#include "compiler/tool/builtins.h"
 #include "compiler/tool/frontend.h"
+#include "compiler/tool/syntax.h"
 #include "compiler/twin.h"
 
 namespace clsan::compiler {
@@ -12,11 +14,8 @@ namespace clsan::compiler {
 /// Calls `visit` for the statement and for all that is inside it.
 void for_each_part(const clang::Stmt* statement, llvm::function_ref<void(const clang::Stmt*)> visit);
 
-/// The variable that the expression names, if that is all it does.
-const clang::VarDecl* named_variable(const clang::Expr* expression);
-
-/// Empty unless a named function is called.
-llvm::StringRef called_name(const clang::CallExpr& call);
+/// How a function is known across units: by its name and, if it is overloadable, the types of its parameters.
+std::string link_name(const clang::FunctionDecl& function);
 
 /// Null unless the statement is a call of a whole work-group's barrier.
 const clang::CallExpr* as_barrier(const clang::Stmt* statement);
@@ -30,14 +29,17 @@ struct Changes {
   bool has_labels = false;
 };
 
-/// What has to be known of all units before any is rewritten. Functions go by name, as they do for the linker.
+/// What has to be known of all units before any is rewritten. Functions go by their link_name.
 struct Survey {
-  void add(const Frontend& unit);
+  explicit Survey(const std::vector<const Frontend*>& units);
+
+  /// Whether one of the units has the function's body.
+  [[nodiscard]] bool defines(const clang::FunctionDecl& function) const;
   /// The function and all that it calls.
   [[nodiscard]] std::set<std::string> reach(const std::string& function) const;
-  /// Whether the function is, or calls, a barrier or another built-in that all of a group's work-items must call.
+  /// Whether the function reaches a barrier or another built-in that all of a group's work-items must call.
   [[nodiscard]] bool needs_whole_group(const std::string& function) const;
-  /// Whether the statement calls such a function.
+  /// Whether the statement calls such a function or built-in.
   [[nodiscard]] bool has_barrier(const clang::Stmt* statement) const;
 
   std::map<std::string, std::set<std::string>> callees;  ///< Has a key for each function that the program defines.
@@ -45,8 +47,13 @@ struct Survey {
   /// The least alignment of a pointer that is cast to a more strictly aligned one.
   std::uint64_t loosest_cast = UINT64_MAX;
   bool has_state = false;
+  bool has_sub_group_barriers = false;
 
  private:
+  void add(const clang::FunctionDecl& function);
+  void add_callee(const std::string& caller, const clang::FunctionDecl& callee);
+
+  std::set<std::string> with_own_barriers_;
   mutable std::map<std::string, bool> needs_whole_group_;
   mutable std::map<const clang::Stmt*, bool> has_barrier_;
 };

@@ -118,6 +118,20 @@ std::size_t TokenStream::index(clang::SourceLocation location) const {
   return found->second;
 }
 
+clang::SourceLocation TokenStream::location(std::size_t token) const {
+  const auto found = llvm::find_if(index_, [&](const auto& entry) { return entry.second == token; });
+  return found == index_.end() ? clang::SourceLocation() : clang::SourceLocation::getFromRawEncoding(found->first);
+}
+
+std::size_t TokenStream::opening(std::size_t close) const {
+  std::size_t token = close;
+  for (int depth = 1; depth > 0;) {
+    const std::string& word = tokens_.at(--token);
+    depth += (word == ")" ? 1 : 0) - (word == "(" ? 1 : 0);
+  }
+  return token;
+}
+
 TokenStream::Span TokenStream::span(clang::SourceRange range) const {
   Span found{index(range.getBegin()), index(range.getEnd())};
   // Clang's range for a splat such as (float4)(x) lacks the closing parenthesis.

@@ -29,6 +29,9 @@ class TokenStream {
 
   [[nodiscard]] bool has(clang::SourceLocation location) const { return index_.contains(location.getRawEncoding()); }
   [[nodiscard]] std::size_t index(clang::SourceLocation location) const;
+  [[nodiscard]] clang::SourceLocation location(std::size_t token) const;
+  /// The token that opens the parenthesis which this one closes.
+  [[nodiscard]] std::size_t opening(std::size_t close) const;
   [[nodiscard]] Span span(clang::SourceRange range) const;
   [[nodiscard]] std::string_view spelling(std::size_t token) const { return tokens_[token]; }
 

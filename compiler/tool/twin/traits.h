@@ -9,11 +9,10 @@ struct Traits {
   struct Space {
     SpaceUse use;
     bool has_atomics_or_volatiles = false;
+    Builtin::Order order;  ///< What its atomics and fences can do between them.
   };
 
   void add(const Traits& other);
-  /// Looks for locks, flags and counters by which work-items order their own accesses.
-  void find_synchronisation(const clang::Stmt* body);
   /// Calls `change` for each space that a pointer to this type may lead to.
   void for_spaces_of(clang::QualType pointee, llvm::function_ref<void(Space&)> change);
   void describe(TwinKernel& kernel) const;
@@ -30,6 +29,7 @@ struct Traits {
   bool uses_local_memory = false;
   bool has_barriers = false;
   bool has_fences = false;
+  bool uses_value_of_atomic = false;
   bool has_votes = false;
   bool may_part = false;
   bool is_foreseeable = true;

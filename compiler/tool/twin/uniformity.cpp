@@ -8,11 +8,6 @@ namespace {
 using llvm::dyn_cast;
 using llvm::isa;
 
-bool tells_work_items_apart(llvm::StringRef built_in) {
-  return built_in == "get_local_id" || built_in == "get_global_id" || built_in.ends_with("linear_id") ||
-         built_in.contains("sub_group") || built_in.starts_with("atom") || built_in.starts_with("work_group_scan");
-}
-
 /// The variable that an lvalue is a part of.
 const clang::VarDecl* whole_variable(const clang::Expr* lvalue) {
   lvalue = lvalue->IgnoreParenImpCasts();
@@ -56,9 +51,9 @@ const clang::Stmt* body_of(const clang::Stmt* statement) {
   return loop ? loop->getBody() : nullptr;
 }
 
-Uniformity::Uniformity(const Frontend& unit, const Survey& survey, bool is_alone) : survey_(survey) {
+Uniformity::Uniformity(const Frontend& unit, const Survey& survey, bool is_alone) {
   for (const clang::FunctionDecl* function : unit.functions()) {
-    if (is_alone || !survey.called.contains(function->getNameAsString())) continue;
+    if (is_alone || !survey.called.contains(link_name(*function))) continue;
     varying_.insert(function->param_begin(), function->param_end());
   }
   const auto found = [&] { return varying_.size() + scattered_.size(); };
@@ -70,12 +65,14 @@ Uniformity::Uniformity(const Frontend& unit, const Survey& survey, bool is_alone
 
 bool Uniformity::varies(const clang::Stmt* expression) const {
   if (!expression || isa<clang::UnaryExprOrTypeTraitExpr>(expression)) return false;
+  if (isa<clang::AtomicExpr>(expression)) return true;
   if (const auto* value = dyn_cast<clang::Expr>(expression); value && is_unsettled(*value)) return true;
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(expression)) {
     const auto* function = dyn_cast<clang::FunctionDecl>(name->getDecl());
     if (!function) return varying_.contains(name->getDecl());
     if (function->getDefinition()) return varying_.contains(function->getDefinition());
-    return survey_.callees.contains(function->getNameAsString()) || tells_work_items_apart(function->getName());
+    const Builtin* builtin = builtin_of(*function);
+    return !builtin || builtin->varies;
   }
   return llvm::any_of(expression->children(), [&](const clang::Stmt* child) { return varies(child); });
 }

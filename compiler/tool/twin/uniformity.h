@@ -19,7 +19,6 @@ class Uniformity {
   bool spread(const clang::Stmt* statement, bool is_partial, const clang::FunctionDecl& function);
   void spread_to_parameters(const clang::CallExpr& call);
 
-  const Survey& survey_;
   std::set<const clang::Decl*> varying_;            ///< Variables, and functions for their results.
   std::set<const clang::FunctionDecl*> scattered_;  ///< Only some take one of their gotos.
 };
