@@ -22,6 +22,14 @@ report::Finding barrier_divergence(const launch::BadAccess& access) {
     finding.hint =
         "the group makes one copy together, so its pointers and count may depend on get_group_id but not on a "
         "work-item's own id.";
+  } else if (access.fault == Fault::misled) {
+    finding.severity = report::Severity::warning;
+    finding.other_work_item = access.other_item;
+    finding.message = fmt::format(
+        "Work-items {} and {} of one work-group disagree on this condition, which may decide whether they reach a "
+        "barrier. The driver sent both the way of the second, so this launch's results may be wrong.",
+        item, other);
+    finding.hint = "let the whole group enter and leave a loop with a barrier together, and guard the work inside it.";
   } else {
     finding.other_work_item = access.other_item;
     if (access.other()) place_other_at(finding, access.other()->position);

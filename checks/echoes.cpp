@@ -25,6 +25,8 @@ bool comes_first(const BadAccess& one, const BadAccess& other) {
 
 bool explains(const BadAccess& cause, const BadAccess& echo) {
   if (cause.launch != echo.launch || &cause == &echo) return false;
+  if (cause.fault == Fault::diverged && echo.fault == Fault::misled) return cause.other_site.has_value();
+  if (cause.fault == Fault::misled) return echo.is_race() || echo.is_uninit();
   if (cause.fault == Fault::diverged || cause.fault == Fault::copy_differs) {
     if (echo.fault != Fault::diverged || cause.fault != Fault::diverged) return echo.is_race() || echo.is_uninit();
     return cause.other_site == echo.other_site ? comes_first(cause, echo) : !echo.other_site;

@@ -42,7 +42,7 @@ auto fields(Is<Flaw> auto& r) {
 auto fields(Is<Facts> auto& r) { return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing, r.outside_macros); }
 auto fields(Is<TwinRequest> auto& r) {
   return std::tie(r.program, r.largest_group[0], r.largest_group[1], r.largest_group[2], r.only_kernel, r.is_for_gpu,
-                  r.is_deep, r.wants_votes);
+                  r.is_deep, r.wants_votes, r.has_64_bit_atomics);
 }
 auto fields(Is<Site> auto& r) {
   return std::tie(r.position, r.reads, r.writes, r.is_image, r.size, r.alignment, r.element_type, r.element_size,

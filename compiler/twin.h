@@ -28,6 +28,7 @@ struct TwinRequest {
   bool is_for_gpu = false;
   bool is_deep = false;
   bool wants_votes = true;  ///< For a deep twin, which builds faster without.
+  bool has_64_bit_atomics = true;
 };
 
 /// One access in the source or, in a deep twin, a barrier or a branch before one.

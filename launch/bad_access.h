@@ -23,7 +23,8 @@ struct BadAccess {
     diverged,
     copy_differs,
     copy_unawaited,
-    out_of_epochs
+    out_of_epochs,
+    misled
   };
 
   [[nodiscard]] const compiler::Site& site() const { return launch->twin->sites.at(site_index); }

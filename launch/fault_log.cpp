@@ -15,6 +15,7 @@ struct Table {
   cl_uint flag, unused;
   cl_ulong overflowed;
   std::array<LogEntry, 1024> entries;
+  std::array<cl_uint, 1024> locks;  ///< For a device without 64-bit atomics.
 };
 
 }  // namespace

@@ -92,7 +92,6 @@ TwinKernel& TwinKernel::of(shadow::Kernel& kernel, const shadow::Device& device,
   if (is_for_the_driver_to_refuse(kernel, geometry)) throw NoTwin{"its launch is incomplete"};
   if (!suits) {
     if (!kernel.signature->source) throw NoTwin{"its source is not analysed"};
-    if (!device.has_64_bit_atomics) throw NoTwin{"the device lacks cl_khr_int64_base_atomics"};
     auto build = twin_build_for(kernel, device, geometry, is_deep);
     if (!build->program) throw NoTwin{build->failure};
     const compiler::TwinKernel* facts = build->find(kernel.signature->name);

@@ -22,11 +22,11 @@ set(clang_users builtin_overloads.cpp builtins.cpp twin/mentions.cpp twin/synchr
   program_facts.cpp space_casts.cpp walker_expressions.cpp walker_statements.cpp
   twin/accesses.cpp twin/built_ins.cpp twin/origins.cpp twin/program_twin.cpp twin/ranges.cpp twin/statements.cpp
   twin/convergence.cpp twin/survey.cpp twin/token_stream.cpp twin/tracking.cpp twin/traits.cpp twin/uniformity.cpp
-  twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp twin/jumps.cpp twin/lulls.cpp twin/votes.cpp)
+  twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp twin/jumps.cpp twin/loops.cpp twin/lulls.cpp twin/votes.cpp)
 set(other_sources build_options.cpp include_files.cpp main.cpp term.cpp)
 add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-foreach(part runtime shadow_memory work_group)
+foreach(part compilers atomics_32 atomics_64 runtime shadow_memory work_group)
   clsan_embed(clsan_compiler_tool twin/${part}.cl)
 endforeach()
 target_precompile_headers(clsan_compiler_tool PRIVATE clang.h)

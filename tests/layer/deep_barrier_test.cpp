@@ -74,6 +74,50 @@ TEST(DeepBarrier, JumpsPastABarrier) {
   )");
 }
 
+// PoCL sends a whole group the way of its first work-item.
+TEST(DeepBarrier, TheFirstWorkItemLeavesALoop) {
+  expect_marks(R"(K(by_its_test) {
+      for (int i = 0; i < 1 + LANE * over; i++) SYNC;  //> barrier-divergence; kernel=by_its_test; severity=error
+    }
+    K(before_the_barrier) {
+      for (int i = 0; i < 3; i++) {
+        if (LANE < over && i == 1) break;
+        SYNC;  //> barrier-divergence; kernel=before_the_barrier; severity=error
+      }
+    }
+    K(after_the_barrier) {
+      int i = 0;
+      for (; i < 2 + over; i++) {
+        SYNC;  //> barrier-divergence; kernel=after_the_barrier; severity=error
+        if (LANE == 0 && i == 1) break;
+        g[get_global_id(0)]++;
+      }
+      if (!over) g[i == 2 - (LANE == 0) && g[get_global_id(0)] == i ? get_global_id(0) : 64] = 0;
+    }
+    K(without_a_test) {
+      for (int i = 0;; i++) {
+        SYNC;  //> barrier-divergence; kernel=without_a_test; severity=error
+        if (i == 2 || LANE < over) break;
+      }
+    }
+    int synced(int value) { SYNC; return value; }  //> barrier-divergence; kernel=with_a_helper; severity=error
+    K(with_a_helper) {
+      for (int i = 0; i < 1 + LANE * over; i++) g[get_global_id(0)] += synced(i);
+    }
+  )");
+}
+
+TEST(DeepBarrier, ADriverThatHidesDivergenceIsFoundOut) {
+  const char* source = R"(kernel void k(global int* g, int over) {
+      for (int i = 0; i < 1 + get_local_id(0) * over; i++) if (i % 3 != 2) barrier(CLK_LOCAL_MEM_FENCE);
+    })";
+  const auto with_over = [&](int over) {
+    return run({.mode = Mode::deep}, [&](Session& cl) { launching_all(source)(cl, over); });
+  };
+  EXPECT_THAT(with_over(0), IsClean());
+  EXPECT_THAT(with_over(1), AllOf(HasFindings(1), HasFinding({{"kind", "barrier-divergence"}, {"line", 2}})));
+}
+
 TEST(DeepBarrier, JumpsUnderSeveralConditions) {
   expect_marks(R"(K(nested) {
       if (LANE == 0) { if (LANE < over) return; }

@@ -82,9 +82,17 @@ Path path_of(const clang::Expr* lvalue, const clang::ASTContext& context) {
 
 bool is_data(clang::QualType type) { return type->isScalarType() || type->isVectorType() || type->isRecordType(); }
 
-/// Declares `name`, zero, with the type of `lvalue` but none of its qualifiers.
-std::string zero(const std::string& name, const std::string& lvalue, clang::QualType type) {
-  return "__typeof__(CLSAN_VALUE(" + lvalue + ")) " + name + (type->isRecordType() ? " = {}; " : " = 0; ");
+/// The type of `lvalue` with none of its qualifiers.
+std::string type_of(const std::string& lvalue) { return "__typeof__(CLSAN_VALUE(" + lvalue + "))"; }
+
+std::string zero(const std::string& name, const std::string& lvalue) { return type_of(lvalue) + " " + name + " = 0; "; }
+
+std::string empty_record(const std::string& lvalue) { return "(" + type_of(lvalue) + "){}"; }
+
+bool is_used(const clang::Expr& value, const clang::ParentMap& parents) {
+  const clang::Stmt* parent = parents.getParent(&value);
+  return llvm::isa<clang::Expr, clang::DeclStmt, clang::ReturnStmt>(parent) ||
+         llvm::isa_and_nonnull<clang::StmtExpr>(parents.getParent(parent));
 }
 
 }  // namespace
@@ -145,7 +153,7 @@ std::string FunctionRewriter::check(const clang::Expr* at, Use use, const Bytes&
 }
 
 std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr* lvalue, Use use,
-                                                               const std::string& stored) {
+                                                               const std::string& digest) {
   if (!is_data(lvalue->getType())) return std::nullopt;
   const Path path = path_of(lvalue, context_);
   const clang::QualType pointee = path.pointer ? path.pointer->getType()->getPointeeType() : path.root->getType();
@@ -176,7 +184,7 @@ std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr
           is_loose ? 1 : static_cast<std::uint64_t>(std::min(alignment_of(path.accessed), alignment_of(pointee))),
       .element = pointee,
       .whole = path.accessed,
-      .value = stored};
+      .digest = digest};
   // A member of a packed struct is as aligned as its offset lets it be.
   while (path.offset % bytes.alignment != 0) bytes.alignment /= 2;
   if (const auto* vector = path.accessed->getAs<clang::VectorType>()) {
@@ -198,29 +206,62 @@ std::optional<FunctionRewriter::Place> FunctionRewriter::place(const clang::Expr
       bytes.alignment = std::min(bytes.alignment, each);
     }
   }
-  bytes.value_size = data_size_of(lvalue->getType());
   if (const auto idle = idle_reads_.find(lvalue->IgnoreParens()); idle != idle_reads_.end()) bytes.idle = &idle->second;
   found.check = needs_check ? check(lvalue, use, bytes) : track(add_site(lvalue, use, bytes), use, bytes, "0");
   return found;
 }
 
 void FunctionRewriter::load(const clang::Expr* lvalue) {
+  if (copied_.contains(lvalue)) return;
   const auto at = place(lvalue, Use::read);
   if (!at) return use_idle_read(lvalue, named_variable(path_of(lvalue, context_).root));
+  if (lvalue->getType()->isRecordType())
+    return replace(lvalue, at->setup + at->check + " ? " + at->name + " : " + empty_record(at->name));
   const std::string value = fresh("value");
-  if (const auto* record = lvalue->getType()->getAs<clang::RecordType>(); record && record->hasConstFields()) {
-    return replace(lvalue,
-                   at->setup + zero(value, at->name, lvalue->getType()) + at->check + " ? " + at->name + " : " + value);
-  }
-  replace(lvalue, at->setup + zero(value, at->name, lvalue->getType()) + "if (" + at->check + ") " + value + " = " +
-                      at->name + "; " + value);
+  replace(lvalue, at->setup + zero(value, at->name) + "if (" + at->check + ") " + value + " = " + at->name + "; " + value);
+}
+
+void FunctionRewriter::note_if_copy(const clang::BinaryOperator& assignment) {
+  const auto* read = dyn_cast<clang::ImplicitCastExpr>(assignment.getRHS()->IgnoreParens());
+  if (!assignment.getType()->isRecordType() || !read || read->getCastKind() != clang::CK_LValueToRValue) return;
+  const auto is_plain = [&](const clang::Expr* side) {
+    return !lies_in_packed(side) && !idle_read_in(named_variable(path_of(side, context_).root));
+  };
+  if (is_plain(read->getSubExpr()) && is_plain(assignment.getLHS()) && !is_used(assignment, parents_))
+    copied_.insert(read->getSubExpr());
+}
+
+// A struct goes straight from place to place. PoCL would keep a temporary for each work-item of a group, on one stack.
+void FunctionRewriter::copy(const clang::BinaryOperator& assignment, const clang::Expr* from) {
+  const clang::Expr* to = assignment.getLHS();
+  const auto unchecked = [&](const clang::Expr* lvalue) {
+    const std::string pointer = fresh("at");
+    return Place{"__auto_type " + pointer + " = &(" + text(lvalue) + "); ", "(*" + pointer + ")", "1"};
+  };
+  const auto read = place(from, Use::read);
+  const Place source = read ? *read : unchecked(from);
+  const std::string readable = fresh("readable");
+  const std::string stored = "(" + readable + " ? " + digest_of(source.name, from->getType(), size_of(from->getType())) + " : 0)";
+  const auto written = place(to, Use::write, stored);
+  if (!read && !written) return;
+  const Place target = written ? *written : unchecked(to);
+  replace(&assignment, source.setup + target.setup + "const bool " + readable + " = " + source.check + "; if (" + target.check +
+                  ") { if (" + readable + ") " + target.name + " = " + source.name + "; else " + target.name + " = " +
+                  empty_record(target.name) + "; } (void)0");
 }
 
 void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
+  const clang::Expr* source = assignment.getRHS();
+  if (const auto* read = dyn_cast<clang::ImplicitCastExpr>(source->IgnoreParens()); read && copied_.contains(read->getSubExpr()))
+    return copy(assignment, read->getSubExpr());
   const bool updates = assignment.isCompoundAssignmentOp();
   const std::string value = fresh("value");
-  const auto at = place(assignment.getLHS(), updates ? Use::both : Use::write, updates ? "" : value);
+  const auto at = place(assignment.getLHS(), updates ? Use::both : Use::write,
+                        updates ? "" : digest_of(value, {}, data_size_of(assignment.getType())));
   if (!at) return;
+  const std::string stored = ") " + at->name + " = " + value + "; " + value;
+  if (assignment.getType()->isRecordType())
+    return replace(&assignment, saved(value, text(source)) + at->setup + "if (" + at->check + stored);
 
   std::string first;
   const auto save = [&](const clang::Expr* operand) {
@@ -229,7 +270,6 @@ void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
     first += saved(name, text(operand));
     return name;
   };
-  const clang::Expr* source = assignment.getRHS();
   const auto* product = dyn_cast<clang::BinaryOperator>(source->IgnoreParenImpCasts());
   std::string operand;
   if (updates && product && product->getOpcode() == clang::BO_Mul) {
@@ -239,14 +279,13 @@ void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
     operand = save(source);
   }
 
-  std::string code = first + at->setup + zero(value, at->name, assignment.getType());
+  std::string code = first + at->setup + zero(value, at->name);
   std::string allowed = at->check;
   if (updates) {
     allowed = fresh("allowed");
     code += "const bool " + allowed + " = " + at->check + "; if (" + allowed + ") " + value + " = " + at->name + "; ";
   }
-  replace(&assignment, code + value + " " + assignment.getOpcodeStr().str() + " " + operand + "; if (" + allowed +
-                           ") " + at->name + " = " + value + "; " + value);
+  replace(&assignment, code + value + " " + assignment.getOpcodeStr().str() + " " + operand + "; if (" + allowed + stored);
 }
 
 void FunctionRewriter::step(const clang::UnaryOperator& operation) {
@@ -254,7 +293,7 @@ void FunctionRewriter::step(const clang::UnaryOperator& operation) {
   if (!at) return;
   const std::string value = fresh("value");
   const std::string sign = operation.isIncrementOp() ? "++" : "--";
-  replace(&operation, at->setup + zero(value, at->name, operation.getType()) + "if (" + at->check + ") " + value +
+  replace(&operation, at->setup + zero(value, at->name) + "if (" + at->check + ") " + value +
                           " = " + (operation.isPrefix() ? sign + at->name : at->name + sign) + "; " + value);
 }
 

@@ -60,9 +60,9 @@ struct FunctionRewriter::Wrapper {
     bytes.size *= use.lanes;
     if (builtin.is_aligned) bytes.alignment = stride;
     if (builtin.writes && rewriter.is_tracked(bytes.element)) {
-      bytes.value = rewriter.fresh("stored");
-      bytes.value_size = rewriter.data_size_of(call.getArg(0)->getType());
-      setup += saved(bytes.value, arguments[0]);
+      const std::string stored = rewriter.fresh("stored");
+      setup += saved(stored, arguments[0]);
+      bytes.digest = digest_of(stored, {}, rewriter.data_size_of(call.getArg(0)->getType()));
     }
     require(use_of(builtin), bytes);
     finish();

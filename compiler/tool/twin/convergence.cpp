@@ -17,15 +17,6 @@ bool jumps_on_one_side(const clang::Stmt* statement) {
                     (always_jumps(branch->getElse()) && jumps_out_of(branch->getThen()).empty()));
 }
 
-const clang::Expr* barrier_sure_in(const clang::Stmt* statement) {
-  if (!llvm::isa_and_nonnull<clang::CompoundStmt>(statement)) return as_barrier(statement);
-  for (const clang::Stmt* part : statement->children()) {
-    if (const clang::Expr* barrier = barrier_sure_in(part)) return barrier;
-    if (!jumps_out_of(part).empty()) break;
-  }
-  return nullptr;
-}
-
 bool has_label(const clang::Stmt* statement) {
   bool found = false;
   for_each_part(statement, [&](const clang::Stmt* part) { found |= isa<clang::LabelStmt>(part); });
@@ -65,6 +56,26 @@ Convergence::Convergence(const clang::FunctionDecl& function, const Survey& surv
     is_foreseeable &= isa<clang::LabelStmt>(statement) ||
                       llvm::all_of(ways_out_of(statement), [](Way way) { return way.by == By::returning; });
   }
+}
+
+const clang::Expr* Convergence::barrier_sure_in(const clang::Stmt* statement) const {
+  if (!has_barrier(statement) || isa<clang::UnaryExprOrTypeTraitExpr>(statement)) return nullptr;
+  if (const clang::Expr* barrier = as_barrier(statement)) return barrier;
+  if (const auto* call = dyn_cast<clang::CallExpr>(statement)) {
+    const clang::FunctionDecl* helper = call->getDirectCallee();
+    // A recursive program is not valid, but it must not be followed for ever.
+    if (!helper || !helper->hasBody() || !calls_followed_.insert(call).second) return nullptr;
+    const clang::Expr* barrier = barrier_sure_in(helper->getBody());
+    calls_followed_.erase(call);
+    return barrier;
+  }
+  if (const auto* loop = dyn_cast<clang::DoStmt>(statement)) return barrier_sure_in(loop->getBody());
+  if (condition_of(statement) || !isa<clang::CompoundStmt, clang::DeclStmt, clang::Expr>(statement)) return nullptr;
+  for (const clang::Stmt* part : statement->children()) {
+    if (const clang::Expr* barrier = barrier_sure_in(part)) return barrier;
+    if (!jumps_out_of(part).empty()) break;
+  }
+  return nullptr;
 }
 
 std::uint32_t Convergence::scope(const clang::Stmt* statement) {
@@ -125,7 +136,7 @@ bool Convergence::add_routes(const clang::SwitchStmt& choice) {
     for (const clang::Stmt* part : arm.statements) jumps += jumps_out_of(part).size();
     // The label alone has to tell which barrier comes first.
     if (jumps > (ends ? 1 : 0) && (!meets || next != 0)) return false;
-    if (meets && next != 0 && llvm::none_of(arm.statements, barrier_sure_in)) return false;
+    if (meets && next != 0 && llvm::none_of(arm.statements, [&](const auto* part) { return barrier_sure_in(part); })) return false;
     if (meets) next = ++found.barriers;
     for (const clang::SwitchCase* label : arm.labels) found.labels.emplace_back(label, next);
   }
@@ -162,11 +173,24 @@ void Convergence::delay_jumps(Stretch stretch, const Targets& targets) {
   // If the group disagrees all take the jump, and some would have no value to return.
   if (ways.size() == 1 && (ways[0].by != By::returning || function_.getReturnType()->isVoidType()))
     delay.sure_barrier = targets.at(ways[0]).sure_barrier;
+  if (ways.size() == 1) delay.waits_for_test = wait_for_test(delay, targets.at(ways[0]));
+  const bool needs_no_scope = delay.sure_barrier || delay.waits_for_test;
   for (const Way way : ways)
-    delay.ways.emplace_back(way, delay.sure_barrier || passes_nothing(way) ? 0 : scope_of_vote(way, targets.at(way)));
+    delay.ways.emplace_back(way, needs_no_scope || passes_nothing(way) ? 0 : scope_of_vote(way, targets.at(way)));
   for (const clang::Stmt* statement : stretch) {
     for (const clang::Stmt* jump : jumps_out_of(statement)) delays.by_jump[jump] = &delay;
   }
+}
+
+bool Convergence::wait_for_test(Delay& delay, const Target& target) {
+  if (!target.round_barrier || rounds.contains(target.statement)) return false;
+  if (!condition_of(target.statement)) {
+    delay.sure_barrier = target.round_barrier;
+    return false;
+  }
+  certain.erase(target.statement);
+  rounds[target.statement] = {&delay, target.round_barrier};
+  return true;
 }
 
 void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
@@ -174,9 +198,10 @@ void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
   if (body_of(statement)) {
     for (Target& target : llvm::make_second_range(targets)) {
       target.is_past_a_barrier = true;
-      target.sure_barrier = nullptr;
+      target.sure_barrier = target.round_barrier = nullptr;
     }
-    targets[{By::breaking}] = {statement, ++targets_made_, true};
+    targets[{By::breaking}] = {.statement = statement, .nearness = ++targets_made_, .is_past_a_barrier = true,
+                               .round_barrier = barrier_sure_in(body_of(statement))};
     targets[{By::continuing}] = {statement, ++targets_made_};
   } else if (isa<clang::SwitchStmt>(statement)) {
     targets[{By::breaking}] = {statement, ++targets_made_};
@@ -184,7 +209,7 @@ void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
   for (const clang::Stmt* part : statement->children()) visit(part, targets);
 }
 
-void Convergence::step_back(Targets& targets, Stretch stretch, bool meets) {
+void Convergence::step_back(Targets& targets, Stretch stretch, bool meets) const {
   std::size_t furthest = SIZE_MAX;
   const std::vector<Way> ways = ways_out_of(stretch);
   for (const Way way : ways) {
@@ -196,6 +221,7 @@ void Convergence::step_back(Targets& targets, Stretch stretch, bool meets) {
     target.is_past_a_jump = !barrier && (target.is_past_a_jump || furthest < target.nearness);
     target.is_past_a_barrier |= meets;
     if (meets || !ways.empty()) target.sure_barrier = barrier;
+    if (meets || !ways.empty()) target.round_barrier = nullptr;
   }
 }
 

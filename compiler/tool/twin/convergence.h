@@ -21,6 +21,16 @@ class Convergence {
     unsigned barriers = 0;
   };
 
+  /// A loop whose every round is sure to reach a barrier, and that only some may leave after their last one:
+  ///
+  ///     for (int i = 0; i < n; i++) { barrier(...); if (get_local_id(0) == 0) break; }
+  ///
+  /// That is wrong only if another round follows, so the vote on the `break` waits for the loop's own test.
+  struct Round {
+    const Delay* delay;
+    const clang::Expr* barrier;
+  };
+
   /// Numbers its scopes from `next_scope` on.
   Convergence(const clang::FunctionDecl& function, const Survey& survey, const Uniformity& uniformity,
               std::uint32_t& next_scope);
@@ -30,6 +40,8 @@ class Convergence {
   Delays delays;  ///< So that the whole group can vote on jumps.
   /// Branches that need no scope, with the barrier that their first side is sure to reach.
   std::map<const clang::Stmt*, const clang::Expr*> certain;
+
+  std::map<const clang::Stmt*, Round> rounds;  ///< By loop.
 
   /// A scope ends after its statement, or at it if that is a label. A loop's number plus 1 stands for one round.
   std::map<const clang::Stmt*, std::uint32_t> scopes;
@@ -45,6 +57,7 @@ class Convergence {
     bool is_past_a_barrier = false;
     bool is_past_a_jump = false;                ///< One that leads further, so that the group may never meet here.
     const clang::Expr* sure_barrier = nullptr;  ///< The next, if all that do not jump will reach it.
+    const clang::Expr* round_barrier = nullptr;  ///< The next after the loop's test, if nothing comes before that.
   };
   /// Where the jumps from some place lead. A label is missing if no scope can end there.
   using Targets = std::map<Way, Target>;
@@ -56,14 +69,16 @@ class Convergence {
   void visit_parts(const clang::Stmt* statement, Targets targets);
   void visit_block(const clang::CompoundStmt& block, Targets targets);
   /// Makes the targets those of the place before the stretch. `meets` tells that it has barriers or votes.
-  static void step_back(Targets& targets, Stretch stretch, bool meets);
+  void step_back(Targets& targets, Stretch stretch, bool meets) const;
   /// Single statements, apart from those whose jumps have to be delayed together.
   std::vector<Stretch> stretches_of(const clang::CompoundStmt& block);
   /// Null unless only some may take one of the jumps out of the statement.
   [[nodiscard]] const clang::Expr* condition_of_jump(const clang::Stmt* statement) const;
   void delay_jumps(Stretch stretch, const Targets& targets);
+  bool wait_for_test(Delay& delay, const Target& target);
   bool add_vote(const clang::Stmt* statement, const Targets& targets);
   bool add_routes(const clang::SwitchStmt& choice);
+  [[nodiscard]] const clang::Expr* barrier_sure_in(const clang::Stmt* statement) const;
   [[nodiscard]] bool has_barrier(const clang::Stmt* statement) const { return survey_.has_barrier(statement); }
   std::uint32_t scope(const clang::Stmt* statement);
   /// Counts a vote on whether to go this way.
@@ -74,6 +89,7 @@ class Convergence {
   const Uniformity& uniformity_;
   std::uint32_t& next_scope_;
   std::size_t targets_made_ = 0;
+  mutable std::set<const clang::CallExpr*> calls_followed_;
 };
 
 }  // namespace clsan::compiler

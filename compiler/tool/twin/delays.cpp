@@ -49,6 +49,7 @@ void FunctionRewriter::end_delay(const clang::Stmt* last, const Delay& delay) {
   if (!result.empty())
     prologue_ += "__typeof__(" + type.getAsString(context_.getPrintingPolicy()) + ") " + result + "; ";
   std::string after = name_in(delay, "end") + (delay.condition ? ":; " : ": CLSAN_FUNNEL; ");
+  if (delay.waits_for_test) return append(last, after + "if (" + name_in(delay, "way") + ") continue; ");
   const std::uint32_t site = delay.condition ? add_site(delay.condition) : 0;
   for (const auto& [index, way] : llvm::enumerate(delay.ways)) {
     const bool is_all_that_is_left = delay.always_jumps && index + 1 == delay.ways.size();
@@ -60,9 +61,19 @@ void FunctionRewriter::end_delay(const clang::Stmt* last, const Delay& delay) {
   append(last, after);
 }
 
+void FunctionRewriter::vote_on_round(const clang::Stmt* loop, const Convergence::Round& round) {
+  const std::string has_left = name_in(*round.delay, "way");
+  if (const auto* counted = llvm::dyn_cast<clang::ForStmt>(loop); counted && counted->getInc())
+    unit_.tokens.replace(counted->getInc(), has_left + " ? (void)0 : (void)(" + text(counted->getInc()) + ")");
+  const std::string stays = fresh("stays");
+  const std::uint32_t site = add_site(round.delay->condition);
+  replace(condition_of(loop), "const bool " + stays + " = !" + has_left + " && (" + text(condition_of(loop)) + "); " +
+                                  has_left + " = 0; " + insistence(site, add_site(round.barrier), stays));
+}
+
 void FunctionRewriter::append(const clang::Stmt* statement, const std::string& code) {
-  const clang::Stmt* parent = parents_->getParent(statement);
-  while (bare(parent) != parent) parent = parents_->getParent(parent);
+  const clang::Stmt* parent = parents_.getParent(statement);
+  while (bare(parent) != parent) parent = parents_.getParent(parent);
   if (!llvm::isa<clang::CompoundStmt>(parent)) return surround(with_attributes(statement), "", code);
   const TokenStream::Span span = whole_span(statement);
   unit_.tokens.replace(span, unit_.tokens.text(span) + code);

@@ -35,6 +35,9 @@ std::string saved(const std::string& name, const std::string& expression);
 /// The name of the variable that holds the bounds of a function's parameter.
 std::string bounds_of_parameter(unsigned index);
 
+/// An expression for the digest of an lvalue's first bytes. A null type stands for a private one.
+std::string digest_of(const std::string& lvalue, clang::QualType type, std::uint64_t size);
+
 /// Passes a helper the context, and the bounds of each argument that has some.
 void add_hidden_arguments(TokenStream& tokens, const clang::CallExpr& call, const std::string& context,
                           llvm::function_ref<std::string(const clang::Expr*)> bounds_of);
@@ -88,8 +91,7 @@ class FunctionRewriter {
     // The rest matters only to deep twins.
     clang::QualType whole;   ///< What it is accessed as, if that is one object.
     std::vector<bool> used;  ///< Empty if all are.
-    std::string value;       ///< The variable whose value is stored.
-    std::uint64_t value_size = 0;
+    std::string digest;      ///< Of the value that is stored, if that is known.
     bool is_atomic = false;
     bool may_be_uninitialised = false;  ///< As for an exchange, which is how kernels store atomically.
     IdleRead* idle = nullptr;
@@ -102,17 +104,24 @@ class FunctionRewriter {
   void assign_pointer(const clang::BinaryOperator& assignment, const std::string& companion);
   void call(const clang::CallExpr& call);
   void leave(const clang::ReturnStmt& statement);
-  void end_if_runaway(const clang::Stmt* loop);
   /// With its semicolon.
   [[nodiscard]] TokenStream::Span whole_span(const clang::Stmt* statement) const;
   void surround(const clang::Stmt* statement, const std::string& before, const std::string& after);
-  void keep_loop_hint(const clang::AttributedStmt& statement);
+
+  // loops.cpp
+  void finish_loop(const clang::Stmt* loop);
+  void end_if_runaway(const clang::Stmt* loop);
+  /// The pragma that is to stand before the loop, if any.
+  std::string take_loop_hint(const clang::Stmt* loop);
 
   // accesses.cpp
   void load(const clang::Expr* lvalue);
   void store(const clang::BinaryOperator& assignment);
+  /// Comes before the visit of its operands.
+  void note_if_copy(const clang::BinaryOperator& assignment);
+  void copy(const clang::BinaryOperator& assignment, const clang::Expr* from);
   void step(const clang::UnaryOperator& operation);
-  std::optional<Place> place(const clang::Expr* lvalue, Use use, const std::string& stored = "");
+  std::optional<Place> place(const clang::Expr* lvalue, Use use, const std::string& digest = "");
   bool is_proven(const clang::Expr* lvalue);
   bool is_in_its_array(const clang::ArraySubscriptExpr& element);
   std::uint32_t add_site(const clang::Expr* at);
@@ -168,6 +177,7 @@ class FunctionRewriter {
   void apply(const Delays& delays, const clang::Stmt* statement);
   void delay_jump(const clang::Stmt* jump, const Delay& delay);
   void end_delay(const clang::Stmt* last, const Delay& delay);
+  void vote_on_round(const clang::Stmt* loop, const Convergence::Round& round);
   void append(const clang::Stmt* statement, const std::string& code);
   /// Puts `keyword` in place of `return`, and `jump` after the statement.
   void leave_by(const clang::ReturnStmt& statement, const std::string& keyword, const std::string& jump);
@@ -187,7 +197,8 @@ class FunctionRewriter {
   bool starts_kernel_;
   std::optional<Convergence> convergence_;
   Delays funnels_;
-  std::optional<clang::ParentMap> parents_;
+  clang::ParentMap parents_;
+  std::set<const clang::Expr*> copied_;  ///< Structs that are read only to be assigned.
   std::set<const clang::Stmt*> lulls_;
   bool is_in_lull_ = false;
   std::map<const clang::Expr*, IdleRead> idle_reads_;

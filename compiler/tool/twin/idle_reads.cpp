@@ -32,11 +32,11 @@ void FunctionRewriter::note_if_idle(const clang::VarDecl& variable) {
         isa<clang::ReturnStmt, clang::GotoStmt, clang::BreakStmt, clang::ContinueStmt>(part) && follows(part);
     const auto* name = dyn_cast<clang::DeclRefExpr>(part);
     if (!name || name->getDecl() != &variable) return;
-    if (is_copy_to_local(part, *parents_)) {
+    if (is_copy_to_local(part, parents_)) {
       is_copied = true;
       return;
     }
-    while (part && !(condition_of(part) && follows(part))) part = parents_->getParent(part);
+    while (part && !(condition_of(part) && follows(part))) part = parents_.getParent(part);
     is_sure_to_be_used |= !part && !may_be_skipped;
   });
   if (!is_sure_to_be_used) idle_reads_[read] = {.is_copied = is_copied};

@@ -24,6 +24,7 @@ struct Delay {
   const clang::Expr* condition = nullptr;           ///< The first that decides on a jump, if there are votes.
   std::vector<std::pair<Way, std::uint32_t>> ways;  ///< Each with its vote's scope, or 0 for no vote.
   bool always_jumps = false;
+  bool waits_for_test = false;  ///< Its only way is a `break`, which is taken at the loop's next test.
   const clang::Expr* sure_barrier =
       nullptr;  ///< What those that do not take the only way will reach. It needs no scope.
 };

@@ -18,6 +18,15 @@ namespace {
 using clang::FunctionDecl;
 using llvm::dyn_cast;
 
+constexpr std::string_view kCompilers =
+#include "twin/compilers.cl.inc"
+    ;
+constexpr std::string_view kAtomics64 =
+#include "twin/atomics_64.cl.inc"
+    ;
+constexpr std::string_view kAtomics32 =
+#include "twin/atomics_32.cl.inc"
+    ;
 constexpr std::string_view kRuntime =
 #include "twin/runtime.cl.inc"
     ;
@@ -147,14 +156,17 @@ class UnitRewriter {
       code += "clsan->spare_id_bits = (uint4)(" + spare(required->getXDim()) + spare(required->getYDim()) +
               spare(required->getZDim()) + "0U);\n";
     }
+    code += "CLSAN_SEEM_TO_PART;\n";
     if (unit_.twin.is_deep) {
       code += "clsan_enter(clsan, clsan_arena, clsan_cells, clsan_plan, CLSAN_TRAITS_OF_" + kernel.getNameAsString() +
               ");\n";
     }
-    if (unit_.twin.is_deep || unit_.survey.needs_whole_group(kernel.getNameAsString())) code += "CLSAN_SEEM_TO_PART;\n";
     if (known.empty()) return code;
-    return code + "#if CLSAN_RESOLVES\nclsan_Bounds clsan_known[] = {" + llvm::join(known, ", ") +
-           "};\nclsan->known = clsan_known; clsan->known_global = " + std::to_string(known_global) +
+    // The entries are the same for all work-items, so a group may share them.
+    code += "#if CLSAN_RESOLVES\nCLSAN_TABLE clsan_Bounds clsan_known[" + std::to_string(known.size()) + "];\n";
+    for (const auto& [index, bounds] : llvm::enumerate(known))
+      code += "clsan_known[" + std::to_string(index) + "] = " + bounds + ";\n";
+    return code + "clsan->known = clsan_known; clsan->known_global = " + std::to_string(known_global) +
            "; clsan->known_all = " + std::to_string(known.size()) + ";\n#endif\n";
   }
 
@@ -292,10 +304,12 @@ std::string conclude(Progress& program) {
   macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) +
             define("CLSAN_FOR_GPU", request.is_for_gpu) +
             define("CLSAN_RECORDS_IN_PLACE", is_short && request.is_for_gpu);
-  if (!twin.is_deep) return macros + std::string(kRuntime);
+  const std::string runtime =
+      std::string(kCompilers) + std::string(request.has_64_bit_atomics ? kAtomics64 : kAtomics32) + std::string(kRuntime);
+  if (!twin.is_deep) return macros + runtime;
   if (twin.sites.size() > kMostDeepSites) throw Unsupported("it has more than 65,000 accesses");
   return macros + define("CLSAN_SITE_BITS", std::bit_width(twin.sites.size())) +
-         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) + std::string(kRuntime) + std::string(kShadowMemory) +
+         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) + runtime + std::string(kShadowMemory) +
          std::string(kWorkGroup);
 }
 

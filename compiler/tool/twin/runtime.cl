@@ -1,21 +1,6 @@
-// What every twin starts with. launch/fault_log.h holds the host's view of the log, and launch/twin_kernel.cpp fills
-// in the extents. It must build on every driver, from OpenCL C 1.2 and Clang 7 on.
+// Bounds, checks and the log of faults, which every twin has. launch/fault_log.h holds the host's view of the log, and
+// launch/twin_kernel.cpp fills in the extents. It follows compilers.cl and one of the files of atomics.
 
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-
-#define CLSAN_INLINE static inline __attribute__((always_inline))
-#define CLSAN_COLD static __attribute__((noinline, cold))
-// PoCL puts barriers into inlined loops that look uniform, which can take it for ever to compile, or go wrong.
-#define CLSAN_LOOPS static __attribute__((noinline))
-#if defined(POCL_DEVICE_ADDRESS_BITS) && !CLSAN_FOR_GPU
-// A place that the compiler neither removes nor copies. See funnels.h.
-#define CLSAN_FUNNEL __asm__ volatile("")
-// Never true. In a kernel with barriers PoCL adds its own to loops that it proves uniform, and after this it proves none.
-#define CLSAN_SEEM_TO_PART if (get_local_id(0) == ~clsan_launch) return
-#else
-#define CLSAN_FUNNEL
-#define CLSAN_SEEM_TO_PART
-#endif
 #define CLSAN_VALUE(expression) ((void)0, (expression))
 // PoCL accepts -cl-std=CL2.0 and yet has no generic address space.
 #define CLSAN_GENERIC_ADDRESS(pointer) \
@@ -42,8 +27,8 @@ typedef struct {
   global ulong* log;
   global uint* flag;
   ulong launch;
-  clsan_Bounds returned;      // Of the pointer that the last helper returned.
-  const clsan_Bounds* known;  // The kernel's global and constant memory, and then its local memory.
+  clsan_Bounds returned;                  // Of the pointer that the last helper returned.
+  const CLSAN_TABLE clsan_Bounds* known;  // The kernel's global and constant memory, and then its local memory.
   uint known_global, known_all;
   uint faults;
   uint4 spare_id_bits;
@@ -67,6 +52,7 @@ CLSAN_INLINE clsan_Bounds clsan_bounds(ulong base, ulong size, uint object) {
 #define CLSAN_NULL clsan_bounds(0, 0, CLSAN_NULL_OBJECT)
 
 CLSAN_INLINE ulong clsan_size(clsan_Bounds bounds) { return bounds.readable | bounds.writable; }
+CLSAN_INLINE ulong clsan_end(clsan_Bounds bounds) { return bounds.base + clsan_size(bounds); }
 
 // An extent is the bytes that may be read, those that may be written, and the pointer's offset.
 CLSAN_INLINE clsan_Bounds clsan_argument(ulong address, ulong4 extent, uint index) {
@@ -103,40 +89,47 @@ CLSAN_INLINE clsan_Bounds clsan_widen(clsan_Bounds bounds) {
 }
 
 // For a pointer that was stored or was a number: whatever it points into. It may be just past one thing and at the
-// start of the next, and then both are allowed.
-CLSAN_LOOPS clsan_Bounds clsan_find(const clsan_Bounds* known, uint begin, uint end, ulong address) {
-  clsan_Bounds found = CLSAN_UNKNOWN;
+// start of the next, and then both are allowed. The result has how many things there are, above the index of the one
+// that ends last, above that of the one that starts first. The table comes as a number, since PoCL inlines every
+// function that takes a pointer to local memory.
+CLSAN_LOOPS ulong clsan_find(size_t table, uint begin, uint end, ulong address) {
+  const CLSAN_TABLE clsan_Bounds* const known = (const CLSAN_TABLE clsan_Bounds*)table;
+  ulong count = 0;
+  uint first = 0, last = 0;
   for (uint i = begin; i < end; i++) {
-    const clsan_Bounds next = known[i];
-    if (address - next.base > clsan_size(next)) continue;
-    if (found.object == CLSAN_NULL_OBJECT) {
-      found = next;
-      continue;
-    }
-    const ulong base = found.base < next.base ? found.base : next.base;
-    const ulong found_end = found.base + clsan_size(found), next_end = next.base + clsan_size(next);
-    found = clsan_bounds(base, (found_end > next_end ? found_end : next_end) - base,
-                         base == found.base ? found.object : next.object);
+    if (address - known[i].base > clsan_size(known[i])) continue;
+    if (count == 0 || known[i].base < known[first].base) first = i;
+    if (count++ == 0 || clsan_end(known[i]) > clsan_end(known[last])) last = i;
   }
-  return found;
+  return count << 32 | last << 16 | first;
 }
 
 CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
-  const clsan_Bounds found = clsan_find(context->known, in_global ? 0 : context->known_global,
-                                        in_local ? context->known_all : context->known_global, address);
-  return address == 0 && !in_local && found.object == CLSAN_NULL_OBJECT ? CLSAN_NULL : found;
+  const ulong found = clsan_find((size_t)context->known, in_global ? 0 : context->known_global,
+                                 in_local ? context->known_all : context->known_global, address);
+  if (found >> 32 == 0) return address == 0 && !in_local ? CLSAN_NULL : CLSAN_UNKNOWN;
+  const clsan_Bounds first = context->known[found & 0xFFFF];
+  if (found >> 32 == 1) return first;
+  return clsan_bounds(first.base, clsan_end(context->known[found >> 16 & 0xFFFF]) - first.base, first.object);
 }
 
 enum { CLSAN_OUTSIDE, CLSAN_MISALIGNED, CLSAN_FORBIDDEN, CLSAN_RACE_OF_GROUPS, CLSAN_RACE_IN_GROUP, CLSAN_UNFENCED,
        CLSAN_EQUAL_WRITES, CLSAN_UNINIT, CLSAN_PARTLY_UNINIT, CLSAN_DIVERGED, CLSAN_COPY_DIFFERS, CLSAN_COPY_UNAWAITED,
-       CLSAN_OUT_OF_EPOCHS, CLSAN_FAULTS = 16 };
+       CLSAN_OUT_OF_EPOCHS, CLSAN_MISLED, CLSAN_FAULTS = 16 };
 enum { CLSAN_KEY, CLSAN_OWNER, CLSAN_SITE, CLSAN_OBJECT, CLSAN_SIZE, CLSAN_NEAREST, CLSAN_WHO, CLSAN_FARTHEST,
        CLSAN_COUNT, CLSAN_LAST, CLSAN_REPEATS, CLSAN_WORDS };
 enum { CLSAN_ENTRIES = 1024, CLSAN_HEADER = 2, CLSAN_ITEM_BITS = 40 };
 
-CLSAN_INLINE void clsan_raise(volatile global ulong* word, ulong value) {
+CLSAN_INLINE global uint* clsan_locks(global ulong* log) { return (global uint*)(log + CLSAN_HEADER + CLSAN_ENTRIES * CLSAN_WORDS); }
+
+CLSAN_INLINE void clsan_count(volatile global ulong* word) {
+  volatile global uint* const halves = (volatile global uint*)word;
+  if (atomic_inc(halves) == ~0U) atomic_inc(halves + 1);
+}
+
+CLSAN_INLINE void clsan_raise(global ulong* log, volatile global ulong* word, ulong value) {
   for (ulong seen = *word; seen < value;) {
-    const ulong was = atom_cmpxchg(word, seen, value);
+    const ulong was = clsan_swap(clsan_locks(log), word, seen, value);
     seen = was == seen ? value : was;
   }
 }
@@ -145,7 +138,7 @@ CLSAN_INLINE volatile global ulong* clsan_entry(global ulong* log, ulong key) {
   for (uint step = 0; step < CLSAN_ENTRIES; step++) {
     volatile global ulong* entry = log + CLSAN_HEADER + ((uint)(key >> 40) + step) % CLSAN_ENTRIES * CLSAN_WORDS;
     ulong held = entry[CLSAN_KEY];
-    if (held == 0) held = atom_cmpxchg(entry + CLSAN_KEY, 0UL, key);
+    if (held == 0) held = clsan_swap(clsan_locks(log), entry + CLSAN_KEY, 0UL, key);
     if (held == 0 || held == key) return entry;
   }
   return 0;
@@ -162,7 +155,7 @@ CLSAN_INLINE void clsan_record_in_place(global ulong* log, volatile global uint*
     return;
   }
   ulong owner = entry[CLSAN_OWNER];
-  if (owner == 0 && (owner = atom_cmpxchg(entry + CLSAN_OWNER, 0UL, launch)) == 0) {
+  if (owner == 0 && (owner = clsan_swap(clsan_locks(log), entry + CLSAN_OWNER, 0UL, launch)) == 0) {
     entry[CLSAN_SITE] = site_and_fault;
     entry[CLSAN_OBJECT] = object;
     entry[CLSAN_SIZE] = size;
@@ -170,22 +163,22 @@ CLSAN_INLINE void clsan_record_in_place(global ulong* log, volatile global uint*
   }
   if (owner != launch) {
     const ulong last = entry[CLSAN_LAST];
-    if (last < launch && atom_cmpxchg(entry + CLSAN_LAST, last, launch) == last) {
-      atom_inc(entry + CLSAN_REPEATS);
+    if (last < launch && clsan_swap(clsan_locks(log), entry + CLSAN_LAST, last, launch) == last) {
+      clsan_count(entry + CLSAN_REPEATS);
       *flag = (uint)launch;
     }
     return;
   }
-  atom_inc(entry + CLSAN_COUNT);
-  clsan_raise(entry + CLSAN_FARTHEST, rank);
+  clsan_count(entry + CLSAN_COUNT);
+  clsan_raise(log, entry + CLSAN_FARTHEST, rank);
   // The log starts as zeros, so minima are kept inverted. Some bits of the rank go with the work-item to tie the two.
-  clsan_raise(entry + CLSAN_NEAREST, ~rank);
+  clsan_raise(log, entry + CLSAN_NEAREST, ~rank);
   const ulong mine = ~((rank + 1) * mix >> CLSAN_ITEM_BITS << CLSAN_ITEM_BITS | item);
   for (bool settled = false; !settled;) {
     const ulong seen = entry[CLSAN_WHO];
     mem_fence(CLK_GLOBAL_MEM_FENCE);
     settled = entry[CLSAN_NEAREST] != ~rank || ((seen ^ mine) >> CLSAN_ITEM_BITS == 0 && seen >= mine) ||
-              atom_cmpxchg(entry + CLSAN_WHO, seen, mine) == seen;
+              clsan_swap(clsan_locks(log), entry + CLSAN_WHO, seen, mine) == seen;
   }
 }
 

@@ -170,7 +170,8 @@ CLSAN_LOOPS void clsan_touch(global ulong* log, global uint* flag, ulong launch,
                         clsan_who(step.set_aside == CLSAN_PEER ? mine : old, shape, first, in_local));
       }
       settled = step.word == seen ||
-                seen == (in_local ? atom_cmpxchg(local_cells + cell, seen, step.word) : atom_cmpxchg(arena + cell, seen, step.word));
+                seen == (in_local ? clsan_swap_local(clsan_locks(log), first, local_cells + cell, seen, step.word)
+                                  : clsan_swap(clsan_locks(log), arena + cell, seen, step.word));
       if (!settled || !step.fault || (fault && step.fault >= fault)) continue;
       fault = step.fault;
       where = at > offset ? at : offset;
@@ -192,6 +193,10 @@ CLSAN_LOOPS void clsan_touch(global ulong* log, global uint* flag, ulong launch,
   }
 }
 
+CLSAN_INLINE ulong clsan_swap_in_group(const clsan_Context* context, volatile local ulong* word, ulong expected, ulong value) {
+  return clsan_swap_local(clsan_locks(context->log), context->first, word, expected, value);
+}
+
 // The commonest step on a GPU, a read of a word of a tile, with plain stores: many lanes would queue for one atomic.
 // Of the lanes that store at once one wins. A near neighbour at the same site then leaves, in place of the digest, the
 // bits in which its id differs. There are no branches, as lanes that part here are slow to meet again.
@@ -209,11 +214,11 @@ CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, uint cell, ulong
 
 // The next commonest: a write to a word that nothing has used since the last barrier, or at all.
 CLSAN_INLINE bool clsan_write_first(const clsan_Context* context, ulong cell, ulong access, uint how, bool in_local) {
-  if (!in_local) return atom_cmpxchg(context->arena + cell, 0UL, access | CLSAN_BYTES) == 0;
+  if (!in_local) return clsan_swap(clsan_locks(context->log), context->arena + cell, 0UL, access | CLSAN_BYTES) == 0;
   volatile local ulong* const place = context->cells + (uint)cell;
   const ulong word = *place;
   return word < context->fenced_local && (!(how & CLSAN_NEEDS) || (word & CLSAN_WRITTEN) == CLSAN_WRITTEN) &&
-         atom_cmpxchg(place, word, access | CLSAN_BYTES | CLSAN_WRITTEN) == word;
+         clsan_swap_in_group(context, place, word, access | CLSAN_BYTES | CLSAN_WRITTEN) == word;
 }
 
 CLSAN_INLINE void clsan_touch_as(const clsan_Context* context, ulong access, uint how, clsan_Bounds bounds, ulong address,
@@ -227,22 +232,29 @@ CLSAN_INLINE ulong clsan_access(const clsan_Context* context, uint site, uint ho
   return (in_local ? context->now_local : context->now_global) | (ulong)site << clsan_site_shift(in_local) | (how & 3) * 0x15;
 }
 
-// Follows an access that is about to be performed. Bits 8 and up of `how` are the unit of `lanes`.
-CLSAN_INLINE bool clsan_track(const clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,
-                              uint size, ulong lanes, uint digest, bool is_outside) {
+CLSAN_INLINE void clsan_update_cells(const clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,
+                                     uint size, ulong lanes, uint digest, bool is_outside) {
   // Each branch costs a CPU driver's compiler far more than the call costs its device.
-  if (CLSAN_FOR_GPU && (is_outside || !(bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT)))) return true;
+  if (CLSAN_FOR_GPU && (is_outside || !(bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT)))) return;
   if (!CLSAN_FOR_GPU) bounds.mode &= is_outside ? CLSAN_IN_LOCAL : ~0U;
   const bool in_local = (bounds.mode & CLSAN_IN_LOCAL) != 0;
   const ulong access = clsan_access(context, site, how, in_local) | (ulong)digest << 13;
-  if (CLSAN_FOR_GPU && !CLSAN_SUB_GROUPS && (how & CLSAN_IS_WORD) &&
+  if (CLSAN_FOR_GPU && CLSAN_HAS_WIDE_ATOMICS && !CLSAN_SUB_GROUPS && (how & CLSAN_IS_WORD) &&
       bounds.mode == (CLSAN_FINDS_RACES | 2 | (in_local ? CLSAN_IN_LOCAL | CLSAN_FINDS_UNINIT : 0))) {
     const ulong cell = bounds.cells + (address - bounds.origin) / 4;
-    if ((how & 3) == 0 && in_local && (context->cells[(uint)cell] & CLSAN_WRITTEN) == CLSAN_WRITTEN) return true;
-    if ((how & 3) == CLSAN_PLAIN_READ && in_local && clsan_read_tile(context, (uint)cell, access)) return true;
-    if ((how & 3) == CLSAN_PLAIN_WRITE && clsan_write_first(context, cell, access, how, in_local)) return true;
+    if ((how & 3) == 0 && in_local && (context->cells[(uint)cell] & CLSAN_WRITTEN) == CLSAN_WRITTEN) return;
+    if ((how & 3) == CLSAN_PLAIN_READ && in_local && clsan_read_tile(context, (uint)cell, access)) return;
+    if ((how & 3) == CLSAN_PLAIN_WRITE && clsan_write_first(context, cell, access, how, in_local)) return;
   }
   clsan_touch_as(context, access, how, bounds, address, size, lanes);
+}
+
+// Follows an access that is about to be performed. Bits 8 and up of `how` are the unit of `lanes`.
+CLSAN_INLINE bool clsan_track(const clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,
+                              uint size, ulong lanes, uint digest, bool is_outside) {
+  const uint in_step = clsan_active_lanes();
+  clsan_update_cells(context, site, how, bounds, address, size, lanes, digest, is_outside);
+  clsan_wait_for_lanes(in_step);
   return true;
 }
 
@@ -268,15 +280,12 @@ CLSAN_INLINE bool clsan_is_outside(clsan_Bounds bounds, ulong address, ulong siz
   return address - bounds.base >= (room >= size ? room - size + 1 : 0);
 }
 
-CLSAN_LOOPS uint clsan_fold_bytes(const private uchar* value, uint size) {
-  uint folded = 0;
-  for (uint byte = 0; byte < size; byte++) folded = folded * 31 + value[byte];
-  return folded;
-}
-
-CLSAN_INLINE uint clsan_digest(const private uchar* value, uint size) {
-  return (size == 4 ? ((value[0] * 31U + value[1]) * 31 + value[2]) * 31 + value[3] : clsan_fold_bytes(value, size)) % 251 + 1;
-}
+// Of bytes in any address space. Unrolled, it does not force a private value into memory.
+#define CLSAN_DIGEST_OF(bytes, size) __extension__ ({                                                                  \
+    uint clsan_folded = 0;                                                                                             \
+    _Pragma("unroll") for (uint clsan_byte = 0; clsan_byte < size; clsan_byte++) clsan_folded = clsan_folded * 31 + (bytes)[clsan_byte]; \
+    clsan_folded % 251 + 1;                                                                                            \
+  })
 
 // One side of an async copy, whose elements the group shares out.
 CLSAN_INLINE void clsan_track_copy(const clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,

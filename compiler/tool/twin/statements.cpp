@@ -13,30 +13,6 @@ namespace clsan::compiler {
 using llvm::dyn_cast;
 using llvm::isa;
 
-namespace {
-
-/// As in `i < n`. A test such as `i >= 0` or `text[i] != 0` may hold for ever.
-bool counts_to_a_limit(const clang::Expr* condition) {
-  const auto* test = condition ? dyn_cast<clang::BinaryOperator>(condition->IgnoreParenImpCasts()) : nullptr;
-  if (!test) return false;
-  if (test->getOpcode() == clang::BO_LAnd)
-    return counts_to_a_limit(test->getLHS()) || counts_to_a_limit(test->getRHS());
-  const bool may_wrap = test->getOpcode() == clang::BO_GE && test->getLHS()->getType()->isUnsignedIntegerType();
-  return test->isRelationalOp() && named_variable(test->getLHS()) && !may_wrap;
-}
-
-/// Clang ignores the attributes between a loop's pragma and the loop, and leaves them out of the syntax tree.
-void drop_attributes_before(TokenStream& tokens, std::size_t loop) {
-  while (tokens.spelling(loop - 1) == ")") {
-    const std::size_t keyword = tokens.opening(loop - 1) - 1;
-    if (tokens.spelling(keyword) != "__attribute__" && tokens.spelling(keyword) != "__attribute") return;
-    tokens.replace({keyword, loop - 1}, "");
-    loop = keyword;
-  }
-}
-
-}  // namespace
-
 bool carries_bounds(clang::QualType type) { return type->isPointerType() || type->isImageType() || type->isSamplerT(); }
 
 // With a generic address space, one place has different numbers in different spaces. Generic ones are comparable.
@@ -58,6 +34,7 @@ FunctionRewriter::FunctionRewriter(Workpiece& unit, const clang::FunctionDecl& f
       context_(unit.frontend.context()),
       function_(function),
       starts_kernel_(starts_kernel),
+      parents_(function.getBody()),
       changes_(function.getBody()),
       ranges_(context_, changes_, largest_group) {}
 
@@ -77,7 +54,6 @@ std::string FunctionRewriter::rewrite() {
   }
   if (!unit_.is_for_gpu)
     funnels_ = find_funnels(function_, unit_.survey, convergence_ ? convergence_->delays : Delays{});
-  if (convergence_ || !funnels_.by_last.empty()) parents_.emplace(function_.getBody());
   traits.has_barriers = unit_.survey.needs_whole_group(link_name(function_));
   visit(function_.getBody());
   return prologue_;
@@ -119,6 +95,8 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
       visit(part);
     ranges_.inside(*loop, [&] { visit(loop->getBody()); });
   } else {
+    if (const auto* binary = dyn_cast<clang::BinaryOperator>(statement); binary && binary->getOpcode() == clang::BO_Assign)
+      note_if_copy(*binary);
     visit_children(statement);
   }
 
@@ -134,8 +112,6 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
     call(*called);
   } else if (const auto* exit = dyn_cast<clang::ReturnStmt>(statement)) {
     leave(*exit);
-  } else if (const auto* attributed = dyn_cast<clang::AttributedStmt>(statement)) {
-    keep_loop_hint(*attributed);
   } else if (const auto* assembly = dyn_cast<clang::AsmStmt>(statement)) {
     const auto is_pointer = [](const clang::Expr* input) { return input->getType()->isPointerType(); };
     const auto is_memory = [&](const clang::Expr* output) { return !is_proven(output); };
@@ -143,7 +119,7 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
   } else if (isa<clang::AtomicExpr>(statement)) {
     unknown();
   }
-  end_if_runaway(statement);
+  if (body_of(statement)) finish_loop(statement);
   if (convergence_) {
     vote(statement);
     apply(convergence_->delays, statement);
@@ -220,31 +196,6 @@ TokenStream::Span FunctionRewriter::whole_span(const clang::Stmt* statement) con
 void FunctionRewriter::surround(const clang::Stmt* statement, const std::string& before, const std::string& after) {
   const TokenStream::Span span = whole_span(statement);
   unit_.tokens.replace(span, "{ " + before + unit_.tokens.text(span) + after + " }");
-}
-
-void FunctionRewriter::end_if_runaway(const clang::Stmt* loop) {
-  const clang::Stmt* body = body_of(loop);
-  // A pragma cannot be put inside braces, and leaving a loop with a barrier would part the group.
-  if (!body || isa<clang::AttributedStmt>(body) || counts_to_a_limit(condition_of(loop))) return;
-  const auto* once = dyn_cast<clang::DoStmt>(loop);
-  if (unit_.survey.has_barrier(body) || (once && is_null(once->getCond()))) return;
-  surround(body, "if (clsan_has_run_away(clsan)) break; ", "");
-}
-
-void FunctionRewriter::keep_loop_hint(const clang::AttributedStmt& statement) {
-  const auto* hint = clang::getSpecificAttr<const clang::LoopHintAttr>(statement.getAttrs());
-  if (hint && body_of(statement.getSubStmt()))
-    drop_attributes_before(unit_.tokens, unit_.tokens.index(statement.getSubStmt()->getBeginLoc()));
-  // Unrolled, a deep twin takes minutes to compile and is no faster.
-  if (!hint || unit_.twin.is_deep) return;
-  std::string line = hint->getState() == clang::LoopHintAttr::Disable ? "#pragma unroll 1" : "#pragma unroll";
-  if (hint->getOption() == clang::LoopHintAttr::UnrollCount && hint->getValue()) {
-    line += " " + std::to_string(hint->getValue()->EvaluateKnownConstInt(context_).getExtValue());
-  } else if (hint->getOption() != clang::LoopHintAttr::Unroll) {
-    return;
-  }
-  if (statement.getAttrs().size() == 1 && body_of(statement.getSubStmt()))
-    unit_.tokens.add_directive(unit_.tokens.index(statement.getSubStmt()->getBeginLoc()), line);
 }
 
 }  // namespace clsan::compiler

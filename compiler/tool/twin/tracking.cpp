@@ -45,6 +45,13 @@ Lanes lanes_of(const std::vector<bool>& used) {
 
 }  // namespace
 
+std::string digest_of(const std::string& lvalue, clang::QualType type, std::uint64_t size) {
+  const std::string space = type.isNull() ? "private" : clang::Qualifiers::getAddrSpaceAsString(type.getAddressSpace());
+  // Only the generic address space need not be named, and PoCL accepts programs that have it without having it.
+  return "CLSAN_DIGEST_OF((const " + (space == "__generic" ? "" : space) + " uchar*)&" + lvalue + ", " +
+         std::to_string(std::min(size, kLargestDigested)) + ")";
+}
+
 bool FunctionRewriter::is_tracked(clang::QualType type) const {
   const clang::LangAS space = type.getAddressSpace();
   return unit_.twin.is_deep && space != clang::LangAS::opencl_private && space != clang::LangAS::Default;
@@ -91,10 +98,7 @@ std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& by
   if (bytes.size == 4 && bytes.alignment == 4 && lanes.bits == UINT64_MAX) how += " | CLSAN_IS_WORD";
   if (lanes.unit != 0) how += " | " + std::to_string(lanes.unit << 8);
 
-  const std::string digest = bytes.value.empty()
-                                 ? "0"
-                                 : "clsan_digest((const private uchar*)&" + bytes.value + ", " +
-                                       std::to_string(std::min(bytes.value_size, kLargestDigested)) + ")";
+  const std::string digest = bytes.digest.empty() ? "0" : bytes.digest;
   const std::string where = bytes.bounds + ", " + bytes.address;
   const std::string whole = has_spare_lane ? std::to_string(size_of(bytes.whole)) : "";
   const std::string size =

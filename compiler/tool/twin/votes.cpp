@@ -19,7 +19,7 @@ std::string insistence(std::uint32_t site, std::uint32_t barrier_site, const std
 }
 
 bool FunctionRewriter::is_outermost(const clang::Stmt* statement) const {
-  for (const clang::Stmt* part = statement; part; part = parents_->getParent(part)) {
+  for (const clang::Stmt* part = statement; part; part = parents_.getParent(part)) {
     if (convergence_->bypassed.contains(part) || (part != statement && convergence_->scopes.contains(part)))
       return false;
   }
@@ -36,6 +36,7 @@ void FunctionRewriter::vote(const clang::Stmt* statement) {
     const std::uint32_t site = add_site(condition);
     unit_.tokens.replace(condition, insistence(site, add_site(*barrier), text(condition)));
   }
+  if (const auto* round = in(convergence_->rounds)) vote_on_round(statement, *round);
   const auto* scope = in(convergence_->scopes);
   if (const auto* routes = in(convergence_->routes); routes && scope) vote_on_route(condition, *routes, *scope);
   if (scope) end_scope(statement, *scope);
@@ -75,7 +76,7 @@ void FunctionRewriter::end_scope(const clang::Stmt* statement, std::uint32_t sco
 
 // An attribute has to stay in front of its loop.
 const clang::Stmt* FunctionRewriter::with_attributes(const clang::Stmt* statement) const {
-  const clang::Stmt* parent = parents_->getParent(statement);
+  const clang::Stmt* parent = parents_.getParent(statement);
   return llvm::isa<clang::AttributedStmt>(parent) && unit_.tokens.has(parent->getBeginLoc()) ? parent : statement;
 }
 

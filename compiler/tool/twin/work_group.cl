@@ -42,30 +42,58 @@ CLSAN_INLINE void clsan_enter(clsan_Context* context, global ulong* arena, local
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-CLSAN_INLINE bool clsan_vote(clsan_Context* context, uint site, uint scope, bool taken) {
-  if (!(context->traits & CLSAN_VOTES) || context->apart) return taken;
+// 0 if the whole group has the same condition, and else 1 plus the place of a work-item that has the other.
+CLSAN_INLINE uint clsan_dissenter(clsan_Context* context, bool taken) {
   // Two pairs of ballots take turns, so that one barrier is enough.
   const ulong number = ++context->votes;
   volatile local ulong* const ballots = context->cells + CLSAN_BALLOTS + number % 2 * 2;
   ballots[taken] = number << 16 | context->place;
   barrier(CLK_LOCAL_MEM_FENCE);
   const ulong against = ballots[!taken];
-  if (against >> 16 == number && clsan_finds_divergence(context)) {
-    context->apart = scope;
-    context->parted_at = site;
-    context->absentee = against & 0xFFFF;
-  }
-  return taken;
+  return (against >> 16 == number) & clsan_finds_divergence(context) ? (against & 0xFFFF) + 1 : 0;
 }
 
-// For a branch whose first side is sure to reach the barrier. The group goes on together, on the other side.
+#if CLSAN_FOLLOWS_FIRST
+// The work-item is on one side of a branch. If that is not its own, the driver has sent it after the group's first,
+// past any barrier that it would have been blamed for.
+CLSAN_OPAQUE void clsan_check_side(global ulong* log, global uint* flag, ulong launch, uint site, ulong shape, uint first, uint place,
+                                   bool is_own_side) {
+  if (!is_own_side) clsan_record(log, flag, launch, site * CLSAN_FAULTS + CLSAN_MISLED, CLSAN_NULL_OBJECT, shape, first, first + place);
+}
+
+CLSAN_INLINE bool clsan_branch(const clsan_Context* context, uint site, bool taken) {
+  if (clsan_hide(taken)) {
+    clsan_check_side(context->log, context->flag, context->launch, site, context->shape, context->first, context->place, taken);
+    return true;
+  }
+  clsan_check_side(context->log, context->flag, context->launch, site, context->shape, context->first, context->place, !taken);
+  return false;
+}
+#else
+#define clsan_branch(context, site, taken) (taken)
+#endif
+
+CLSAN_INLINE bool clsan_vote(clsan_Context* context, uint site, uint scope, bool taken) {
+  if (!(context->traits & CLSAN_VOTES)) return taken;
+  if (!context->apart) {
+    const uint dissenter = clsan_dissenter(context, taken);
+    context->apart = dissenter ? scope : 0;
+    context->parted_at = site;
+    context->absentee = dissenter - 1;
+    CLSAN_FUNNEL;
+  }
+  return clsan_branch(context, site, taken);
+}
+
+// For a branch whose first side is sure to reach the barrier. Unless all take that side, all go on with the other.
 CLSAN_INLINE bool clsan_insist(clsan_Context* context, uint site, uint barrier_site, bool taken) {
-  if (context->apart) return taken;
-  clsan_vote(context, site, 1, taken);
-  const bool disagrees = context->apart != 0;
-  context->apart = 0;
-  if (disagrees && taken) clsan_blame(context, barrier_site, CLSAN_DIVERGED, site + 1, context->place, context->absentee);
-  return taken && !disagrees;
+  if (!(context->traits & CLSAN_VOTES)) return taken;
+  const uint dissenter = context->apart ? context->absentee + 1 : clsan_dissenter(context, taken);
+  if (dissenter && taken) {
+    clsan_blame(context, barrier_site, CLSAN_DIVERGED, (context->apart ? context->parted_at : site) + 1, context->place, dissenter - 1);
+  }
+  // Or the compiler branches on `taken` alone, and PoCL sends all the way of the first before any is blamed.
+  return clsan_hide(taken && !dissenter);
 }
 
 CLSAN_INLINE void clsan_rejoin(clsan_Context* context, uint scope) {
@@ -114,7 +142,7 @@ CLSAN_INLINE bool clsan_begin_copy(clsan_Context* context, uint site, ulong to, 
   const ulong mine = number << 44 | ((((to * mix + from) * mix + count) * mix + stride) * mix >> 34) << 14 | context->place;
   volatile local ulong* const slot = context->cells + CLSAN_COPIES + number % 8;
   ulong seen = *slot;
-  if (seen >> 44 < number) seen = atom_cmpxchg(slot, seen, mine);
+  if (seen >> 44 < number) seen = clsan_swap_in_group(context, slot, seen, mine);
   if (seen >> 44 == number && (seen ^ mine) >> 14 != 0) clsan_blame(context, site, CLSAN_COPY_DIFFERS, 0, context->place, seen & 0x3FFF);
   return true;
 }
@@ -138,7 +166,7 @@ CLSAN_INLINE void clsan_leave(const clsan_Context* context) {
   if (context->unawaited) clsan_blame(context, context->last_copy, CLSAN_COPY_UNAWAITED, 0, context->place, context->place);
   if (!(context->traits & CLSAN_COMPARES_TRAILS)) return;
   const ulong mine = (ulong)context->trail << 32 | context->last_barrier << 16 | 0x8000 | context->place;
-  const ulong first = atom_cmpxchg(context->cells + CLSAN_FIRST_TRAIL, 0UL, mine);
+  const ulong first = clsan_swap_in_group(context, context->cells + CLSAN_FIRST_TRAIL, 0UL, mine);
   if (first == 0 || (first ^ mine) >> 32 == 0) return;
   const bool went_further = (mine >> 32 & 0x3FFF) >= (first >> 32 & 0x3FFF);
   const ulong further = went_further ? mine : first, other = went_further ? first : mine;

@@ -1,0 +1,44 @@
+// What a twin has to tell particular drivers' compilers. All of clsan's device code must build on every driver, from
+// OpenCL C 1.2 and Clang 7 on.
+
+#define CLSAN_INLINE static inline __attribute__((always_inline))
+#define CLSAN_COLD static __attribute__((noinline, cold))
+// PoCL puts barriers into inlined loops that look uniform, which can take it for ever to compile, or go wrong.
+#define CLSAN_LOOPS static __attribute__((noinline))
+
+// PoCL runs a work-group as loops over its work-items, one from each barrier to the next. Where a branch decides which
+// barrier comes next, it sends all work-items the way of the first.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define CLSAN_FOLLOWS_FIRST 1
+// A call that the optimiser cannot see into, remove, copy or merge. PoCL 5 and 6 abort on inline assembly.
+#define CLSAN_OPAQUE static __attribute__((noinline, noduplicate, nomerge))
+CLSAN_OPAQUE bool clsan_hide(volatile bool value) { return value; }
+#define CLSAN_FUNNEL (void)clsan_hide(true)  // See funnels.h.
+// PoCL adds barriers of its own to the loops that it takes for uniform, and is often wrong about those of a twin. Its
+// search for uniform code ends at a branch with two sides whose condition depends on the work-item.
+#define CLSAN_SEEM_TO_PART \
+  volatile bool clsan_side; \
+  if (get_local_id(0) == ~clsan_launch) (void)clsan_hide(true); else clsan_side = true
+// It also keeps each private array once for every work-item of a group, all on one thread's stack.
+#define CLSAN_TABLE local
+#else
+#define CLSAN_FOLLOWS_FIRST 0
+#define clsan_hide(value) (value)
+#define CLSAN_FUNNEL
+#define CLSAN_SEEM_TO_PART
+#define CLSAN_TABLE private
+#endif
+
+// Kernels for NVIDIA often rely on a warp's lanes running in step. Since Volta, lanes that wait at the end of a branch
+// may go on alone if the others are in a loop with an atomic, as shadow memory's is. So they are made to wait.
+#ifdef __NV_CL_C_VERSION
+CLSAN_INLINE uint clsan_active_lanes(void) {
+  uint lanes;
+  __asm__ volatile("activemask.b32 %0;" : "=r"(lanes));
+  return lanes;
+}
+CLSAN_INLINE void clsan_wait_for_lanes(uint lanes) { __asm__ volatile("bar.warp.sync %0;" : : "r"(lanes) : "memory"); }
+#else
+CLSAN_INLINE uint clsan_active_lanes(void) { return 0; }
+CLSAN_INLINE void clsan_wait_for_lanes(uint lanes) {}
+#endif
