@@ -5,8 +5,8 @@ find_library(PUGIXML_ARCHIVE libpugixml.a REQUIRED)
 
 clsan_room(cli
   SOURCES capture.cpp check.cpp check_line.cpp child.cpp command_line.cpp diagnostic.cpp environment.cpp help.cpp
-          layer_list.cpp linker.cpp loader.cpp logs.cpp man_page.cpp manual.cpp program.cpp run.cpp scratch.cpp
-          source_file.cpp unchecked.cpp
+          layer_list.cpp linker.cpp loader.cpp logs.cpp man_page.cpp manual.cpp named_drivers.cpp program.cpp run.cpp
+          scratch.cpp source_file.cpp unchecked.cpp
           digest/command.cpp digest/junit.cpp digest/log_file.cpp digest/merger.cpp digest/place.cpp digest/prose.cpp
           digest/record.cpp digest/sarif.cpp digest/source_tree.cpp
           doctor/command.cpp doctor/setup.cpp doctor/trial.cpp
@@ -26,12 +26,15 @@ add_executable(clsan_probe doctor/probe.cpp)
 target_include_directories(clsan_probe PRIVATE ${PROJECT_BINARY_DIR}/rooms/cli)
 target_compile_definitions(clsan_probe PRIVATE
   CL_HPP_ENABLE_EXCEPTIONS CL_HPP_TARGET_OPENCL_VERSION=120 CL_HPP_MINIMUM_OPENCL_VERSION=120)
-target_link_libraries(clsan_probe PRIVATE OpenCL::OpenCL)
+clsan_embed(clsan_probe doctor/barriers.cl)
+target_link_libraries(clsan_probe PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+# The system's C++ runtime, once loaded, would shut out a driver that brings a newer one.
+target_link_options(clsan_probe PRIVATE -static-libstdc++ -static-libgcc)
 # It must get the loader that other programs get, wherever the build found one.
 set_target_properties(clsan_probe PROPERTIES
   OUTPUT_NAME clsan-probe RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/clsan SKIP_BUILD_RPATH ON)
 install(TARGETS clsan_probe RUNTIME DESTINATION libexec/clsan)
 add_dependencies(clsan clsan_probe)
 
-# Other distributions have older C++ runtimes. The probe uses the system's, as the drivers that it loads do.
+# Other distributions have older C++ runtimes.
 target_link_options(clsan PRIVATE -static-libstdc++ -static-libgcc)

@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 
 fs::path install_prefix() { return fs::canonical("/proc/self/exe").parent_path().parent_path(); }
 
+fs::path probe_path() { return install_prefix() / "libexec/clsan/clsan-probe"; }
+
 fs::path find_layer() {
   fs::path layer = install_prefix() / "lib/libclsan.so";
   const std::string shown = config::quote(layer.string());

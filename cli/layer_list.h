@@ -8,6 +8,9 @@ namespace clsan::cli {
 /// The folder above this executable's bin/.
 std::filesystem::path install_prefix();
 
+/// The OpenCL program that belongs to this executable; see doctor/probe.cpp.
+std::filesystem::path probe_path();
+
 /// The libclsan.so that belongs to this executable. Throws Failure.
 std::filesystem::path find_layer();
 

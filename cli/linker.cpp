@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "cli/capture.h"
@@ -33,6 +34,13 @@ std::vector<std::filesystem::path> libraries_of(const std::filesystem::path& pro
     if (end != std::string::npos && end > start) libraries.emplace_back(line.substr(start, end - start));
   }
   return libraries;
+}
+
+bool can_load(const std::filesystem::path& library) {
+  std::error_code missing;
+  if (!fits_linker_list(library)) return std::filesystem::exists(library, missing);
+  return std::ranges::any_of(libraries_of("/proc/self/exe", library),
+                             [&](const std::filesystem::path& path) { return path.filename() == library.filename(); });
 }
 
 bool fits_linker_list(const std::string& path) { return path.find_first_of(":; $") == std::string::npos; }

@@ -1,13 +1,13 @@
 #include "cli/loader.h"
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 #include <string>
 #include <vector>
 
 #include "cli/environment.h"
 #include "cli/linker.h"
+#include "cli/named_drivers.h"
+#include "config/loader_swap.h"
 
 namespace clsan::cli {
 namespace {
@@ -17,13 +17,7 @@ namespace fs = std::filesystem;
 constexpr const char* kSoname = "libOpenCL.so.1";
 constexpr const char* kLinkName = "libOpenCL.so";
 
-std::string contents(const fs::path& file) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(file, std::ios::binary).rdbuf();
-  return std::move(bytes).str();
-}
-
-bool ignores_layers(const fs::path& loader) { return !loader.empty() && !loads_layers(loader); }
+bool ignores_layers(const fs::path& loader) { return !loader.empty() && !config::loads_layers(loader); }
 
 // Empty if there is none. A loader bundled under a name of its own, as in PyOpenCL's wheel, is not ours to replace.
 fs::path loader_of(const fs::path& program, const std::string& preload = {}) {
@@ -39,8 +33,20 @@ fs::path choose_replacement(std::vector<fs::path> candidates) {
   for (const std::string& directory : split_list(join_lists(directories, variable("LD_LIBRARY_PATH")))) {
     candidates.push_back(fs::path(directory) / kSoname);
   }
-  const auto found = std::ranges::find_if(candidates, loads_layers);
+  const auto found = std::ranges::find_if(candidates, config::loads_layers);
   return found != candidates.end() ? fs::absolute(*found) : fs::path();
+}
+
+void announce_replacement(const fs::path& loader, const std::vector<fs::path>& default_loaders) {
+  auto swap = config::LoaderSwap::from_environment();
+  // Under another clsan command, this one sees that command's replacement as the default.
+  if (swap.replacement_folders.empty()) {
+    for (const fs::path& original : default_loaders) {
+      if (!original.empty()) swap.default_loaders.push_back(fs::absolute(original));
+    }
+  }
+  swap.replacement_folders.push_back(loader.parent_path());
+  swap.put_in_environment();
 }
 
 fs::path put_first_on_library_path(const fs::path& loader, const fs::path& directory) {
@@ -52,7 +58,7 @@ fs::path put_first_on_library_path(const fs::path& loader, const fs::path& direc
 
 // Preloading into a program that only might use OpenCL could put a second loader beside one that it bundles.
 bool asks_for_loader(const fs::path& program) {
-  return !loader_of(program).empty() || contents(program).find(kSoname) != std::string::npos;
+  return !loader_of(program).empty() || config::binary_holds(program, kSoname);
 }
 
 void preload(const fs::path& loader) {
@@ -68,22 +74,19 @@ fs::path loader_linked_or_opened_by(const fs::path& program) {
   return linked.empty() ? loader_of(program, kSoname) : linked;
 }
 
-// Trying the loader instead would start the drivers. It must both read the variable and look up a layer's entry point.
-bool loads_layers(const fs::path& loader) {
-  const std::string bytes = contents(loader);
-  return bytes.find("OPENCL_LAYERS") != std::string::npos && bytes.find("clInitLayer") != std::string::npos;
-}
-
 std::optional<fs::path> arrange_loader(const fs::path& program, const fs::path& scratch) {
   // No loader lies on this executable's own search path, so it stands in for scripts and child processes.
   const fs::path self = "/proc/self/exe";
-  const std::vector in_use{loader_linked_or_opened_by(program), loader_of(self, kSoname), loader_of(self, kLinkName)};
+  const std::vector defaults{loader_of(self, kSoname), loader_of(self, kLinkName)};
+  const std::vector in_use{loader_linked_or_opened_by(program), defaults[0], defaults[1]};
   const auto unfit = std::ranges::find_if(in_use, ignores_layers);
   if (unfit == in_use.end()) return std::nullopt;
 
   const fs::path replacement = choose_replacement(in_use);
   if (replacement.empty()) return *unfit;
   const fs::path link = put_first_on_library_path(replacement, scratch / "lib");
+  announce_replacement(link, defaults);
+  register_named_drivers_if_needed(scratch / "vendors");
 
   // DT_RPATH outranks LD_LIBRARY_PATH.
   fs::path remaining = loader_linked_or_opened_by(program);
@@ -92,6 +95,7 @@ std::optional<fs::path> arrange_loader(const fs::path& program, const fs::path& 
   const fs::path preloaded = fits_linker_list(replacement) ? replacement : link;
   if (!asks_for_loader(program) || ignores_layers(loader_of(program, preloaded))) return remaining;
   preload(preloaded);
+  announce_replacement(preloaded, defaults);
   return std::nullopt;
 }
 

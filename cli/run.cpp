@@ -9,6 +9,7 @@
 #include "cli/unchecked.h"
 #include "config/paths.h"
 #include "config/session.h"
+#include "config/standard_error.h"
 #include "report/suppressions.h"
 
 namespace clsan::cli {
@@ -41,6 +42,7 @@ Ending execute(const RunProgram& request) {
   set_variable(config::kSessionVariable, session.path());
   if (options.mode != config::Mode::fast) bypass_binary_caches();
 
+  const config::StandardErrorLender lender(session);
   Ending ending = run_child(program, request.command);
 
   const bool loaded = session.reached(config::Milestone::layer_loaded);

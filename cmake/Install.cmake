@@ -11,7 +11,10 @@ set(man_page ${PROJECT_BINARY_DIR}/clsan.1)
 add_custom_command(OUTPUT ${man_page}
   COMMAND ${CMAKE_COMMAND} -E env --unset=CLSAN_OPTIONS $<TARGET_FILE:clsan> --help-man > ${man_page}
   DEPENDS clsan VERBATIM)
-add_custom_target(clsan_man_page ALL DEPENDS ${man_page})
+
+# Everything that `cmake --install` copies.
+add_custom_target(clsan_product ALL DEPENDS ${man_page})
+add_dependencies(clsan_product clsan clsan_layer clsan_compiler_tool)
 install(FILES ${man_page} DESTINATION share/man/man1)
 
 set(documents share/doc/clsan)

@@ -1,1 +1,3 @@
-clsan_room(config SOURCES options.cpp paths.cpp session.cpp table.cpp text.cpp values.cpp)
+clsan_room(config
+  SOURCES loader_swap.cpp options.cpp paths.cpp session.cpp standard_error.cpp table.cpp text.cpp values.cpp
+  USES Threads::Threads)

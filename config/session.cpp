@@ -20,6 +20,8 @@ namespace {
 
 char mark(Milestone milestone) { return static_cast<char>('A' + static_cast<int>(milestone)); }
 
+}  // namespace
+
 // A copy, because the program may clear its environment; an array, because exit handlers and signal handlers use it.
 const char* session_file() noexcept {
   static const auto path = [] {
@@ -29,8 +31,6 @@ const char* session_file() noexcept {
   }();
   return path.data();
 }
-
-}  // namespace
 
 void announce(Milestone milestone) noexcept {
   if (!under_command()) return;

@@ -16,6 +16,9 @@ void announce(Milestone milestone) noexcept;
 /// Whether a clsan command started this process. It then has emptied the shared logs.
 bool under_command() noexcept;
 
+/// The file of that command's session. Empty without one.
+const char* session_file() noexcept;
+
 /// The command's end. Processes find the file by name, in kSessionVariable, because a descriptor would not survive
 /// launchers that close what they inherit.
 class Session {

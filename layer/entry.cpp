@@ -1,13 +1,17 @@
 // What ICD loaders call. ocl-icd and older Khronos loaders use clInitLayer; newer ones the other two.
 
 #include <CL/cl_layer.h>
+#include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "config/text.h"
 #include "interceptors/call.h"
 #include "interceptors/install.h"
+#include "layer/dispatch_table.h"
+#include "layer/original_loader.h"
 #include "layer/process.h"
 #include "shadow/driver.h"
 
@@ -17,17 +21,29 @@ namespace {
 
 using namespace clsan;
 
-constexpr cl_uint kEntries = sizeof(cl_icd_dispatch) / sizeof(void*);
 constexpr int kBadSetUp = 2;
 
 constinit cl_icd_dispatch hooks{};
 constinit bool attached = false;
 
-cl_int attach(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_ret,
+void connect_to_loader(const void* caller, cl_icd_dispatch& below) {
+  Dl_info loader{};
+  if (dladdr(caller, &loader) == 0) return;
+  // ocl-icd tells layers nothing when the program closes it, and clsan calls it from callbacks and at exit.
+  dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  if (const auto original = layer::original_loader(loader.dli_fname); !original.empty()) {
+    layer::route_through(original, below);
+  }
+  // The program must not find an error of clsan's there.
+  dlerror();
+}
+
+/// `caller` is an address in the loader. The table need not lie there, as it may be another layer's.
+cl_int attach(const void* caller, cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_ret,
               const cl_icd_dispatch** table_ret) noexcept {
   if (!target || !entries_ret || !table_ret) return CL_INVALID_VALUE;
   // There is one record of the driver, so a second loader in the process goes without the layer.
-  if (attached || entries < kEntries) {
+  if (attached || entries < layer::kFewestEntries) {
     report::attempt([] { report::note({"Calls through a second or an outdated ICD loader are not checked."}); });
     return CL_INVALID_VALUE;
   }
@@ -38,9 +54,11 @@ cl_int attach(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_r
     _exit(kBadSetUp);
   }
   attached = true;
-  hooks = shadow::driver() = *target;
+  shadow::driver() = layer::complete_table(target, entries);
+  report::attempt([&] { connect_to_loader(caller, shadow::driver()); });
+  hooks = shadow::driver();
   interceptors::install(hooks);
-  *entries_ret = kEntries;
+  *entries_ret = std::min(entries, layer::kEntries);
   *table_ret = &hooks;
   return CL_SUCCESS;
 }
@@ -56,13 +74,13 @@ CLSAN_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info name, size_t size, 
 
 CLSAN_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_ret,
                                             const cl_icd_dispatch** table_ret) {
-  return attach(entries, target, entries_ret, table_ret);
+  return attach(__builtin_return_address(0), entries, target, entries_ret, table_ret);
 }
 
 CLSAN_EXPORT cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch* target,
                                                           cl_uint* entries_ret, const cl_icd_dispatch** table_ret,
                                                           const cl_properties* /*properties*/) {
-  return attach(entries, target, entries_ret, table_ret);
+  return attach(__builtin_return_address(0), entries, target, entries_ret, table_ret);
 }
 
 CLSAN_EXPORT cl_int CL_API_CALL clDeinitLayer() {

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "config/paths.h"
+#include "config/standard_error.h"
 #include "config/text.h"
 
 namespace clsan::report {
@@ -93,14 +94,19 @@ Output::Output(std::string pattern) : pattern_(std::move(pattern)) {
 Output::~Output() { close(); }
 
 void Output::write(std::string_view bytes) {
-  if (const int error = write_all(usable_descriptor(), bytes)) {
+  const config::Descriptor borrowed = pattern_.empty() ? config::borrow_standard_error() : config::Descriptor{};
+  if (const int error = write_all(borrowed ? borrowed.get() : usable_descriptor(), bytes)) {
     const std::string name = pattern_.empty() ? "standard error" : path_.string();
     throw std::system_error(error, std::generic_category(), "cannot write to " + name);
   }
 }
 
 bool Output::is_terminal() const {
-  return (pattern_.empty() && isatty(STDERR_FILENO) == 1) || (is_our_file(descriptor_) && isatty(descriptor_) == 1);
+  if (pattern_.empty()) {
+    if (const config::Descriptor borrowed = config::borrow_standard_error()) return isatty(borrowed.get()) == 1;
+    if (isatty(STDERR_FILENO) == 1) return true;
+  }
+  return is_our_file(descriptor_) && isatty(descriptor_) == 1;
 }
 
 void Output::after_fork() {

@@ -18,7 +18,8 @@ std::system_error cannot_open(const std::filesystem::path& log, int error);
 /// checked before each write, so nothing lands in a file of the program's. Not thread-safe.
 class Output {
  public:
-  /// The file that is standard error now.
+  /// The clsan command's standard error while there is such a command, and otherwise the file that is this process's
+  /// now.
   Output();
   /// The file that a path with %p and the like names now. Throws cannot_open(), or config::Error for a variable that
   /// is not set.

@@ -8,6 +8,7 @@
 
 #include "cli/doctor/setup.h"
 #include "cli/doctor/trial.h"
+#include "cli/layer_list.h"
 #include "cli/program.h"
 #include "cli/scratch.h"
 #include "config/session.h"
@@ -53,19 +54,20 @@ config::Options trial_options(const config::Options& users, config::Mode mode) {
 }
 
 void examine(const Diagnose& request, Chart& chart) {
-  const auto program = request.program ? find_program(*request.program) : doctor::probe_path();
+  const auto program = request.program ? find_program(*request.program) : probe_path();
   const Scratch scratch;
   if (!chart.add("install", doctor::examine_installation())) return;
+  const std::vector<std::string> driver_notes = doctor::unusable_drivers();
+  const doctor::Trials trials(scratch.path());
   if (!chart.add("loader", doctor::examine_loader(program, scratch.path()))) return;
-  for (const std::string& note : doctor::unusable_drivers()) Chart::row("driver", "note", note);
+  for (const std::string& note : driver_notes) Chart::row("driver", "note", note);
 
-  const auto [devices, verdict] = doctor::list_devices();
+  const auto [devices, verdict] = trials.list_devices();
   if (!chart.add("devices", verdict)) return;
   for (std::size_t device = 0; device < devices.size(); ++device) {
     std::cout << '\n' << config::printable(devices[device]) << '\n' << std::flush;
     for (const config::Mode mode : {config::Mode::fast, config::Mode::precise, config::Mode::deep}) {
-      chart.add(fmt::format("  {}", config::name(mode)),
-                doctor::try_overflow(device, trial_options(request.options, mode), scratch.path()));
+      chart.add(fmt::format("  {}", config::name(mode)), trials.try_mode(device, trial_options(request.options, mode)));
     }
   }
 }

@@ -9,8 +9,6 @@
 /// What can be told from files alone.
 namespace clsan::cli::doctor {
 
-std::filesystem::path probe_path();
-
 /// Whether clsan's own parts are in place.
 Verdict examine_installation();
 

@@ -6,11 +6,10 @@
 #include <cstring>
 #include <sstream>
 
-#include "cli/capture.h"
 #include "cli/digest/log_file.h"
 #include "cli/doctor/probe.h"
-#include "cli/doctor/setup.h"
 #include "cli/environment.h"
+#include "cli/layer_list.h"
 #include "config/paths.h"
 #include "config/text.h"
 
@@ -20,6 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxEvidence = 12;
+constexpr const char* kFixForNoTwin =
+    "see the note above; --keep-twins=DIR saves the driver's log, and --mode=fast needs no twin";
 
 std::vector<std::string> lines_of(const std::string& text) {
   std::vector<std::string> lines;
@@ -37,6 +38,7 @@ Verdict problem(std::string text, std::string fix, const Captured& run) {
 }
 
 std::string failure_of(const Ending& ending) {
+  if (ending.status == probe::kWrongResult) return "gave wrong results";
   if (ending.signal == SIGALRM) return "did not finish in " + config::counted(probe::kSecondsAllowed, "second");
   return ending.signal != 0 ? std::string("died: ") + ::strsignal(ending.signal) : "failed";
 }
@@ -44,7 +46,8 @@ std::string failure_of(const Ending& ending) {
 struct Observed {
   bool caught = false;
   bool loaded = false;
-  bool instrumented = false;
+  bool has_findings = false;
+  bool only_twins = false;
 };
 
 Observed observe(const fs::path& log) {
@@ -52,11 +55,13 @@ Observed observe(const fs::path& log) {
   if (!fs::exists(log)) return observed;
   digest::read_log(log, [&](const digest::Record& record, std::uint64_t /*line*/) {
     if (const auto* logged = std::get_if<digest::LoggedFinding>(&record.content)) {
+      observed.has_findings = true;
       observed.caught |= logged->finding.kind == report::Kind::oob_write &&
                          logged->finding.offset == std::int64_t{probe::kCells * sizeof(std::int32_t)};
     } else if (const auto* summary = std::get_if<digest::LoggedSummary>(&record.content)) {
       observed.loaded = true;
-      observed.instrumented = summary->counts.launches_instrumented > 0;
+      const digest::Counts& counts = summary->counts;
+      observed.only_twins = counts.launches > 0 && counts.launches_instrumented == counts.launches;
     }
   });
   return observed;
@@ -64,8 +69,22 @@ Observed observe(const fs::path& log) {
 
 }  // namespace
 
-Devices list_devices() {
-  const Captured run = capture({probe_path()}, environ, Errors::with_output);
+struct Trials::Run {
+  Captured process;
+  Observed observed;
+};
+
+Trials::Trials(fs::path scratch) : scratch_(std::move(scratch)) {
+  for (char** entry = environ; *entry != nullptr; ++entry) bare_environment_.emplace_back(*entry);
+}
+
+Captured Trials::run_bare(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), probe_path());
+  return capture(arguments, c_strings(bare_environment_).data(), Errors::with_output);
+}
+
+Devices Trials::list_devices() const {
+  const Captured run = run_bare({});
   Devices devices;
   for (const std::string& line : lines_of(run.output)) {
     if (line.starts_with(probe::kDevicePrefix)) devices.names.push_back(line.substr(std::strlen(probe::kDevicePrefix)));
@@ -84,32 +103,56 @@ Devices list_devices() {
   return devices;
 }
 
-Verdict try_overflow(std::size_t device, config::Options options, const fs::path& scratch) {
-  const fs::path log = scratch / "trial.jsonl";
+Trials::Run Trials::run_checked(const char* task, std::size_t device, config::Options options) const {
+  const fs::path log = scratch_ / "trial.jsonl";
   fs::remove(log);
   options.json = config::literal_pattern(log.string());
   options.error_exitcode = 0;
   set_variable(config::kOptionsVariable, config::serialize(options));
-  const Captured run = capture({fs::canonical("/proc/self/exe"), "--", probe_path(), std::to_string(device)}, environ,
-                               Errors::with_output);
+  const std::vector<std::string> command{fs::canonical("/proc/self/exe"), "--", probe_path(), task,
+                                         std::to_string(device)};
+  return {capture(command, environ, Errors::with_output), observe(log)};
+}
 
+std::optional<Verdict> Trials::try_overflow(std::size_t device, const config::Options& options) const {
+  const auto [run, observed] = run_checked(probe::kOverflow, device, options);
   if (run.ending.status != 0) {
     return problem("the trial " + failure_of(run.ending),
                    "check that the device is free and that OpenCL programs run on it without clsan; if they do, "
                    "report this output as a bug in clsan",
                    run);
   }
-  const Observed observed = observe(log);
   if (!observed.loaded) {
     return problem("the layer did not load",
                    "look for a library that 'ldd lib/libclsan.so' does not find, and check the loader above", run);
   }
-  if (options.mode != config::Mode::fast && !observed.instrumented) {
-    return problem("the kernel ran without a twin",
-                   "see the note above; --keep-twins=DIR saves the driver's log, and --mode=fast needs no twin", run);
+  if (options.mode != config::Mode::fast && !observed.only_twins) {
+    return problem("the kernel ran without a twin", kFixForNoTwin, run);
   }
   if (!observed.caught) return problem("missed the planted overflow", "report this output as a bug in clsan", run);
-  return {"caught the planted overflow"};
+  return std::nullopt;
+}
+
+std::optional<Verdict> Trials::try_barriers(std::size_t device, const config::Options& options) const {
+  const auto [run, observed] = run_checked(probe::kBarriers, device, options);
+  const char* fix = "report this output as a bug in clsan, and do not rely on this mode on this device";
+  if (run.ending.status != 0) {
+    const Captured bare = run_bare({probe::kBarriers, std::to_string(device)});
+    if (bare.ending.status == 0) return problem("kernels with barriers " + failure_of(run.ending), fix, run);
+    return problem("kernels with barriers " + failure_of(bare.ending) + ", even without clsan",
+                   "update this device's driver, or report this output to its makers", bare);
+  }
+  if (observed.has_findings) return problem("correct kernels with barriers drew a report", fix, run);
+  if (options.mode != config::Mode::fast && !observed.only_twins) {
+    return problem("a kernel with barriers ran without a twin", kFixForNoTwin, run);
+  }
+  return std::nullopt;
+}
+
+Verdict Trials::try_mode(std::size_t device, const config::Options& options) const {
+  if (auto found = try_overflow(device, options)) return *found;
+  if (auto found = try_barriers(device, options)) return *found;
+  return {"caught the planted overflow; kernels with barriers gave the right results"};
 }
 
 }  // namespace clsan::cli::doctor

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "cli/capture.h"
 #include "cli/doctor/verdict.h"
 #include "config/options.h"
 
@@ -15,9 +17,27 @@ struct Devices {
   Verdict verdict;
 };
 
-Devices list_devices();
+class Trials {
+ public:
+  /// Remembers the environment for the runs without clsan, so make it before the loader is arranged.
+  explicit Trials(std::filesystem::path scratch);
 
-/// Whether clsan, with these options, catches the overflow that the probe plants on that device.
-Verdict try_overflow(std::size_t device, config::Options options, const std::filesystem::path& scratch);
+  [[nodiscard]] Devices list_devices() const;
+
+  /// Whether clsan, with these options, catches a planted overflow on that device, and leaves correct kernels with
+  /// barriers as they are.
+  [[nodiscard]] Verdict try_mode(std::size_t device, const config::Options& options) const;
+
+ private:
+  struct Run;
+
+  [[nodiscard]] Captured run_bare(std::vector<std::string> arguments) const;
+  [[nodiscard]] Run run_checked(const char* task, std::size_t device, config::Options options) const;
+  [[nodiscard]] std::optional<Verdict> try_overflow(std::size_t device, const config::Options& options) const;
+  [[nodiscard]] std::optional<Verdict> try_barriers(std::size_t device, const config::Options& options) const;
+
+  std::filesystem::path scratch_;
+  std::vector<std::string> bare_environment_;
+};
 
 }  // namespace clsan::cli::doctor

@@ -37,7 +37,7 @@ target_compile_options(clsan_compiler_tool PRIVATE -O1 -g0 -fno-sanitize=all $<$
 target_link_libraries(clsan_compiler_tool PRIVATE
   clsan_compiler_protocol ${clang_archives} ${llvm_archives} ${CLSAN_ZLIB_ARCHIVE} ${CLSAN_ZSTD_ARCHIVE}
   Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(clsan_compiler_tool PRIVATE -fuse-ld=gold -Wl,--gc-sections -s -static-libstdc++ -static-libgcc)
+target_link_options(clsan_compiler_tool PRIVATE -Wl,--gc-sections -s -static-libstdc++ -static-libgcc)
 set_target_properties(clsan_compiler_tool PROPERTIES
   OUTPUT_NAME clsan-compiler RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/clsan)
 install(TARGETS clsan_compiler_tool RUNTIME DESTINATION libexec/clsan)

@@ -18,9 +18,11 @@ target_compile_options(run_kernel PRIVATE -g)
 target_link_libraries(run_kernel PRIVATE OpenCL::OpenCL)
 
 clsan_pytest(Command.Doctor doctor_test.py)
+clsan_pytest(Command.Loaders loaders_test.py)
 clsan_pytest(Command.ManyProcesses processes_test.py)
 clsan_pytest(Command.Report report_test.py)
 clsan_pytest(Command.ReportFormats report_formats_test.py)
+clsan_pytest(Command.StandardError standard_error_test.py)
 
 function(fake_loader folder name)
   add_library(loader_${folder} SHARED programs/fake_loader.c)
@@ -51,3 +53,41 @@ which_loader(opened_rpath ${rpath}/without_layers)
 if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
   which_loader(asan loader_without_layers ${rpath}/without_layers -fsanitize=address)
 endif()
+
+add_library(khronos_like_loader SHARED programs/khronos_like_loader.c)
+set_target_properties(khronos_like_loader PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY khronos_like)
+target_link_libraries(khronos_like_loader PRIVATE clsan_opencl_headers ${CMAKE_DL_LIBS})
+
+function(fake_driver name gpus)
+  add_library(driver_${name} MODULE programs/fake_driver.c)
+  target_compile_definitions(driver_${name} PRIVATE NAME="${name}" GPUS=${gpus})
+  target_link_libraries(driver_${name} PRIVATE clsan_opencl_headers)
+endfunction()
+
+fake_driver(none 0)
+fake_driver(one 1)
+fake_driver(two 2)
+
+# opencl_program(<name> <source> <link item>...) makes a program with no search path but what the items give it.
+function(opencl_program name source)
+  add_executable(${name} programs/${source})
+  set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
+  target_link_libraries(${name} PRIVATE clsan_opencl_headers ${ARGN})
+endfunction()
+
+opencl_program(attach_layer attach_layer.c ${CMAKE_DL_LIBS})
+opencl_program(close_loader close_loader.c ${CMAKE_DL_LIBS})
+opencl_program(list_platforms list_platforms.c khronos_like_loader)
+opencl_program(list_platforms_rpath list_platforms.c khronos_like_loader ${rpath}/khronos_like)
+opencl_program(list_platforms_runpath list_platforms.c khronos_like_loader
+  -Wl,--enable-new-dtags,-rpath,${CMAKE_CURRENT_BINARY_DIR}/khronos_like)
+
+# Two drivers that each bring a version of one library. The old version lacks what the other driver needs.
+foreach(age old new)
+  add_library(runtime_${age} SHARED programs/fake_runtime.c)
+  set_target_properties(runtime_${age} PROPERTIES OUTPUT_NAME runtime LIBRARY_OUTPUT_DIRECTORY runtime_${age})
+  fake_driver(${age} 1)
+  target_compile_definitions(driver_${age} PRIVATE NEEDS=${age}_feature)
+  target_link_libraries(driver_${age} PRIVATE runtime_${age})
+endforeach()
+target_compile_definitions(runtime_new PRIVATE IS_NEW)

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from commands import BUILD, CLSAN, run, write
 
+COMPILER = BUILD / "libexec/clsan/clsan-compiler"
 WITHOUT_LAYERS = BUILD / "tests/cli/without_layers/libOpenCL.so.1"
 
 
@@ -27,6 +28,7 @@ def tree_with(folder, path, replacement):
 def test_every_mode_is_proven_whatever_the_settings(tmp_path):
     result = run(tmp_path, CLSAN, "doctor", env={"CLSAN_OPTIONS": "redzone=0:halt-on-error:json=log"})
     assert states(result) == dict.fromkeys(["install", "loader", "devices", "fast", "precise", "deep"], "ok")
+    assert result.stdout.count("kernels with barriers gave the right results") == 3
     assert "Portable Computing Language" in result.stdout
     assert list(tmp_path.iterdir()) == []
 
@@ -42,13 +44,45 @@ def test_a_layer_that_does_not_load_fails_every_mode(tmp_path):
     assert result.stdout.count("the layer did not load") == result.stdout.count("fix:") == 3
 
 
-def test_a_broken_compiler_leaves_only_fast_mode(tmp_path):
-    command = tree_with(tmp_path, "libexec/clsan/clsan-compiler", "#!/bin/sh\nexit 1\n")
+def tree_with_compiler(folder, script):
+    command = tree_with(folder, "libexec/clsan/clsan-compiler", f"#!/bin/sh\n{script}\n")
     # The layer looks for the compiler beside its real file.
-    (tmp_path / "lib/libclsan.so").unlink()
-    shutil.copy(BUILD / "lib/libclsan.so", tmp_path / "lib")
+    (folder / "lib/libclsan.so").unlink()
+    shutil.copy(BUILD / "lib/libclsan.so", folder / "lib")
+    return command
+
+
+def test_a_broken_compiler_leaves_only_fast_mode(tmp_path):
+    command = tree_with_compiler(tmp_path, "exit 1")
     found = states(run(tmp_path, command, "--cache-size=0", "doctor", status=1))
     assert [found[mode] for mode in ("fast", "precise", "deep")] == ["ok", "PROBLEM", "PROBLEM"]
+
+
+def verdicts_on_mock(folder, **settings):
+    """Return what the doctor says of fast, precise and deep mode, and all its output."""
+    write(folder / "vendors/mock.icd", f"{BUILD}/tests/mock/libclsan_mock_driver.so\n")
+    environment = {"OCL_ICD_VENDORS": folder / "vendors", **settings}
+    # The cache must neither hand out nor keep binaries that the mock has spoilt.
+    output = run(folder, CLSAN, "--cache-size=0", "doctor", env=environment, status=1).stdout
+    return re.findall(r"^  (?:fast|precise|deep) +(?:PROBLEM +)?(ok|.*)", output, re.MULTILINE), output
+
+
+def test_twins_that_the_driver_miscompiles_are_a_problem(tmp_path):
+    verdicts, output = verdicts_on_mock(tmp_path, MOCK_DROP_BARRIERS="clsan_")
+    assert verdicts == ["ok", *["kernels with barriers gave wrong results"] * 2]
+    assert re.search(r"kernel reduction gave -?\d+ instead of 16512 in work-group 0", output)
+
+
+def test_a_driver_that_miscompiles_the_originals_takes_the_blame(tmp_path):
+    verdicts, _ = verdicts_on_mock(tmp_path, MOCK_DROP_BARRIERS="reduction")
+    assert verdicts == ["kernels with barriers gave wrong results, even without clsan"] * 3
+
+
+def test_a_kernel_with_barriers_that_gets_no_twin_is_a_problem(tmp_path):
+    script = f'[ "$1" = twin ] && grep -qa reduction /dev/stdin && exit 1\nexec "{COMPILER}" "$@"'
+    command = tree_with_compiler(tmp_path, script)
+    output = run(tmp_path, command, "--cache-size=0", "doctor", status=1).stdout
+    assert output.count("a kernel with barriers ran without a twin") == 2
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Each way to install, used from outside the checkout."""
 
 import re
+from pathlib import Path
 
 import consumer_project
 import pytest
@@ -38,6 +39,16 @@ def moved(tmp_path_factory):
 
 def test_an_installation_works_after_a_move(moved, tmp_path):
     assert_works(moved, tmp_path)
+
+
+@pytest.mark.skipif(not (BUILD / "build.ninja").exists(), reason="it asks Ninja")
+def test_the_target_that_scripts_run_builds_makes_all_that_is_installed(moved):
+    def names_made_for(target):
+        graph = run(BUILD, "ninja", "-t", "graph", target).stdout
+        return {Path(file).name for file in re.findall(r'\[label="(.*?)"\]', graph)}
+
+    installed_from_build = {file.name for file in moved.rglob("*") if file.is_file()} & names_made_for("all")
+    assert {"clsan", "clsan.1", "libclsan.so"} <= installed_from_build <= names_made_for("clsan_product")
 
 
 def test_the_cmake_package_adds_tests(moved, tmp_path):

@@ -5,6 +5,8 @@ clsan_test(layer_tests
   SOURCES ${sources}
   USES clsan_test_support clsan_opencl_headers OpenCL::OpenCL nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(layer_tests PRIVATE .)
+# The system's C++ runtime, once loaded, would shut out a driver that brings a newer one.
+target_link_options(layer_tests PRIVATE -static-libstdc++ -static-libgcc)
 target_precompile_headers(layer_tests PRIVATE harness/harness.h)
 # Reports are expected to give lines of these tests in every build type.
 target_compile_options(layer_tests PRIVATE -g1)

@@ -22,8 +22,9 @@ void overflow(Session& cl) {
   cl.finish();
 }
 
-/// What a terminal on the program's standard error receives.
+/// What a terminal on the program's standard error receives when there is no clsan command to take the reports.
 std::string on_terminal(Conditions conditions) {
+  conditions.wrapping = Wrapping::layer;
   conditions.mode = Mode::precise;
   conditions.environment.insert({{"NO_COLOR", std::nullopt}, {"TERM", "xterm"}});
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);

@@ -38,6 +38,7 @@ cl_platform_id take_over_pocl() {
   patch_memory(*table);
   patch_late_uploads(*table);
   patch_programs(*table);
+  patch_miscompilation(*table);
   patch_faults(*table);
   return platform;
 }

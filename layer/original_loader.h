@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+
+namespace clsan::layer {
+
+/// If the clsan command put this loader in the place of one that ignores layers, the file of that one; otherwise empty.
+/// It takes the loader's path as the dynamic linker found it. See config/loader_swap.h.
+std::filesystem::path original_loader(const std::filesystem::path& loader);
+
+}  // namespace clsan::layer
