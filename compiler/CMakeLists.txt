@@ -7,7 +7,7 @@ clsan_room(compiler
 target_include_directories(clsan_compiler SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 # Apart from the room, because clsan-compiler links it and needs neither options nor reports.
-add_library(clsan_compiler_protocol STATIC protocol.cpp)
+add_library(clsan_compiler_protocol STATIC common_facts.cpp protocol.cpp)
 target_include_directories(clsan_compiler_protocol PUBLIC ${PROJECT_BINARY_DIR}/rooms/compiler)
 target_link_libraries(clsan_compiler_protocol PRIVATE nlohmann_json::nlohmann_json)
 add_subdirectory(tool)

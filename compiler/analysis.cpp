@@ -72,10 +72,15 @@ const Analysis::Outcome& Analysis::wait() {
   return state_->outcome;
 }
 
+const Request& Analysis::request() const { return state_->request; }
+
 Request Analysis::self_contained() {
   Request request = state_->request;
   if (const auto& facts = wait().facts) {
-    for (Unit& unit : request.units) unit.files.insert(facts->files.begin(), facts->files.end());
+    for (Unit& unit : request.units) {
+      unit.files.insert(facts->files.begin(), facts->files.end());
+      unit.missing.insert(unit.missing.end(), facts->missing.begin(), facts->missing.end());
+    }
   }
   return request;
 }

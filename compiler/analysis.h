@@ -29,7 +29,9 @@ class Analysis {
   /// Safe from any thread, any number of times.
   const Outcome& wait();
 
-  /// The request with the files that it read, so that it can be repeated anywhere. It waits.
+  [[nodiscard]] const Request& request() const;
+
+  /// The request with the files that it read and those that it missed, so that it can be repeated anywhere. It waits.
   Request self_contained();
 
  private:

@@ -149,8 +149,11 @@ struct Facts {
   /// Each file read from disk, by absolute path, and the paths that were tried in vain.
   std::map<std::string, std::string> files;
   std::vector<std::string> missing;
-  /// Names in preprocessor conditions that the program does not set itself, so that a driver may. Sorted.
-  std::vector<std::string> outside_macros;
+  /// What was assumed of each name that the source relies on without having set it, and that a driver may therefore
+  /// define: nothing for an undefined name, the value for an integer, and an empty string for any other macro.
+  std::map<std::string, std::optional<std::string>> outside_macros;
+  /// The source's questions to its compiler, such as "__has_builtin(__builtin_assume)".
+  std::vector<std::string> feature_tests;
 };
 
 }  // namespace clsan::compiler

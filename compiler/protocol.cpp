@@ -19,11 +19,14 @@ concept Is = std::same_as<std::remove_const_t<T>, Record>;
 
 // A record travels as an array, which decodes several times faster than a map. Add fields at the end: requests that
 // an older clsan stored then still decode.
-auto fields(Is<Dialect> auto& r) { return std::tie(r.target, r.address_bits, r.version, r.macros, r.absent); }
-auto fields(Is<Unit> auto& r) {
-  return std::tie(r.source, r.name, r.options, r.headers, r.directory, r.files, r.dialect);
+auto fields(Is<Dialect> auto& r) {
+  return std::tie(r.target, r.address_bits, r.version, r.macros, r.absent, r.feature_tests, r.unannounced);
 }
-auto fields(Is<Request> auto& r) { return std::tie(r.units); }
+auto fields(Is<Unit> auto& r) {
+  return std::tie(r.source, r.name, r.options, r.headers, r.directory, r.files, r.dialect, r.missing);
+}
+auto fields(Is<Link> auto& r) { return std::tie(r.first_unit, r.unit_count, r.options); }
+auto fields(Is<Request> auto& r) { return std::tie(r.units, r.links); }
 auto fields(Is<Position> auto& r) { return std::tie(r.file, r.line, r.column, r.length, r.text); }
 auto fields(Is<Formula> auto& r) { return std::tie(r.op, r.bits, r.is_signed, r.value, r.operands); }
 auto fields(Is<Access> auto& r) {
@@ -39,7 +42,9 @@ auto fields(Is<KernelFacts> auto& r) { return std::tie(r.name, r.position, r.par
 auto fields(Is<Flaw> auto& r) {
   return std::tie(r.is, r.kernel, r.arg_index, r.arg_name, r.position, r.message, r.hint);
 }
-auto fields(Is<Facts> auto& r) { return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing, r.outside_macros); }
+auto fields(Is<Facts> auto& r) {
+  return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing, r.outside_macros, r.feature_tests);
+}
 auto fields(Is<TwinRequest> auto& r) {
   return std::tie(r.program, r.largest_group[0], r.largest_group[1], r.largest_group[2], r.only_kernel, r.is_for_gpu,
                   r.is_deep, r.wants_votes, r.has_64_bit_atomics);
@@ -56,7 +61,8 @@ auto fields(Is<TwinKernel> auto& r) {
 }
 auto fields(Is<TwinUnit> auto& r) { return std::tie(r.source, r.options); }
 auto fields(Is<Twin> auto& r) {
-  return std::tie(r.failure, r.units, r.kernels, r.sites, r.declared, r.is_deep, r.has_sub_group_barriers, r.has_state);
+  return std::tie(r.failure, r.units, r.links, r.kernels, r.sites, r.declared, r.is_deep, r.has_sub_group_barriers,
+                  r.has_state);
 }
 
 template <class T, template <class...> class Template>

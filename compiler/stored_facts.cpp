@@ -20,8 +20,9 @@ std::string key_without_directory(Request request) {
 }
 
 bool looked_for_files(const Request& request, const Facts& facts) {
-  return !facts.files.empty() || !facts.missing.empty() ||
-         std::ranges::any_of(request.units, [](const Unit& unit) { return !unit.files.empty(); });
+  return !facts.files.empty() || !facts.missing.empty() || std::ranges::any_of(request.units, [](const Unit& unit) {
+    return !unit.files.empty() || !unit.missing.empty();
+  });
 }
 
 bool is_supplied(const Request& request, const std::string& path) {

@@ -82,6 +82,7 @@ struct TwinUnit {
 struct Twin {
   std::string failure;  ///< Why there is no twin; then the rest is empty.
   std::vector<TwinUnit> units;
+  std::vector<Link> links;  ///< As the original's.
   std::vector<TwinKernel> kernels;
   std::vector<Site> sites;
   std::vector<Declared> declared;

@@ -12,6 +12,7 @@ namespace {
 
 using shadow::Program;
 using Notify = void(CL_CALLBACK*)(cl_program, void*);
+using Reference = shadow::Owned<cl_program>;
 using Build = std::function<cl_int(const char* options, Notify notify, void* data)>;
 
 constexpr std::string_view kArgumentInfo = "-cl-kernel-arg-info";
@@ -54,35 +55,40 @@ std::vector<compiler::Flaw> casts_without_generic_space(compiler::Analysis& anal
 }
 
 /// Waits for the analysis, as the program may delete its headers next, and reports what it found.
-void report_on_source(const Program& program, cl_int status) {
-  const bool built = status == CL_SUCCESS;
-  const auto analysis = program.analysis();
-  if (!analysis || (!built && status != CL_BUILD_PROGRAM_FAILURE && status != CL_COMPILE_PROGRAM_FAILURE)) return;
-  const auto& [facts, failure] = analysis->wait();
+void report_on_source(const Program& program, compiler::Analysis& analysis, bool built) {
+  const auto& [facts, failure] = analysis.wait();
   if (!facts || (built && !facts->errors.empty())) {
     report::note({fmt::format("A program's source is not analysed: {}.", facts ? facts->errors.front() : failure)});
     return;
   }
   std::string log = built ? "" : build_log(program);
   const bool refused_a_cast = log.find("' to type '__private ") != std::string::npos;
-  const auto flaws = facts->flaws.empty() && refused_a_cast ? casts_without_generic_space(*analysis) : facts->flaws;
+  const auto flaws = facts->flaws.empty() && refused_a_cast ? casts_without_generic_space(analysis) : facts->flaws;
   // The log covers all the flaws, so only the first report quotes it.
   for (const compiler::Flaw& flaw : flaws) report_here(checks::source_flaw(flaw, built, std::exchange(log, "")));
 }
 
-/// The callback is given the handle, and may use it after the program's last release.
+void keep(Reference& reference, cl_program handle) {
+  if (driver().clRetainProgram(handle) == CL_SUCCESS) reference.reset(handle);
+}
+
+/// The callback is given the handle, and may use it after the program's last release. It may also make that release
+/// while the call has yet to read the build log, so `kept` gets a reference first. That cannot be taken any sooner, as
+/// AMD's clCompileProgram refuses a program with two.
 cl_int build_with_callback(const std::shared_ptr<Program>& program, const char* options, Notify notify, void* data,
-                           const Build& build) {
+                           const Build& build, const std::shared_ptr<Reference>& kept) {
   struct Callback {
     std::shared_ptr<Program> program;
     Notify notify;
     void* data;
+    std::weak_ptr<Reference> kept;
     std::atomic<bool> called{false};
   };
   if (!notify) return build(options, notify, data);
-  const auto callback = std::make_shared<Callback>(program, notify, data);
+  const auto callback = std::make_shared<Callback>(program, notify, data, kept);
   const Notify relay = [](cl_program same, void* own) {
     Callback& relayed = *static_cast<Callback*>(own);
+    if (const auto waiting = relayed.kept.lock()) keep(*waiting, same);
     relayed.notify(same, relayed.data);
     if (!relayed.called.exchange(true)) let_go(std::shared_ptr{relayed.program});
   };
@@ -98,44 +104,55 @@ cl_int build_with_callback(const std::shared_ptr<Program>& program, const char* 
 
 /// `links` tells a whole build from a compilation, whose failures may show only at the link.
 cl_int build_with_argument_info(const std::shared_ptr<Program>& program, bool links, const char* options, Notify notify,
-                                void* data, const Build& build) {
+                                void* data, const Build& build, const std::shared_ptr<Reference>& kept) {
   record_added_option(*program, options);
   if (!program->option_added || !quirks_of(*program).argument_info_can_break_builds) {
-    return build_with_callback(program, with_argument_info(options).c_str(), notify, data, build);
+    return build_with_callback(program, with_argument_info(options).c_str(), notify, data, build, kept);
   }
   if (links && (notify || !data) && build(with_argument_info(options).c_str(), nullptr, nullptr) == CL_SUCCESS) {
     if (notify) notify(static_cast<cl_program>(program->handle), data);
     return CL_SUCCESS;
   }
   program->option_added = program->hide_argument_info = false;
-  return build_with_callback(program, options, notify, data, build);
+  return build_with_callback(program, options, notify, data, build, kept);
+}
+
+/// Otherwise the call itself was refused, which leaves earlier builds as they were.
+bool reached_compiler(cl_int status) {
+  return status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE;
 }
 
 cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, const char* options,
-                      std::optional<std::map<std::string, std::string>> headers, Notify notify, void* data,
-                      const Build& build) {
+                      const std::optional<shadow::Headers>& headers, Notify notify, void* data, const Build& build) {
   const auto program = shadow::find(handle);
-  const auto is_known = [&](cl_device_id device) {
-    return std::ranges::count(program->context->devices, device, &shadow::Device::handle) > 0;
-  };
   // While it has kernels the driver refuses, and the old build stays.
   if (!program || program->kernels > 0) return build(options, notify, data);
-  if (!std::ranges::all_of(devices, is_known)) devices = {};
-  std::shared_ptr<compiler::Analysis> analysis;
-  report::attempt([&] {
-    analysis =
-        shadow::analyse_build(*program, devices, options, headers.value_or(std::map<std::string, std::string>{}));
-  });
-  program->begin_build(std::move(analysis));
+  const shadow::Analyses before = program->analyses();
+  shadow::Analyses analyses;
+  report::attempt(
+      [&] { analyses = shadow::analyse_build(*program, devices, options, headers.value_or(shadow::Headers{})); });
+  const auto settle = [&] {
+    shadow::Analyses all;
+    report::attempt([&] {
+      all = analyses = shadow::settle_macros(*program, analyses);
+      if (!quirks_of(*program).build_drops_other_devices) all.insert(before.begin(), before.end());
+    });
+    program->set_analyses(analyses.empty() ? analyses : all);
+  };
+
   hold(*program);
-  driver().clRetainProgram(handle);
-  const shadow::Owned<cl_program> kept{handle};
-  const auto settle_macros = [&] { shadow::settle_macros(*program, devices); };
   // A callback may create kernels before the build returns.
-  if (notify) report::attempt(settle_macros);
-  const cl_int status = build_with_argument_info(program, !headers, options, notify, data, build);
-  if (!notify) report::attempt(settle_macros);
-  report::attempt([&] { report_on_source(*program, status); });
+  if (notify) settle();
+  const auto kept = std::make_shared<Reference>();
+  const cl_int status = build_with_argument_info(program, !headers, options, notify, data, build, kept);
+  if (reached_compiler(status)) {
+    if (!notify) settle();
+    for (const auto& analysis : shadow::distinct(analyses)) {
+      if (analysis) report::attempt([&] { report_on_source(*program, *analysis, status == CL_SUCCESS); });
+    }
+  } else if (notify) {
+    program->set_analyses(before);
+  }
   let_go(program);
   return status;
 }
@@ -152,11 +169,11 @@ cl_int compile_program(cl_program handle, cl_uint device_count, const cl_device_
                        cl_uint header_count, const cl_program* headers, const char** header_names, Notify notify,
                        void* data) {
   if (const cl_int status = refuse_if_any_released(headers, header_count)) return status;
-  std::map<std::string, std::string> texts;
+  shadow::Headers named;
   for (cl_uint i = 0; headers && header_names && i < header_count; ++i) {
-    if (header_names[i] && shadow::find(headers[i])) texts.emplace(header_names[i], shadow::source_of(headers[i]));
+    if (auto header = header_names[i] ? shadow::find(headers[i]) : nullptr) named.emplace(header_names[i], header);
   }
-  return build_analysed(handle, {devices, devices ? device_count : 0}, options, std::move(texts), notify, data,
+  return build_analysed(handle, {devices, devices ? device_count : 0}, options, std::move(named), notify, data,
                         [&](const char* used, Notify relay, void* relay_data) {
                           return driver().clCompileProgram(handle, device_count, devices, used, header_count, headers,
                                                            header_names, relay, relay_data);
@@ -170,7 +187,7 @@ struct Link {
       const auto program = shadow::find(adopted(handle));
       if (!program) return;
       program->origin = Program::Origin::link;
-      program->begin_build(analysis);
+      program->set_analyses(analyses);
       if (adds_option) record_added_option(*program, options ? options->c_str() : nullptr);
     });
     return handle;
@@ -186,7 +203,7 @@ struct Link {
   void* data;
   bool adds_option;
   std::optional<std::string> options;
-  std::shared_ptr<compiler::Analysis> analysis;
+  shadow::Analyses analyses;
   std::once_flag once;
 };
 
@@ -200,7 +217,7 @@ cl_program link_program(cl_context handle, cl_uint device_count, const cl_device
   report::attempt([&] {
     std::vector<std::shared_ptr<Program>> parts;
     for (cl_program input : std::span{inputs, inputs ? input_count : 0}) parts.push_back(shadow::find(input));
-    link->analysis = shadow::analyse_link(parts);
+    if (context) link->analyses = shadow::analyse_link(*context, {devices, devices ? device_count : 0}, options, parts);
   });
   return link->recorded(driver().clLinkProgram(
       handle, device_count, devices, link->adds_option ? with_argument_info(options).c_str() : options, input_count,

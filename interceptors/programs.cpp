@@ -8,10 +8,23 @@ namespace {
 
 using Origin = shadow::Program::Origin;
 
+/// The joined strings if any text follows a null byte, as when the lengths count the terminators. Otherwise empty.
+std::string source_past_null_bytes(std::span<const char* const> strings, const size_t* lengths) {
+  if (!lengths) return "";
+  std::string source;
+  for (size_t i = 0; i < strings.size(); ++i) {
+    source += lengths[i] == 0 ? std::string_view{strings[i]} : std::string_view{strings[i], lengths[i]};
+  }
+  return source.find_first_not_of('\0', source.find('\0')) == std::string::npos ? "" : source;
+}
+
 cl_program create_with_source(cl_context context, cl_uint count, const char** strings, const size_t* lengths,
                               cl_int* status) {
   cl_program handle = adopted(driver().clCreateProgramWithSource(context, count, strings, lengths, status));
-  if (const auto program = shadow::find(handle)) program->origin = Origin::source;
+  const auto program = shadow::find(handle);
+  if (!program) return handle;
+  program->origin = Origin::source;
+  report::attempt([&] { program->source_past_null_bytes = source_past_null_bytes({strings, count}, lengths); });
   return handle;
 }
 
@@ -27,23 +40,23 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
   if (!program) return handle;
   program->origin = Origin::binary;
   report::attempt([&] {
-    auto request = compiler::recall_binary(bytes_of(binaries[0], sizes[0]));
-    for (cl_uint i = 1; i < count && request; ++i) {
-      if (compiler::recall_binary(bytes_of(binaries[i], sizes[i])) != request) request.reset();
+    for (cl_uint i = 0; i < count; ++i) {
+      program->recalled[devices[i]] = compiler::recall_binary(bytes_of(binaries[i], sizes[i]));
     }
-    program->recalled = std::move(request);
   });
   return handle;
 }
 
 void remember_binaries(cl_program handle, unsigned char* const* binaries) {
   const auto program = shadow::find(handle);
-  const auto analysis = program ? program->analysis() : nullptr;
-  if (!analysis || !analysis->wait().facts) return;
+  if (!program) return;
+  const auto devices = shadow::query_list<cl_device_id>(driver().clGetProgramInfo, handle, CL_PROGRAM_DEVICES);
   const auto sizes = shadow::query_list<size_t>(driver().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    if (binaries[i] && sizes[i] > 0)
+  for (size_t i = 0; i < std::min(devices.size(), sizes.size()); ++i) {
+    const auto analysis = binaries[i] && sizes[i] > 0 ? program->analysis(devices[i]) : nullptr;
+    if (analysis && analysis->wait().facts) {
       compiler::remember_binary(bytes_of(binaries[i], sizes[i]), analysis->self_contained());
+    }
   }
 }
 

@@ -19,11 +19,14 @@ class Builder {
   [[nodiscard]] Owned<cl_program> build(const compiler::Twin& twin) const {
     std::string key = device_.compiler_identity;
     for (const compiler::TwinUnit& unit : twin.units) key += '\0' + unit.options + '\0' + unit.source;
+    for (const compiler::Link& link : twin.links) {
+      key += fmt::format("\n{} {} {}", link.first_unit, link.unit_count, link.options);
+    }
     const bool keeps_binary = !device_.quirks.binaries_cost_a_full_compilation;
     if (const auto binary = keeps_binary ? compiler::cache::load("binary", key) : std::nullopt) {
       if (auto program = from_binary(*binary, twin.units[0].options)) return program;
     }
-    auto program = twin.units.size() == 1 ? from_source(twin.units[0]) : from_units(twin.units);
+    auto program = twin.units.size() == 1 && twin.links.empty() ? from_source(twin.units[0]) : from_units(twin);
     if (const std::string binary = keeps_binary ? binary_of(program.get()) : ""; !binary.empty()) {
       compiler::cache::store("binary", key, binary);
     }
@@ -54,21 +57,43 @@ class Builder {
     return program;
   }
 
-  [[nodiscard]] Owned<cl_program> from_units(const std::vector<compiler::TwinUnit>& units) const {
+  [[nodiscard]] Owned<cl_program> compile(const compiler::TwinUnit& unit) const {
+    auto program = create(unit);
+    require(driver().clCompileProgram(program.get(), 1, &device_.handle, unit.options.c_str(), 0, nullptr, nullptr,
+                                      nullptr, nullptr),
+            program.get());
+    return program;
+  }
+
+  /// Replaces the link's inputs in `parts` by its result, which takes the place of the first.
+  void link(const compiler::Link& step, std::vector<Owned<cl_program>>& parts) const {
     std::vector<Owned<cl_program>> owned;
-    std::vector<cl_program> parts;
-    for (const compiler::TwinUnit& unit : units) {
-      cl_program part = parts.emplace_back(owned.emplace_back(create(unit)).get());
-      require(driver().clCompileProgram(part, 1, &device_.handle, unit.options.c_str(), 0, nullptr, nullptr, nullptr,
-                                        nullptr),
-              part);
+    std::vector<cl_program> inputs;
+    for (size_t unit = step.first_unit; unit < step.first_unit + step.unit_count; ++unit) {
+      if (parts.at(unit)) inputs.push_back(owned.emplace_back(std::move(parts[unit])).get());
     }
     cl_int status = CL_SUCCESS;
-    Owned<cl_program> program{driver().clLinkProgram(context_, 1, &device_.handle, nullptr,
-                                                     static_cast<cl_uint>(parts.size()), parts.data(), nullptr, nullptr,
-                                                     &status)};
-    require(status, program.get());
-    return program;
+    Owned<cl_program>& result = parts.at(step.first_unit);
+    result.reset(driver().clLinkProgram(context_, 1, &device_.handle,
+                                        step.options.empty() ? nullptr : step.options.c_str(),
+                                        static_cast<cl_uint>(inputs.size()), inputs.data(), nullptr, nullptr, &status));
+    require(status, result.get());
+  }
+
+  [[nodiscard]] bool is_executable(cl_program program) const {
+    return shadow::query<cl_program_binary_type>(driver().clGetProgramBuildInfo, program, device_.handle,
+                                                 CL_PROGRAM_BINARY_TYPE) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+  }
+
+  /// Links as the program did, since a link's options may change the arithmetic of some parts and not of others.
+  [[nodiscard]] Owned<cl_program> from_units(const compiler::Twin& twin) const {
+    std::vector<Owned<cl_program>> parts;
+    parts.reserve(twin.units.size());
+    for (const compiler::TwinUnit& unit : twin.units) parts.push_back(compile(unit));
+    for (const compiler::Link& step : twin.links) link(step, parts);
+    // The program may have loaded a library as a binary and built that. Older cache entries have no links at all.
+    if (!is_executable(parts.at(0).get())) link({0, static_cast<std::uint32_t>(parts.size())}, parts);
+    return std::move(parts[0]);
   }
 
   [[nodiscard]] Owned<cl_program> from_binary(const std::string& binary, const std::string& options) const {

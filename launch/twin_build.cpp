@@ -131,8 +131,10 @@ std::shared_ptr<const TwinBuild> twin_build_for(const shadow::Kernel& kernel, co
     return found;
   };
   const auto add = [&](const std::string& only_kernel, bool is_specialised) {
-    compiler::TwinRequest request{
-        program.analysis()->self_contained(), {}, only_kernel, !device.is_cpu, is_deep, report::options().barriers, device.has_64_bit_atomics};
+    const auto analysis = program.analysis(device.handle);
+    if (!analysis) throw std::runtime_error{"clsan saw no build of it for this device"};
+    compiler::TwinRequest request{analysis->self_contained(), {}, only_kernel, !device.is_cpu, is_deep,
+                                  report::options().barriers, device.has_64_bit_atomics};
     const auto is_plausible = [&](size_t size) { return size <= device.max_group_size; };
     if (is_specialised && geometry.has_local && std::ranges::all_of(geometry.local, is_plausible)) {
       std::ranges::copy(geometry.local, request.largest_group.begin());

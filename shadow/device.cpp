@@ -16,9 +16,14 @@ Quirks quirks_of(cl_platform_id platform) {
     return {.link_needs_argument_info_option = true,
             .argument_info_needs_option = true,
             .argument_info_without_any_options = true,
-            .extra_options_variable = "POCL_EXTRA_BUILD_FLAGS",
+            .extra_options_variables = {"POCL_EXTRA_BUILD_FLAGS"},
+            .build_drops_other_devices = true,
             .binaries_cost_a_full_compilation = true,
             .ignores_sub_buffer_offsets = true};
+  }
+  if (name.starts_with("AMD Accelerated Parallel Processing")) {
+    return {.extra_options_variables = {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"},
+            .build_drops_other_devices = true};
   }
   return {};
 }

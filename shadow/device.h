@@ -17,8 +17,10 @@ struct Quirks {
   bool argument_info_without_any_options = false;
   /// The option makes a kernel with no parameters fail to assemble.
   bool argument_info_can_break_builds = false;
-  /// An environment variable whose value the driver adds to every build's options.
-  const char* extra_options_variable = nullptr;
+  /// Environment variables whose values the driver adds to every build's options, in this order.
+  std::array<const char*, 2> extra_options_variables{};
+  /// A build for some of a program's devices drops the others' builds. PoCL goes on calling those successful.
+  bool build_drops_other_devices = false;
   /// Asking for a binary compiles every kernel once more, and the driver has a cache of its own.
   bool binaries_cost_a_full_compilation = false;
   /// Images, rectangular copies and native kernels cannot use a sub-buffer at its offset.

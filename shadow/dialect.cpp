@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <cstdlib>
 #include <iterator>
 #include <map>
 #include <mutex>
@@ -35,6 +35,8 @@ constexpr std::string_view kSwitches =
     "__opencl_c_images __opencl_c_int64 __opencl_c_pipes __opencl_c_program_scope_global_variables "
     "__opencl_c_read_write_images __opencl_c_subgroups __opencl_c_work_group_collective_functions";
 
+constexpr const char* kGenericSpace = "__opencl_c_generic_address_space";
+
 std::set<std::string> words_of(std::string_view text) {
   std::istringstream stream{std::string{text}};
   return {std::istream_iterator<std::string>{stream}, {}};
@@ -46,12 +48,37 @@ std::string language_option(std::string_view options) {
   return std::string{options.substr(at, options.find_first_of(" \t\r\n\"'", at) - at)};
 }
 
+/// The language, and the other standard options that decide a macro such as __OPTIMIZE__ or __FAST_RELAXED_MATH__.
+std::string options_with_macros(std::string_view options) {
+  const std::set<std::string> given = words_of(options);
+  std::string chosen = language_option(options);
+  for (const std::string option : {"-cl-opt-disable", "-cl-fast-relaxed-math", "-cl-finite-math-only",
+                                   "-cl-unsafe-math-optimizations", "-cl-single-precision-constant"}) {
+    if (given.contains(option)) chosen += " " + option;
+  }
+  return chosen;
+}
+
+/// The names of the kernels that the driver makes of a source, each with a semicolon after it. Empty if it refuses.
+std::string kernels_of(std::string_view source, cl_context context, const Device& device, const std::string& options) {
+  const char* text = source.data();
+  const size_t length = source.size();
+  const Owned<cl_program> program{driver().clCreateProgramWithSource(context, 1, &text, &length, nullptr)};
+  if (!program ||
+      driver().clBuildProgram(program.get(), 1, &device.handle, options.c_str(), nullptr, nullptr) != CL_SUCCESS) {
+    return "";
+  }
+  return query_text(driver().clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES) + ";";
+}
+
 // The answers come back in the names of kernels, so nothing has to run: clsan_3_120 says that the fourth macro is 120.
 std::string probe_source(const std::vector<std::string>& names, const std::set<std::string>& numbers) {
-  std::string source = "#define PASTE(a, b) a##b\n#define NAME(a, b) PASTE(a, b)\nkernel void clsan_probe(int x) {}\n";
+  std::string source =
+      "#define clsan_paste(a, b) a##b\n#define clsan_name(a, b) clsan_paste(a, b)\n"
+      "kernel void clsan_probe(int clsan_x) {}\n";
   for (size_t i = 0; i < names.size(); ++i) {
-    source += fmt::format("#ifdef {}\nkernel void NAME(clsan_{}_, {})(int x) {{}}\n#endif\n", names[i], i,
-                          numbers.contains(names[i]) ? names[i] : "1");
+    source += fmt::format("#ifdef {}\nkernel void clsan_name(clsan_{}_, {})(int clsan_x) {{}}\n#endif\n",
+                          names[i].substr(0, names[i].find('(')), i, numbers.contains(names[i]) ? names[i] : "1");
   }
   return source;
 }
@@ -61,14 +88,7 @@ using Macros = std::map<std::string, std::string>;
 /// The defined ones among `names`. Those that are not in `numbers` get the value 1.
 std::optional<Macros> ask(cl_context context, const Device& device, const std::string& language,
                           const std::vector<std::string>& names, const std::set<std::string>& numbers) {
-  const std::string source = probe_source(names, numbers);
-  const char* text = source.c_str();
-  const Owned<cl_program> program{driver().clCreateProgramWithSource(context, 1, &text, nullptr, nullptr)};
-  if (!program ||
-      driver().clBuildProgram(program.get(), 1, &device.handle, language.c_str(), nullptr, nullptr) != CL_SUCCESS) {
-    return std::nullopt;
-  }
-  const std::string kernels = query_text(driver().clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES) + ";";
+  const std::string kernels = kernels_of(probe_source(names, numbers), context, device, language);
   if (kernels.find("clsan_probe") == std::string::npos) return std::nullopt;
 
   Macros macros;
@@ -81,18 +101,31 @@ std::optional<Macros> ask(cl_context context, const Device& device, const std::s
   return macros;
 }
 
-/// A value such as 1.5 cannot be part of a kernel's name. Its stand-in is an error wherever it is used, which is better
-/// than facts that rest on a guess.
+/// A value such as 1.5 cannot be part of a kernel's name, and fails the whole probe.
 std::optional<Macros> ask_for_values(cl_context context, const Device& device, const std::string& language,
-                                     const std::vector<std::string>& names) {
-  if (auto macros = ask(context, device, language, names, {names.begin(), names.end()})) return macros;
+                                     const std::vector<std::string>& names, const std::set<std::string>& valued) {
+  if (auto macros = ask(context, device, language, names, valued)) return macros;
   auto macros = ask(context, device, language, names, {});
   if (!macros) return std::nullopt;
   for (auto& [name, value] : *macros) {
+    if (!valued.contains(name)) continue;
     auto alone = ask(context, device, language, {name}, {name});
-    value = alone ? (*alone)[name] : "@";
+    value = alone ? (*alone)[name] : kUnknownValue;
   }
   return macros;
+}
+
+/// A compiler that is older than OpenCL C 3.0's features, as NVIDIA's is, may have those of 2.0 and announce none.
+/// Only the generic address space has to be known, as it changes what a source means.
+bool has_unannounced_generic_space(const Dialect& dialect, cl_context context, const Device& device,
+                                   const std::string& language) {
+  constexpr int kFirstClangWithFeatures = 13;
+  const auto clang = dialect.macros.find("__clang_major__");
+  return language.starts_with("-cl-std=CL3") && !dialect.macros.contains(kGenericSpace) &&
+         (clang == dialect.macros.end() || std::stoi(clang->second) < kFirstClangWithFeatures) &&
+         !kernels_of("kernel void clsan_probe(global int* p) { generic int* q = p; int* r = q; *r = 0; }", context,
+                     device, language)
+              .empty();
 }
 
 std::optional<Dialect> probe(cl_context context, const Device& device, const std::string& language,
@@ -111,6 +144,8 @@ std::optional<Dialect> probe(cl_context context, const Device& device, const std
   if (has("__OPENCL_C_VERSION__")) dialect.version = std::stoul(dialect.macros["__OPENCL_C_VERSION__"]);
   if (has("__x86_64__") || has("__aarch64__")) dialect.target = Dialect::Target::host_cpu;
   if (has("__NVPTX__") || has("__NV_CL_C_VERSION")) dialect.target = Dialect::Target::nvptx;
+  if (has("__AMDGCN__")) dialect.target = Dialect::Target::amdgcn;
+  if (has_unannounced_generic_space(dialect, context, device, language)) dialect.unannounced = {kGenericSpace};
   return dialect;
 }
 
@@ -121,6 +156,14 @@ std::optional<Dialect> cached(const std::string& key) {
 
 }  // namespace
 
+std::string extra_options(const Device& device) {
+  std::string options;
+  for (const char* variable : device.quirks.extra_options_variables) {
+    if (const char* value = variable ? std::getenv(variable) : nullptr) options += std::string{" "} + value;
+  }
+  return options;
+}
+
 std::optional<Dialect> dialect_of(cl_context context, const Device& device, std::string_view options) {
   struct Known {
     std::mutex mutex;
@@ -130,7 +173,8 @@ std::optional<Dialect> dialect_of(cl_context context, const Device& device, std:
 
   const std::string language = language_option(options);
   const std::string extensions = query_text(driver().clGetDeviceInfo, device.handle, CL_DEVICE_EXTENSIONS);
-  const std::string key = fmt::format("{}\n{}\n{}", device.compiler_identity, extensions, language);
+  const std::string key =
+      fmt::format("{}\n{}\n{}{}", device.compiler_identity, extensions, language, extra_options(device));
   const std::lock_guard lock{known->mutex};
   if (const auto found = known->by_key.find(key); found != known->by_key.end()) return found->second;
   auto dialect = cached(key);
@@ -142,15 +186,8 @@ std::optional<Dialect> dialect_of(cl_context context, const Device& device, std:
   return known->by_key[key] = *dialect;
 }
 
-bool may_be_predefined(std::string_view name) {
-  const auto starts = [&](const char* part) { return name.starts_with(part); };
-  const auto holds = [&](const char* part) { return name.find(part) != std::string_view::npos; };
-  return std::ranges::any_of(std::array{"_", "cl_", "CL", "POCL", "LLVM", "FP_"}, starts) ||
-         std::ranges::any_of(std::array{"CLANG", "NV", "AMD", "INTEL"}, holds);
-}
-
-std::optional<Macros> predefined_among(std::span<const std::string> names, cl_context context, const Device& device,
-                                       std::string_view options) {
+std::optional<Macros> predefined_among(const std::set<std::string>& names, const std::set<std::string>& valued,
+                                       cl_context context, const Device& device, std::string_view options) {
   // An answer is "=value", or "-" for a name that is not defined.
   struct Known {
     std::mutex mutex;
@@ -158,11 +195,10 @@ std::optional<Macros> predefined_among(std::span<const std::string> names, cl_co
   };
   static auto* const known = new Known;
 
-  std::string language = language_option(options);
-  // It decides __OPTIMIZE__.
-  if (options.find("-cl-opt-disable") != std::string_view::npos) language += " -cl-opt-disable";
+  const std::string language = options_with_macros(options);
+  const std::string compiler_key = fmt::format("{}\n{}{}", device.compiler_identity, language, extra_options(device));
   const auto key = [&](const std::string& name) {
-    return fmt::format("{}\n{}\n{}", device.compiler_identity, language, name);
+    return fmt::format("{}\n{}\n{}", compiler_key, name, valued.contains(name));
   };
   const std::lock_guard lock{known->mutex};
   std::vector<std::string> unknown;
@@ -174,7 +210,7 @@ std::optional<Macros> predefined_among(std::span<const std::string> names, cl_co
       unknown.push_back(name);
     }
   }
-  const auto found = unknown.empty() ? Macros{} : ask_for_values(context, device, language, unknown);
+  const auto found = unknown.empty() ? Macros{} : ask_for_values(context, device, language, unknown, valued);
   if (!found) return std::nullopt;
   for (const std::string& name : unknown) {
     const std::string& answer = known->answers[key(name)] = found->contains(name) ? "=" + found->at(name) : "-";
@@ -185,6 +221,12 @@ std::optional<Macros> predefined_among(std::span<const std::string> names, cl_co
     if (const std::string& answer = known->answers[key(name)]; answer.starts_with('=')) macros[name] = answer.substr(1);
   }
   return macros;
+}
+
+bool reads_past_null_bytes(cl_context context, const Device& device) {
+  using namespace std::string_view_literals;
+  constexpr auto kSource = "kernel void clsan_before(int x) {}\n\0kernel void clsan_after(int x) {}\n"sv;
+  return kernels_of(kSource, context, device, "-w").find("clsan_after") != std::string::npos;
 }
 
 }  // namespace clsan::shadow

@@ -9,25 +9,37 @@
 
 namespace clsan::shadow {
 
+/// Each device has its own build, with its own options and macros. Devices that read the source alike share an
+/// analysis. It is null where the source is unknown.
+using Analyses = std::map<cl_device_id, std::shared_ptr<compiler::Analysis>>;
+
+/// Each analysis once, and null once if there is any.
+std::vector<std::shared_ptr<compiler::Analysis>> distinct(const Analyses& analyses);
+
 struct Program : Object {
   enum class Origin : std::uint8_t { other, source, binary, link };
 
   Program() : Object(Sort::program) {}
   void retire() override {
-    begin_build(nullptr);
-    recalled.reset();
+    set_analyses({});
+    recalled.clear();
+    source_past_null_bytes.clear();
     callbacks.clear();
   }
 
-  /// Forgets the last build. `of_source` is null when the source is unknown.
-  void begin_build(std::shared_ptr<compiler::Analysis> of_source);
-  [[nodiscard]] std::shared_ptr<compiler::Analysis> analysis() const;
+  /// Forgets the last builds, and all that was made from them.
+  void set_analyses(Analyses of_builds);
+  [[nodiscard]] Analyses analyses() const;
+  /// The analysis of the build that this device or sub-device runs. Null if there is none.
+  [[nodiscard]] std::shared_ptr<compiler::Analysis> analysis(cl_device_id device) const;
   /// The signature of one of its kernels, from the source where that is understood and else from the driver.
   std::shared_ptr<const Signature> signature_of(cl_kernel kernel);
 
   std::shared_ptr<Context> context;
   Origin origin = Origin::other;
-  std::optional<compiler::Request> recalled;    ///< What its binary was built from.
+  std::map<cl_device_id, std::optional<compiler::Request>> recalled;  ///< What each of its binaries was built from.
+  /// Its joined strings, only if they go on after a null byte. CL_PROGRAM_SOURCE may stop there.
+  std::string source_past_null_bytes;
   std::atomic<bool> option_added{false};        ///< clsan asked for argument information and the program did not.
   std::atomic<bool> hide_argument_info{false};  ///< Without that the driver would have none to give.
   std::atomic<int> kernels{0};
@@ -37,7 +49,9 @@ struct Program : Object {
   std::shared_ptr<Attachment> twins;             ///< Of the current build. Guarded by `mutex`.
 
  private:
-  std::shared_ptr<compiler::Analysis> analysis_;
+  void forget_failed_builds();
+
+  Analyses analyses_;
   std::map<std::string, std::shared_ptr<const Signature>> signatures_;
 };
 

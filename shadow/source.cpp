@@ -1,14 +1,17 @@
 #include "shadow/source.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "report/reporter.h"
 #include "shadow/dialect.h"
+#include "shadow/driver_macros.h"
 
 namespace clsan::shadow {
 namespace {
+
+using compiler::Analysis;
+using compiler::Request;
 
 std::nullptr_t unanalysed(const std::string& reason) {
   report::note({"A program's source is not analysed: " + reason + "."});
@@ -16,87 +19,123 @@ std::nullptr_t unanalysed(const std::string& reason) {
 }
 
 constexpr const char* kProbeFailed = "the driver did not build clsan's probe of its predefined macros";
-constexpr const char* kDevicesDiffer = "its devices read source differently";
 
-std::vector<Device> devices_of(const Program& program, std::span<const cl_device_id> devices) {
-  if (devices.empty()) return program.context->devices;
-  return {devices.begin(), devices.end()};
+cl_context context_of(const Program& program) { return static_cast<cl_context>(program.context->handle); }
+
+std::vector<Device> devices_of(const Context& context, std::span<const cl_device_id> devices) {
+  std::vector<Device> chosen = context.devices;
+  std::erase_if(chosen, [&](const Device& device) { return std::ranges::count(devices, device.handle) == 0; });
+  // The call may also name sub-devices that the context does not list.
+  return chosen.empty() ? context.devices : chosen;
 }
 
-/// `analysis` itself if the driver defines none of the names that it took for undefined.
-std::shared_ptr<compiler::Analysis> with_tested_macros(std::shared_ptr<compiler::Analysis> analysis,
-                                                       const Program& program, std::span<const cl_device_id> devices) {
-  const auto facts = analysis->wait().facts;
-  if (!facts || std::ranges::none_of(facts->outside_macros, may_be_predefined)) return analysis;
-  compiler::Request request = analysis->self_contained();
-  compiler::Unit& unit = request.units.front();
-  std::vector<std::string> names = facts->outside_macros;
-  std::erase_if(names, [&](const std::string& name) {
-    return !may_be_predefined(name) || unit.dialect.macros.contains(name) ||
-           std::ranges::count(unit.dialect.absent, name) > 0;
-  });
-  std::optional<std::map<std::string, std::string>> agreed;
-  for (const Device& device : devices_of(program, devices)) {
-    auto macros = predefined_among(names, static_cast<cl_context>(program.context->handle), device, unit.options);
-    if (!macros) return unanalysed(kProbeFailed);
-    if (agreed && macros != agreed) return unanalysed(kDevicesDiffer);
-    agreed = std::move(macros);
+std::shared_ptr<Analysis> analysis_among(const Analyses& others, const Request& request) {
+  for (const auto& [device, analysis] : others) {
+    if (analysis && analysis->request() == request) return analysis;
   }
-  if (!agreed || agreed->empty()) return analysis;
-  unit.dialect.macros.merge(*agreed);
-  // The other branches may test further names.
-  return with_tested_macros(std::make_shared<compiler::Analysis>(std::move(request)), program, devices);
+  return nullptr;
+}
+
+void add(Analyses& analyses, cl_device_id device, std::optional<Request> request, const char* why_there_is_none) {
+  auto analysis = request ? analysis_among(analyses, *request) : unanalysed(why_there_is_none);
+  analyses[device] = request && !analysis ? std::make_shared<Analysis>(std::move(*request)) : analysis;
+}
+
+std::string source_of(const Program& program, const Device& device) {
+  if (!program.source_past_null_bytes.empty() && reads_past_null_bytes(context_of(program), device)) {
+    return program.source_past_null_bytes;
+  }
+  return query_text(driver().clGetProgramInfo, static_cast<cl_program>(program.handle), CL_PROGRAM_SOURCE);
+}
+
+std::optional<Request> request_for(const Program& program, const Device& device, const char* options,
+                                   const Headers& headers) {
+  compiler::Unit unit{.source = source_of(program, device),
+                      .options = (options ? options : "") + extra_options(device)};
+  for (const auto& [name, header] : headers) unit.headers[name] = source_of(*header, device);
+  std::error_code no_directory;
+  unit.directory = std::filesystem::current_path(no_directory);
+  auto dialect = dialect_of(context_of(program), device, unit.options);
+  if (!dialect) return std::nullopt;
+  unit.dialect = std::move(*dialect);
+  return Request{{std::move(unit)}};
+}
+
+Analyses analyse_binaries(const Program& program) {
+  Analyses analyses;
+  for (const auto& [device, request] : program.recalled) {
+    add(analyses, device, request,
+        "it came as a binary that was not built under clsan. If the program caches binaries, empty that cache once");
+  }
+  return analyses;
+}
+
+/// A link passes over the devices that none of its parts was compiled for.
+bool lacks_build(const Program& part, cl_device_id device) {
+  return part.origin != Program::Origin::other && !part.analyses().contains(device) &&
+         !part.recalled.contains(device) && !part.analysis(device);
+}
+
+/// A binary may be linked without a build of its own.
+std::optional<Request> request_to_link(const Program& part, cl_device_id device) {
+  if (const auto analysis = part.analysis(device)) return analysis->self_contained();
+  const auto recalled = part.recalled.find(device);
+  return recalled == part.recalled.end() ? std::nullopt : recalled->second;
+}
+
+std::optional<Request> linked(std::span<const std::shared_ptr<Program>> inputs, cl_device_id device,
+                              const char* options) {
+  Request whole;
+  for (const auto& input : inputs) {
+    std::optional<Request> part = input ? request_to_link(*input, device) : std::nullopt;
+    if (!part) return std::nullopt;
+    for (compiler::Link& link : part->links) link.first_unit += whole.units.size();
+    std::ranges::move(part->links, std::back_inserter(whole.links));
+    std::ranges::move(part->units, std::back_inserter(whole.units));
+  }
+  whole.links.push_back({0, static_cast<std::uint32_t>(whole.units.size()), options ? options : ""});
+  return whole;
 }
 
 }  // namespace
 
-std::string source_of(cl_program program) { return query_text(driver().clGetProgramInfo, program, CL_PROGRAM_SOURCE); }
-
-std::shared_ptr<compiler::Analysis> analyse_build(const Program& program, std::span<const cl_device_id> devices,
-                                                  const char* options, std::map<std::string, std::string> headers) {
-  if (program.origin == Program::Origin::binary && program.recalled) {
-    return std::make_shared<compiler::Analysis>(*program.recalled);
+Analyses analyse_build(const Program& program, std::span<const cl_device_id> devices, const char* options,
+                       const Headers& headers) {
+  if (program.origin == Program::Origin::binary) return analyse_binaries(program);
+  if (program.origin == Program::Origin::link) return program.analyses();
+  if (program.origin != Program::Origin::source) {
+    unanalysed("it was not created from OpenCL C");
+    return {};
   }
-  if (program.origin == Program::Origin::binary) {
-    return unanalysed(
-        "it came as a binary that was not built under clsan. If the program caches binaries, empty that cache once");
+  Analyses analyses;
+  for (const Device& device : devices_of(*program.context, devices)) {
+    add(analyses, device.handle, request_for(program, device, options, headers), kProbeFailed);
   }
-  if (program.origin == Program::Origin::link) return program.analysis();
-  if (program.origin != Program::Origin::source) return unanalysed("it was not created from OpenCL C");
-
-  compiler::Unit unit{.source = source_of(static_cast<cl_program>(program.handle)),
-                      .options = options ? options : "",
-                      .headers = std::move(headers)};
-  std::error_code no_directory;
-  unit.directory = std::filesystem::current_path(no_directory);
-  const std::vector<Device> chosen = devices_of(program, devices);
-  if (const char* variable = chosen[0].quirks.extra_options_variable) {
-    if (const char* extra = std::getenv(variable)) unit.options += std::string{" "} + extra;
-  }
-  for (const Device& device : chosen) {
-    const auto dialect = dialect_of(static_cast<cl_context>(program.context->handle), device, unit.options);
-    if (!dialect) return unanalysed(kProbeFailed);
-    if (&device != chosen.data() && *dialect != unit.dialect) return unanalysed(kDevicesDiffer);
-    unit.dialect = *dialect;
-  }
-  return std::make_shared<compiler::Analysis>(compiler::Request{{std::move(unit)}});
+  return analyses;
 }
 
-void settle_macros(Program& program, std::span<const cl_device_id> devices) {
-  const auto first = program.analysis();
-  if (!first || program.origin != Program::Origin::source) return;
-  if (auto last = with_tested_macros(first, program, devices); last != first) program.begin_build(std::move(last));
+Analyses settle_macros(const Program& program, const Analyses& analyses) {
+  Analyses settled;
+  for (const auto& [device, first] : analyses) {
+    const auto last = first ? with_drivers_macros(first, context_of(program), Device{device}) : nullptr;
+    if (first && !last) unanalysed(kProbeFailed);
+    const auto same = last ? analysis_among(settled, last->request()) : nullptr;
+    settled[device] = same ? same : last;
+  }
+  return settled;
 }
 
-std::shared_ptr<compiler::Analysis> analyse_link(std::span<const std::shared_ptr<Program>> inputs) {
-  compiler::Request request;
-  for (const auto& input : inputs) {
-    std::optional<compiler::Request> part = input ? input->recalled : std::nullopt;
-    if (const auto analysis = input ? input->analysis() : nullptr) part = analysis->self_contained();
-    if (!part) return unanalysed("it was linked from parts whose source is unknown");
-    std::ranges::move(part->units, std::back_inserter(request.units));
+Analyses analyse_link(const Context& context, std::span<const cl_device_id> devices, const char* options,
+                      std::span<const std::shared_ptr<Program>> inputs) {
+  Analyses analyses;
+  for (const Device& device : devices_of(context, devices)) {
+    if (std::ranges::all_of(inputs, [&](const auto& input) { return input && lacks_build(*input, device.handle); })) {
+      continue;
+    }
+    add(analyses, device.handle, linked(inputs, device.handle, options),
+        "it was linked from parts whose source is unknown");
   }
-  return request.units.empty() ? nullptr : std::make_shared<compiler::Analysis>(std::move(request));
+  return analyses;
 }
 
 }  // namespace clsan::shadow

@@ -7,17 +7,20 @@
 #include "compiler/analysis.h"
 #include "shadow/program.h"
 
-/// Starts the analysis of what the driver is about to build. Each gives null, and a note, when the source is unknown.
+/// Starts the analyses of what the driver is about to build, for the given devices or else for all. Where the source is
+/// unknown, there is a note.
 namespace clsan::shadow {
 
-std::shared_ptr<compiler::Analysis> analyse_build(const Program& program, std::span<const cl_device_id> devices,
-                                                  const char* options, std::map<std::string, std::string> headers);
+/// Of the headers given to clCompileProgram, by include name.
+using Headers = std::map<std::string, std::shared_ptr<Program>>;
 
-/// Waits for the program's analysis, and replaces it if the source tests macros that turn out to be the driver's.
-void settle_macros(Program& program, std::span<const cl_device_id> devices);
+Analyses analyse_build(const Program& program, std::span<const cl_device_id> devices, const char* options,
+                       const Headers& headers);
 
-std::shared_ptr<compiler::Analysis> analyse_link(std::span<const std::shared_ptr<Program>> inputs);
+/// Waits for the analyses, and replaces those that took the driver's macros for other than they are.
+Analyses settle_macros(const Program& program, const Analyses& analyses);
 
-std::string source_of(cl_program program);
+Analyses analyse_link(const Context& context, std::span<const cl_device_id> devices, const char* options,
+                      std::span<const std::shared_ptr<Program>> inputs);
 
 }  // namespace clsan::shadow

@@ -16,19 +16,31 @@ find_library(CLSAN_ZSTD_ARCHIVE libzstd.a REQUIRED)
 
 file(READ ${llvm_libraries}/clang/19/include/opencl-c-base.h text)
 file(CONFIGURE OUTPUT embedded/opencl-c-base.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
+# The last part of opencl-c.h declares vendors' built-ins, which Clang's own table lacks. The rest is too slow to parse.
+file(READ ${llvm_libraries}/clang/19/include/opencl-c.h text)
+string(FIND "${text}" "#if defined(cl_intel_subgroups)\n" from REVERSE)
+string(FIND "${text}" "#pragma OPENCL EXTENSION all : disable" to REVERSE)
+if(from EQUAL -1 OR to LESS from)
+  message(FATAL_ERROR "Clang's opencl-c.h does not end with the vendors' built-ins")
+endif()
+math(EXPR length "${to} - ${from}")
+string(SUBSTRING "${text}" ${from} ${length} text)
+file(CONFIGURE OUTPUT embedded/opencl-c-vendors.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
 
-set(clang_users builtin_overloads.cpp builtins.cpp twin/mentions.cpp twin/synchronisation.cpp
-  effects.cpp forbidden_parameters.cpp frontend.cpp parameters.cpp plainness.cpp pointer_flow.cpp
+set(clang_users built_in_declarations.cpp builtin_overloads.cpp builtins.cpp cxx_subset.cpp directives.cpp effects.cpp
+  forbidden_parameters.cpp frontend.cpp outside_macros.cpp parameters.cpp plainness.cpp pointer_flow.cpp prelude.cpp
   program_facts.cpp space_casts.cpp walker_expressions.cpp walker_statements.cpp
-  twin/accesses.cpp twin/built_ins.cpp twin/origins.cpp twin/program_twin.cpp twin/ranges.cpp twin/statements.cpp
-  twin/convergence.cpp twin/survey.cpp twin/token_stream.cpp twin/tracking.cpp twin/traits.cpp twin/uniformity.cpp
-  twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp twin/jumps.cpp twin/loops.cpp twin/lulls.cpp twin/votes.cpp)
+  twin/accesses.cpp twin/built_ins.cpp twin/convergence.cpp twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp
+  twin/jumps.cpp twin/loops.cpp twin/lulls.cpp twin/mentions.cpp twin/origins.cpp twin/pragmas.cpp twin/program_twin.cpp
+  twin/ranges.cpp twin/statements.cpp twin/survey.cpp twin/synchronisation.cpp twin/token_stream.cpp twin/tracking.cpp
+  twin/traits.cpp twin/uniformity.cpp twin/votes.cpp)
 set(other_sources build_options.cpp include_files.cpp main.cpp term.cpp)
 add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 foreach(part compilers atomics_32 atomics_64 runtime shadow_memory work_group)
   clsan_embed(clsan_compiler_tool twin/${part}.cl)
 endforeach()
+clsan_embed(clsan_compiler_tool vendor_built_ins.cl)
 target_precompile_headers(clsan_compiler_tool PRIVATE clang.h)
 set_source_files_properties(${other_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # The time goes into Clang's own code, which is optimised already. Its archives have no sanitizer's instrumentation,

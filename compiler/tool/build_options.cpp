@@ -14,6 +14,18 @@ BuildOptions::Macro definition(const std::string& text) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
+/// Takes the value of -cl-std, which Clang accepts in either case.
+void set_language(BuildOptions& options, std::string name) {
+  static const std::map<std::string, std::uint32_t> versions = {
+      {"cl", 100},    {"cl1.0", 100}, {"cl1.1", 110}, {"cl1.2", 120},    {"cl2.0", 200},    {"cl3.0", 300},
+      {"cl3.1", 300}, {"c++", 200},   {"clc++", 200}, {"clc++1.0", 200}, {"clc++2021", 300}};
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto found = versions.find(name);
+  if (found == versions.end()) return;
+  options.version = found->second;
+  options.is_cxx = name.find("++") != std::string::npos;
+}
+
 }  // namespace
 
 std::vector<std::string> split_build_options(std::string_view text) {
@@ -46,11 +58,6 @@ std::vector<std::string> split_build_options(std::string_view text) {
 }
 
 BuildOptions parse_build_options(std::string_view text) {
-  static const std::map<std::string, std::uint32_t> versions = {{"-cl-std=CL1.0", 100},
-                                                                {"-cl-std=CL1.1", 110},
-                                                                {"-cl-std=CL1.2", 120},
-                                                                {"-cl-std=CL2.0", 200},
-                                                                {"-cl-std=CL3.0", 300}};
   static const std::set<std::string> flags = {"-cl-fast-relaxed-math", "-cl-finite-math-only",
                                               "-cl-single-precision-constant"};
   BuildOptions options;
@@ -64,8 +71,10 @@ BuildOptions parse_build_options(std::string_view text) {
       options.macros.push_back({operand(), std::nullopt});
     } else if (word.starts_with("-I")) {
       options.include_folders.push_back(operand());
-    } else if (versions.contains(word)) {
-      options.version = versions.at(word);
+    } else if (word == "-include" && i + 1 < words.size()) {
+      options.forced_includes.push_back(words[++i]);
+    } else if (word.starts_with("-cl-std=")) {
+      set_language(options, word.substr(word.find('=') + 1));
     } else if (flags.contains(word)) {
       options.language_flags.push_back(word);
     }

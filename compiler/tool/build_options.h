@@ -17,7 +17,9 @@ struct BuildOptions {
 
   std::vector<Macro> macros;
   std::vector<std::string> include_folders;
-  std::optional<std::uint32_t> version;
+  std::vector<std::string> forced_includes;  ///< Of -include, which some drivers pass on to their Clang.
+  std::optional<std::uint32_t> version;      ///< Of OpenCL C; for C++, the one that it extends.
+  bool is_cxx = false;
   std::vector<std::string> language_flags;  ///< From a fixed list, so they are safe to hand to Clang.
 };
 

@@ -3,31 +3,20 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Parse/ParseAST.h>
-#include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
-#include <llvm/TargetParser/Host.h>
 
 #include <algorithm>
-#include <set>
 #include <stdexcept>
 
 #include "compiler/tool/build_options.h"
 #include "compiler/tool/builtin_overloads.h"
+#include "compiler/tool/built_in_declarations.h"
+#include "compiler/tool/cxx_subset.h"
+#include "compiler/tool/directives.h"
+#include "compiler/tool/prelude.h"
 
 namespace clsan::compiler {
 namespace {
-
-constexpr std::string_view base_header =
-#include "opencl-c-base.h.inc"
-    ;
-
-std::string triple(const Dialect& dialect) {
-  const bool wide = dialect.address_bits == 64;
-  if (dialect.target == Dialect::Target::nvptx) return wide ? "nvptx64-nvidia-nvcl" : "nvptx-nvidia-nvcl";
-  if (dialect.target == Dialect::Target::spir) return wide ? "spir64-unknown-unknown" : "spir-unknown-unknown";
-  const llvm::Triple host(llvm::sys::getProcessTriple());
-  return (wide ? host.get64BitArchVariant() : host.get32BitArchVariant()).str();
-}
 
 const char* standard(std::uint32_t version) {
   if (version >= 300) return "-cl-std=CL3.0";
@@ -36,42 +25,13 @@ const char* standard(std::uint32_t version) {
   return version >= 110 ? "-cl-std=CL1.1" : "-cl-std=CL1.0";
 }
 
-bool is_extension(std::string_view name) {
-  return name.starts_with("cl_") || name.starts_with("cles_") || name.starts_with("__opencl_c_");
-}
-
-std::string extensions(const Dialect& dialect) {
-  if (dialect.macros.empty()) return "-cl-ext=+all";
-  std::set<std::string> names;
-  for (const auto& [name, value] : dialect.macros) {
-    if (is_extension(name)) names.insert(name);
-  }
-  // Clang refuses a target that has the first of a pair without the second.
-  static constexpr std::pair<const char*, const char*> implications[] = {
-      {"cl_khr_fp64", "__opencl_c_fp64"},
-      {"__opencl_c_fp64", "cl_khr_fp64"},
-      {"cl_khr_3d_image_writes", "__opencl_c_3d_image_writes"},
-      {"__opencl_c_3d_image_writes", "cl_khr_3d_image_writes"},
-      {"__opencl_c_3d_image_writes", "__opencl_c_images"},
-      {"__opencl_c_read_write_images", "__opencl_c_images"},
-      {"__opencl_c_pipes", "__opencl_c_generic_address_space"},
-      {"__opencl_c_device_enqueue", "__opencl_c_generic_address_space"},
-      {"__opencl_c_device_enqueue", "__opencl_c_program_scope_global_variables"}};
-  for (const auto& [first, second] : implications) {
-    if (names.contains(first)) names.insert(second);
-  }
-  std::string option = "-cl-ext=-all";
-  for (const std::string& name : names) option += ",+" + name;
-  return option;
-}
-
 std::vector<std::string> arguments(const Unit& unit, const BuildOptions& options, const IncludeFiles& files) {
   // -Wno-everything also silences what older compilers only warned about, such as int-conversion and implicit-int.
   std::vector<std::string> words = {"-triple",
                                     triple(unit.dialect),
                                     "-xcl",
                                     standard(options.version.value_or(unit.dialect.version)),
-                                    extensions(unit.dialect),
+                                    extensions_option(unit.dialect),
                                     "-nostdsysteminc",
                                     "-nobuiltininc",
                                     "-fno-spell-checking",
@@ -90,73 +50,22 @@ std::vector<std::string> arguments(const Unit& unit, const BuildOptions& options
   return words;
 }
 
-std::string undefine(const std::string& name) { return "#undef " + name.substr(0, name.find('(')) + "\n"; }
-
-std::string define(const std::string& name, const std::string& value) {
-  // The empty line absorbs a trailing backslash.
-  return undefine(name) + "#define " + name + " " + value.substr(0, value.find_first_of("\r\n")) + "\n\n";
-}
-
-std::string prelude(const Dialect& dialect, const BuildOptions& options, const clang::LangOptions& language) {
-  std::string text = "# 1 \"<driver>\" 3\n";
-  text += define("__OPENCL_VERSION__", std::to_string(std::max(language.OpenCLVersion, 120U)));
-  for (const auto& [name, value] : dialect.macros) {
-    if (is_extension(name)) text += define(name, value);
-  }
-  text += base_header;
-  for (const std::string& name : dialect.absent) text += undefine(name);
-  for (const auto& [name, value] : dialect.macros) text += define(name, value);
-  // Clang declares vload and its kin only while this is defined.
-  if (!language.OpenCLGenericAddressSpace) text += define("__opencl_c_named_address_space_builtins", "1");
-  // Some drivers' headers leave these on, and programs come to rely on it.
-  for (const std::string name : {"cl_khr_fp16", "cl_khr_fp64"}) {
-    if (dialect.macros.contains(name)) text += "#pragma OPENCL EXTENSION " + name + " : enable\n";
-  }
-  text += "# 1 \"<command line>\"\n";
-  for (const auto& [name, value] : options.macros) {
-    if (!name.empty()) text += value ? define(name, *value) : undefine(name);
-  }
-  return text;
-}
-
-/// Does the work of -fdeclare-opencl-builtins, which by itself makes all of a function's overloads anew at each
-/// mention.
-class BuiltinDeclarations : public clang::ExternalSemaSource {
- public:
-  explicit BuiltinDeclarations(clang::LangOptions& language) : language_(language) {}
-
-  bool LookupUnqualified(clang::LookupResult& result, clang::Scope*) override {
-    // A program may define a function of the same name for itself.
-    if (result.isForRedeclaration() || result.getLookupKind() != clang::Sema::LookupOrdinaryName) return false;
-    const auto [entry, is_new] = known_.try_emplace(result.getLookupName().getAsIdentifierInfo());
-    if (is_new) {
-      language_.DeclareOpenCLBuiltins = true;
-      result.getSema().LookupBuiltin(result);
-      language_.DeclareOpenCLBuiltins = false;
-      entry->second.assign(result.begin(), result.end());
-    } else {
-      for (clang::NamedDecl* overload : entry->second) result.addDecl(overload);
-      if (entry->second.size() > 1) result.resolveKind();
-    }
-    return !result.empty();
-  }
-
- private:
-  clang::LangOptions& language_;
-  std::map<const clang::IdentifierInfo*, std::vector<clang::NamedDecl*>> known_;
-};
-
 }  // namespace
 
 class Frontend::Collector : public clang::DiagnosticConsumer {
  public:
-  explicit Collector(Frontend& frontend) : frontend_(frontend) {}
+  Collector(Frontend& frontend, bool is_cxx) : frontend_(frontend), is_cxx_(is_cxx) {}
+
+  [[nodiscard]] bool is_cxx() const { return is_cxx_; }
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
     if (level < clang::DiagnosticsEngine::Error) return;
+    // A vendor's declaration may need a type that this device lacks.
+    if (diagnostic.getLocation().isValid() && is_drivers(frontend_.preprocessor(), diagnostic.getLocation())) return;
     if (frontend_.filter_ && frontend_.filter_(diagnostic)) return;
     llvm::SmallString<128> message;
     diagnostic.FormatDiagnostic(message);
+    if (is_cxx_) message += " (clsan reads C++ for OpenCL only as far as it is also OpenCL C)";
     std::string place;
     if (diagnostic.getLocation().isValid()) {
       const Position at = frontend_.position(diagnostic.getLocation());
@@ -167,6 +76,7 @@ class Frontend::Collector : public clang::DiagnosticConsumer {
 
  private:
   Frontend& frontend_;
+  bool is_cxx_;
 };
 
 Frontend::Frontend(const Unit& unit)
@@ -177,7 +87,7 @@ Frontend::Frontend(const Unit& unit)
   std::ranges::transform(words, pointers.begin(), &std::string::c_str);
 
   clang::CompilerInstance& compiler = *compiler_;
-  compiler.createDiagnostics(new Collector(*this));
+  compiler.createDiagnostics(new Collector(*this, options.is_cxx));
   clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, compiler.getDiagnostics());
   clang::ProcessWarningOptions(compiler.getDiagnostics(), compiler.getDiagnosticOpts());
   compiler.getPreprocessorOpts().DisablePragmaDebugCrash = true;
@@ -192,12 +102,12 @@ Frontend::Frontend(const Unit& unit)
 
   compiler.createPreprocessor(clang::TU_Complete);
   clang::Preprocessor& reader = preprocessor();
-  reader.setPredefines(reader.getPredefines() + prelude(unit.dialect, options, compiler.getLangOpts()));
+  reader.setPredefines(reader.getPredefines() + prelude(unit.dialect, options, compiler.getLangOpts().OpenCLVersion));
   reader.getBuiltinInfo().initializeBuiltins(reader.getIdentifierTable(), compiler.getLangOpts());
   compiler.createASTContext();
   compiler.setASTConsumer(keep_overloaded_builtins_visible());
   compiler.createSema(clang::TU_Complete, nullptr);
-  compiler.getSema().addExternalSource(new BuiltinDeclarations(compiler.getLangOpts()));
+  declare_built_ins_on_demand(compiler);
 }
 
 Frontend::~Frontend() = default;
@@ -205,6 +115,7 @@ Frontend::~Frontend() = default;
 void Frontend::parse(ErrorFilter filter) {
   filter_ = std::move(filter);
   clang::ParseAST(compiler_->getSema());
+  if (static_cast<const Collector&>(compiler_->getDiagnosticClient()).is_cxx()) refuse_what_differs_in_cxx(*this);
   filter_ = {};
 }
 
@@ -228,9 +139,11 @@ Position Frontend::position(clang::SourceRange range) const {
   const auto [file, offset] = sources.getDecomposedLoc(begin);
   const llvm::StringRef buffer = sources.getBufferData(file);
 
-  llvm::StringRef name = sources.getBufferName(begin);
+  // #line gives the name and the number, but the text is what the driver was given.
+  const clang::PresumedLoc presumed = sources.getPresumedLoc(begin);
+  llvm::StringRef name = presumed.getFilename();
   name.consume_front(IncludeFiles::header_folder);
-  Position at{.file = name.str(), .line = sources.getLineNumber(file, offset)};
+  Position at{.file = name.str(), .line = presumed.getLine()};
   std::size_t line_start = offset - (sources.getColumnNumber(file, offset) - 1);
   if (line_start == 0 && offset >= 3 && buffer.starts_with("\xEF\xBB\xBF")) line_start = 3;
   const std::size_t line_end = std::min(buffer.find_first_of("\r\n", offset), buffer.size());

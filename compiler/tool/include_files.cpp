@@ -42,7 +42,8 @@ std::string lexically_normal(const std::string& path) { return fs::path(path).le
 
 }  // namespace
 
-IncludeFiles::IncludeFiles(const Unit& unit) : given_(unit.files) {
+IncludeFiles::IncludeFiles(const Unit& unit)
+    : given_(unit.files), given_as_missing_(unit.missing.begin(), unit.missing.end()) {
   std::error_code error;
   if (const fs::path here = fs::current_path(error); !error) directory_ = here;
   directory_ = absolute(unit.directory);
@@ -60,7 +61,7 @@ const std::string* IncludeFiles::find(const std::string& path) {
   for (const std::string& key : {path, lexically_normal(path)}) {
     if (const auto given = given_.find(key); given != given_.end()) return &given->second;
   }
-  if ((path + '/').starts_with(header_folder)) return nullptr;
+  if ((path + '/').starts_with(header_folder) || given_as_missing_.contains(path)) return nullptr;
   if (const auto known = from_disk_.find(path); known != from_disk_.end()) return &known->second;
   if (auto text = read_regular_file(path)) return &(from_disk_[path] = std::move(*text));
   if (std::error_code error; !fs::exists(path, error)) missing_.insert(path);

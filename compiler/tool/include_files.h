@@ -35,6 +35,7 @@ class IncludeFiles : public llvm::vfs::FileSystem {
 
   std::string directory_ = "/";
   std::map<std::string, std::string> given_;
+  std::set<std::string> given_as_missing_;
   std::map<std::string, std::string> from_disk_;
   std::set<std::string> missing_;
 };

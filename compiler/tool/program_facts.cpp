@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/common_facts.h"
 #include "compiler/tool/forbidden_parameters.h"
 #include "compiler/tool/frontend.h"
 #include "compiler/tool/outside_macros.h"
@@ -26,14 +27,14 @@ KernelFacts describe_kernel(const Frontend& frontend, const FunctionDecl& functi
   return kernel;
 }
 
-void add_unit(const Unit& unit, Facts& facts, std::set<std::string>& outside_macros) {
+void add_unit(const Unit& unit, Facts& facts) {
   Frontend frontend(unit);
-  auto observer = std::make_unique<OutsideMacros>(frontend.preprocessor());
+  auto observer = std::make_unique<OutsideMacros>(frontend);
   const OutsideMacros& tested = *observer;
   frontend.preprocessor().addPPCallbacks(std::move(observer));
   SpaceCasts casts(frontend);
   frontend.parse([&](const clang::Diagnostic& diagnostic) { return casts.claim(diagnostic); });
-  tested.add_to(outside_macros);
+  tested.add_to(facts);
   facts.files.insert(frontend.files().read_from_disk().begin(), frontend.files().read_from_disk().end());
   facts.missing.insert(facts.missing.end(), frontend.files().missing().begin(), frontend.files().missing().end());
 
@@ -67,22 +68,11 @@ void add_unit(const Unit& unit, Facts& facts, std::set<std::string>& outside_mac
   }
 }
 
-void forget_uses(KernelFacts& kernel) {
-  kernel.lists_all_accesses = false;
-  for (ParameterFacts& parameter : kernel.parameters) {
-    parameter.may_read = parameter.may_write = true;
-    parameter.used_as_floating = false;
-    parameter.accesses.clear();
-  }
-}
-
 }  // namespace
 
 Facts find_facts(const Request& request) {
   Facts facts;
-  std::set<std::string> outside_macros;
-  for (const Unit& unit : request.units) add_unit(unit, facts, outside_macros);
-  facts.outside_macros.assign(outside_macros.begin(), outside_macros.end());
+  for (const Unit& unit : request.units) add_unit(unit, facts);
   if (!facts.errors.empty()) std::ranges::for_each(facts.kernels, forget_uses);
   facts.errors.resize(std::min(facts.errors.size(), most_errors));
   facts.flaws.resize(std::min(facts.flaws.size(), most_flaws));

@@ -37,6 +37,14 @@ TEST(Frontend, UsesGivenHeadersAndRememberedFiles) {
       first_parameter({.source = including, .directory = "/gone", .files = {{"/gone/t.h", "#define T char"}}}).size, 1);
 }
 
+TEST(Frontend, ReadsAFileThatTheOptionsInclude) {
+  const Unit unit{.source = "#ifndef T\n#define T int\n#endif\n" + kernel,
+                  .options = "-include t.h",
+                  .directory = "/gone",
+                  .files = {{"/gone/t.h", "#define T char"}}};
+  EXPECT_EQ(first_parameter(unit).size, 1);
+}
+
 TEST(Frontend, DoesNotWaitForAnIncludeThatIsNoRegularFile) {
   const testing::TempFolder folder;
   ASSERT_EQ(mkfifo((folder / "t.h").c_str(), 0600), 0);

@@ -1,4 +1,7 @@
-// Builds that fail on request, and argument information only for those who asked for it.
+// Builds that fail on request, and argument information only for those who asked for it. The generic GPU also has the
+// habits of AMD's and Intel's compilers.
+
+#include <algorithm>
 
 #include "driver.h"
 #include "settings.h"
@@ -7,6 +10,55 @@ namespace clsan::mock {
 namespace {
 
 std::string source_of(cl_program program) { return ask_text(pocl().clGetProgramInfo, program, CL_PROGRAM_SOURCE); }
+
+// AMD compiles all of a source, while CL_PROGRAM_SOURCE stops at a null byte. PoCL stops there in both, so it is given
+// white space that no test uses.
+constexpr char kInPlaceOfNull = '\f';
+
+cl_program create_with_source(cl_context context, cl_uint count, const char** strings, const size_t* lengths,
+                              cl_int* status) {
+  if (count == 0 || !strings || !lengths || std::count(strings, strings + count, nullptr) > 0) {
+    return pocl().clCreateProgramWithSource(context, count, strings, lengths, status);
+  }
+  std::string source;
+  for (cl_uint i = 0; i < count; ++i) source.append(strings[i], lengths[i] ? lengths[i] : std::strlen(strings[i]));
+  std::ranges::replace(source, '\0', kInPlaceOfNull);
+  const char* text = source.c_str();
+  return pocl().clCreateProgramWithSource(context, 1, &text, nullptr, status);
+}
+
+cl_int get_program_info(cl_program program, cl_program_info name, size_t capacity, void* value, size_t* size) {
+  const std::string source = name == CL_PROGRAM_SOURCE ? source_of(program) : "";
+  const size_t end = source.find(kInPlaceOfNull);
+  if (end == std::string::npos) return pocl().clGetProgramInfo(program, name, capacity, value, size);
+  return Reply{capacity, value, size}.text(source.substr(0, end));
+}
+
+// As on AMD.
+cl_int compile_unless_retained(cl_program program, cl_uint device_count, const cl_device_id* devices,
+                               const char* options, cl_uint header_count, const cl_program* headers,
+                               const char** header_names, void (*notify)(cl_program, void*), void* data) {
+  cl_uint references = 0;
+  pocl().clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof references, &references, nullptr);
+  if (references > 1) return CL_INVALID_OPERATION;
+  return pocl().clCompileProgram(program, device_count, devices, options, header_count, headers, header_names, notify,
+                                 data);
+}
+
+// Intel's linker flushes denormals on request. PoCL does so only in a build, so a lone part is built again.
+cl_program link_program(cl_context context, cl_uint device_count, const cl_device_id* devices, const char* options,
+                        cl_uint part_count, const cl_program* parts, void (*notify)(cl_program, void*), void* data,
+                        cl_int* status) {
+  if (part_count != 1 || !options || !std::strstr(options, "-cl-denorms-are-zero")) {
+    return pocl().clLinkProgram(context, device_count, devices, options, part_count, parts, notify, data, status);
+  }
+  const std::string source = source_of(parts[0]);
+  const char* text = source.c_str();
+  cl_program program = pocl().clCreateProgramWithSource(context, 1, &text, nullptr, status);
+  const cl_int built = pocl().clBuildProgram(program, device_count, devices, options, notify, data);
+  if (status) *status = built;
+  return program;
+}
 
 cl_int build_program(cl_program program, cl_uint device_count, const cl_device_id* devices, const char* options,
                      void (*notify)(cl_program, void*), void* data) {
@@ -44,6 +96,11 @@ cl_int get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info nam
 void patch_programs(cl_icd_dispatch& table) {
   table.clBuildProgram = build_program;
   table.clGetKernelArgInfo = get_argument_info;
+  if (settings().nvidia) return;
+  table.clCreateProgramWithSource = create_with_source;
+  table.clGetProgramInfo = get_program_info;
+  table.clCompileProgram = compile_unless_retained;
+  table.clLinkProgram = link_program;
 }
 
 }  // namespace clsan::mock

@@ -270,6 +270,8 @@ std::string twin_options(const std::string& options) {
       ++word;
     } else if (*word == "-cl-std=CL1.0" || *word == "-cl-std=CL1.1") {
       kept += " -cl-std=CL1.2";
+    } else if (const BuildOptions language = parse_build_options(*word); language.is_cxx) {
+      kept += language.version == 300U ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
     } else if (!llvm::is_contained({"-D", "-I", "-U", "-W", "-w"}, word->substr(0, 2)) &&
                *word != "-cl-kernel-arg-info") {
       kept += " " + *word;
@@ -333,6 +335,7 @@ Twin rewrite_program(const TwinRequest& request) {
     program.twin.units.push_back(
         {start + units[index].tokens.whole(), twin_options(request.program.units[index].options)});
   }
+  program.twin.links = request.program.links;
   return std::move(program.twin);
 }
 

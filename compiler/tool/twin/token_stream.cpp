@@ -1,20 +1,21 @@
 #include "compiler/tool/twin/token_stream.h"
 
-#include <clang/Lex/Lexer.h>
 #include <clang/Lex/PPCallbacks.h>
-#include <llvm/ADT/StringExtras.h>
+
+#include "compiler/tool/directives.h"
+#include "compiler/tool/twin/pragmas.h"
 
 namespace clsan::compiler {
 
 class TokenStream::Listener : public clang::PPCallbacks {
  public:
-  explicit Listener(TokenStream& stream) : stream_(stream), sources_(stream.preprocessor_.getSourceManager()) {}
+  explicit Listener(TokenStream& stream) : stream_(stream), reader_(stream.preprocessor_) {}
 
   // Drivers differ in the values of these, so they stay names.
   void MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) override {
     const llvm::StringRef word = name.getIdentifierInfo()->getName();
     const auto body = directive->getMacroInfo()->tokens();
-    if (!is_drivers(name.getLocation())) {
+    if (!is_drivers(reader_, name.getLocation())) {
       users_.insert(word.str());
     } else if (word.starts_with("CLK_") && body.size() == 1) {
       stream_.driver_constants_[body[0].getLocation().getRawEncoding()] = word.str();
@@ -24,7 +25,7 @@ class TokenStream::Listener : public clang::PPCallbacks {
   // The driver may have a macro of this name that the source needs out of its way.
   void MacroUndefined(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
                       const clang::MacroDirective* /*directive*/) override {
-    if (is_predefined(name.getLocation())) return;
+    if (is_predefined(reader_, name.getLocation())) return;
     const std::string word = name.getIdentifierInfo()->getName().str();
     if (users_.insert(word).second && !word.starts_with("CLK_")) {
       stream_.add_directive(stream_.tokens_.size(), "#undef " + word);
@@ -32,15 +33,8 @@ class TokenStream::Listener : public clang::PPCallbacks {
   }
 
   void PragmaDirective(clang::SourceLocation location, clang::PragmaIntroducerKind /*kind*/) override {
-    auto* lexer = static_cast<clang::Lexer*>(stream_.preprocessor_.getCurrentLexer());
-    if (!lexer || is_predefined(location)) return;
-    llvm::StringRef line =
-        llvm::StringRef(lexer->getBufferLocation(), lexer->getBuffer().end() - lexer->getBufferLocation());
-    line = line.take_until([](char c) { return c == '\n' || c == '\r' || c == '/'; }).trim();
-    // Loop hints may hold macros, so they are written from the syntax tree. The rest do not affect the code.
-    for (const char* kept : {"OPENCL", "STDC", "pack", "clang fp", "float_control"}) {
-      if (line.starts_with(kept)) stream_.add_directive(stream_.tokens_.size(), "#pragma " + line.str());
-    }
+    if (is_predefined(reader_, location)) return;
+    if (const auto lines = pragma_for_twin(reader_)) stream_.add_directive(stream_.tokens_.size(), *lines);
   }
 
   void Defined(const clang::Token& name, const clang::MacroDefinition& definition,
@@ -55,45 +49,19 @@ class TokenStream::Listener : public clang::PPCallbacks {
               const clang::MacroDefinition& definition) override {
     assume(name, definition);
   }
-  void If(clang::SourceLocation at, clang::SourceRange /*condition*/, ConditionValueKind value) override {
-    assume_features(at, value);
-  }
-  void Elif(clang::SourceLocation at, clang::SourceRange /*condition*/, ConditionValueKind value,
-            clang::SourceLocation /*first*/) override {
-    assume_features(at, value);
-  }
 
  private:
-  // The driver's compiler may be far older than this one.
-  void assume_features(clang::SourceLocation at, ConditionValueKind value) {
-    if (is_predefined(at) || value == CVK_NotEvaluated) return;
-    const llvm::StringRef line =
-        llvm::StringRef(sources_.getCharacterData(at)).take_until([](char c) { return c == '\n' || c == '\r'; });
-    if (!line.contains("__has_") || line.contains("__has_include") || line.contains("/*") || line.ends_with("\\"))
-      return;
-    const std::string test = line.drop_while(llvm::isAlpha).split("//").first.str();
-    stream_.assumptions_.insert((value == CVK_True ? "#if !(" : "#if (") + test +
-                                ")\n#error \"clsan's Clang has other features than the driver's\"\n#endif\n");
-  }
-
-  [[nodiscard]] bool is_predefined(clang::SourceLocation location) const {
-    return sources_.getFileID(sources_.getExpansionLoc(location)) == stream_.preprocessor_.getPredefinesFileID();
-  }
-  [[nodiscard]] bool is_drivers(clang::SourceLocation location) const {
-    return is_predefined(location) &&
-           llvm::StringRef(sources_.getPresumedLoc(location).getFilename()) != "<command line>";
-  }
-
+  // The driver was asked about these names, but not under every option that could change its answers.
   void assume(const clang::Token& name, const clang::MacroDefinition& definition) {
     const std::string word = name.getIdentifierInfo()->getName().str();
-    if (is_predefined(name.getLocation()) || users_.contains(word)) return;
+    if (is_predefined(reader_, name.getLocation()) || users_.contains(word)) return;
     if (definition && !word.starts_with("__") && !word.starts_with("cl_")) return;
     stream_.assumptions_.insert((definition ? "#ifndef " : "#ifdef ") + word + "\n#error \"clsan took the macro " +
                                 word + (definition ? " to be defined\"\n#endif\n" : " to be undefined\"\n#endif\n"));
   }
 
   TokenStream& stream_;
-  const clang::SourceManager& sources_;
+  clang::Preprocessor& reader_;
   std::set<std::string> users_;  ///< Macros that the source or its options have set.
 };
 
