@@ -125,6 +125,8 @@ struct KernelFacts {
   std::vector<ParameterFacts> parameters;
   /// It uses no memory but by the parameters' `accesses`, which all have offsets and happen only under their guards.
   bool lists_all_accesses = false;
+  bool has_state = false;  ///< It uses a program-scope or static variable, which outlives a launch.
+  bool uses_sub_groups = false;
 };
 
 /// A fault in the source itself.

@@ -38,7 +38,9 @@ auto fields(Is<ParameterFacts> auto& r) {
   return std::tie(r.name, r.takes, r.type, r.built_in, r.size, r.is_const, r.layout, r.image_access, r.may_read,
                   r.may_write, r.used_as_floating, r.is_recast, r.accesses);
 }
-auto fields(Is<KernelFacts> auto& r) { return std::tie(r.name, r.position, r.parameters, r.lists_all_accesses); }
+auto fields(Is<KernelFacts> auto& r) {
+  return std::tie(r.name, r.position, r.parameters, r.lists_all_accesses, r.has_state, r.uses_sub_groups);
+}
 auto fields(Is<Flaw> auto& r) {
   return std::tie(r.is, r.kernel, r.arg_index, r.arg_name, r.position, r.message, r.hint);
 }
@@ -47,7 +49,7 @@ auto fields(Is<Facts> auto& r) {
 }
 auto fields(Is<TwinRequest> auto& r) {
   return std::tie(r.program, r.largest_group[0], r.largest_group[1], r.largest_group[2], r.only_kernel, r.is_for_gpu,
-                  r.is_deep, r.wants_votes, r.has_64_bit_atomics);
+                  r.is_deep, r.wants_votes, r.has_64_bit_atomics, r.sub_group_sizes);
 }
 auto fields(Is<Site> auto& r) {
   return std::tie(r.position, r.reads, r.writes, r.is_image, r.size, r.alignment, r.element_type, r.element_size,
@@ -61,8 +63,7 @@ auto fields(Is<TwinKernel> auto& r) {
 }
 auto fields(Is<TwinUnit> auto& r) { return std::tie(r.source, r.options); }
 auto fields(Is<Twin> auto& r) {
-  return std::tie(r.failure, r.units, r.links, r.kernels, r.sites, r.declared, r.is_deep, r.has_sub_group_barriers,
-                  r.has_state);
+  return std::tie(r.failure, r.units, r.links, r.kernels, r.sites, r.declared, r.is_deep, r.has_sub_group_barriers);
 }
 
 template <class T, template <class...> class Template>

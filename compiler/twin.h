@@ -29,6 +29,8 @@ struct TwinRequest {
   bool is_deep = false;
   bool wants_votes = true;  ///< For a deep twin, which builds faster without.
   bool has_64_bit_atomics = true;
+  /// By kernel, the size to require as cl_intel_required_subgroup_size allows, unless the source requires one.
+  std::map<std::string, std::uint32_t> sub_group_sizes;
 };
 
 /// One access in the source or, in a deep twin, a barrier or a branch before one.
@@ -88,7 +90,6 @@ struct Twin {
   std::vector<Declared> declared;
   bool is_deep = false;
   bool has_sub_group_barriers = false;
-  bool has_state = false;  ///< Variables outlive a launch, which ties all launches to one build.
 };
 
 /// How a fault names what it missed. The low half is an argument's index, or kFirstDeclared plus an index into

@@ -4,7 +4,9 @@ clsan_room(interceptors
     arguments.cpp
     buffers.cpp
     builds.cpp
+    callbacks.cpp
     command.cpp
+    command_buffers.cpp
     contexts.cpp
     dependencies.cpp
     escort.cpp

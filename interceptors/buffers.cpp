@@ -182,6 +182,7 @@ cl_int set_destructor_callback(cl_mem handle, Destructor notify, void* data) {
   }
   const Destructor relay = [](cl_mem, void* own) {
     const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
+    const shadow::CallbackScope scope;
     callback->notify(callback->handle, callback->data);
   };
   auto* callback = new Callback{handle, notify, data};

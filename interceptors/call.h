@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "report/attempt.h"
+#include "shadow/callback.h"
 
 namespace clsan::interceptors {
 
@@ -25,8 +26,7 @@ class Call {
   const char* outer_;
 };
 
-/// Waiting inside an event's callback may stop the thread that would end the wait.
-inline constinit thread_local bool in_callback = false;
+using shadow::in_callback;
 
 /// Submits a finding about the current call with the caller's stack, and tells whether there was one.
 inline bool report_here(std::optional<report::Finding> finding) {

@@ -1,5 +1,6 @@
 // Events: waiting for them, asking about them and setting them.
 
+#include "interceptors/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/ordering.h"
@@ -102,16 +103,22 @@ cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* da
   if (!event || !notify) return driver().clSetEventCallback(handle, state, notify, data);
   const Notify relay = [](cl_event same, cl_int reached, void* own) {
     const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
-    const bool outer = std::exchange(in_callback, true);
+    const shadow::CallbackScope scope;
     host_sees(*callback->event, reached);
     callback->notify(same, reached, callback->data);
-    in_callback = outer;
+    if (shadow::Context* context = context_of(callback->event.get())) --context->pending_callbacks;
     let_go(callback->event);
   };
   auto* callback = new Callback{event, notify, data};
   hold(*event);
+  shadow::Context* context = context_of(event.get());
+  if (context) {
+    ++context->pending_callbacks;
+    prepare_for_callbacks(*context);
+  }
   const cl_int status = driver().clSetEventCallback(handle, state, relay, callback);
   if (status != CL_SUCCESS) {
+    if (context) --context->pending_callbacks;
     delete callback;
     let_go(event);
   }

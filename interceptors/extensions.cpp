@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
+#include "interceptors/command_buffers.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "launch/watches.h"
@@ -15,6 +18,22 @@ using shadow::Sort;
 
 constinit std::atomic<bool> unseen_arguments{false};
 
+/// The hooks of the extension functions that have an entry in the dispatch table, by name.
+std::map<std::string_view, void*>& hooked_extensions() {
+  static auto* const instance = new std::map<std::string_view, void*>;
+  return *instance;
+}
+
+template <auto Entry, Name Called, bool IsCommand = false>
+void hook_extension(cl_icd_dispatch& table) {
+  if constexpr (IsCommand) {
+    hook_command<Entry, Called>(table);
+  } else {
+    hook<Entry, Called>(table);
+  }
+  hooked_extensions()[Called.text] = reinterpret_cast<void*>(table.*Entry);
+}
+
 /// Stops drawing conclusions from what this function could change behind clsan's back.
 void allow_for(std::string_view function) {
   const auto mentions = [&](std::string_view word) { return function.find(word) != std::string_view::npos; };
@@ -24,9 +43,9 @@ void allow_for(std::string_view function) {
   if (function.starts_with("clEnqueue")) {
     launch::counters().unseen_commands = true;
     shadow::lose_track(Sort::event);
-    if (mentions("CommandBuffer")) unchecked("kernels in command buffers are not checked");
   } else if (function.starts_with("clSetKernelArg")) {
     unseen_arguments = true;
+    launch::counters().unseen_launches = true;
   } else if (mentions("Alloc")) {
     shadow::lose_track(Sort::svm);
     if (!function.starts_with("clGet")) unchecked("memory from it has no red zones");
@@ -41,8 +60,11 @@ void allow_for(std::string_view function) {
 }
 
 void* handed_out(void* address, const char* function) {
-  if (address && function) report::attempt([&] { allow_for(function); });
-  return address;
+  if (!address || !function) return address;
+  // For some of these a loader gives its own entry point, which leads to the hook, and for others the driver's.
+  if (const auto own = hooked_extensions().find(function); own != hooked_extensions().end()) return own->second;
+  report::attempt([&] { allow_for(function); });
+  return follow_command_buffers(function, address);
 }
 
 void* get_function(const char* name) { return handed_out(driver().clGetExtensionFunctionAddress(name), name); }
@@ -59,18 +81,18 @@ void install_extensions(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clGetExtensionFunctionAddress), get_function>(table);
   hook<CLSAN_ENTRY(clGetExtensionFunctionAddressForPlatform), get_platform_function>(table);
 
-  hook<CLSAN_ENTRY(clCreateFromGLBuffer)>(table);
-  hook<CLSAN_ENTRY(clCreateFromGLTexture)>(table);
-  hook<CLSAN_ENTRY(clCreateFromGLTexture2D)>(table);
-  hook<CLSAN_ENTRY(clCreateFromGLTexture3D)>(table);
-  hook<CLSAN_ENTRY(clCreateFromGLRenderbuffer)>(table);
-  hook<CLSAN_ENTRY(clCreateFromEGLImageKHR)>(table);
-  hook<CLSAN_ENTRY(clCreateEventFromGLsyncKHR)>(table);
-  hook<CLSAN_ENTRY(clCreateEventFromEGLSyncKHR)>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueAcquireGLObjects)>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueReleaseGLObjects)>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueAcquireEGLObjectsKHR)>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueReleaseEGLObjectsKHR)>(table);
+  hook_extension<CLSAN_ENTRY(clCreateFromGLBuffer)>(table);
+  hook_extension<CLSAN_ENTRY(clCreateFromGLTexture)>(table);
+  hook_extension<CLSAN_ENTRY(clCreateFromGLTexture2D)>(table);
+  hook_extension<CLSAN_ENTRY(clCreateFromGLTexture3D)>(table);
+  hook_extension<CLSAN_ENTRY(clCreateFromGLRenderbuffer)>(table);
+  hook_extension<CLSAN_ENTRY(clCreateFromEGLImageKHR)>(table);
+  hook_extension<CLSAN_ENTRY(clCreateEventFromGLsyncKHR)>(table);
+  hook_extension<CLSAN_ENTRY(clCreateEventFromEGLSyncKHR)>(table);
+  hook_extension<CLSAN_ENTRY(clEnqueueAcquireGLObjects), true>(table);
+  hook_extension<CLSAN_ENTRY(clEnqueueReleaseGLObjects), true>(table);
+  hook_extension<CLSAN_ENTRY(clEnqueueAcquireEGLObjectsKHR), true>(table);
+  hook_extension<CLSAN_ENTRY(clEnqueueReleaseEGLObjectsKHR), true>(table);
 }
 
 }  // namespace clsan::interceptors

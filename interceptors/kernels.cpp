@@ -1,17 +1,33 @@
 // Kernel objects.
 
+#include "interceptors/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "launch/program_twins.h"
 
 namespace clsan::interceptors {
 namespace {
+
+cl_kernel created(cl_kernel handle) {
+  const auto kernel = shadow::find(adopted(handle));
+  if (!kernel) return handle;
+  if (report::options().mode != config::Mode::fast) {
+    report::attempt([&] { launch::ProgramTwins::of(*kernel->program)->kernel_created(*kernel->signature); });
+  }
+  prepare_for_callbacks(*kernel);
+  return handle;
+}
+
+cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
+  return created(driver().clCreateKernel(program, name, status));
+}
 
 cl_int create_kernels(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count_out) {
   cl_uint own_count = 0;
   cl_uint* count = count_out || !kernels ? count_out : &own_count;
   const cl_int status = driver().clCreateKernelsInProgram(program, room, kernels, count);
   if (status != CL_SUCCESS || !kernels) return status;
-  for (cl_kernel kernel : std::span{kernels, std::min(*count, room)}) adopted(kernel);
+  for (cl_kernel kernel : std::span{kernels, std::min(*count, room)}) created(kernel);
   return status;
 }
 
@@ -34,7 +50,7 @@ cl_int get_argument_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info nam
 }  // namespace
 
 void install_kernels(cl_icd_dispatch& table) {
-  hook<CLSAN_ENTRY(clCreateKernel)>(table);
+  hook<CLSAN_ENTRY(clCreateKernel), create_kernel>(table);
   hook<CLSAN_ENTRY(clCreateKernelsInProgram), create_kernels>(table);
   hook<CLSAN_ENTRY(clCloneKernel), clone_kernel>(table);
   hook<CLSAN_ENTRY(clRetainKernel), retain<&cl_icd_dispatch::clRetainKernel, cl_kernel>>(table);

@@ -13,6 +13,7 @@
 #include "interceptors/proofs.h"
 #include "interceptors/source_checks.h"
 #include "launch/initialised.h"
+#include "launch/program_twins.h"
 #include "launch/stand_ins.h"
 #include "launch/watches.h"
 #include "report/focus.h"
@@ -159,19 +160,57 @@ cl_int launch_excluded(Command& command, const Kernel& kernel, const launch::Geo
       enqueue);
 }
 
-/// Returns the launch's position in the queue. Throws launch::NoTwin.
-std::uint64_t launch_twin(const shadow::Queue& queue, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
-                          const Enqueue& enqueue, bool is_deep) {
-  if (arguments_may_be_set_unseen()) throw launch::NoTwin{"the program can set arguments through an extension"};
+/// Throws launch::NoTwin if it does not get as far as the driver.
+launch::Watch::Launched launch_twin(const shadow::Queue& queue, Kernel& kernel, const launch::Geometry& geometry,
+                                    cl_event* event, const Enqueue& enqueue, bool is_deep, bool excluded = false) {
   const std::lock_guard lock{kernel.launching};
   launch::TwinKernel& twin = launch::TwinKernel::of(kernel, queue.device, geometry, is_deep);
   check_sizes(kernel, geometry, true);
   if (!is_deep || !twin.facts().knows_all_origins) launch::assume_written(kernel);
   const auto lease = is_deep ? launch::watch_of(queue).arena().prepare(twin, kernel, geometry) : launch::Arena::Lease{};
-  const auto launched = launch::watch_of(queue).launch({kernel.signature, kernel.arguments, geometry, &twin}, event,
-                                                       [&](cl_event* out) { return enqueue(twin.handle(), out); });
-  if (launched.status == CL_SUCCESS) return launched.position;
-  throw launch::NoTwin{"it does not fit the device, which gave " + checks::status_name(launched.status)};
+  const launch::Watch::Order order{.signature = kernel.signature,
+                                   .arguments = kernel.arguments,
+                                   .geometry = geometry,
+                                   .twin = &twin,
+                                   .excluded = excluded};
+  return launch::watch_of(queue).launch(order, event, [&](cl_event* out) { return enqueue(twin.handle(), out); });
+}
+
+std::string without_twin(bool is_deep, const std::string& reason) {
+  return (is_deep ? "It has no deep twin and is checked as in precise mode: "
+                  : "It has no twin and is checked as in fast mode: ") +
+         reason + ".";
+}
+
+/// For a kernel whose program-scope variables are a twin's. No proof, exclusion or fall-back may take it elsewhere.
+cl_int launch_with_state(Command& command, Kernel& kernel, const launch::StateHolder& holder,
+                         const launch::Geometry& geometry, cl_event* event, const Enqueue& enqueue, bool excluded) {
+  const std::string& name = kernel.signature->name;
+  if (launch::is_for_the_driver_to_refuse(kernel, geometry)) {
+    const cl_int status = launch_original(command, kernel, geometry, event, enqueue);
+    if (status == CL_SUCCESS) report::attempt([&] { note_if_state_is_split(kernel); });
+    return status;
+  }
+  launch::Watch::Launched launched{CL_OUT_OF_RESOURCES, 0};
+  std::string refusal;
+  try {
+    launched = launch_twin(*command.queue(), kernel, geometry, event, enqueue, holder.twin->is_deep, excluded);
+    if (launched.status != CL_SUCCESS) refusal = "the driver gave " + checks::status_name(launched.status);
+  } catch (const std::exception& failure) {
+    refusal = failure.what();
+  }
+  report::attempt([&] {
+    if (!refusal.empty()) {
+      report::note({"A launch of " + name + " failed in the twin that holds its program-scope variables: " + refusal +
+                    ". If it succeeds without clsan, use --mode=fast."});
+    } else if (excluded) {
+      report::note({"The excluded kernel " + name +
+                    " runs its twin, unreported, as it shares program-scope variables with one that is checked."});
+    } else if (!holder.shortfall.empty()) {
+      report::fall_back({without_twin(true, holder.shortfall), name});
+    }
+  });
+  return command.end_at(launched.position, launched.status);
 }
 
 cl_int launch_checked(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
@@ -189,15 +228,26 @@ cl_int launch_checked(Command& command, Kernel& kernel, const launch::Geometry& 
   for (const bool is_deep : {true, false}) {
     if (is_deep && !launch::wants_deep_twins()) continue;
     try {
-      return explained(
-          command.end_at(launch_twin(*command.queue(), kernel, geometry, event, enqueue, is_deep), CL_SUCCESS));
+      if (arguments_may_be_set_unseen()) throw launch::NoTwin{"the program can set arguments through an extension"};
+      const auto [status, position] = launch_twin(*command.queue(), kernel, geometry, event, enqueue, is_deep);
+      if (status == CL_SUCCESS) return explained(command.end_at(position, status));
+      shortfall = without_twin(is_deep, "it does not fit the device, which gave " + checks::status_name(status));
     } catch (const std::exception& failure) {
-      shortfall = is_deep ? "It has no deep twin and is checked as in precise mode: "
-                          : "It has no twin and is checked as in fast mode: ";
-      shortfall += std::string{failure.what()} + ".";
+      shortfall = without_twin(is_deep, failure.what());
     }
   }
   return explained(launch_original(command, kernel, geometry, event, enqueue));
+}
+
+cl_int launch_known(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+                    const Enqueue& enqueue, bool excluded) {
+  if (kernel.signature->has_state && report::options().mode != config::Mode::fast) {
+    const auto twins = launch::ProgramTwins::of(*kernel.program);
+    const launch::StateHolder& holder = twins->state_holder(command.queue()->device);
+    if (holder.twin) return launch_with_state(command, kernel, holder, geometry, event, enqueue, excluded);
+  }
+  return excluded ? launch_excluded(command, kernel, geometry, event, enqueue)
+                  : launch_checked(command, kernel, geometry, event, enqueue);
 }
 
 /// `enqueue` reads the wait list, which the command may have lengthened.
@@ -212,8 +262,10 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
     const cl_int status = command.end(enqueue(handle, event));
     if (status != CL_SUCCESS) return status;
     ++launch::counters().launches;
-    report::attempt(
-        [] { report::fall_back({"Some launches were not checked: their kernel or queue was created unseen."}); });
+    report::attempt([&] {
+      report::fall_back({"Some launches were not checked: their kernel or queue was created unseen."});
+      if (kernel) note_if_state_is_split(*kernel);
+    });
     return status;
   }
 
@@ -223,8 +275,7 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
   if (refusal != CL_SUCCESS) return refusal;
   if (!excluded) uses_arguments(*kernel, geometry);
   Escort escort{command, enqueue};
-  const cl_int status = excluded ? launch_excluded(command, *kernel, geometry, event, escort.enqueue())
-                                 : launch_checked(command, *kernel, geometry, event, escort.enqueue());
+  const cl_int status = launch_known(command, *kernel, geometry, event, escort.enqueue(), excluded);
   if (status == CL_SUCCESS) escort.follow(*kernel, geometry);
   if (status != CL_SUCCESS) report::attempt([&] { explain(*kernel, geometry, queue->device, status); });
   return status;
@@ -266,6 +317,14 @@ cl_int enqueue_native(cl_command_queue queue, void(CL_CALLBACK* function)(void*)
 }  // namespace
 
 void call_before_early_launches(void (*prepare)(const shadow::Queue& queue)) { before_early_launch = prepare; }
+
+void note_if_state_is_split(const Kernel& kernel) {
+  if (!kernel.signature->has_state || !launch::ProgramTwins::of(*kernel.program)->has_state_in_twin()) return;
+  report::fall_back({"Kernel " + kernel.signature->name +
+                     " is used through an extension, where it has another copy of the program-scope variables than "
+                     "the twins that ran before. Its results may be wrong; use --mode=fast."},
+                    0);
+}
 
 void install_launches(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clEnqueueNDRangeKernel), enqueue_range>(table);

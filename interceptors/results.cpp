@@ -23,11 +23,24 @@ constexpr std::chrono::seconds kPatienceAtExit{5};
 // The commands may be waiting for a user event that will never be set.
 constexpr std::chrono::milliseconds kPatienceWithGates{500};
 
-void collect() {
+/// A wait must deliver the results of its own context. It has no business with the queues that others still use.
+void collect_in(const shadow::Context& context) {
   launch::Harvest harvest{.number = ++launch::counters().harvests};
-  for (const auto& watch : launch::busy_watches()) watch->collect(harvest);
+  for (const auto& watch : launch::busy_watches()) {
+    const bool is_own = &watch->context() == &context;
+    if (is_own || watch->is_closed()) watch->collect(harvest, is_own && !in_callback);
+  }
   report_harvest(std::move(harvest));
 }
+
+void collect_everywhere() {
+  launch::Harvest harvest{.number = ++launch::counters().harvests};
+  for (const auto& watch : launch::busy_watches()) watch->collect(harvest, false);
+  report_harvest(std::move(harvest));
+}
+
+/// False where launches were cut short, or never began.
+bool expects_results(const shadow::Context& context) { return !context.device_lost && !context.failed_on_purpose; }
 
 bool may_mean_dead_device(const shadow::Context& context, cl_int status) {
   if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return !context.failed_on_purpose;
@@ -39,7 +52,7 @@ void report_dead_device(shadow::Context& context, cl_int status) {
   std::vector<launch::Run> suspects;
   for (const auto& watch : launch::busy_watches()) {
     if (&watch->context() != &context) continue;
-    for (launch::Run& run : watch->unfinished().runs) suspects.push_back(std::move(run));
+    for (launch::Run& run : watch->suspects()) suspects.push_back(std::move(run));
   }
   if (suspects.empty() || context.device_lost.exchange(true)) return;
   report::submit(checks::device_fault({.symptom = fmt::format("{} gave {}", Call::name(), checks::status_name(status)),
@@ -80,22 +93,19 @@ void report_harvest(launch::Harvest harvest) {
   for (const launch::Damage& damage : harvest.damage) report_damage(damage);
 }
 
-void collect_results() noexcept { report::attempt(collect); }
+void collect_results() noexcept { report::attempt(collect_everywhere); }
 
 void after_wait(shadow::Context& context, cl_int status) noexcept {
-  report::attempt([&] {
-    collect();
-    if (!may_mean_dead_device(context, status)) return;
-    // A failed user event takes the commands that wait for it along, with any status that the program chose.
-    if (!context.failed_on_purpose || !context.workshop->device_answers()) report_dead_device(context, status);
-  });
+  report::attempt([&] { collect_in(context); });
+  // A wait can fail on a healthy device too, as for lack of memory or after a user event that the program failed.
+  after_refusal(context, status);
 }
 
 void after_refusal(shadow::Context& context, cl_int status) noexcept {
   if (!may_mean_dead_device(context, status) || context.device_lost) return;
   report::attempt([&] {
     if (context.workshop->device_answers()) return;
-    collect();
+    collect_in(context);
     report_dead_device(context, status);
   });
 }
@@ -112,7 +122,7 @@ void settle() noexcept {
     };
     for (const auto& watch : launch::busy_watches()) watch->scan_and_flush();
     for (int round = 1;; ++round) {
-      collect();
+      collect_everywhere();
       const auto busy = launch::busy_watches();
       const auto awaited = std::ranges::find_if(busy, is_worth_waiting_for);
       if (awaited == busy.end()) break;
@@ -121,10 +131,22 @@ void settle() noexcept {
       std::this_thread::sleep_for(std::chrono::milliseconds{1});
     }
     for (const auto& watch : launch::busy_watches()) {
-      if (watch->context().device_lost || watch->context().failed_on_purpose || watch->unfinished().runs.empty())
-        continue;
-      report::note({"Some launches had not finished when the program ended, so what they did was not checked."});
+      if (!watch->context().device_lost) report_harvest(watch->peek(true));
     }
+  });
+}
+
+void give_up_on_results() noexcept {
+  report::attempt([] {
+    launch::Outstanding lost;
+    for (const auto& watch : launch::all_watches()) {
+      if (!watch->is_idle() && expects_results(watch->context())) lost += watch->outstanding();
+    }
+    if (lost.launches == 0) return;
+    launch::counters().instrumented_launches -= lost.twins;
+    // In the other modes, a launch without a twin has been counted already.
+    report::fall_back({"Some launches had not finished when the program ended, so they were not fully checked."},
+                      report::options().mode == config::Mode::fast ? lost.launches : lost.twins);
   });
 }
 

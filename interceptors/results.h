@@ -11,7 +11,7 @@ namespace clsan::interceptors {
 /// Leaves out damage that an excluded kernel may have done.
 void report_harvest(launch::Harvest harvest);
 
-/// Reports what finished scans have found. It never blocks.
+/// Reports what finished scans have found, leaving out the queues in which another thread is enqueuing.
 void collect_results() noexcept;
 
 /// To be called when a wait in `context` has returned `status`, and when a query has given it as a command's state.
@@ -20,7 +20,11 @@ void after_wait(shadow::Context& context, cl_int status) noexcept;
 /// To be called when an enqueue has failed, which it may have because the device died earlier.
 void after_refusal(shadow::Context& context, cl_int status) noexcept;
 
-/// Scans what is left and waits a short while for the results.
+/// Scans what is left and waits a short while for the results. Of launches that outlast the wait, it reports what
+/// they have recorded so far.
 void settle() noexcept;
+
+/// Counts the launches whose results never came as unchecked. It is for the very end, and does not call the driver.
+void give_up_on_results() noexcept;
 
 }  // namespace clsan::interceptors

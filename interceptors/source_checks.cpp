@@ -20,6 +20,8 @@ constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 bool report_at_launch(std::optional<report::Finding> finding) {
   if (!finding) return false;
+  // One call may launch the kernel on buffers from several places, and each of them is to be named.
+  if (!finding->stacks.empty()) finding->variant += ' ' + std::to_string(finding->stacks.front().stack.id());
   finding->stacks.insert(finding->stacks.begin(), {"kernel enqueued at", report::Stack::capture()});
   report::submit(*finding);
   return true;

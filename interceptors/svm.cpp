@@ -73,6 +73,7 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
     data = queue->context->handle;
     callback = [](cl_command_queue, cl_uint freed_count, void** freed, void* context) {
       const Call call{"clEnqueueSVMFree"};
+      const shadow::CallbackScope scope;
       for (void* pointer : std::span{freed, freed_count}) {
         report::attempt([&] { free_now(static_cast<cl_context>(context), pointer); });
       }

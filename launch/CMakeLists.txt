@@ -9,6 +9,8 @@ clsan_room(launch
     host_scanner.cpp
     initialised.cpp
     mailbox.cpp
+    originals.cpp
+    program_twins.cpp
     stand_ins.cpp
     targets.cpp
     twin_build.cpp

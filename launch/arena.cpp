@@ -4,6 +4,7 @@
 
 #include "launch/initialised.h"
 #include "report/reporter.h"
+#include "shadow/callback.h"
 
 namespace clsan::launch {
 namespace {
@@ -57,6 +58,7 @@ Arena::Arena(const shadow::Queue& queue)
 
 shadow::SharedBuffer Arena::cleared(size_t cell_bytes) {
   const size_t size = DeepPlan::kAsides + cell_bytes;
+  if (out_of_order_ && shadow::in_callback) return workshop_->create_filled_buffer(size, 0);
   launches_far_smaller_ = size < size_ / 4 ? launches_far_smaller_ + 1 : 0;
   if (!buffer_ || size > size_ || launches_far_smaller_ > kLaunchesBeforeShrinking) {
     buffer_.reset();

@@ -105,6 +105,11 @@ class DeviceScanner final : public Scanner {
     return scan;
   }
 
+  void prepare() override {
+    has_kernel();
+    if (const auto box = mailbox_.take()) mailbox_.give_back(*box);
+  }
+
  private:
   bool has_kernel() {
     if (kernel_) return true;

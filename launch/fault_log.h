@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -22,14 +23,25 @@ class FaultLog {
   [[nodiscard]] cl_mem table() const { return table_.get(); }
   [[nodiscard]] cl_mem flag() const { return flag_ ? flag_->buffer() : table(); }
 
-  /// Adds what these launches, which have finished, recorded.
-  void collect(std::span<const std::shared_ptr<const Launch>> finished, std::vector<BadAccess>& found);
-  /// What launches that will never finish have recorded so far. Empty unless the table is on the host.
-  [[nodiscard]] std::vector<BadAccess> peek(std::span<const std::shared_ptr<const Launch>> unfinished) const;
+  /// Whether the entries that are left are better kept for new sites than spent on more buffers at known ones.
+  [[nodiscard]] bool is_crowded() const { return is_crowded_.load(std::memory_order_relaxed); }
+
+  using Launches = std::span<const std::shared_ptr<const Launch>>;
+
+  /// Adds what these launches, which have finished, recorded. In a callback it returns false if that takes a wait.
+  [[nodiscard]] bool collect(Launches finished, std::vector<BadAccess>& found);
+  /// What launches that may never finish have recorded so far. A table on the device can be seen only by asking the
+  /// driver, which gets a second to answer.
+  [[nodiscard]] std::vector<BadAccess> peek(Launches launches, bool may_ask_driver);
 
  private:
+  [[nodiscard]] cl_uint read_flag() const;
+  /// Whether the flag shows, without the driver's help, that there is nothing to collect.
+  [[nodiscard]] bool is_quiet() const;
   bool has_news();
   bool fetch(size_t bytes);
+  bool fetch_or_give_up();
+  void read_entries(Launches finished, std::vector<BadAccess>& found);
 
   static inline constinit std::atomic<std::uint64_t> logs{0};
 
@@ -39,6 +51,9 @@ class FaultLog {
   bool is_on_host_;
   shadow::SharedBuffer table_;
   std::unique_ptr<shadow::HostLocatedBuffer> flag_;
+  std::atomic<bool> is_crowded_{false};
+
+  std::mutex mutex_;  ///< Guards the rest and the copy. It is held while the driver reads the table.
   cl_uint seen_flag_ = 0;
   bool awaits_launches_ = false;
   struct Reported {

@@ -4,6 +4,7 @@
 #include "launch/watches.h"
 #include "report/attempt.h"
 #include "report/reporter.h"
+#include "shadow/callback.h"
 #include "shadow/objects.h"
 
 namespace clsan::launch {
@@ -55,7 +56,7 @@ size_t bitmap_size(const Allocation& allocation) { return (allocation.zones.size
 bool fill_now(shadow::Workshop& workshop, const Allocation& allocation, cl_uint word) {
   return driver().clEnqueueFillBuffer(workshop.queue(), allocation.bitmap.get(), &word, sizeof word, 0,
                                       bitmap_size(allocation), 0, nullptr, nullptr) == CL_SUCCESS &&
-         driver().clFinish(workshop.queue()) == CL_SUCCESS;
+         (shadow::in_callback ? driver().clFlush : driver().clFinish)(workshop.queue()) == CL_SUCCESS;
 }
 
 SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
@@ -65,8 +66,11 @@ SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
   const Contents before = allocation->written;
   if (before == Contents::mixed) return allocation->bitmap;
   if (before == Contents::unknown || (before == Contents::full && !even_if_full)) return nullptr;
-  allocation->bitmap = memory.context->workshop->create_buffer(bitmap_size(*allocation));
-  if (allocation->bitmap && fill_now(*memory.context->workshop, *allocation, before == Contents::full ? ~0U : 0U)) {
+  shadow::Workshop& workshop = *memory.context->workshop;
+  const cl_uint word = before == Contents::full ? ~0U : 0U;
+  allocation->bitmap = shadow::in_callback ? workshop.create_filled_buffer(bitmap_size(*allocation), word & 0xFF)
+                                           : workshop.create_buffer(bitmap_size(*allocation));
+  if (allocation->bitmap && (shadow::in_callback || fill_now(workshop, *allocation, word))) {
     allocation->written = Contents::mixed;
     return allocation->bitmap;
   }

@@ -25,6 +25,8 @@ class Scanner {
   /// outlive the scan. Null if the driver refuses.
   virtual std::unique_ptr<Scan> enqueue(std::span<shadow::Allocation* const> targets, cl_event after,
                                         cl_event* event) = 0;
+  /// Does now whatever a first scan would have to build or wait for.
+  virtual void prepare() {}
 };
 
 /// For contexts on the host: scans run as native kernels, so nothing has to be compiled.

@@ -12,22 +12,16 @@
 #include "config/paths.h"
 #include "launch/driver_build.h"
 #include "report/reporter.h"
+#include "shadow/callback.h"
 
 namespace clsan::launch {
 namespace {
 
 using shadow::driver;
 
-constexpr size_t kMostSpecialised = 3;  // Builds for particular group sizes. The next one suits all.
-constexpr size_t kMostForOneKernel = 3;
 // Work-items after which a faster twin is likely to repay its build.
 constexpr std::int64_t kWorthABuildOnCpu = std::int64_t{1} << 20;
 constexpr std::int64_t kWorthABuildOnGpu = std::int64_t{1} << 26;
-
-struct Builds : shadow::Attachment {
-  std::mutex mutex;
-  std::vector<std::shared_ptr<const TwinBuild>> all;
-};
 
 std::string first_error(std::string_view log) {
   const size_t error = log.find("error");
@@ -55,8 +49,8 @@ bool takes_nvidia_options(const shadow::Device& device) {
   return extensions.find("cl_nv_compiler_options") != std::string::npos;
 }
 
-std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shadow::Context& context,
-                                const shadow::Device& device) {
+std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, bool may_hold_state,
+                                const shadow::Context& context, const shadow::Device& device) {
   static constinit std::atomic<std::uint32_t> next_tag{1};
   auto build = std::make_shared<TwinBuild>();
   build->device = device.handle;
@@ -66,7 +60,8 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shad
   build->is_deep = request.is_deep;
   compiler::Twin twin = compiler::make_twin(request);
   // Left alone, NVIDIA gives a deep twin so many registers that few threads run at once, and large groups not at all.
-  if (request.is_deep && takes_nvidia_options(device)) {
+  // A twin that holds state has no fall-back, so it too must fit the largest group.
+  if ((request.is_deep || may_hold_state) && takes_nvidia_options(device)) {
     const auto [x, y, z] = request.largest_group;
     const bool is_for_small_groups = !request.only_kernel.empty() && x != 0 && x * y * z <= 512;
     for (compiler::TwinUnit& unit : twin.units)
@@ -89,11 +84,39 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const shad
   return build;
 }
 
+/// The program may have sized its buffers by what the driver told it of the original.
+void compare_sub_groups(TwinBuild& build, const Originals& originals, const shadow::Device& device) {
+  for (const auto& [name, original] : originals) {
+    if (!original.signature->uses_sub_groups || original.sub_group_size == 0 || !build.find(name)) continue;
+    try {
+      const size_t size = sub_group_size(build.create_kernel(*original.signature).get(), original, device);
+      if (size == original.sub_group_size) continue;
+      build.unfit[name] = fmt::format("the driver gives the twin of {} sub-groups of {} work-items instead of {}", name,
+                                      size, original.sub_group_size);
+    } catch (const NoTwin& failure) {
+      build.unfit[name] = failure.what();
+    }
+  }
+}
+
 }  // namespace
 
 const compiler::TwinKernel* TwinBuild::find(const std::string& kernel) const {
   const auto found = std::ranges::find(twin->kernels, kernel, &compiler::TwinKernel::name);
-  return found == twin->kernels.end() ? nullptr : &*found;
+  return !program || found == twin->kernels.end() || unfit.contains(kernel) ? nullptr : &*found;
+}
+
+std::string TwinBuild::why_not(const std::string& kernel) const {
+  if (!program) return failure;
+  const auto reason = unfit.find(kernel);
+  return reason != unfit.end() ? reason->second : "the rewritten program lacks " + kernel;
+}
+
+shadow::Owned<cl_kernel> TwinBuild::create_kernel(const shadow::Signature& signature) const {
+  cl_int status = CL_SUCCESS;
+  shadow::Owned<cl_kernel> kernel{driver().clCreateKernel(program.get(), signature.symbol.c_str(), &status)};
+  if (!kernel) throw NoTwin{fmt::format("the driver did not create it (error {})", status)};
+  return kernel;
 }
 
 bool TwinBuild::suits(const compiler::TwinKernel& kernel, cl_device_id on, const Geometry& geometry) const {
@@ -107,57 +130,25 @@ bool TwinBuild::is_outgrown(const compiler::TwinKernel& kernel, const Geometry& 
   const bool proves_more =
       kernel.gains_from_group && geometry.has_local && !std::ranges::equal(geometry.local, largest_group);
   const bool runs_faster = kernel.is_short && is_for_gpu && !is_deep;
-  if (!only_kernel.empty() || twin->has_state || (!proves_more && !runs_faster)) return false;
+  if (!only_kernel.empty() || shadow::in_callback || (!proves_more && !runs_faster)) return false;
   const auto items = static_cast<std::int64_t>(std::min<size_t>(geometry.work_items(), kWorthABuildOnGpu));
   return work[&kernel - twin->kernels.data()].fetch_add(items, std::memory_order_relaxed) + items >=
          (is_for_gpu ? kWorthABuildOnGpu : kWorthABuildOnCpu);
 }
 
-std::shared_ptr<const TwinBuild> twin_build_for(const shadow::Kernel& kernel, const shadow::Device& device,
-                                                const Geometry& geometry, bool is_deep) {
-  shadow::Program& program = *kernel.program;
-  std::unique_lock program_lock{program.mutex};
-  if (!program.twins) program.twins = std::make_shared<Builds>();
-  const auto builds = std::static_pointer_cast<Builds>(program.twins);
-  program_lock.unlock();
-
-  const std::lock_guard lock{builds->mutex};
-  const std::string& name = kernel.signature->name;
-  const auto builds_for = [&](const std::string& only_kernel) {
-    std::vector<std::shared_ptr<const TwinBuild>> found = builds->all;
-    std::erase_if(found, [&](const auto& build) {
-      return build->device != device.handle || build->is_deep != is_deep || build->only_kernel != only_kernel;
-    });
-    return found;
-  };
-  const auto add = [&](const std::string& only_kernel, bool is_specialised) {
-    const auto analysis = program.analysis(device.handle);
-    if (!analysis) throw std::runtime_error{"clsan saw no build of it for this device"};
-    compiler::TwinRequest request{analysis->self_contained(), {}, only_kernel, !device.is_cpu, is_deep,
-                                  report::options().barriers, device.has_64_bit_atomics};
-    const auto is_plausible = [&](size_t size) { return size <= device.max_group_size; };
-    if (is_specialised && geometry.has_local && std::ranges::all_of(geometry.local, is_plausible)) {
-      std::ranges::copy(geometry.local, request.largest_group.begin());
-    }
-    return builds->all.emplace_back(make(request, *program.context, device));
-  };
-  const auto twin_in = [&](const auto& build) { return build->program ? build->find(name) : nullptr; };
-  const auto suits = [&](const auto& build) {
-    return twin_in(build) && build->suits(*twin_in(build), device.handle, geometry);
-  };
-
-  const auto own = builds_for(name);
-  if (const auto found = std::ranges::find_if(own, suits); found != own.end()) return *found;
-  const auto common = builds_for("");
-  const auto found = std::ranges::find_if(common, [&](const auto& build) { return !twin_in(build) || suits(build); });
-  if (found == common.end()) return add("", common.size() < kMostSpecialised);
-  const compiler::TwinKernel* twin = twin_in(*found);
-  if (!twin || !(*found)->is_outgrown(*twin, geometry)) return *found;
-  if (own.size() < kMostForOneKernel) {
-    if (auto faster = add(name, true); suits(faster)) return faster;
+std::shared_ptr<const TwinBuild> build_twin(compiler::TwinRequest request, const Originals& originals,
+                                            const shadow::Context& context, const shadow::Device& device) {
+  const auto has_state = [](const auto& kernel) { return kernel.second.signature->has_state; };
+  const bool may_hold_state = request.only_kernel.empty() && std::ranges::any_of(originals, has_state);
+  request.sub_group_sizes = sub_group_sizes_to_require(originals, device);
+  auto build = make(request, may_hold_state, context, device);
+  // A twin may need too many registers for the size, and then serves at least the kernels that do not depend on it.
+  if (!build->program && build->twin->failure.empty() && !request.sub_group_sizes.empty()) {
+    request.sub_group_sizes.clear();
+    build = make(request, may_hold_state, context, device);
   }
-  (*found)->work[twin - (*found)->twin->kernels.data()] = INT64_MIN;
-  return *found;
+  compare_sub_groups(*build, originals, device);
+  return build;
 }
 
 }  // namespace clsan::launch

@@ -1,17 +1,28 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <mutex>
+#include <stdexcept>
 #include <vector>
 
 #include "compiler/twin.h"
 #include "launch/launch.h"
+#include "launch/originals.h"
 
 namespace clsan::launch {
 
+/// Why a launch runs without a twin.
+struct NoTwin : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// A program's twin as one device's driver has built it.
 struct TwinBuild {
+  /// Null unless it has a twin that can take the kernel's place.
   [[nodiscard]] const compiler::TwinKernel* find(const std::string& kernel) const;
+  [[nodiscard]] std::string why_not(const std::string& kernel) const;
+  /// Throws NoTwin.
+  [[nodiscard]] shadow::Owned<cl_kernel> create_kernel(const shadow::Signature& signature) const;
   /// Whether the checks that it leaves out are proven for this launch.
   [[nodiscard]] bool suits(const compiler::TwinKernel& kernel, cl_device_id on, const Geometry& geometry) const;
   /// Counts the launch, and tells whether the kernel has by now done enough work to earn a build of its own.
@@ -28,11 +39,12 @@ struct TwinBuild {
   std::uint32_t first_tag = 0;         ///< Its kernels are told apart in logs by this plus their index.
   shadow::Hidden<cl_program> program;  ///< Null if there is no twin.
   std::string failure;                 ///< Why not.
+  /// Kernels whose twins would not behave as they do, and why.
+  std::map<std::string, std::string> unfit;
 };
 
-/// A build of the kernel's twin that suits the launch, or one that says why there is none. The first launch of a
-/// program makes it. Another follows for a kernel whose proofs assumed smaller groups, or that has outgrown it.
-std::shared_ptr<const TwinBuild> twin_build_for(const shadow::Kernel& kernel, const shadow::Device& device,
-                                                const Geometry& geometry, bool is_deep);
+/// Rewrites the program and has the driver build it. The result says so if either fails.
+std::shared_ptr<const TwinBuild> build_twin(compiler::TwinRequest request, const Originals& originals,
+                                            const shadow::Context& context, const shadow::Device& device);
 
 }  // namespace clsan::launch

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
+#include "launch/program_twins.h"
 #include "report/reporter.h"
 
 namespace clsan::launch {
@@ -76,27 +78,28 @@ void require(cl_int status) {
   if (status != CL_SUCCESS) throw NoTwin{fmt::format("the driver refused an argument for it (error {})", status)};
 }
 
-bool is_for_the_driver_to_refuse(const shadow::Kernel& kernel, const Geometry& geometry) {
-  return geometry.dimensions < 1 || geometry.dimensions > 3 || !kernel.arguments->are_all_set();
+std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  return (std::rotl(hash, 29) ^ value) * 0x9e3779b97f4a7c15;
 }
 
 }  // namespace
+
+bool is_for_the_driver_to_refuse(const shadow::Kernel& kernel, const Geometry& geometry) {
+  return geometry.dimensions < 1 || geometry.dimensions > 3 || !kernel.arguments->are_all_set();
+}
 
 TwinKernel& TwinKernel::of(shadow::Kernel& kernel, const shadow::Device& device, const Geometry& geometry,
                            bool is_deep) {
   auto* twin = static_cast<TwinKernel*>(kernel.twin.get());
   const bool suits = twin && twin->build_->is_deep == is_deep &&
                      twin->build_->suits(twin->facts_, device.handle, geometry) &&
-                     !twin->build_->is_outgrown(twin->facts_, geometry);
+                     (kernel.signature->has_state || !twin->build_->is_outgrown(twin->facts_, geometry));
   if (suits && twin->copied_ == kernel.arguments) return *twin;
   if (is_for_the_driver_to_refuse(kernel, geometry)) throw NoTwin{"its launch is incomplete"};
   if (!suits) {
     if (!kernel.signature->source) throw NoTwin{"its source is not analysed"};
-    auto build = twin_build_for(kernel, device, geometry, is_deep);
-    if (!build->program) throw NoTwin{build->failure};
-    const compiler::TwinKernel* facts = build->find(kernel.signature->name);
-    if (!facts) throw NoTwin{"the rewritten program lacks it"};
-    kernel.twin = std::make_shared<TwinKernel>(std::move(build), *facts, *kernel.signature);
+    const auto build = ProgramTwins::of(*kernel.program)->build_for(*kernel.signature, device, geometry, is_deep);
+    kernel.twin = std::make_shared<TwinKernel>(build, *build->find(kernel.signature->name), *kernel.signature);
     twin = static_cast<TwinKernel*>(kernel.twin.get());
   }
   twin->copy_arguments(kernel);
@@ -105,10 +108,10 @@ TwinKernel& TwinKernel::of(shadow::Kernel& kernel, const shadow::Device& device,
 
 TwinKernel::TwinKernel(std::shared_ptr<const TwinBuild> build, const compiler::TwinKernel& facts,
                        const shadow::Signature& signature)
-    : build_(std::move(build)), facts_(facts), first_hidden_(static_cast<cl_uint>(signature.parameters.size())) {
-  cl_int status = CL_SUCCESS;
-  kernel_.reset(driver().clCreateKernel(build_->program.get(), signature.symbol.c_str(), &status));
-  if (!kernel_) throw NoTwin{fmt::format("the driver did not create it (error {})", status)};
+    : build_(std::move(build)),
+      facts_(facts),
+      kernel_(build_->create_kernel(signature)),
+      first_hidden_(static_cast<cl_uint>(signature.parameters.size())) {
   if (build_->is_deep) {
     own_local_memory_ =
         shadow::query<cl_ulong>(driver().clGetKernelWorkGroupInfo, handle(), build_->device, CL_KERNEL_LOCAL_MEM_SIZE);
@@ -126,11 +129,14 @@ void TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
   const auto before = std::exchange(copied_, nullptr);
   const shadow::Arguments& now = *kernel.arguments;
   cl_uint extent_index = first_hidden_ + kLogParameters + (build_->is_deep ? kArenaParameters : 0);
+  buffer_sites_ = 0;
   for (cl_uint index = 0; index < now.list.size(); ++index) {
     const shadow::Parameter& parameter = kernel.signature->parameters[index];
     const bool changed = !before || before->list[index] != now.list[index];
     if (changed) require(set(handle(), index, now.list[index]));
     if (!has_extent(parameter)) continue;
+    const shadow::Memory* memory = now.list[index].memory();
+    buffer_sites_ = mix(buffer_sites_, memory ? memory->created_at.id() : 0);
     if (changed) {
       const cl_ulong4 value = extent_of(parameter, now.list[index]);
       require(driver().clSetKernelArg(handle(), extent_index, sizeof value, &value));
@@ -162,12 +168,19 @@ void TwinKernel::use_shadow_memory(const shadow::Signature& signature, const Dee
   }
 }
 
+// The log has an entry for each tag, site and argument, which describes only the first launch that faults there.
+// Reports tell buffers apart by where they were created, so tags do too: a second buffer gets an entry of its own, and
+// the buffers of one loop share one.
+cl_ulong TwinKernel::tag_in(const FaultLog& log) const {
+  const cl_ulong of_kernel = build_->first_tag + static_cast<cl_ulong>(&facts_ - build_->twin->kernels.data());
+  return log.is_crowded() ? of_kernel : mix(mix(buffer_sites_, of_kernel), 0) >> 33;
+}
+
 bool TwinKernel::report_to(const FaultLog& log, std::uint32_t serial) {
   const auto hidden = [&](cl_uint index, const auto& value) {
     return driver().clSetKernelArg(handle(), first_hidden_ + index, sizeof value, &value) == CL_SUCCESS;
   };
-  const cl_ulong tag = build_->first_tag + static_cast<cl_ulong>(&facts_ - build_->twin->kernels.data());
-  const cl_ulong launch = (report::options().perform_bad_accesses ? kTopBit : 0) | tag << 32 | serial;
+  const cl_ulong launch = (report::options().perform_bad_accesses ? kTopBit : 0) | tag_in(log) << 32 | serial;
   if (log_ != log.number()) log_ = hidden(0, log.table()) && hidden(1, log.flag()) ? log.number() : 0;
   if (launch_ != launch) launch_ = hidden(2, launch) ? launch : 0;
   return log_ != 0 && launch_ != 0;

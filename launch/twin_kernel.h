@@ -9,10 +9,8 @@
 
 namespace clsan::launch {
 
-/// Why a launch runs without a twin.
-struct NoTwin : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+/// Whether the launch lacks something that a twin needs.
+bool is_for_the_driver_to_refuse(const shadow::Kernel& kernel, const Geometry& geometry);
 
 /// The kernel object that runs in place of one of the program's. Its user holds that kernel's `launching` lock.
 class TwinKernel : public shadow::Attachment {
@@ -40,6 +38,7 @@ class TwinKernel : public shadow::Attachment {
 
  private:
   void copy_arguments(const shadow::Kernel& kernel);
+  [[nodiscard]] cl_ulong tag_in(const FaultLog& log) const;
 
   std::shared_ptr<const TwinBuild> build_;
   const compiler::TwinKernel& facts_;
@@ -47,6 +46,7 @@ class TwinKernel : public shadow::Attachment {
   cl_uint first_hidden_;
   size_t own_local_memory_ = 0;
   std::shared_ptr<const shadow::Arguments> copied_;
+  std::uint64_t buffer_sites_ = 0;  ///< A hash of where the memory in its arguments was created.
   cl_ulong launch_ = 0;
   std::uint64_t log_ = 0;
 };

@@ -7,6 +7,7 @@
 #include "launch/watches.h"
 #include "report/attempt.h"
 #include "report/reporter.h"
+#include "shadow/callback.h"
 
 namespace clsan::launch {
 namespace {
@@ -18,6 +19,7 @@ constexpr size_t kCollectEvery = 256;  // Checkpoints.
 constexpr size_t kMostRivals = 8;
 constexpr size_t kMostUnmarked = 64;        // Runs.
 constexpr size_t kMostUnmarkedTwins = 256;  // Launches.
+constexpr std::chrono::seconds kTimeoutOfLock{2};
 
 bool host_may_write_unseen(const shadow::Memory& memory) {
   return memory.form == shadow::Memory::Form::svm && (memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
@@ -44,14 +46,19 @@ Watch::Watch(const shadow::Queue& queue)
       arena_(queue),
       due_at_(kCollectEvery) {}
 
+// A repeat shares the last launch's record, by which its faults are decoded, and each twin numbers its sites anew.
+bool Watch::repeats_last(const Order& order) const {
+  return repeatable_ && repeatable_->arguments == order.arguments && repeatable_->geometry == order.geometry &&
+         repeatable_->twin.get() == (order.twin ? order.twin->twin().get() : nullptr) &&
+         last_is_proven_ == order.is_proven;
+}
+
 Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue) {
   const std::lock_guard lock{mutex_};
   const shadow::Signature& signature = *order.signature;
   const bool is_early = signature.launches.load(std::memory_order_relaxed) < kLaunchesWatchedSingly;
   const bool singly = is_early && !order.excluded;
-  const bool repeats = !singly && repeatable_ && repeatable_->arguments == order.arguments &&
-                       repeatable_->geometry == order.geometry &&
-                       (repeatable_->twin != nullptr) == (order.twin != nullptr);
+  const bool repeats = !singly && repeats_last(order);
   const bool is_safe = order.is_safe();
   std::shared_ptr<Launch> launch;
   std::vector<Target> targets;
@@ -78,7 +85,9 @@ Watch::Launched Watch::launch(const Order& order, cl_event* event, const std::fu
   if (is_early) ++signature.launches;
   if (order.excluded) counters().excluded_launches.fetch_add(1, std::memory_order_relaxed);
   last_is_excluded_ = order.excluded;
-  if (order.twin || (order.is_proven && report::options().mode != config::Mode::fast))
+  last_is_proven_ = order.is_proven;
+  if (!order.excluded && !order.is_proven) outstanding_ += {.launches = 1, .twins = order.twin ? 1U : 0U};
+  if ((order.twin && !order.excluded) || (order.is_proven && report::options().mode != config::Mode::fast))
     counters().instrumented_launches.fetch_add(1, std::memory_order_relaxed);
   last_has_event_ = event != nullptr;
   ++position_;
@@ -189,7 +198,7 @@ void Watch::checkpoint(std::vector<Written> written, cl_event after) {
     pending_.pop_back();
     device_is_dead_ = !workshop_->device_answers();
     if (device_is_dead_) return;
-    report::note({"The driver refused clsan's own commands, so some launches' red zones were not scanned."});
+    report::fall_back({"clsan could not enqueue its own commands, so some launches' red zones were not scanned."}, 0);
     if (!targets.empty()) checkpoint({}, after);
     return;
   }
@@ -201,6 +210,7 @@ void Watch::close_runs(Checkpoint& at) {
   repeatable_.reset();
   at.runs = std::exchange(runs_, {});
   at.twins = std::exchange(twins_, {});
+  at.outstanding = std::exchange(outstanding_, {});
   runs_are_safe_ = true;
   busy_ = true;
   unretired_ += std::max<size_t>(at.twins.size(), 1);
@@ -313,53 +323,97 @@ void Watch::add_damage(const Written& written, const shadow::Hits& hits, Harvest
   }
 }
 
-void Watch::collect(Harvest& harvest) {
+void Watch::add_damage(const Checkpoint& done, Harvest& harvest) {
+  for (size_t i = 0; i < done.written.size(); ++i) add_damage(done.written[i], done.scan->hits(i), harvest);
+}
+
+void Watch::prepare_for_callbacks() {
+  if (is_prepared_) return;
   const std::lock_guard lock{mutex_};
+  if (closed_) return;
+  scanner_->prepare();
+  if (!log_ && report::options().mode != config::Mode::fast) log_.emplace(*context_, workshop_, device_);
+  is_prepared_ = true;
+}
+
+void Watch::collect(Harvest& harvest, bool are_needed_now) {
+  auto lock = are_needed_now ? std::unique_lock{mutex_} : std::unique_lock{mutex_, std::try_to_lock};
+  if (!lock) return;
   const auto is_done = [](const Checkpoint& checkpoint) { return checkpoint.scan && checkpoint.scan->done(); };
-  std::vector<std::shared_ptr<const Launch>> finished;
+  auto finished = std::exchange(unread_, {});
   const auto take = [&](const Checkpoint& checkpoint) {
     if (!is_done(checkpoint)) return false;
-    for (size_t i = 0; i < checkpoint.written.size(); ++i) {
-      add_damage(checkpoint.written[i], checkpoint.scan->hits(i), harvest);
-    }
+    add_damage(checkpoint, harvest);
     finished.insert(finished.end(), checkpoint.twins.begin(), checkpoint.twins.end());
     return true;
   };
   while (!pending_.empty() && take(pending_.front())) pending_.pop_front();
   // A checkpoint behind a failed command never runs, and must not hide those after it.
   if (!pending_.empty() && (out_of_order_ || context_->failed_on_purpose)) std::erase_if(pending_, take);
-  if (log_ && !context_->device_lost) log_->collect(finished, harvest.bad_accesses);
-  busy_ = !pending_.empty() || !runs_.empty() || !written_.empty();
+  if (context_->device_lost) finished.clear();
+  busy_ = !pending_.empty() || !runs_.empty() || !written_.empty() || (shadow::in_callback && !finished.empty());
   unretired_ = 0;
   due_at_ = std::max(kCollectEvery, out_of_order_ ? pending_.size() : 0);
   due_ = false;
+
+  // Reading the log may wait for the driver's thread, which may be in a callback that enqueues here.
+  lock.unlock();
+  if (finished.empty() || log_->collect(finished, harvest.bad_accesses)) return;
+  lock.lock();
+  std::ranges::move(unread_, std::back_inserter(finished));
+  unread_ = std::move(finished);
+  busy_ = true;
 }
 
-Watch::Unfinished Watch::unfinished() {
-  Unfinished result{.seen = {.number = counters().harvests + 1}};
-  const std::unique_lock lock{mutex_, std::chrono::seconds{2}};
-  if (!lock) return result;
+std::vector<Run> Watch::suspects() {
+  std::vector<Run> runs;
+  const std::unique_lock lock{mutex_, kTimeoutOfLock};
+  if (!lock) return runs;
+  const auto add = [&](const std::vector<Run>& more) {
+    if (out_of_order_ || runs.empty()) std::ranges::copy(more, std::back_inserter(runs));
+  };
+  for (const Checkpoint& checkpoint : pending_) {
+    if (checkpoint.scan && !checkpoint.scan->done()) add(checkpoint.runs);
+  }
+  add(runs_);
+  return runs;
+}
+
+Harvest Watch::peek(bool may_ask_driver) {
+  Harvest seen{.number = counters().harvests + 1};
+  const std::unique_lock lock{mutex_, kTimeoutOfLock};
+  if (!lock) return seen;
   const auto inspect = [&](const std::vector<Written>& all) {
     if (!context_->on_host) return;
     for (const Written& written : all) {
-      add_damage(written, written.allocation->zones.inspect(written.allocation->block()), result.seen);
+      add_damage(written, written.allocation->zones.inspect(written.allocation->block()), seen);
     }
   };
   // Checkpoints that only mark progress leave earlier launches' memory to the next one that scans.
   bool inspected = false;
   std::vector<std::shared_ptr<const Launch>> twins = twins_;
+  std::ranges::copy(unread_, std::back_inserter(twins));
   for (const Checkpoint& checkpoint : pending_) {
-    if (!checkpoint.scan || checkpoint.scan->done()) continue;
-    if (out_of_order_ || result.runs.empty()) std::ranges::copy(checkpoint.runs, std::back_inserter(result.runs));
+    if (!checkpoint.scan) continue;
     std::ranges::copy(checkpoint.twins, std::back_inserter(twins));
-    if (checkpoint.written.empty() || (inspected && !out_of_order_)) continue;
-    inspect(checkpoint.written);
-    inspected = true;
+    if (checkpoint.scan->done()) {
+      add_damage(checkpoint, seen);
+    } else if (!checkpoint.written.empty() && (!inspected || out_of_order_)) {
+      inspect(checkpoint.written);
+      inspected = true;
+    }
   }
-  if (out_of_order_ || result.runs.empty()) std::ranges::copy(runs_, std::back_inserter(result.runs));
   if (!inspected) inspect(written_);
-  if (log_) result.seen.bad_accesses = log_->peek(twins);
-  return result;
+  if (log_) seen.bad_accesses = log_->peek(twins, may_ask_driver);
+  return seen;
+}
+
+Outstanding Watch::outstanding() {
+  const std::unique_lock lock{mutex_, kTimeoutOfLock};
+  if (!lock) return {};
+  Outstanding all = outstanding_;
+  for (const Checkpoint& checkpoint : pending_) all += checkpoint.outstanding;
+  return all;
 }
 
 }  // namespace clsan::launch

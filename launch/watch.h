@@ -25,6 +25,18 @@ struct Harvest {
   std::vector<BadAccess> bad_accesses;
 };
 
+/// Launches whose results clsan has yet to see. Proven and excluded ones have none.
+struct Outstanding {
+  Outstanding& operator+=(const Outstanding& more) {
+    launches += more.launches;
+    twins += more.twins;
+    return *this;
+  }
+
+  std::uint64_t launches = 0;
+  std::uint64_t twins = 0;  ///< Those among them that ran a twin.
+};
+
 /// Follows one queue: which launches may have damaged which red zones, and how far the device has got.
 ///
 /// It enqueues checkpoints between the program's commands. A checkpoint marks progress and may scan; one comes when
@@ -80,23 +92,29 @@ class Watch : public shadow::Attachment {
   /// Tells that the queue is gone.
   void close() { closed_ = true; }
 
-  /// Takes the results of the scans that have finished.
-  void collect(Harvest& harvest);
+  /// Does now whatever a launch would have to build or wait for.
+  void prepare_for_callbacks();
+
+  /// Takes the results of the scans that have finished. Unless they are needed now, it leaves them for later when
+  /// another thread has the watch, which it may for as long as the driver takes over an enqueue.
+  void collect(Harvest& harvest, bool are_needed_now);
   [[nodiscard]] bool is_idle() const { return !busy_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool is_closed() const { return closed_; }
   /// Whether so many results wait that it is time to collect without a wait.
   [[nodiscard]] bool is_due() const { return due_.load(std::memory_order_relaxed); }
 
-  struct Unfinished {
-    std::vector<Run> runs;  ///< The launches that may be running.
-    Harvest seen;           ///< What they have hit so far, where the host can see it.
-  };
-  /// Gives up and returns nothing if another thread keeps the watch locked, as one may after a crash.
-  Unfinished unfinished();
+  // These three give up and return nothing if another thread keeps the watch locked, as one may after a crash.
+
+  /// The launches that may be running.
+  std::vector<Run> suspects();
+  /// What the launches that collect() has not dealt with have hit so far, as far as it can be seen.
+  Harvest peek(bool may_ask_driver);
+  Outstanding outstanding();
 
   [[nodiscard]] Arena& arena() { return arena_; }
   [[nodiscard]] shadow::Context& context() const { return *context_; }
-  [[nodiscard]] bool on_cpu() const { return device_.is_cpu; }
+  [[nodiscard]] bool uses(const shadow::Workshop* workshop) const { return workshop == workshop_.get(); }
+  [[nodiscard]] const shadow::Device& device() const { return device_; }
 
  private:
   struct Written {
@@ -109,10 +127,12 @@ class Watch : public shadow::Attachment {
     std::vector<Written> written;
     std::unique_ptr<Scan> scan;
     std::vector<std::shared_ptr<const Launch>> twins;
+    Outstanding outstanding;
     std::uint64_t position = 0;
     shadow::Owned<cl_event> event;  ///< Only if it comes straight after the command at `position`.
   };
 
+  [[nodiscard]] bool repeats_last(const Order& order) const;
   Written* find_written(const shadow::Allocation& allocation);
   std::shared_ptr<Launch> prepare(const Order& order, const std::vector<Target>& targets, bool singly);
   void record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets);
@@ -121,6 +141,7 @@ class Watch : public shadow::Attachment {
   void close_runs(Checkpoint& at);
   void flush();
   static void add_damage(const Written& written, const shadow::Hits& hits, Harvest& harvest);
+  static void add_damage(const Checkpoint& done, Harvest& harvest);
 
   cl_command_queue queue_;
   std::shared_ptr<shadow::Context> context_;
@@ -128,15 +149,18 @@ class Watch : public shadow::Attachment {
   std::shared_ptr<shadow::Workshop> workshop_;
   shadow::Device device_;
   std::unique_ptr<Scanner> scanner_;
-  std::optional<FaultLog> log_;
+  std::optional<FaultLog> log_;  ///< Once it is there, it may be used without the lock.
   Arena arena_;
 
   // Recursive because some drivers run the program's callbacks inside an enqueue.
   std::recursive_timed_mutex mutex_;
-  std::shared_ptr<Launch> repeatable_;                ///< The last launch, if no checkpoint came after it.
-  std::vector<Run> runs_;                             ///< Since the last checkpoint.
-  bool runs_are_safe_ = true;                         ///< None of them can kill the device.
-  std::vector<std::shared_ptr<const Launch>> twins_;  ///< Since the last checkpoint.
+  std::shared_ptr<Launch> repeatable_;                 ///< The last launch, if no checkpoint came after it.
+  std::vector<Run> runs_;                              ///< Since the last checkpoint.
+  bool runs_are_safe_ = true;                          ///< None of them can kill the device.
+  std::vector<std::shared_ptr<const Launch>> twins_;   ///< Since the last checkpoint.
+  Outstanding outstanding_;                            ///< Since the last checkpoint.
+  std::vector<std::shared_ptr<const Launch>> unread_;  ///< Finished twins whose faults are still in the log.
+  bool last_is_proven_ = false;
   bool last_is_excluded_ = false;
   bool device_is_dead_ = false;
   std::vector<Written> written_;
@@ -150,6 +174,7 @@ class Watch : public shadow::Attachment {
   std::atomic<bool> busy_{false};
   std::atomic<bool> due_{false};
   std::atomic<bool> closed_{false};
+  std::atomic<bool> is_prepared_{false};
 };
 
 }  // namespace clsan::launch

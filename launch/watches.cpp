@@ -39,8 +39,15 @@ std::vector<std::shared_ptr<Watch>> busy_watches() {
   return busy;
 }
 
+std::vector<std::shared_ptr<Watch>> all_watches() {
+  const std::lock_guard lock{watches().mutex};
+  return watches().all;
+}
+
 void scan_where_written(const shadow::Allocation& allocation) {
-  for (const auto& watch : busy_watches()) watch->scan_if_written(allocation);
+  for (const auto& watch : busy_watches()) {
+    if (watch->uses(allocation.workshop())) watch->scan_if_written(allocation);
+  }
 }
 
 }  // namespace clsan::launch

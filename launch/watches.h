@@ -17,6 +17,8 @@ struct Counters {
   std::atomic<std::uint64_t> harvests{0};
   /// The program can enqueue through extension functions, so nothing is known to be last in its queue.
   std::atomic<bool> unseen_commands{false};
+  /// The program can launch its kernels, or set their arguments, in ways that leave no room for a twin.
+  std::atomic<bool> unseen_launches{false};
 };
 
 inline Counters& counters() {
@@ -30,6 +32,9 @@ inline Watch& watch_of(const shadow::Queue& queue) { return static_cast<Watch&>(
 
 /// The watches with work outstanding. One stays here after its queue's release until its last scan is collected.
 std::vector<std::shared_ptr<Watch>> busy_watches();
+
+/// Unlike the above, it ends none of them, and so never calls the driver.
+std::vector<std::shared_ptr<Watch>> all_watches();
 
 /// Scans the allocation in each queue whose launches may have damaged it.
 void scan_where_written(const shadow::Allocation& allocation);

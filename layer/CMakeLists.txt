@@ -1,5 +1,5 @@
-add_library(clsan_layer MODULE crash_site.cpp dispatch_table.cpp entry.cpp fatal_signals.cpp original_loader.cpp
-  process.cpp)
+add_library(clsan_layer MODULE crash_site.cpp dispatch_table.cpp driver_abort.cpp entry.cpp fatal_signals.cpp
+  original_loader.cpp process.cpp)
 target_include_directories(clsan_layer PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(clsan_layer PRIVATE clsan_interceptors ${CMAKE_DL_LIBS})
 # The program may bring an older C++ library of its own. The layer stays loaded for its exit and signal handlers.

@@ -14,13 +14,14 @@
 #include "interceptors/results.h"
 #include "launch/watches.h"
 #include "layer/crash_site.h"
+#include "layer/driver_abort.h"
 #include "layer/process.h"
 #include "report/attempt.h"
 
 namespace clsan::layer {
 namespace {
 
-constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGILL};
+constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGILL, SIGABRT};
 
 // The program may install a handler after clsan's and chain to it. Each time clsan goes in front again it uses a new
 // function with its own predecessor, so the chain has no loop.
@@ -30,27 +31,47 @@ constinit std::array<std::array<struct sigaction, kSignals.size()>, kGenerations
 constinit std::mutex reporting;
 constinit std::mutex installing;
 
-/// The crashed thread was in a kernel, so it holds none of the locks that reporting takes.
-void report_crash(int signal, const siginfo_t& info, const CrashSite& site) {
-  std::vector<launch::Run> suspects;
+/// Reports the fault after all else that can be seen without the driver.
+void report_death(const checks::Fault& fault, const std::vector<launch::Run>& suspects) {
+  const auto watches = launch::all_watches();
   std::vector<launch::Harvest> seen;
-  const auto watches = launch::busy_watches();
   for (const auto& watch : watches) {
-    if (!watch->on_cpu() || watch->context().device_lost) continue;
-    launch::Watch::Unfinished unfinished = watch->unfinished();
-    std::ranges::copy_if(unfinished.runs, std::back_inserter(suspects),
-                         [&](const launch::Run& run) { return site.may_be_in(run.last->signature->symbol); });
-    seen.push_back(std::move(unfinished.seen));
+    if (!watch->is_idle() && !watch->context().device_lost) seen.push_back(watch->peek(false));
   }
-  if (suspects.empty()) return;
-
-  interceptors::collect_results();
   for (const auto& watch : watches) watch->context().device_lost = true;
   std::ranges::for_each(seen, interceptors::report_harvest);
-  checks::Fault fault{.symptom = std::string{"SIG"} + sigabbrev_np(signal)};
-  if (signal != SIGILL && info.si_code != SI_KERNEL) fault.address = reinterpret_cast<std::uintptr_t>(info.si_addr);
   report::submit(checks::device_fault(fault, suspects));
   summarize();
+}
+
+template <typename Predicate>
+std::vector<launch::Run> suspects_where(Predicate is_suspect) {
+  std::vector<launch::Run> suspects;
+  for (const auto& watch : launch::all_watches()) {
+    if (watch->is_idle() || watch->context().device_lost) continue;
+    std::ranges::copy_if(watch->suspects(), std::back_inserter(suspects),
+                         [&](const launch::Run& run) { return is_suspect(*watch, run); });
+  }
+  return suspects;
+}
+
+/// The crashed thread was in a kernel, so it holds none of the locks that reporting takes.
+void report_crash(int signal, const siginfo_t& info, const CrashSite& site) {
+  const auto suspects = suspects_where([&](const launch::Watch& watch, const launch::Run& run) {
+    return watch.device().is_cpu && site.may_be_in(run.last->signature->symbol);
+  });
+  if (suspects.empty()) return;
+  interceptors::collect_results();
+  checks::Fault fault{.symptom = std::string{"SIG"} + sigabbrev_np(signal)};
+  if (signal != SIGILL && info.si_code != SI_KERNEL) fault.address = reinterpret_cast<std::uintptr_t>(info.si_addr);
+  report_death(fault, suspects);
+}
+
+/// The thread may hold any of the driver's locks, so nothing here calls the driver.
+void report_abort() {
+  auto suspects = suspects_where([](const launch::Watch& watch, const launch::Run&) { return !watch.device().is_cpu; });
+  if (suspects.empty()) suspects = suspects_where([](const launch::Watch&, const launch::Run&) { return true; });
+  if (!suspects.empty()) report_death({.symptom = "the driver called abort()"}, suspects);
 }
 
 void pass_on(const struct sigaction& next, int signal, siginfo_t* info, void* context) {
@@ -69,7 +90,12 @@ void pass_on(const struct sigaction& next, int signal, siginfo_t* info, void* co
 
 void handle(size_t generation, int signal, siginfo_t* info, void* context) {
   const int saved_errno = errno;
-  if (info->si_code > 0) {
+  if (signal == SIGABRT) {
+    if (is_abort_by_driver()) {
+      const std::lock_guard lock{reporting};
+      report::attempt(report_abort);
+    }
+  } else if (info->si_code > 0) {
     const CrashSite site{*static_cast<ucontext_t*>(context)};
     if (site.is_kernel_code()) {
       const std::lock_guard lock{reporting};
@@ -87,10 +113,12 @@ constexpr auto kHandlers = []<size_t... Generation>(std::index_sequence<Generati
 
 }  // namespace
 
-void catch_fatal_signals() {
+void catch_fatal_signals(const shadow::Device& device) {
   static std::array<size_t, kSignals.size()> generations{};
   const std::lock_guard lock{installing};
+  remember_driver_of(device);
   for (size_t index = 0; index < kSignals.size(); ++index) {
+    if (!device.is_cpu && kSignals.at(index) != SIGABRT) continue;
     struct sigaction current{};
     sigaction(kSignals.at(index), nullptr, &current);
     size_t& generation = generations.at(index);
@@ -100,6 +128,8 @@ void catch_fatal_signals() {
     struct sigaction ours = current;
     ours.sa_sigaction = kHandlers.at(generation++);
     ours.sa_flags = (current.sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART)) | SA_SIGINFO;
+    // Reporting overflows the usual alternate stack, and the thread that aborts still has its own.
+    if (kSignals.at(index) == SIGABRT) ours.sa_flags &= ~SA_ONSTACK;
     sigaction(kSignals.at(index), &ours, nullptr);
   }
 }

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "shadow/device.h"
+
 namespace clsan::layer {
 
-/// Puts clsan's handler for crashes in front of those installed so far, unless it already is.
-void catch_fatal_signals();
+/// Puts clsan's handler for the signals in which a fault of this device may end in front of those installed so far,
+/// unless it already is.
+void catch_fatal_signals(const shadow::Device& device);
 
 }  // namespace clsan::layer

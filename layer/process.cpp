@@ -44,7 +44,7 @@ struct FirstAtExit {
 
 void before_early_launch(const shadow::Queue& queue) {
   settled = false;
-  if (queue.device.is_cpu) catch_fatal_signals();
+  catch_fatal_signals(queue.device);
   if (gettid() == getpid()) {
     [[maybe_unused]] static thread_local const FirstAtExit sentinel;
   }
@@ -65,6 +65,7 @@ void report_leaks(int status) {
 
 void last_at_exit(int status, void* /*unused*/) {
   if (is_forked && totals().launches == 0 && !report::failed()) return;
+  if (!is_forked) interceptors::give_up_on_results();
   report::attempt([&] { report_leaks(status & 0xFF); });
   summarize();
   if ((status & 0xFF) != 0 || !report::failed() || report::options().error_exitcode == 0) return;

@@ -62,7 +62,7 @@ class Reporter {
     if (is_to_be_written(ledger_.enter(note))) write(note);
   }
 
-  void count_fallback() { ++fallbacks_; }
+  void count_fallbacks(std::uint64_t launches) { fallbacks_ += launches; }
 
   void summarize(const std::optional<Totals>& totals) {
     if (std::exchange(summarized_, true)) return;
@@ -192,9 +192,9 @@ void summarize(const Totals& totals) noexcept {
   TheReporter::with([&](Reporter& reporter) { reporter.summarize(totals); });
 }
 
-void fall_back(const Note& reason) noexcept {
+void fall_back(const Note& reason, std::uint64_t launches) noexcept {
   if (options().strict && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
-  TheReporter::with([](Reporter& reporter) { reporter.count_fallback(); });
+  TheReporter::with([&](Reporter& reporter) { reporter.count_fallbacks(launches); });
   note(reason);
 }
 

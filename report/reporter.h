@@ -37,8 +37,8 @@ void note(const Note& note) noexcept;
 /// called from inside submit(), so it must take no lock that a caller of submit() holds.
 void take_totals_from(Totals (*source)()) noexcept;
 
-/// A note that a kernel runs without the checks that the mode promises. Under strict it fails the run.
-void fall_back(const Note& note) noexcept;
+/// A note that some launches go without the checks that the mode promises. Under strict it fails the run.
+void fall_back(const Note& reason, std::uint64_t launches = 1) noexcept;
 
 /// Writes the summary, on the first call only.
 void summarize(const Totals& totals) noexcept;

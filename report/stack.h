@@ -24,6 +24,8 @@ class Stack {
   [[nodiscard]] std::span<const Module* const> modules() const;
   /// The Python calls that led to the addresses, innermost first.
   [[nodiscard]] std::span<const ScriptFrame> script() const;
+  /// Equal for equal stacks, within this process.
+  [[nodiscard]] std::uintptr_t id() const { return reinterpret_cast<std::uintptr_t>(record_); }
   auto operator<=>(const Stack&) const = default;
 
  private:

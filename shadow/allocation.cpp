@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "report/reporter.h"
+#include "shadow/callback.h"
 
 namespace clsan::shadow {
 namespace {
@@ -16,6 +17,7 @@ constexpr std::size_t kSmall = std::size_t{64} * 1024;
 
 RedZones zones_for(const Context& context, size_t size, size_t alignment) {
   if (report::options().redzone == 0) throw CannotPad{"the redzone option is 0"};
+  if (in_callback && !context.on_host) throw CannotPad{"painting them would mean a wait inside a callback"};
   alignment = std::max(alignment, kPage);
   for (const Device& device : context.devices) alignment = std::max(alignment, device.base_alignment);
   const RedZones zones = RedZones::around(size, (report::options().redzone + alignment - 1) / alignment * alignment);

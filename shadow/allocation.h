@@ -31,6 +31,8 @@ class Allocation {
                                          cl_uint alignment);
   ~Allocation();
 
+  /// Of its context, until release_parent().
+  [[nodiscard]] const Workshop* workshop() const { return workshop_.get(); }
   [[nodiscard]] cl_mem parent() const { return parent_.get(); }
   /// The first byte of the front zone, for SVM and in contexts on the host. Null otherwise.
   [[nodiscard]] std::byte* block() const { return svm_ ? svm_ : host_block_.get(); }

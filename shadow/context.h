@@ -18,6 +18,7 @@ struct Context : Object {
   std::shared_ptr<Workshop> workshop;
   std::atomic<int> queues{0};
   std::atomic<int> open_gates{0};              ///< User events that the program has yet to set.
+  std::atomic<int> pending_callbacks{0};       ///< Of events.
   std::atomic<bool> failed_on_purpose{false};  ///< The program gave a user event an error status.
   std::atomic<bool> device_lost{false};
   std::atomic<bool> may_overlap{false};  ///< Commands can run side by side, and clsan follows their order.

@@ -23,9 +23,22 @@ Quirks quirks_of(cl_platform_id platform) {
   }
   if (name.starts_with("AMD Accelerated Parallel Processing")) {
     return {.extra_options_variables = {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"},
-            .build_drops_other_devices = true};
+            .build_drops_other_devices = true,
+            .library_that_aborts = "libhsa-runtime"};
   }
   return {};
+}
+
+bool has_extension(cl_device_id device, const std::string& name) {
+  const std::string all = ' ' + query_text(driver().clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS) + ' ';
+  return all.find(' ' + name + ' ') != std::string::npos;
+}
+
+Device::SubGroups sub_groups_of(cl_device_id device) {
+  if (query<cl_uint>(driver().clGetDeviceInfo, device, CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0)
+    return Device::SubGroups::core;
+  const bool extended = has_extension(device, "cl_khr_subgroups") || has_extension(device, "cl_intel_subgroups");
+  return extended ? Device::SubGroups::extension : Device::SubGroups::none;
 }
 
 }  // namespace
@@ -49,6 +62,10 @@ Device::Device(cl_device_id device) : handle(device) {
   max_group_size = query<size_t>(info, device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   const auto item_sizes = query_list<size_t>(info, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   std::copy_n(item_sizes.begin(), std::min(item_sizes.size(), max_item_sizes.size()), max_item_sizes.begin());
+  sub_groups = sub_groups_of(device);
+  if (has_extension(device, "cl_intel_required_subgroup_size")) {
+    requirable_sub_group_sizes = query_list<size_t>(info, device, CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  }
   quirks = quirks_of(platform);
 }
 

@@ -3,7 +3,9 @@
 #include <CL/cl.h>
 
 #include <array>
+#include <cstdint>
 #include <string>
+#include <vector>
 
 namespace clsan::shadow {
 
@@ -25,9 +27,13 @@ struct Quirks {
   bool binaries_cost_a_full_compilation = false;
   /// Images, rectangular copies and native kernels cannot use a sub-buffer at its offset.
   bool ignores_sub_buffer_offsets = false;
+  /// Part of the name of a library, other than the ICD itself, that calls abort() when the device faults.
+  const char* library_that_aborts = nullptr;
 };
 
 struct Device {
+  enum class SubGroups : std::uint8_t { none, extension, core };
+
   explicit Device(cl_device_id device);
   Device() = default;
 
@@ -44,6 +50,8 @@ struct Device {
   cl_ulong local_memory = 0;
   size_t max_group_size = 0;
   std::array<size_t, 3> max_item_sizes{};
+  SubGroups sub_groups = SubGroups::none;
+  std::vector<size_t> requirable_sub_group_sizes;  ///< With cl_intel_required_subgroup_size.
   Quirks quirks;
 };
 

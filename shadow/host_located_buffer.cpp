@@ -2,13 +2,15 @@
 
 #include <cstring>
 
+#include "shadow/callback.h"
+
 namespace clsan::shadow {
 
 std::unique_ptr<HostLocatedBuffer> HostLocatedBuffer::create(std::shared_ptr<Workshop> workshop, const Device& device,
                                                              size_t size) {
   using CreateBufferNV = cl_mem(CL_API_CALL*)(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
   constexpr cl_bitfield kHostLocation = 1;
-  if (!device.quirks.has_host_located_buffers) return nullptr;
+  if (!device.quirks.has_host_located_buffers || in_callback) return nullptr;
   const auto create_buffer = reinterpret_cast<CreateBufferNV>(
       driver().clGetExtensionFunctionAddressForPlatform(device.platform, "clCreateBufferNV"));
   cl_command_queue queue = workshop->queue();

@@ -10,7 +10,7 @@ namespace clsan::shadow {
 /// Host memory that the device writes directly, and that outlives a fault. It starts as zeros.
 class HostLocatedBuffer {
  public:
-  /// Null if the driver has no such thing, or no room.
+  /// Null if the driver has no such thing, or no room, and in a callback, as mapping it takes a wait.
   static std::unique_ptr<HostLocatedBuffer> create(std::shared_ptr<Workshop> workshop, const Device& device,
                                                    size_t size);
 

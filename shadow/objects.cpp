@@ -1,5 +1,6 @@
 #include "shadow/objects.h"
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
@@ -95,13 +96,20 @@ void bury(const std::shared_ptr<Object>& object) {
   to.dead.pop_front();
 }
 
+std::vector<std::shared_ptr<Object>> live_objects(Sort sort) {
+  std::vector<std::shared_ptr<Object>> objects;
+  Table& from = table(sort);
+  const std::lock_guard lock{from.mutex};
+  for (const auto& [handle, object] : from.by_handle) {
+    if (object->alive()) objects.push_back(object);
+  }
+  return objects;
+}
+
 std::vector<std::shared_ptr<Object>> live_objects() {
   std::vector<std::shared_ptr<Object>> objects;
-  for (Table& from : tables().of_sort) {
-    const std::lock_guard lock{from.mutex};
-    for (const auto& [handle, object] : from.by_handle) {
-      if (object->alive()) objects.push_back(object);
-    }
+  for (size_t sort = 0; sort < kSorts; ++sort) {
+    std::ranges::move(live_objects(static_cast<Sort>(sort)), std::back_inserter(objects));
   }
   return objects;
 }

@@ -55,6 +55,7 @@ std::shared_ptr<Memory> recall_svm(const void* pointer);
 /// Keeps the record of a dead object for a while.
 void bury(const std::shared_ptr<Object>& object);
 
+std::vector<std::shared_ptr<Object>> live_objects(Sort sort);
 std::vector<std::shared_ptr<Object>> live_objects();
 
 /// Objects of this sort can from now on appear unseen, so an unknown or a dead handle proves nothing.

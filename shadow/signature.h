@@ -50,7 +50,9 @@ struct Signature {
   std::string symbol;  ///< What the driver calls it.
   std::vector<Parameter> parameters;
   std::shared_ptr<const compiler::Facts> source;  ///< Owns the parameters' facts.
-  bool lists_all_accesses = false;                ///< See compiler::KernelFacts.
+  bool lists_all_accesses = false;                ///< See compiler::KernelFacts, as for the next two.
+  bool has_state = false;
+  bool uses_sub_groups = false;
   mutable std::atomic<std::uint64_t> launches{0};
   /// Fingerprints of recent launches in whose sizes and numbers the source showed no stray access.
   mutable std::array<std::atomic<std::size_t>, 8> cleared{};

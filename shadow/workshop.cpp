@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "shadow/callback.h"
+
 namespace clsan::shadow {
 
 Workshop::Workshop(cl_context context, cl_device_id device) : context_(context), device_(device) {
@@ -16,17 +18,21 @@ cl_command_queue Workshop::queue() {
 }
 
 cl_program Workshop::program(const char* source) {
-  const std::lock_guard lock{mutex_};
-  const auto [built, is_new] = programs_.try_emplace(source);
-  if (!is_new) return built->second.get();
+  const auto building = in_callback ? std::unique_lock<std::mutex>{} : std::unique_lock{building_};
+  std::unique_lock lock{mutex_};
+  if (const auto built = programs_.find(source); built != programs_.end()) return built->second.get();
+  if (in_callback) return nullptr;
+  lock.unlock();
   Owned<cl_program> program{driver().clCreateProgramWithSource(context(), 1, &source, nullptr, nullptr)};
-  if (program && driver().clBuildProgram(program.get(), 0, nullptr, "-w", nullptr, nullptr) == CL_SUCCESS) {
-    built->second = std::move(program);
+  if (program && driver().clBuildProgram(program.get(), 0, nullptr, "-w", nullptr, nullptr) != CL_SUCCESS) {
+    program.reset();
   }
-  return built->second.get();
+  lock.lock();
+  return (programs_[source] = std::move(program)).get();
 }
 
 bool Workshop::device_answers() {
+  if (in_callback) return true;
   cl_command_queue own = queue();
   return own && driver().clEnqueueMarkerWithWaitList(own, 0, nullptr, nullptr) == CL_SUCCESS &&
          driver().clFinish(own) == CL_SUCCESS;
@@ -45,6 +51,11 @@ cl_uint Workshop::references() {
 
 SharedBuffer Workshop::create_buffer(size_t size, cl_mem_flags flags, void* contents) {
   return hide(driver().clCreateBuffer(context(), CL_MEM_READ_WRITE | flags, size, contents, nullptr));
+}
+
+SharedBuffer Workshop::create_filled_buffer(size_t size, unsigned char byte) {
+  std::vector<unsigned char> contents(size, byte);
+  return create_buffer(size, CL_MEM_COPY_HOST_PTR, contents.data());
 }
 
 }  // namespace clsan::shadow

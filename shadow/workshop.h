@@ -23,10 +23,11 @@ class Workshop : public std::enable_shared_from_this<Workshop> {
   /// A queue with none of the program's commands in it, so that waiting for it cannot deadlock. Null if none is left.
   cl_command_queue queue();
 
-  /// One of clsan's own programs, built on the first call with this very pointer. Null if it does not build.
+  /// One of clsan's own programs, built on the first call with this very pointer. Null if it does not build, or
+  /// if it would have to be built in a callback.
   cl_program program(const char* source);
 
-  /// False once the device has died.
+  /// False once the device has died. Asking takes a wait, so in a callback the device is taken to be alive.
   bool device_answers();
 
   /// How much of CL_CONTEXT_REFERENCE_COUNT is clsan's doing.
@@ -45,6 +46,8 @@ class Workshop : public std::enable_shared_from_this<Workshop> {
 
   /// Null if the driver refuses.
   SharedBuffer create_buffer(size_t size, cl_mem_flags flags = 0, void* contents = nullptr);
+  /// The same for a buffer in which every byte is `byte`. It uses no queue, and so never waits.
+  SharedBuffer create_filled_buffer(size_t size, unsigned char byte);
 
  private:
   Owned<cl_context> context_;
@@ -52,6 +55,7 @@ class Workshop : public std::enable_shared_from_this<Workshop> {
   std::atomic<cl_uint> hidden_{0};
   std::mutex mutex_;
   Owned<cl_command_queue> queue_;
+  std::mutex building_;  ///< Held through a build, so a callback never takes it.
   std::map<const char*, Owned<cl_program>> programs_;
 };
 

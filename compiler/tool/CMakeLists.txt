@@ -28,8 +28,8 @@ string(SUBSTRING "${text}" ${from} ${length} text)
 file(CONFIGURE OUTPUT embedded/opencl-c-vendors.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
 
 set(clang_users built_in_declarations.cpp builtin_overloads.cpp builtins.cpp cxx_subset.cpp directives.cpp effects.cpp
-  forbidden_parameters.cpp frontend.cpp outside_macros.cpp parameters.cpp plainness.cpp pointer_flow.cpp prelude.cpp
-  program_facts.cpp space_casts.cpp walker_expressions.cpp walker_statements.cpp
+  executable_ties.cpp forbidden_parameters.cpp frontend.cpp outside_macros.cpp parameters.cpp plainness.cpp
+  pointer_flow.cpp prelude.cpp program_facts.cpp space_casts.cpp walker_expressions.cpp walker_statements.cpp
   twin/accesses.cpp twin/built_ins.cpp twin/convergence.cpp twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp
   twin/jumps.cpp twin/loops.cpp twin/lulls.cpp twin/mentions.cpp twin/origins.cpp twin/pragmas.cpp twin/program_twin.cpp
   twin/ranges.cpp twin/statements.cpp twin/survey.cpp twin/synchronisation.cpp twin/token_stream.cpp twin/tracking.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/common_facts.h"
+#include "compiler/tool/executable_ties.h"
 #include "compiler/tool/forbidden_parameters.h"
 #include "compiler/tool/frontend.h"
 #include "compiler/tool/outside_macros.h"
@@ -27,7 +28,7 @@ KernelFacts describe_kernel(const Frontend& frontend, const FunctionDecl& functi
   return kernel;
 }
 
-void add_unit(const Unit& unit, Facts& facts) {
+void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
   Frontend frontend(unit);
   auto observer = std::make_unique<OutsideMacros>(frontend);
   const OutsideMacros& tested = *observer;
@@ -40,6 +41,7 @@ void add_unit(const Unit& unit, Facts& facts) {
 
   const std::vector<const FunctionDecl*> functions = frontend.functions();
   const PointerFlow flow(functions);
+  ties.add(frontend);
   std::vector<Frontend::Error> errors = frontend.errors();
   std::set<const Decl*> unreliable;
   for (const FunctionDecl* function : functions) {
@@ -72,7 +74,9 @@ void add_unit(const Unit& unit, Facts& facts) {
 
 Facts find_facts(const Request& request) {
   Facts facts;
-  for (const Unit& unit : request.units) add_unit(unit, facts);
+  ExecutableTies ties;
+  for (const Unit& unit : request.units) add_unit(unit, facts, ties);
+  for (KernelFacts& kernel : facts.kernels) ties.describe(kernel);
   if (!facts.errors.empty()) std::ranges::for_each(facts.kernels, forget_uses);
   facts.errors.resize(std::min(facts.errors.size(), most_errors));
   facts.flaws.resize(std::min(facts.flaws.size(), most_flaws));

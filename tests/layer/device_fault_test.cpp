@@ -171,6 +171,23 @@ TEST(DeviceFault, FailedUserEventIsNoFault) {
   EXPECT_THAT(run({.device = Device::nvidia_mock}, cancelling), IsClean());
 }
 
+TEST(DeviceFault, ReadThatAHealthyDeviceHasNoResourcesForIsNoFault) {
+  const Result result =
+      run({.device = Device::nvidia_mock, .environment = {{"MOCK_FAIL_READ_RECT", "1"}}}, [](Session& cl) {
+        cl_mem buffer = cl.ints(1);
+        cl_event gate = cl.user_event();
+        cl.launch(with(cl.kernel("increment"), buffer), {.after = gate});
+        const size_t origin[] = {0, 0, 0};
+        const size_t region[] = {4, 1, 1};
+        int value = 0;
+        show("status", clEnqueueReadBufferRect(cl.queue, buffer, CL_TRUE, origin, origin, region, 0, 0, 0, 0, &value, 0,
+                                               nullptr, nullptr));
+        must(clSetUserEventStatus(gate, CL_COMPLETE));
+        cl.finish();
+      });
+  EXPECT_THAT(result, AllOf(IsClean(), Prints("status=-5\n")));
+}
+
 TEST(DeviceFault, WaitWithBadParametersIsNoFault) {
   const Result result = run([](Session& cl) {
     cl_mem buffer = enqueue_three_kernels(cl, false).buffer;

@@ -1,6 +1,11 @@
 // A launch that kills the device. Commands enqueued before it run; it and all later ones are accepted and never run.
 
+#include <unistd.h>
+
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
 #include <tuple>
 
 #include "driver.h"
@@ -26,9 +31,21 @@ bool dead() {
   return status <= CL_COMPLETE;
 }
 
-cl_int fail_at_death(cl_int error) {
+void wait_for_death() {
   cl_event event = death;
   pocl().clWaitForEvents(1, &event);
+}
+
+[[noreturn]] void abort_at_death() {
+  wait_for_death();
+  std::fputs("mock driver: memory access fault\n", stderr);
+  std::abort();
+}
+
+cl_int fail_at_death(cl_int error) {
+  if (settings().fault_aborts_in == "wait") abort_at_death();
+  while (settings().fault_aborts_in == "thread") pause();
+  wait_for_death();
   return error;
 }
 
@@ -66,6 +83,7 @@ bool dooms(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count, const c
     cl_event marker = nullptr;
     drop(queue, wait_count, waits, &marker);
     death = marker;
+    if (settings().fault_aborts_in == "thread") std::thread(abort_at_death).detach();
   }
   return doomed();
 }
@@ -114,6 +132,9 @@ cl_context create_context(const cl_context_properties* properties, cl_uint devic
 }  // namespace
 
 void patch_faults(cl_icd_dispatch& table) {
+  if (settings().rectangular_reads_fail) {
+    table.clEnqueueReadBufferRect = [](auto...) -> cl_int { return CL_OUT_OF_RESOURCES; };
+  }
   healthy = table;
   table.clEnqueueNDRangeKernel = enqueue_kernel;
   table.clEnqueueTask = enqueue_task;

@@ -234,6 +234,15 @@ class UnitRewriter {
                              unit_.tokens.text(kernel.getBody()));
   }
 
+  void require_sub_group_size(const FunctionDecl& kernel) {
+    const auto& sizes = program_.request.sub_group_sizes;
+    const auto size = sizes.find(kernel.getNameAsString());
+    if (size == sizes.end() || kernel.getMostRecentDecl()->hasAttr<clang::OpenCLIntelReqdSubGroupSizeAttr>()) return;
+    const std::size_t first = unit_.tokens.index(kernel.getBeginLoc());
+    unit_.tokens.replace({first, first}, "__attribute__((intel_reqd_sub_group_size(" + std::to_string(size->second) +
+                                             "))) " + std::string(unit_.tokens.spelling(first)));
+  }
+
   void rewrite(const FunctionDecl& function) {
     const bool kernel = function.getMostRecentDecl()->hasAttr<clang::OpenCLKernelAttr>();
     const std::string name = link_name(function);
@@ -246,6 +255,7 @@ class UnitRewriter {
       if (kernel) unit_.twin.kernels.push_back({.name = name, .local_variables = std::move(local_variables)});
     }
     if (is_split) split_kernel(function);
+    if (kernel) require_sub_group_size(function);
     // Every function now writes to its context.
     for (const clang::Attr* attribute : function.attrs()) {
       if (!llvm::isa<clang::ConstAttr, clang::PureAttr>(attribute) || !unit_.tokens.has(attribute->getLocation()))
@@ -321,14 +331,12 @@ Twin rewrite_program(const TwinRequest& request) {
   for (const Unit& unit : request.program.units) frontends.push_back(&units.emplace_back(unit).frontend);
   const Survey survey(frontends);
 
-  Progress program{.request = request,
-                   .survey = survey,
-                   // The one build of a program with state must suit any group size.
-                   .largest_group = survey.has_state ? GroupSize{} : request.largest_group,
-                   .wanted = survey.reach(request.only_kernel),
-                   .twin = {.is_deep = request.is_deep,
-                            .has_sub_group_barriers = survey.has_sub_group_barriers,
-                            .has_state = survey.has_state}};
+  Progress program{
+      .request = request,
+      .survey = survey,
+      .largest_group = request.largest_group,
+      .wanted = survey.reach(request.only_kernel),
+      .twin = {.is_deep = request.is_deep, .has_sub_group_barriers = survey.has_sub_group_barriers}};
   for (ParsedUnit& unit : units) UnitRewriter(unit, program).rewrite();
   const std::string start = conclude(program);
   for (std::size_t index = 0; index < units.size(); ++index) {

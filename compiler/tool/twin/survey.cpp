@@ -13,11 +13,6 @@ std::uint64_t pointee_alignment(const clang::ASTContext& context, clang::QualTyp
   return context.getTypeAlignInChars(pointer->getPointeeType()).getQuantity();
 }
 
-bool is_state(const clang::VarDecl& variable) {
-  return variable.hasGlobalStorage() && variable.getType().getAddressSpace() == clang::LangAS::opencl_global &&
-         !variable.getType().isConstant(variable.getASTContext());
-}
-
 }  // namespace
 
 void for_each_part(const clang::Stmt* statement, llvm::function_ref<void(const clang::Stmt*)> visit) {
@@ -66,7 +61,6 @@ void Survey::add(const clang::FunctionDecl& function) {
     if (isa<clang::BlockExpr>(part)) throw Unsupported("it uses blocks");
     if (const auto* name = dyn_cast<clang::DeclRefExpr>(part)) {
       if (const auto* callee = dyn_cast<clang::FunctionDecl>(name->getDecl())) add_callee(caller, *callee);
-      if (const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl())) has_state |= is_state(*variable);
     }
     const auto* cast = dyn_cast<clang::CastExpr>(part);
     if (!cast || !cast->getType()->isPointerType() || cast->getSubExpr()->getType()->isArrayType() ||

@@ -46,7 +46,6 @@ struct Survey {
   std::set<std::string> called;
   /// The least alignment of a pointer that is cast to a more strictly aligned one.
   std::uint64_t loosest_cast = UINT64_MAX;
-  bool has_state = false;
   bool has_sub_group_barriers = false;
 
  private:

@@ -1,0 +1,39 @@
+#include "interceptors/callbacks.h"
+
+#include <array>
+#include <span>
+
+#include "launch/program_twins.h"
+#include "launch/watches.h"
+#include "report/attempt.h"
+#include "shadow/callback.h"
+#include "shadow/objects.h"
+
+namespace clsan::interceptors {
+namespace {
+
+void prepare(const shadow::Context& context, std::span<const std::shared_ptr<shadow::Object>> programs) {
+  for (const auto& watch : launch::all_watches()) {
+    if (&watch->context() != &context || watch->is_closed()) continue;
+    watch->prepare_for_callbacks();
+    if (report::options().mode == config::Mode::fast) continue;
+    for (const auto& object : programs) {
+      auto& program = static_cast<shadow::Program&>(*object);
+      if (program.context.get() == &context) launch::ProgramTwins::of(program)->prepare_for_callbacks(watch->device());
+    }
+  }
+}
+
+}  // namespace
+
+void prepare_for_callbacks(const shadow::Context& context) noexcept {
+  if (!shadow::in_callback) report::attempt([&] { prepare(context, shadow::live_objects(shadow::Sort::program)); });
+}
+
+void prepare_for_callbacks(const shadow::Kernel& kernel) noexcept {
+  const shadow::Context& context = *kernel.program->context;
+  if (shadow::in_callback || context.pending_callbacks == 0) return;
+  report::attempt([&] { prepare(context, std::array<std::shared_ptr<shadow::Object>, 1>{kernel.program}); });
+}
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "launch/twin_build.h"
+
+namespace clsan::launch {
+
+/// The one executable in which a program's kernels with state run on a device. Each executable has its own copy of
+/// the program-scope variables, so the first such launch chooses it for the program's life.
+struct StateHolder {
+  std::shared_ptr<const TwinBuild> twin;  ///< Null if it is the program's own.
+  std::string shortfall;                  ///< Why it checks less than the mode promises, if it does.
+};
+
+/// The twins of one build of a program: which of them a launch gets, and when another is made.
+///
+/// The first launch makes one for all kernels. Another follows for a kernel whose proofs assumed smaller groups, or
+/// that has outgrown it. Inside a callback there are only those that were made before.
+class ProgramTwins : public shadow::Attachment {
+ public:
+  static std::shared_ptr<ProgramTwins> of(shadow::Program& program);
+
+  explicit ProgramTwins(shadow::Program& program) : program_(program) {}
+
+  /// To be called for each new kernel of the program, while its handle is certain to be valid.
+  void kernel_created(const shadow::Signature& signature);
+
+  /// A build with a twin of the kernel that suits the launch. Throws NoTwin.
+  std::shared_ptr<const TwinBuild> build_for(const shadow::Signature& kernel, const shadow::Device& device,
+                                             const Geometry& geometry, bool is_deep);
+
+  const StateHolder& state_holder(const shadow::Device& device);
+  /// Whether some device's variables are in a twin, where the program's own kernels do not see them.
+  bool has_state_in_twin();
+
+  /// Builds what any launch from a callback may need. It leaves the program's handle alone, which another thread may
+  /// release meanwhile.
+  void prepare_for_callbacks(const shadow::Device& device);
+
+ private:
+  using Build = std::shared_ptr<const TwinBuild>;
+
+  std::unique_lock<std::mutex> lock_for_building();
+  std::vector<Build> builds_for(const shadow::Device& device, bool is_deep, const std::string& only_kernel);
+  const Originals* originals_on(const shadow::Device& device);
+  Build add(const shadow::Device& device, bool is_deep, const std::string& only_kernel, compiler::GroupSize group);
+  Build build_for_any_launch(const shadow::Device& device, bool is_deep);
+  Build choose(const std::string& kernel, const shadow::Device& device, const Geometry& geometry, bool is_deep);
+  StateHolder choose_state_holder(const shadow::Device& device);
+
+  shadow::Program& program_;
+  std::once_flag described_;
+  std::mutex building_;  ///< Held through a build, so a callback never takes it.
+  std::mutex mutex_;     ///< Guards the rest, to which things are only ever added.
+  std::vector<Build> builds_;
+  std::map<cl_device_id, Originals> originals_;
+  std::map<cl_device_id, StateHolder> state_holders_;
+  std::set<cl_device_id> prepared_;
+};
+
+}  // namespace clsan::launch
