@@ -32,6 +32,8 @@ clsan_room(checks
     uninit_read.cpp
     use.cpp
     use_after_release.cpp
+    use_while_mapped.cpp
+    use_wording.cpp
     witness.cpp
     wording.cpp
   USES clsan_launch)

@@ -64,8 +64,9 @@ std::optional<Mismatch> as_local(const Offer& offer) {
     return Mismatch{Kind::arg_kind, CL_INVALID_ARG_VALUE, offered(offer),
                     "local memory has no host object. Pass its size in bytes and a null value."};
   }
-  if (offer.size > 0) return std::nullopt;
-  return Mismatch{Kind::arg_size, CL_INVALID_ARG_SIZE, "0 bytes of local memory", "ask for at least one element."};
+  if (offer.size > 0 || offer.may_be_empty) return std::nullopt;
+  return Mismatch{Kind::arg_size, CL_INVALID_ARG_SIZE, "0 bytes of local memory",
+                  "ask for at least one element. Only OpenCL 3.1 and later allow a size of 0."};
 }
 
 bool is_right_object(const Parameter& parameter, const shadow::Object& object) {

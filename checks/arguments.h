@@ -15,6 +15,7 @@ struct Offer {
   bool is_null_handle = false;
   const shadow::Object* object = nullptr;  ///< The live object whose handle the value begins with.
   bool may_be_unseen_object = false;       ///< An unknown handle proves nothing.
+  bool may_be_empty = false;               ///< The devices allow local memory of size 0.
 };
 
 struct Refusal {

@@ -102,8 +102,7 @@ std::optional<Clash> clash_of(const Part& a, const Part& b, int& steps_left) {
   return clash;
 }
 
-}  // namespace
-
+/// Whether the hulls leave room for a clash that only a search can find.
 bool needs_search(const Side& first, const Side& second) {
   if (!first.use.is_launch() && !second.use.is_launch()) return false;
   for (const Touch& a : first.footprint.touches) {
@@ -112,6 +111,16 @@ bool needs_search(const Side& first, const Side& second) {
     }
   }
   return false;
+}
+
+}  // namespace
+
+bool SearchBudget::admit(const Side& first, const Side& second) {
+  constexpr std::uint64_t kAllAtFirst = 256;
+  constexpr std::uint64_t kThenOneIn = 251;  // A prime, so as not to fall in step with the program's loops.
+  if (!needs_search(first, second)) return true;
+  ++searches_;
+  return searches_ <= kAllAtFirst || searches_ % kThenOneIn == 0;
 }
 
 std::optional<Clash> find_clash(const Side& first, const Side& second) {

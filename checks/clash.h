@@ -17,8 +17,15 @@ struct Clash {
   std::optional<Span> common;  ///< Some of the bytes that both touch.
 };
 
-/// Whether the hulls leave room for a clash that only a search can find.
-bool needs_search(const Side& first, const Side& second);
+/// A search can take a hundred times as long as an enqueue, and a program that interleaves launches needs it for each.
+class SearchBudget {
+ public:
+  /// Counts the pair if it needs a search, and tells whether find_clash() is to be given it.
+  bool admit(const Side& first, const Side& second);
+
+ private:
+  std::uint64_t searches_ = 0;
+};
 
 /// A proven clash, or else a likely one. Launches that may be working on parts of the memory give none.
 std::optional<Clash> find_clash(const Side& first, const Side& second);

@@ -27,19 +27,11 @@ Side History::Entry::side() {
   return {use, *footprint};
 }
 
-/// A search can take a hundred times as long as an enqueue, and a program that interleaves launches needs it for each.
-bool History::is_search_due() {
-  constexpr std::uint64_t kAllAtFirst = 256;
-  constexpr std::uint64_t kThenOneIn = 251;  // A prime, so as not to fall in step with the program's loops.
-  ++searches_;
-  return searches_ <= kAllAtFirst || searches_ % kThenOneIn == 0;
-}
-
 std::optional<report::Finding> History::compare(const shadow::Memory& whole, Entry& later) {
   std::optional<report::Finding> warning;
   for (Entry& earlier : std::views::reverse(entries_)) {
     if (!may_clash(earlier.use, later.use)) continue;
-    if (needs_search(earlier.side(), later.side()) && !is_search_due()) continue;
+    if (!budget_.admit(earlier.side(), later.side())) continue;
     const auto clash = find_clash(earlier.side(), later.side());
     if (clash && clash->is_proven) return missing_dependency(whole, earlier.use, later.use, *clash);
     if (clash && !warning) warning = missing_dependency(whole, earlier.use, later.use, *clash);
@@ -53,10 +45,20 @@ std::optional<report::Finding> History::add(const shadow::Memory& whole, Use use
   std::erase_if(entries_, [&](const Entry& earlier) {
     return earlier.use.command->stamp.is_in(over) || supersedes(entry.use, earlier.use);
   });
-  if (entry.use.command->stamp.is_in(over)) return finding;
-  if (entries_.size() == kMostUses) entries_.erase(entries_.begin());
-  entries_.push_back(std::move(entry));
+  keep(std::move(entry), over);
   return finding;
+}
+
+void History::append(Use use, const Clock& over) {
+  while (!entries_.empty() && entries_.front().use.command->stamp.is_in(over)) entries_.pop_front();
+  if (!entries_.empty() && supersedes(use, entries_.back().use)) entries_.pop_back();
+  keep({std::move(use)}, over);
+}
+
+void History::keep(Entry entry, const Clock& over) {
+  if (entry.use.command->stamp.is_in(over)) return;
+  if (entries_.size() == kMostUses) entries_.pop_front();
+  entries_.push_back(std::move(entry));
 }
 
 }  // namespace clsan::checks

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <deque>
 #include <optional>
-#include <vector>
 
 #include "checks/clash.h"
 #include "report/finding.h"
 
 namespace clsan::checks {
 
-/// The latest uses of one buffer with its sub-buffers, image or SVM allocation that may still be running.
+/// The latest uses of one buffer, image or SVM allocation and its parts that may still be running.
 class History {
  public:
   static constexpr std::size_t kMostUses = 32;
@@ -16,6 +16,8 @@ class History {
   /// Compares a use of `whole` with the earlier ones and keeps it. `over` is what the host knows to have ended.
   /// The finding lacks the stack of the new command.
   std::optional<report::Finding> add(const shadow::Memory& whole, Use use, const Clock& over);
+  /// Keeps a use that follows all the earlier ones, in constant time.
+  void append(Use use, const Clock& over);
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
@@ -28,10 +30,10 @@ class History {
   };
 
   std::optional<report::Finding> compare(const shadow::Memory& whole, Entry& later);
-  bool is_search_due();
+  void keep(Entry entry, const Clock& over);
 
-  std::vector<Entry> entries_;
-  std::uint64_t searches_ = 0;
+  std::deque<Entry> entries_;
+  SearchBudget budget_;
 };
 
 }  // namespace clsan::checks

@@ -16,6 +16,7 @@ struct Clock {
   void merge(const Clock& other);
 
   std::array<std::uint64_t, kLanes> last{};
+  std::size_t lanes = 0;   ///< The others are empty.
   std::uint64_t gate = 0;  ///< The newest user event that any of them waits for.
 };
 
@@ -57,14 +58,13 @@ class Order {
   /// The clock of a new user event.
   Clock open_gate();
   void close_gate(const Clock& event) { open_gates_.erase(event.gate); }
-  /// Stands for commands that went unrecorded, and so may wait for any user event made so far.
-  [[nodiscard]] Clock unrecorded() const { return {.gate = gates_}; }
 
  private:
   [[nodiscard]] std::size_t lane_after(const Clock& predecessors) const;
 
   Clock host_;
   std::array<std::uint64_t, Clock::kLanes> tails_{};
+  std::size_t lanes_ = 0;  ///< That have had a command.
   std::uint64_t commands_ = 0;
   std::uint64_t gates_ = 0;
   std::set<std::uint64_t> open_gates_;

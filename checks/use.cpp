@@ -32,7 +32,10 @@ Use argument_use(const shadow::Parameter& parameter, const shadow::Argument& arg
           .extent = {static_cast<std::int64_t>(memory.origin), static_cast<std::int64_t>(memory.origin + size)},
           .base = static_cast<std::int64_t>(memory.origin + argument.offset),
           .argument = index};
-  if (const compiler::ParameterFacts* facts = parameter.facts; facts && !is_image(memory)) {
+  if (is_image(memory)) {
+    use.writes = parameter.is_write_only;
+    use.reads = !use.writes;
+  } else if (const compiler::ParameterFacts* facts = parameter.facts) {
     // A pointer that escapes the analysis may do anything, but is unlikely to do what the program has ruled out.
     const bool is_meant_for_input = parameter.is_const || (memory.flags & CL_MEM_READ_ONLY);
     use.reads = facts->may_read;

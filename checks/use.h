@@ -9,7 +9,7 @@
 
 namespace clsan::checks {
 
-/// The bytes of a whole buffer, or the pixels of an image, from `begin` to before `end`.
+/// The bytes of a whole buffer or SVM allocation, or the pixels of an image, from `begin` to before `end`.
 struct Span {
   [[nodiscard]] bool meets(const Span& other) const { return begin < other.end && other.begin < end; }
   [[nodiscard]] bool covers(const Span& other) const { return begin <= other.begin && other.end <= end; }
@@ -45,6 +45,7 @@ struct Use {
   std::shared_ptr<const Enqueued> command;
   bool reads = false;  ///< For a launch, these two say what it may do.
   bool writes = false;
+  bool is_map = false;
   Span extent;            ///< All that it could touch.
   std::int64_t base = 0;  ///< Where its offsets count from.
   Rectangle rectangle{};  ///< Of a transfer, with both pitches given.

@@ -19,6 +19,7 @@ clsan_room(interceptors
     launches.cpp
     lifetime.cpp
     maps.cpp
+    mirror.cpp
     ordering.cpp
     programs.cpp
     proofs.cpp

@@ -37,6 +37,20 @@ std::array<size_t, 3> pixels_of(cl_mem image, cl_mem_object_type type) {
           ask(type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? CL_IMAGE_ARRAY_SIZE : CL_IMAGE_DEPTH)};
 }
 
+void make_part_of(shadow::Memory& memory, std::shared_ptr<shadow::Memory> whole, size_t origin) {
+  memory.origin = origin;
+  memory.whole_size = whole->size;
+  memory.part_of = std::move(whole);
+}
+
+/// A buffer whose host pointer is SVM is another view of the same bytes.
+void look_for_svm_under(shadow::Memory& buffer, const void* host_ptr) {
+  auto svm = shadow::find_svm(host_ptr);
+  if (!svm || svm->context != buffer.context) return;
+  const size_t origin = reinterpret_cast<std::uintptr_t>(host_ptr) - svm->address;
+  if (origin < svm->size && buffer.size <= svm->size - origin) make_part_of(buffer, std::move(svm), origin);
+}
+
 bool is_event_stack_sampled() {
   constexpr std::uint64_t kAllAtFirst = 4096;
   constexpr std::uint64_t kThenOneIn = 61;  // A prime, so as not to fall in step with the program's loops.
@@ -123,7 +137,12 @@ std::shared_ptr<shadow::Memory> describe(cl_mem handle) {
   if (parent) memory->owner = parent;
   memory->whole_size = memory->size = query<size_t>(info, handle, CL_MEM_SIZE);
   memory->flags = query<cl_mem_flags>(info, handle, CL_MEM_FLAGS);
-  if (memory->form == Form::sub_buffer) memory->origin = query<size_t>(info, handle, CL_MEM_OFFSET);
+  if (memory->form == Form::sub_buffer) {
+    make_part_of(*memory, shadow::whole_of(parent), parent->origin + query<size_t>(info, handle, CL_MEM_OFFSET));
+  }
+  if (memory->form == Form::buffer && (memory->flags & CL_MEM_USE_HOST_PTR)) {
+    look_for_svm_under(*memory, query<void*>(info, handle, CL_MEM_HOST_PTR));
+  }
   if (memory->form == Form::image) memory->pixels = pixels_of(handle, type);
   return memory;
 }

@@ -52,6 +52,12 @@ cl_int refuse_released(const shadow::Kernel& kernel, cl_uint index, const shadow
   return object.sort == Sort::svm ? CL_INVALID_ARG_VALUE : invalid(object.sort);
 }
 
+/// OpenCL 3.1 allows it.
+bool takes_empty_local_arguments(const shadow::Device& device) {
+  return shadow::query<cl_version>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_NUMERIC_VERSION) >=
+         CL_MAKE_VERSION(3, 1, 0);
+}
+
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   const auto in_driver = [&] { return driver().clSetKernelArg(handle, index, size, value); };
   const auto kernel = shadow::find(handle);
@@ -74,7 +80,8 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
       .has_value = value != nullptr,
       .is_null_handle = may_be_handle && !handle_in(value),
       .object = object.get(),
-      .may_be_unseen_object = !shadow::tracks_all(parameter.takes == Takes::sampler ? Sort::sampler : Sort::memory)};
+      .may_be_unseen_object = !shadow::tracks_all(parameter.takes == Takes::sampler ? Sort::sampler : Sort::memory),
+      .may_be_empty = size == 0 && std::ranges::any_of(kernel->program->context->devices, takes_empty_local_arguments)};
   const auto refusal = checks::argument_fits(signature, index, offer);
   if (refusal) report_here(refusal->finding);
   // Drivers follow whatever they are given as a handle, and crash.

@@ -1,5 +1,7 @@
 // Creating buffers with red zones, and hiding them from queries.
 
+#include "interceptors/buffers.h"
+
 #include <fmt/format.h>
 
 #include <bit>
@@ -18,6 +20,12 @@ using shadow::kKernelAccessFlags;
 using shadow::Memory;
 using Form = Memory::Form;
 
+/// On a driver that ignores sub-buffers' offsets, these crash on a sub-buffer or refuse it, and no layer sees the call.
+constexpr std::array<std::string_view, 4> kNeedWholeBuffers{
+    "clCommandCopyBufferRectKHR", "clCommandCopyBufferToImageKHR", "clCommandCopyImageToBufferKHR",
+    "clSetContentSizeBufferPoCL"};
+constinit std::atomic<const std::string_view*> needs_whole_buffers{nullptr};
+
 bool at_most_one(cl_mem_flags flags) { return std::popcount(flags) <= 1; }
 
 /// Anything else goes to the driver as it is: a bad call for the driver's own error, and the program's own memory
@@ -27,9 +35,13 @@ bool is_to_be_padded(cl_mem_flags flags, size_t size, const void* host_ptr) {
          !(flags & CL_MEM_USE_HOST_PTR) && (host_ptr != nullptr) == ((flags & CL_MEM_COPY_HOST_PTR) != 0);
 }
 
-void require_paddable(cl_mem_flags flags, const cl_mem_properties* properties) {
+void require_paddable(const shadow::Context& context, cl_mem_flags flags, const cl_mem_properties* properties) {
   if ((flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags)) || (properties && properties[0] != 0)) {
     throw shadow::CannotPad{"they use an extension's flags or properties"};
+  }
+  if (const auto* function = needs_whole_buffers.load();
+      function && context.devices[0].quirks.ignores_sub_buffer_offsets) {
+    throw shadow::CannotPad{fmt::format("the program looked up {}, which cannot take a padded buffer", *function)};
   }
 }
 
@@ -48,7 +60,7 @@ cl_mem add_view(const std::shared_ptr<Memory>& memory, cl_mem_flags flags, cl_in
 
 cl_mem create_padded(const std::shared_ptr<shadow::Context>& context, const cl_mem_properties* properties,
                      cl_mem_flags flags, size_t size, void* host_ptr) {
-  require_paddable(flags, properties);
+  require_paddable(*context, flags, properties);
   auto memory = std::make_shared<Memory>(Form::buffer);
   memory->owner = memory->context = context;
   memory->size = size;
@@ -59,10 +71,19 @@ cl_mem create_padded(const std::shared_ptr<shadow::Context>& context, const cl_m
   throw shadow::CannotPad{"the driver refused a sub-buffer"};
 }
 
+/// The driver would compare the size only with the padded block.
+bool leaves_svm(cl_mem_flags flags, size_t size, const void* host_ptr) {
+  const auto svm = (flags & CL_MEM_USE_HOST_PTR) && size > 0 ? shadow::find_svm(host_ptr) : nullptr;
+  if (!svm || !svm->allocation) return false;
+  const size_t offset = reinterpret_cast<std::uintptr_t>(host_ptr) - svm->address;
+  return report_here(checks::linear_bounds({Call::name(), "covers", *svm}, offset, size));
+}
+
 template <typename CreatePlain>
 cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr,
               cl_int* status, CreatePlain create_plain) {
   const auto context = shadow::find(handle);
+  if (leaves_svm(flags, size, host_ptr)) return failure<_cl_mem>(CL_INVALID_BUFFER_SIZE, status);
   if (!context || !is_to_be_padded(flags, size, host_ptr)) return adopted(create_plain());
   try {
     cl_mem padded = create_padded(context, properties, flags, size, host_ptr);
@@ -78,9 +99,10 @@ cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_fla
 
 cl_mem sampled(cl_mem buffer, size_t size, const void* host_ptr) {
   const auto memory = buffer && host_ptr ? shadow::find(buffer) : nullptr;
-  if (memory && !(memory->flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags))) {
-    uploaded(memory.get(), 0, host_ptr, size);
-  }
+  if (!memory || (memory->flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags))) return buffer;
+  // The host cannot read SVM that is not mapped, nor an extension's device memory.
+  const bool may_be_on_device = shadow::find_svm(host_ptr) || !shadow::tracks_all(shadow::Sort::svm);
+  if (!(memory->flags & CL_MEM_USE_HOST_PTR) || !may_be_on_device) uploaded(memory.get(), 0, host_ptr, size);
   return buffer;
 }
 
@@ -125,7 +147,7 @@ cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
   if (!region || !inherited) return failure<_cl_mem>(CL_INVALID_VALUE, status);
 
   auto memory = std::make_shared<Memory>(Form::sub_buffer);
-  memory->owner = parent;
+  memory->owner = memory->part_of = parent;
   memory->context = parent->context;
   memory->allocation = parent->allocation;
   memory->origin = region->origin;
@@ -141,6 +163,10 @@ cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
 cl_int get_memory_info(cl_mem handle, cl_mem_info name, size_t size, void* value, size_t* size_ret) {
   const auto memory = shadow::find(handle);
   const Answer answer{size, value, size_ret};
+  // PoCL knows SVM only by the first address of the block, where the red zone is.
+  if (name == CL_MEM_USES_SVM_POINTER && memory && memory->whole().form == Form::svm && memory->origin == 0) {
+    return answer.with<cl_bool>(CL_TRUE);
+  }
   if (memory && memory->allocation) {
     switch (name) {
       case CL_MEM_FLAGS:
@@ -192,6 +218,11 @@ cl_int set_destructor_callback(cl_mem handle, Destructor notify, void* data) {
 }
 
 }  // namespace
+
+void keep_buffers_usable_by(std::string_view function) {
+  const auto* found = std::ranges::find(kNeedWholeBuffers, function);
+  if (found != kNeedWholeBuffers.end()) needs_whole_buffers = found;
+}
 
 void install_buffers(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateBuffer), create_buffer>(table);

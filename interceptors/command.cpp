@@ -56,7 +56,7 @@ cl_int Command::end(cl_int status) {
 cl_int Command::end_at(std::uint64_t position, cl_int status) {
   if (status == CL_SUCCESS && event_ && *event_) {
     record_or_lose_track(shadow::Sort::event,
-                         [&] { adopt_event(*event_, queue_, position, stands_for_, dependencies_.for_event()); });
+                         [&] { adopt_event(*event_, queue_, position, stands_for_, dependencies_.order_for_event()); });
   }
   if (!queue_) return status;
   dependencies_.end(status, blocking_);

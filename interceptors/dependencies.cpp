@@ -1,9 +1,15 @@
+// Most contexts only ever have one in-order queue, where no dependency can be missing. Their commands are still kept
+// for the day that a second queue appears, but as cheaply as can be: uses are stored without being compared, a command
+// gets its place in the order only if something will refer to it, and a launch stands for its exact repeats.
+
 #include "interceptors/dependencies.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "checks/history.h"
+#include "checks/use_while_mapped.h"
+#include "interceptors/mirror.h"
 #include "interceptors/ordering.h"
 #include "launch/watches.h"
 #include "report/attempt.h"
@@ -18,27 +24,37 @@ struct Dependencies::Pending {
     checks::Use use;
   };
 
-  const shadow::Context& context;
+  /// Gives the command its place in the order, unless it has one. False if the order is no longer followed.
+  bool place() noexcept {
+    // A command without a place may have been the link between two others.
+    if (!command && !report::attempt([&] { command = place_command(queue, waits, fence); })) {
+      queue.context->knows_order = false;
+    }
+    return command != nullptr;
+  }
+
+  const shadow::Queue& queue;
+  std::span<const cl_event> waits;
+  checks::Fence fence;
   std::shared_ptr<checks::Enqueued> command;
   std::vector<Target> targets;
+  const void* mapped_to = nullptr;
+  bool is_unmap = false;
+  bool has_event = false;
 };
 
 namespace {
 
 using Form = Memory::Form;
+using Pending = Dependencies::Pending;
 
 /// Null unless this thread is in an enqueue whose order is followed.
-constinit thread_local Dependencies::Pending* current = nullptr;
+constinit thread_local Pending* current = nullptr;
 
 /// Guarded by the mutex of its memory.
 struct MemoryState : shadow::Attachment {
-  struct WriteMap {
-    const void* pointer;
-    checks::Use use;
-  };
-
   checks::History history;
-  std::vector<WriteMap> write_maps;
+  checks::OpenMaps maps;
   std::uint64_t stacks_wanted = 0;
 };
 
@@ -48,18 +64,20 @@ MemoryState& state_of(Memory& whole) {
 }
 
 /// Null for memory that commands may share with no order between them.
-std::shared_ptr<Memory> whole_of(std::shared_ptr<Memory> memory) {
-  if (!memory || !memory->alive() || memory->context.get() != &current->context) return nullptr;
-  if (memory->form == Form::pipe || (memory->form == Form::svm && (memory->flags & CL_MEM_SVM_ATOMICS))) return nullptr;
-  return memory->form == Form::sub_buffer ? std::static_pointer_cast<Memory>(memory->owner) : std::move(memory);
+std::shared_ptr<Memory> judged_whole(const std::shared_ptr<Memory>& memory) {
+  if (!current || !memory || !memory->alive() || memory->context != current->queue.context) return nullptr;
+  auto whole = shadow::whole_of(memory);
+  const bool has_atomics = whole->form == Form::svm && (whole->flags & CL_MEM_SVM_ATOMICS);
+  return whole->form == Form::pipe || has_atomics ? nullptr : std::move(whole);
 }
 
 void add_transfer(Does does, const std::shared_ptr<Memory>& memory, const checks::Rectangle& rectangle) {
-  auto whole = whole_of(memory);
-  if (!whole || std::ranges::count(rectangle.region, size_t{0}) > 0) return;
-  report::attempt([&] {
-    current->targets.push_back({std::move(whole), checks::transfer_use(*memory, rectangle, does == Does::write)});
-  });
+  if (!memory || std::ranges::count(rectangle.region, size_t{0}) > 0) return;
+  checks::Use use = checks::transfer_use(*memory, rectangle, does == Does::write);
+  Mirror::before_use(*memory, use.extent);
+  if (auto whole = judged_whole(memory)) {
+    report::attempt([&] { current->targets.push_back({std::move(whole), std::move(use)}); });
+  }
 }
 
 checks::Rectangle linear(size_t offset, size_t size) { return {{offset, 0, 0}, {size, 1, 1}, 0, 0}; }
@@ -76,54 +94,77 @@ void add_argument(const shadow::Kernel& kernel, std::uint32_t index) {
   const shadow::Parameter& parameter = kernel.signature->parameters[index];
   // Without its type, the argument may be a number that merely equalled a handle.
   if (!argument.memory() || parameter.takes == shadow::Parameter::Takes::unknown) return;
-  auto whole = whole_of(std::static_pointer_cast<Memory>(argument.object));
+  auto whole = judged_whole(std::static_pointer_cast<Memory>(argument.object));
   if (!whole || has_mip_levels(*whole)) return;
   checks::Use use = checks::argument_use(parameter, argument, index);
-  if (whole->form == Form::image) {
-    use.writes = shadow::query<cl_uint>(shadow::driver().clGetKernelArgInfo, static_cast<cl_kernel>(kernel.handle),
-                                        index, CL_KERNEL_ARG_ACCESS_QUALIFIER) == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
-    use.reads = !use.writes;
-  }
   if (use.reads || use.writes) current->targets.push_back({std::move(whole), std::move(use)});
 }
 
 /// A stack costs more than all the rest of the check, and a fault in a loop shows in its first rounds.
-bool is_stack_due(const Dependencies::Pending::Target& target) {
+bool is_stack_due(const Pending& pending, bool blocking) {
+  constexpr std::uint64_t kStacksForOneQueue = 256;
   constexpr std::uint64_t kStacksForEachMemory = 4096;
-  Memory& whole = *target.whole;
-  const std::lock_guard lock{whole.mutex};
-  return report::needs_every_stack() || (whole.alive() && state_of(whole).stacks_wanted++ < kStacksForEachMemory);
+  // A blocking command is over, so no later finding will want its stack.
+  if (blocking && !pending.mapped_to) return false;
+  if (report::needs_every_stack()) return true;
+  if (!pending.queue.context->may_overlap && !pending.mapped_to) {
+    return pending.command->stamp.number <= kStacksForOneQueue;
+  }
+  return std::ranges::any_of(pending.targets, [](const Pending::Target& target) {
+    const std::lock_guard lock{target.whole->mutex};
+    return target.whole->alive() && state_of(*target.whole).stacks_wanted++ < kStacksForEachMemory;
+  });
 }
 
-void check(Dependencies::Pending& pending, bool blocking) {
-  // A blocking command is over, so no later finding will want its stack.
-  if (!blocking && std::ranges::any_of(pending.targets, is_stack_due)) pending.command->at = report::Stack::capture();
-  const checks::Clock over = seen_by_host(pending.context);
-  for (const auto& [whole, use] : pending.targets) {
-    checks::Use own = use;
-    own.command = pending.command;
+void submit(std::optional<report::Finding>& finding, const char* label, const checks::Enqueued& command) {
+  if (!finding) return;
+  finding->stacks.insert(finding->stacks.begin(), {label, command.at.empty() ? report::Stack::capture() : command.at});
+  report::submit(*finding);
+}
+
+void check_and_keep(Pending& pending, bool blocking) {
+  const shadow::Context& context = *pending.queue.context;
+  if (is_stack_due(pending, blocking)) pending.command->at = report::Stack::capture();
+  const checks::Clock over = seen_by_host(context);
+  const bool is_judged = !pending.command->stamp.is_gated;
+  for (auto& [whole, use] : pending.targets) {
+    use.command = pending.command;
+    use.is_map = pending.mapped_to != nullptr;
     std::unique_lock lock{whole->mutex};
-    auto finding = whole->alive() ? state_of(*whole).history.add(*whole, std::move(own), over) : std::nullopt;
+    if (!whole->alive()) continue;
+    MemoryState& state = state_of(*whole);
+    auto while_mapped = is_judged && !pending.is_unmap ? state.maps.check(*whole, use) : std::nullopt;
+    if (use.is_map && !whole->is_fine_grained()) state.maps.open(pending.mapped_to, use);
+    std::optional<report::Finding> unordered;
+    if (is_judged && report::options().dependencies) {
+      if (context.may_overlap) {
+        unordered = state.history.add(*whole, std::move(use), over);
+      } else {
+        state.history.append(std::move(use), over);
+      }
+    }
     lock.unlock();
-    if (!finding) continue;
-    const report::Stack stack = pending.command->at.empty() ? report::Stack::capture() : pending.command->at;
-    finding->stacks.insert(finding->stacks.begin(), {"later command enqueued at", stack});
-    report::submit(*finding);
+    submit(while_mapped, "command enqueued at", *pending.command);
+    submit(unordered, "later command enqueued at", *pending.command);
+  }
+  // An event would let the host wait for this launch and not for its repeats.
+  if (is_judged && pending.command->signature && !pending.has_event && !context.may_overlap) {
+    allow_repeats(pending.queue, pending.command);
   }
 }
 
 }  // namespace
 
 void uses(Does does, cl_mem buffer, size_t offset, size_t size) {
-  if (current) add_transfer(does, shadow::find(buffer), linear(offset, size));
+  add_transfer(does, shadow::find(buffer), linear(offset, size));
 }
 
 void uses(Does does, cl_mem buffer, const std::optional<checks::Rectangle>& rectangle) {
-  if (current && rectangle) add_transfer(does, shadow::find(buffer), *rectangle);
+  if (rectangle) add_transfer(does, shadow::find(buffer), *rectangle);
 }
 
 void uses_image(Does does, cl_mem image, const size_t* origin, const size_t* region) {
-  const auto memory = current && origin && region ? shadow::find(image) : nullptr;
+  const auto memory = origin && region ? shadow::find(image) : nullptr;
   if (!memory || has_mip_levels(*memory)) return;
   add_transfer(does, memory, {{origin[0], origin[1], origin[2]}, {region[0], region[1], region[2]}, 0, 0});
 }
@@ -134,8 +175,21 @@ void uses_svm(Does does, const void* pointer, size_t size) {
   if (memory && offset < memory->size) add_transfer(does, memory, linear(offset, size));
 }
 
+void uses_unjudged(const Memory* memory) {
+  if (!memory) return;
+  const auto begin = static_cast<std::int64_t>(memory->origin);
+  Mirror::before_use(*memory, {begin, begin + static_cast<std::int64_t>(memory->size)});
+}
+
+void uses_unjudged(const shadow::Kernel& kernel) {
+  if (!Mirror::any_is_open()) return;
+  for (const shadow::Argument& argument : kernel.arguments->list) uses_unjudged(argument.memory());
+}
+
 void uses_arguments(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
+  uses_unjudged(kernel);
   if (!current || !geometry.has_global || geometry.work_items() == 0) return;
+  if ((!current->command && is_repeat(current->queue, *kernel.arguments, geometry)) || !current->place()) return;
   checks::Enqueued& command = *current->command;
   command.signature = kernel.signature;
   command.arguments = kernel.arguments;
@@ -148,58 +202,49 @@ void uses_arguments(const shadow::Kernel& kernel, const launch::Geometry& geomet
 }
 
 void mapped_to(const void* pointer) {
-  constexpr size_t kMostMaps = 64;
-  if (!current || !pointer || current->targets.empty() || !current->targets.back().use.writes) return;
-  report::attempt([&] {
-    const auto& [whole, use] = current->targets.back();
-    const std::lock_guard lock{whole->mutex};
-    auto& maps = state_of(*whole).write_maps;
-    if (maps.size() < kMostMaps) maps.push_back({pointer, use});
-  });
+  if (current) current->mapped_to = pointer;
 }
 
 void unmaps(const std::shared_ptr<Memory>& memory, const void* pointer) {
-  const auto whole = current ? whole_of(memory) : nullptr;
+  const auto whole = shadow::whole_of(memory);
   if (!whole) return;
+  if (current) current->is_unmap = true;
   report::attempt([&] {
     const std::lock_guard lock{whole->mutex};
-    auto& maps = state_of(*whole).write_maps;
-    const auto map = std::ranges::find(maps, pointer, &MemoryState::WriteMap::pointer);
-    if (map == maps.end()) return;
-    current->targets.push_back({whole, map->use});
-    maps.erase(map);
+    auto map = whole->uses ? state_of(*whole).maps.close(pointer) : std::nullopt;
+    if (map && map->writes && judged_whole(memory)) current->targets.push_back({whole, std::move(*map)});
   });
 }
 
 void calls_program() {
-  if (current) host_sees(current->context, current->command->stamp, CL_COMPLETE);
+  if (current && current->place()) host_sees(*current->queue.context, current->command->stamp, CL_COMPLETE);
 }
 
 Dependencies::Dependencies(const shadow::Queue* queue, std::span<const cl_event> waits, checks::Fence fence)
     : outer_(current) {
   if (queue && is_followed(*queue->context)) {
-    const bool is_placed = report::attempt([&] {
-      auto command = place_command(*queue, waits, fence);
-      if (command) pending_ = std::make_unique<Pending>(Pending{*queue->context, std::move(command), {}});
-    });
-    // The command may have been the link between two others.
-    if (!is_placed) queue->context->may_overlap = false;
+    if (!report::attempt([&] { pending_ = std::make_unique<Pending>(Pending{*queue, waits, fence}); })) {
+      queue->context->knows_order = false;
+    } else if ((queue->context->may_overlap || !waits.empty()) && !pending_->place()) {
+      pending_.reset();
+    }
   }
   current = pending_.get();
 }
 
 Dependencies::~Dependencies() { current = outer_; }
 
-std::shared_ptr<shadow::Attachment> Dependencies::for_event() const {
-  return pending_ ? order_for_event(pending_->command->stamp) : nullptr;
+std::shared_ptr<shadow::Attachment> Dependencies::order_for_event() {
+  if (!pending_ || !pending_->place()) return nullptr;
+  pending_->has_event = true;
+  return interceptors::order_for_event(pending_->command->stamp);
 }
 
 void Dependencies::end(cl_int status, bool blocking) {
-  if (!pending_) return;
-  const checks::Stamp& stamp = pending_->command->stamp;
-  if (blocking) host_sees(pending_->context, stamp, CL_COMPLETE);
-  if (status != CL_SUCCESS || stamp.is_gated || pending_->targets.empty()) return;
-  report::attempt([&] { check(*pending_, blocking); });
+  const bool has_uses = pending_ && status == CL_SUCCESS && !pending_->targets.empty();
+  if (!pending_ || (!blocking && !has_uses) || !pending_->place()) return;
+  if (blocking) host_sees(*pending_->queue.context, pending_->command->stamp, CL_COMPLETE);
+  if (has_uses) report::attempt([&] { check_and_keep(*pending_, blocking); });
 }
 
 }  // namespace clsan::interceptors

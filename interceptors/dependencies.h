@@ -5,8 +5,8 @@
 #include "checks/use.h"
 #include "shadow/objects.h"
 
-/// Hooks say here what memory the current thread's command uses. It counts only if the enqueue succeeds, and costs
-/// next to nothing in a context whose commands cannot overlap.
+/// Hooks say here what memory the current thread's command uses, before they enqueue it. It counts only if the enqueue
+/// succeeds.
 namespace clsan::interceptors {
 
 enum class Does : std::uint8_t { read, write };
@@ -17,17 +17,20 @@ void uses_image(Does does, cl_mem image, const size_t* origin, const size_t* reg
 /// Host memory is passed over.
 void uses_svm(Does does, const void* pointer, size_t size);
 void uses_arguments(const shadow::Kernel& kernel, const launch::Geometry& geometry);
+/// For a launch or a native kernel that is not judged.
+void uses_unjudged(const shadow::Memory* memory);
+void uses_unjudged(const shadow::Kernel& kernel);
 
 /// The host writes to a region at some time between its map and its unmap, so both count as writes.
 inline Does mapping_with(cl_map_flags flags) { return (flags & ~CL_MAP_READ) ? Does::write : Does::read; }
-/// Follows the map's own use, once the pointer is known.
+/// Follows the map's own use, once the pointer is known and before the command ends.
 void mapped_to(const void* pointer);
 void unmaps(const std::shared_ptr<shadow::Memory>& memory, const void* pointer);
 
 /// The command runs a function of the program, which may tell the host how far the queue has come.
 void calls_program();
 
-/// The part of a Command that looks for missing dependencies.
+/// The part of a Command that looks for missing dependencies and for uses of mapped memory.
 class Dependencies {
  public:
   /// `queue` may be null.
@@ -36,7 +39,7 @@ class Dependencies {
   ~Dependencies();
 
   /// For shadow::Event::order. Null if the order is not followed.
-  [[nodiscard]] std::shared_ptr<shadow::Attachment> for_event() const;
+  std::shared_ptr<shadow::Attachment> order_for_event();
   void end(cl_int status, bool blocking);
 
   struct Pending;

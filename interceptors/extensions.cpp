@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "interceptors/buffers.h"
 #include "interceptors/command_buffers.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
@@ -36,6 +37,7 @@ void hook_extension(cl_icd_dispatch& table) {
 
 /// Stops drawing conclusions from what this function could change behind clsan's back.
 void allow_for(std::string_view function) {
+  keep_buffers_usable_by(function);
   const auto mentions = [&](std::string_view word) { return function.find(word) != std::string_view::npos; };
   const auto unchecked = [&](std::string_view what) {
     report::note({fmt::format("The program looked up {}, which bypasses layers: {}.", function, what)});

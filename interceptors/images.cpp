@@ -10,14 +10,15 @@ namespace clsan::interceptors {
 namespace {
 
 template <typename Create>
-cl_mem create(const cl_image_desc* description, Create create_in_driver) {
+cl_mem create(const cl_image_desc* description, const void* host_ptr, Create create_in_driver) {
   const auto buffer = description ? shadow::find(description->buffer) : nullptr;
+  // No bitmap follows what is written through an image.
+  launch::assume_written(buffer ? buffer.get() : shadow::find_svm(host_ptr).get(), true);
   if (!buffer || !buffer->allocation) return adopted(create_in_driver(description));
 
-  launch::assume_written(buffer.get(), true);
   cl_image_desc rebased = *description;
-  if (buffer->form == shadow::Memory::Form::buffer && buffer->needs_rebasing()) {
-    if (cl_mem alias = buffer->allocation->alias(buffer->flags & ~shadow::kHostPointerFlags)) rebased.buffer = alias;
+  if (buffer->needs_rebasing() || (buffer->is_view() && buffer->context->devices[0].quirks.images_start_at_parent)) {
+    if (cl_mem alias = buffer->alias()) rebased.buffer = alias;
   }
   cl_mem handle = create_in_driver(&rebased);
   if (!handle) return nullptr;
@@ -42,7 +43,7 @@ cl_int refuse_released_buffer(const cl_image_desc* description) {
 cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                     const cl_image_desc* description, void* host_ptr, cl_int* status) {
   if (refuse_released_buffer(description)) return failure<_cl_mem>(CL_INVALID_IMAGE_DESCRIPTOR, status);
-  return create(description, [&](const cl_image_desc* used) {
+  return create(description, host_ptr, [&](const cl_image_desc* used) {
     return driver().clCreateImage(context, flags, format, used, host_ptr, status);
   });
 }
@@ -51,7 +52,7 @@ cl_mem create_image_with_properties(cl_context context, const cl_mem_properties*
                                     const cl_image_format* format, const cl_image_desc* description, void* host_ptr,
                                     cl_int* status) {
   if (refuse_released_buffer(description)) return failure<_cl_mem>(CL_INVALID_IMAGE_DESCRIPTOR, status);
-  return create(description, [&](const cl_image_desc* used) {
+  return create(description, host_ptr, [&](const cl_image_desc* used) {
     return driver().clCreateImageWithProperties(context, properties, flags, format, used, host_ptr, status);
   });
 }

@@ -273,7 +273,7 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
   cl_int refusal = CL_SUCCESS;
   report::attempt([&] { refusal = check(*kernel, *queue, excluded); });
   if (refusal != CL_SUCCESS) return refusal;
-  if (!excluded) uses_arguments(*kernel, geometry);
+  excluded ? uses_unjudged(*kernel) : uses_arguments(*kernel, geometry);
   Escort escort{command, enqueue};
   const cl_int status = launch_known(command, *kernel, geometry, event, escort.enqueue(), excluded);
   if (status == CL_SUCCESS) escort.follow(*kernel, geometry);
@@ -306,8 +306,9 @@ cl_int enqueue_native(cl_command_queue queue, void(CL_CALLBACK* function)(void*)
     if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
     const auto memory = shadow::find(buffer);
     launch::assume_written(memory.get());
+    uses_unjudged(memory.get());
     if (!memory || !memory->needs_rebasing()) continue;
-    if (cl_mem alias = memory->allocation->alias(memory->flags & ~shadow::kHostPointerFlags)) buffer = alias;
+    if (cl_mem alias = memory->alias()) buffer = alias;
   }
   calls_program();
   return driver().clEnqueueNativeKernel(queue, function, block, block_size, buffer_count,

@@ -6,6 +6,7 @@
 #include "checks/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/mirror.h"
 #include "interceptors/uploads.h"
 #include "launch/initialised.h"
 #include "launch/placement.h"
@@ -29,9 +30,25 @@ bool is_allowed(const Memory& memory, cl_map_flags flags, size_t size) {
   return size > 0 && valid_flags && !(memory.flags & forbidding);
 }
 
+/// Whether the driver's own map may be the very memory that a device works on, which no copy can imitate there.
+bool may_map_in_place(const Memory& memory) {
+  return std::ranges::any_of(memory.context->devices, [&](const shadow::Device& device) {
+    // A driver with a function of its own for host memory takes the flag to mean only a pinned staging area.
+    return ((memory.flags & CL_MEM_ALLOC_HOST_PTR) && !device.quirks.has_host_located_buffers) ||
+           shadow::query<cl_bool>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
+  });
+}
+
 Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t size) {
   Mapping mapping{.offset = offset, .size = size};
   if (!(flags & kWriting) || !is_allowed(memory, flags, size)) return mapping;
+  if (size != memory.whole_size && !memory.allocation->block() && may_map_in_place(memory)) {
+    report::attempt([] {
+      report::note(
+          {"The host's writes around a partial map go unseen when the device may use the mapped memory in place."});
+    });
+    return mapping;
+  }
   report::attempt([&] {
     const shadow::RedZones& zones = memory.allocation->zones;
     mapping.mapped_at = report::Stack::capture();
@@ -40,6 +57,7 @@ Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t siz
       mapping.block = shadow::allocate_host_block(mapping.zones.total());
       mapping.zones.paint(mapping.block.get());
       mapping.pointer = mapping.block.get() + zones.width;
+      if (memory.context->on_host) mapping.mirror = std::make_shared<Mirror>(memory, mapping);
     }
     mapping.way = mapping.block ? Way::copy : Way::with_zones;
   });
@@ -61,6 +79,7 @@ cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags
     mapping.pointer = map(memory.handle, flags, mapping.offset, mapping.size, in.event);
     return status;
   }
+  if (mapping.mirror) return static_cast<Mirror&>(*mapping.mirror).map(in, blocking != CL_FALSE);
   cl_mem parent = memory.allocation->parent();
   if (mapping.way == Way::copy) {
     return driver().clEnqueueReadBuffer(in.queue, parent, blocking, offset_in_parent(memory, mapping), mapping.size,
@@ -88,27 +107,28 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   const launch::Marking marking{queue, count, list, {flags != CL_MAP_READ ? memory : nullptr, offset}, {size, 1, 1}};
   if (flags & kWriting) overwritten(memory.get(), offset, size);
   if (!blocking) download_begun();
+  // Kernels' damage is found before the host gets the memory.
+  if (memory && memory->whole().allocation) launch::scan_where_written(*memory->whole().allocation);
   if (!memory || !memory->is_view()) {
     cl_int status = CL_SUCCESS;
     command.begin(blocking);
     void* pointer =
         driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, count, list, event, &status);
-    command.end(status);
-    if (status_out) *status_out = status;
     mapped_to(pointer);
+    if (command.end(status) == CL_SUCCESS && memory) ++memory->whole().open_maps;
+    if (status_out) *status_out = status;
     return pointer;
   }
 
-  // Kernels' damage is found before the host gets the memory.
-  launch::scan_where_written(*memory->allocation);
   Mapping mapping = plan(*memory, flags, offset, size);
   mapping.is_upload = blocking && (flags & kWriting);
   command.stand_for(CL_COMMAND_MAP_BUFFER);
   command.begin(blocking);
-  const cl_int status = command.end(map_as_planned(*memory, mapping, flags, blocking, {queue, count, list, event}));
-  if (status != CL_SUCCESS) return failure<void>(status, status_out);
-  if (status_out) *status_out = CL_SUCCESS;
+  const cl_int status = map_as_planned(*memory, mapping, flags, blocking, {queue, count, list, event});
   mapped_to(mapping.pointer);
+  if (command.end(status) != CL_SUCCESS) return failure<void>(status, status_out);
+  if (status_out) *status_out = CL_SUCCESS;
+  ++memory->whole().open_maps;
   // A mapping keeps its buffer, which programs rely on for pinned memory.
   driver().clRetainMemObject(handle);
   hold(*memory);
@@ -159,7 +179,7 @@ cl_int unmap_as_mapped(const Memory& memory, const Mapping& mapping, const Place
   };
   if (mapping.way == Way::direct) return unmap(memory.handle, mapping.pointer);
   if (mapping.way == Way::with_zones) return unmap(memory.allocation->parent(), mapping.pointer - mapping.zones.width);
-  return write_back(memory, mapping, in);
+  return mapping.mirror ? static_cast<Mirror&>(*mapping.mirror).unmap(in) : write_back(memory, mapping, in);
 }
 
 cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, const cl_event* list,
@@ -170,7 +190,11 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
   unmaps(memory, pointer);
   auto mapping = memory ? take_mapping(*memory, pointer) : std::nullopt;
   command.begin(false);
-  if (!mapping) return command.end(driver().clEnqueueUnmapMemObject(queue, handle, pointer, count, list, event));
+  if (!mapping) {
+    const cl_int status = command.end(driver().clEnqueueUnmapMemObject(queue, handle, pointer, count, list, event));
+    if (status == CL_SUCCESS && memory && memory->form != Memory::Form::image) after_unmap(command, memory, event);
+    return status;
+  }
 
   report::attempt([&] { check_zones(*memory, *mapping); });
   if (mapping->is_upload && is_source_final(false, command.wait_count())) {
@@ -183,12 +207,29 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
     memory->mappings.push_back(std::move(*mapping));
     return status;
   }
+  after_unmap(command, memory, event);
   const shadow::Owned<cl_mem> kept_by_mapping{handle};
   let_go(memory);
   return status;
 }
 
 }  // namespace
+
+void after_unmap(const Command& command, const std::shared_ptr<Memory>& memory, const cl_event* event) noexcept {
+  const auto whole = shadow::whole_of(memory);
+  --whole->open_maps;
+  const shadow::Queue* queue = command.queue();
+  if (!queue || whole->form != Memory::Form::svm || !whole->allocation) return;
+  report::attempt([&] {
+    // The unmap itself gets no event of clsan's: PoCL 6.0 crashes on an SVM unmap with one whose map had none.
+    cl_event marker = nullptr;
+    if (!event && queue->out_of_order) {
+      driver().clEnqueueMarkerWithWaitList(static_cast<cl_command_queue>(queue->handle), 0, nullptr, &marker);
+    }
+    const shadow::Owned<cl_event> release_marker{marker};
+    launch::watch_of(*queue).scan_for_host(whole, event ? *event : marker);
+  });
+}
 
 void check_open_maps(Memory& memory) {
   const std::lock_guard lock{memory.mutex};

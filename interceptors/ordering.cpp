@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "interceptors/call.h"
+#include "interceptors/mirror.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -12,14 +13,13 @@ using shadow::Sort;
 struct ContextState : shadow::Attachment {
   std::mutex mutex;  ///< Also guards the states of the context's queues.
   checks::Order order;
-  checks::Clock unrecorded;  ///< The first queue's commands from before the order was followed.
   std::uint32_t queues = 0;
-  bool has_begun = false;
 };
 
 struct QueueState : shadow::Attachment {
   checks::QueueName name;
   checks::QueueOrder order;
+  std::shared_ptr<const checks::Enqueued> repeatable;
 };
 
 struct EventState : shadow::Attachment {
@@ -44,66 +44,76 @@ const shadow::Queue* queue_of(const shadow::Event& event) {
                                                          : nullptr;
 }
 
-/// Nothing if clsan does not know what one of the events waits for.
-std::optional<checks::Clock> merged(const shadow::Context& context, std::span<const cl_event> events) {
-  checks::Clock clock;
-  for (cl_event handle : events) {
-    const auto event = shadow::find(handle);
-    const shadow::Queue* queue = event ? queue_of(*event) : nullptr;
-    if (!event || (queue ? queue->context.get() : event->owner.get()) != &context) return std::nullopt;
-    const EventState* state = state_of(*event);
-    if (!state && !queue) return std::nullopt;
-    clock.merge(state ? state->stamp.clock : state_of(context).unrecorded);
-  }
-  return clock;
+/// Null if clsan does not know what the event waits for.
+std::shared_ptr<const EventState> known_state(const shadow::Context& context, cl_event handle) {
+  const auto event = shadow::find(handle);
+  const shadow::Queue* queue = event ? queue_of(*event) : nullptr;
+  if (!event || (queue ? queue->context.get() : event->owner.get()) != &context) return nullptr;
+  return std::static_pointer_cast<const EventState>(event->order);
 }
 
 void give_up(shadow::Context& context) {
-  context.may_overlap = false;
+  context.knows_order = false;
   report::note(
-      {"Missing dependencies are not looked for where commands may be ordered by events, queues or extension "
-       "functions that clsan cannot see."});
+      {"Missing dependencies and uses of mapped memory are not looked for where commands may be ordered by events, "
+       "queues or extension functions that clsan cannot see."});
 }
 
 }  // namespace
 
 void start_ordering(shadow::Context& context) {
-  if (report::options().dependencies) context.order = std::make_shared<ContextState>();
+  context.order = std::make_shared<ContextState>();
+  context.knows_order = true;
 }
 
 void start_ordering(shadow::Queue& queue) {
-  if (!queue.context->order) return;
   auto own = std::make_shared<QueueState>();
   ContextState& state = state_of(*queue.context);
   const std::lock_guard lock{state.mutex};
   own->name = {++state.queues, queue.out_of_order, queue.created_at};
   own->order.out_of_order = queue.out_of_order;
   queue.order = std::move(own);
-  if (state.has_begun || (state.queues == 1 && !queue.out_of_order)) return;
-  state.has_begun = true;
-  state.unrecorded = state.order.unrecorded();
-  queue.context->may_overlap = true;
+  if (state.queues > 1 || queue.out_of_order) queue.context->may_overlap = true;
 }
 
 std::shared_ptr<checks::Enqueued> place_command(const shadow::Queue& queue, std::span<const cl_event> waits,
                                                 checks::Fence fence) {
   shadow::Context& context = *queue.context;
-  // Unlike is_followed(), this load makes `unrecorded` visible.
-  if (!context.may_overlap) return nullptr;
-  auto clock = merged(context, waits);
-  if (!clock || !shadow::tracks_all(Sort::event) || !shadow::tracks_all(Sort::queue)) {
+  if (!is_followed(context)) return nullptr;
+  checks::Clock clock;
+  bool sees_all = shadow::tracks_all(Sort::event) && shadow::tracks_all(Sort::queue);
+  for (cl_event handle : waits) {
+    const auto event = known_state(context, handle);
+    if (event) clock.merge(event->stamp.clock);
+    sees_all &= event != nullptr;
+  }
+  // Nothing unseen can change the order within a single queue.
+  if (!sees_all && context.may_overlap) {
     give_up(context);
     return nullptr;
   }
   ContextState& state = state_of(context);
   QueueState& own = state_of(queue);
-  if (own.name.number == 1) clock->merge(state.unrecorded);
   auto command = std::make_shared<checks::Enqueued>();
   command->call = Call::name();
   command->queue = own.name;
   const std::lock_guard lock{state.mutex};
-  command->stamp = state.order.enqueue(own.order, *clock, fence);
+  command->stamp = state.order.enqueue(own.order, clock, fence);
+  own.repeatable.reset();
   return command;
+}
+
+void allow_repeats(const shadow::Queue& queue, std::shared_ptr<const checks::Enqueued> launch) {
+  const std::lock_guard lock{state_of(*queue.context).mutex};
+  state_of(queue).repeatable = std::move(launch);
+}
+
+bool is_repeat(const shadow::Queue& queue, const shadow::Arguments& arguments, const launch::Geometry& geometry) {
+  ContextState& state = state_of(*queue.context);
+  const std::lock_guard lock{state.mutex};
+  const checks::Enqueued* last = state_of(queue).repeatable.get();
+  return last && last->arguments.get() == &arguments && last->geometry == geometry &&
+         !last->stamp.is_in(state.order.host());
 }
 
 std::shared_ptr<shadow::Attachment> order_for_event(const checks::Stamp& stamp) {
@@ -113,7 +123,6 @@ std::shared_ptr<shadow::Attachment> order_for_event(const checks::Stamp& stamp) 
 }
 
 void user_event_created(shadow::Context& context, shadow::Event& event) {
-  if (!context.order) return;
   auto own = std::make_shared<EventState>();
   own->gate_in = std::static_pointer_cast<ContextState>(context.order);
   const std::lock_guard lock{state_of(context).mutex};
@@ -127,6 +136,7 @@ void user_event_set(const shadow::Event& event) {
 
 void host_sees(const shadow::Context& context, const checks::Stamp& command, cl_int state) {
   if (state > CL_RUNNING) return;
+  Mirror::update_all();
   const std::lock_guard lock{state_of(context).mutex};
   checks::Order& order = state_of(context).order;
   state == CL_RUNNING ? order.started(command) : order.completed(command.clock);
@@ -138,6 +148,7 @@ void host_sees(const shadow::Event& event, cl_int state) {
 }
 
 void host_sees_end_of(const shadow::Queue& queue) {
+  Mirror::update_all();
   if (!is_followed(*queue.context)) return;
   ContextState& state = state_of(*queue.context);
   const std::lock_guard lock{state.mutex};

@@ -5,18 +5,23 @@
 #include "checks/use.h"
 #include "shadow/objects.h"
 
-/// Keeps each context's checks::Order. The order is followed from when a context first has a second queue, or one
-/// that is out of order.
+/// Keeps each context's checks::Order. It is followed from the first command on, as a second queue may come at any
+/// time.
 namespace clsan::interceptors {
 
 void start_ordering(shadow::Context& context);
 void start_ordering(shadow::Queue& queue);
 
-inline bool is_followed(const shadow::Context& context) { return context.may_overlap.load(std::memory_order_relaxed); }
+inline bool is_followed(const shadow::Context& context) { return context.knows_order.load(std::memory_order_relaxed); }
 
 /// Gives the current call its place in the order. Null if the order is not followed, or can no longer be.
 std::shared_ptr<checks::Enqueued> place_command(const shadow::Queue& queue, std::span<const cl_event> waits,
                                                 checks::Fence fence);
+
+/// Marks the launch that was just placed as one that can stand for its exact repeats.
+void allow_repeats(const shadow::Queue& queue, std::shared_ptr<const checks::Enqueued> launch);
+/// Whether the queue's last command is such a launch with these arguments and sizes, and may still be running.
+bool is_repeat(const shadow::Queue& queue, const shadow::Arguments& arguments, const launch::Geometry& geometry);
 
 /// What the event of a command keeps in shadow::Event::order.
 std::shared_ptr<shadow::Attachment> order_for_event(const checks::Stamp& stamp);

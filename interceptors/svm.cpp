@@ -7,8 +7,10 @@
 #include "checks/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/maps.h"
 #include "interceptors/uploads.h"
 #include "launch/initialised.h"
+#include "launch/placement.h"
 #include "launch/watches.h"
 
 namespace clsan::interceptors {
@@ -41,15 +43,10 @@ void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint a
   return memory->handle;
 }
 
-std::shared_ptr<Memory> live_at(const void* pointer) {
-  auto memory = shadow::recall_svm(pointer);
-  return memory && memory->alive() ? memory : nullptr;
-}
-
 /// Padded memory goes back to the driver when its last scan is over.
 void free_now(cl_context context, void* pointer) {
   if (refuse_if_released(shadow::Sort::svm, pointer)) return;
-  const auto memory = live_at(pointer);
+  const auto memory = shadow::find_svm(pointer);
   if (!memory || memory->handle != pointer) return driver().clSVMFree(context, pointer);
   release_reference(memory, [&, padded = memory->allocation != nullptr] {
     if (!padded) driver().clSVMFree(context, pointer);
@@ -64,7 +61,7 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
   const auto queue = shadow::find(handle);
   for (void* pointer : std::span{pointers, pointers ? pointer_count : 0}) {
     if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
-    const auto memory = live_at(pointer);
+    const auto memory = shadow::find_svm(pointer);
     if (!memory || !memory->allocation) continue;
     launch::scan_where_written(*memory->allocation);
   }
@@ -84,7 +81,7 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
 
 /// Drivers check no bounds for SVM. A pointer into freed memory proves nothing here, as the host may own it by now.
 bool leaves_allocation(std::string_view verb, const void* pointer, size_t size) {
-  const auto memory = live_at(pointer);
+  const auto memory = shadow::find_svm(pointer);
   if (!memory || size == 0) return false;
   const size_t offset = reinterpret_cast<std::uintptr_t>(pointer) - memory->address;
   if (offset == memory->size && !memory->allocation) return false;
@@ -92,7 +89,7 @@ bool leaves_allocation(std::string_view verb, const void* pointer, size_t size) 
 }
 
 launch::Rows rows_at(const void* pointer) {
-  auto memory = live_at(pointer);
+  auto memory = shadow::find_svm(pointer);
   const size_t offset = memory ? reinterpret_cast<std::uintptr_t>(pointer) - memory->address : 0;
   return {std::move(memory), offset};
 }
@@ -126,37 +123,50 @@ cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t patter
   return driver().clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, count, list, event);
 }
 
+/// NVIDIA copies back only what was mapped, so the red zones are mapped too when the host may overflow into them.
+cl_int map_in_driver(Memory* memory, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
+                     const launch::Placement& in) {
+  if (!memory || !memory->allocation || pointer != memory->handle || size != memory->size || flags == CL_MAP_READ) {
+    return driver().clEnqueueSVMMap(in.queue, blocking, flags, pointer, size, in.count, in.list, in.event);
+  }
+  const shadow::Allocation& padded = *memory->allocation;
+  const cl_int status = driver().clEnqueueSVMMap(in.queue, blocking, CL_MAP_READ | CL_MAP_WRITE, padded.block(),
+                                                 padded.zones.total(), in.count, in.list, in.event);
+  const std::lock_guard lock{memory->mutex};
+  if (status == CL_SUCCESS) memory->mappings.push_back({.way = shadow::Mapping::Way::with_zones});
+  return status;
+}
+
 cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size, cl_uint count,
            const cl_event* list, cl_event* event) {
   if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
   if (leaves_allocation("maps", pointer, size)) return CL_INVALID_VALUE;
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
-  if (const auto memory = live_at(pointer); memory && memory->allocation) {
-    launch::scan_where_written(*memory->allocation);
-  }
+  const auto memory = shadow::find_svm(pointer);
+  if (memory && memory->allocation) launch::scan_where_written(*memory->allocation);
   if (flags != CL_MAP_READ) written_at(pointer, size);
+  launch::Placement in{queue, count, list, event};
   const launch::Marking marking{queue, count, list, rows_at(flags != CL_MAP_READ ? pointer : nullptr), {size, 1, 1}};
-  command.begin(blocking);
-  const auto memory = live_at(pointer);
-  // The host may use fine-grained memory at any time, so a map of it says nothing.
-  if (memory && !(memory->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)) uses_svm(mapping_with(flags), pointer, size);
-  mapped_to(pointer);
-  if (!memory || !memory->allocation || pointer != memory->handle || size != memory->size || flags == CL_MAP_READ) {
-    return command.end(driver().clEnqueueSVMMap(queue, blocking, flags, pointer, size, count, list, event));
+  // PoCL 6.0 pairs a map and an unmap only if both, or neither, have an event or a wait list. Without one, only a wait
+  // for the whole queue tells that a non-blocking map is over, and that covers the marking too.
+  if (in.count > 0 || event) {
+    in = {queue, count, list, event};
+  } else if (blocking && count > 0) {
+    driver().clWaitForEvents(count, list);
   }
-  // NVIDIA copies back only what was mapped, so the red zones are mapped too.
-  const shadow::Allocation& padded = *memory->allocation;
-  const cl_int status = command.end(driver().clEnqueueSVMMap(queue, blocking, CL_MAP_READ | CL_MAP_WRITE,
-                                                             padded.block(), padded.zones.total(), count, list, event));
-  const std::lock_guard lock{memory->mutex};
-  if (status == CL_SUCCESS) memory->mappings.push_back({.way = shadow::Mapping::Way::with_zones});
+  // The host may use fine-grained memory at any time, so a map of it says nothing.
+  if (memory && !memory->is_fine_grained()) uses_svm(mapping_with(flags), pointer, size);
+  mapped_to(pointer);
+  command.begin(blocking);
+  const cl_int status = command.end(map_in_driver(memory.get(), blocking, flags, pointer, size, in));
+  if (status == CL_SUCCESS && memory) ++memory->open_maps;
   return status;
 }
 
 /// The pointer that the driver was given for the program's mapping.
 void* take_mapping(void* pointer) {
-  const auto memory = live_at(pointer);
+  const auto memory = shadow::find_svm(pointer);
   if (!memory || pointer != memory->handle) return pointer;
   const std::lock_guard lock{memory->mutex};
   if (memory->mappings.empty()) return pointer;
@@ -168,15 +178,11 @@ cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_even
   if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
-  const auto memory = live_at(pointer);
+  const auto memory = shadow::find_svm(pointer);
   unmaps(memory, pointer);
-  cl_event own_event = nullptr;
-  cl_event* unmapped = event ? event : &own_event;
   command.begin(false);
-  const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, take_mapping(pointer), count, list, unmapped));
-  const shadow::Owned<cl_event> release_own_event{own_event};
-  if (status != CL_SUCCESS || !command.queue() || !memory || !memory->allocation) return status;
-  report::attempt([&] { launch::watch_of(*command.queue()).scan_for_host(memory, *unmapped); });
+  const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, take_mapping(pointer), count, list, event));
+  if (status == CL_SUCCESS && memory) after_unmap(command, memory, event);
   return status;
 }
 

@@ -11,8 +11,7 @@ constinit std::atomic<bool> has_begun_downloads{false};
 }  // namespace
 
 void uploaded(shadow::Memory* memory, size_t offset, const void* bytes, size_t size) {
-  // The host writes to fine-grained SVM with no call.
-  if (!memory || !bytes || (memory->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)) return;
+  if (!memory || !bytes || memory->is_fine_grained()) return;
   report::attempt(
       [&] { memory->sample().record(memory->origin + offset, {static_cast<const std::byte*>(bytes), size}); });
 }

@@ -36,8 +36,8 @@ std::vector<Region> written_regions(const shadow::Signature& signature, const sh
     const shadow::Memory* memory = arguments.list[index].memory();
     const shadow::Parameter& parameter = signature.parameters[index];
     if (!memory || !parameter.takes_buffer()) continue;
-    const shadow::Object* root = memory->form == shadow::Memory::Form::sub_buffer ? memory->owner.get() : memory;
-    all.push_back({root, memory->origin / 4 * 4, memory->origin + memory->size, parameter.may_write, {index}});
+    all.push_back(
+        {&memory->whole(), memory->origin / 4 * 4, memory->origin + memory->size, parameter.may_write, {index}});
   }
   std::ranges::sort(all, {}, [](const Region& region) { return std::pair{region.root, region.begin}; });
   std::vector<Region> merged;

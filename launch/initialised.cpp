@@ -35,11 +35,11 @@ std::nullptr_t unchecked(const std::string& what) {
 }
 
 /// Null for memory that counts as written.
-Allocation* tracked(const Memory* memory) {
-  if (!is_on() || !memory || !memory->allocation || memory->form == Memory::Form::image || all_is_written_unseen)
-    return nullptr;
-  if (memory->form == Memory::Form::svm && (svm_is_written_unseen || (memory->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)))
-    return nullptr;
+Allocation* tracked(const Memory* part) {
+  if (!is_on() || !part || all_is_written_unseen) return nullptr;
+  const Memory* memory = &part->whole();
+  if (!memory->allocation || memory->form == Memory::Form::image) return nullptr;
+  if (memory->form == Memory::Form::svm && (svm_is_written_unseen || memory->is_fine_grained())) return nullptr;
   if (counters().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
   if (memory->context->devices.size() > 1 && !memory->context->on_host)
     return unchecked("in the buffers of a context with several devices");

@@ -18,18 +18,20 @@ constexpr size_t kLargest = size_t{256} << 20;
 cl_mem handle_of(const Memory& memory) { return static_cast<cl_mem>(memory.handle); }
 
 bool lacks_own_zones(const Memory& memory) {
-  return memory.form == Memory::Form::sub_buffer ||
-         (memory.form == Memory::Form::buffer && (memory.flags & CL_MEM_USE_HOST_PTR));
+  if (memory.form == Memory::Form::sub_buffer) return true;
+  const bool is_all_of_padded_svm = memory.whole().allocation && memory.size == memory.whole_size;
+  return memory.form == Memory::Form::buffer && (memory.flags & CL_MEM_USE_HOST_PTR) && !is_all_of_padded_svm;
 }
 
-const shadow::Object* root_of(const shadow::Object* object) {
-  while (object->owner && object->owner->sort == shadow::Sort::memory) object = object->owner.get();
-  return object;
+/// The whole, also for an image that was made from a buffer.
+const Memory& root_of(const Memory& memory) {
+  const Memory* root = &memory;
+  while (root->owner && root->owner->sort == shadow::Sort::memory) root = static_cast<const Memory*>(root->owner.get());
+  return root->whole();
 }
 
 bool may_overlap(const Memory& a, const Memory& b) {
-  if (&a == &b) return false;
-  if (root_of(&a) != root_of(&b)) return b.form == Memory::Form::svm && (a.flags & CL_MEM_USE_HOST_PTR);
+  if (&a == &b || &root_of(a) != &root_of(b)) return false;
   return b.form == Memory::Form::image || (a.origin < b.origin + b.size && b.origin < a.origin + a.size);
 }
 
@@ -42,7 +44,11 @@ const char* obstacle(const Memory& memory, const shadow::Kernel& kernel, const s
   if (queue.out_of_order || queue.context->queues > 1) return "the context has several queues, or one out of order";
   if (memory.size > kLargest) return "they are larger than 256 MiB";
   if (kernel.signature->launches >= kLaunchesWatchedSingly) return "a kernel has had its first 256 launches";
-  if (std::ranges::any_of(kernel.arguments->list, overlaps)) return "another argument shares their memory";
+  if (std::ranges::any_of(kernel.arguments->list, overlaps) ||
+      std::ranges::any_of(kernel.arguments->indirect, overlaps)) {
+    return "another argument shares their memory";
+  }
+  if (memory.whole().open_maps > 0 || memory.is_fine_grained()) return "the host may be using their memory";
   return nullptr;
 }
 

@@ -27,6 +27,7 @@ enum class Kind : std::uint8_t {
   launch_config,
   transfer_bounds,
   map_overflow,
+  use_while_mapped,
   use_after_release,
   leak,
   missing_dependency,

@@ -23,6 +23,7 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::launch_config, "launch-config", "invalid launch configuration"},
     {Kind::transfer_bounds, "transfer-bounds", "out-of-bounds transfer"},
     {Kind::map_overflow, "map-overflow", "write outside a mapped region"},
+    {Kind::use_while_mapped, "use-while-mapped", "use of mapped memory"},
     {Kind::use_after_release, "use-after-release", "use after release"},
     {Kind::leak, "leak", "object never released"},
     {Kind::missing_dependency, "missing-dependency", "missing dependency"},

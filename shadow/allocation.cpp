@@ -33,6 +33,13 @@ void require(bool succeeded) {
   if (!succeeded) throw CannotPad{"the driver refused the padded allocation"};
 }
 
+/// An image made from a view would show the red zone. An alias cures that only where the device works in host memory.
+bool needs_alias_for_images(const Context& context) {
+  if (!context.devices[0].quirks.images_start_at_parent) return false;
+  if (std::ranges::all_of(context.devices, &Device::is_cpu)) return true;
+  throw CannotPad{"this version of the driver would show them in images that are made from buffers"};
+}
+
 }  // namespace
 
 SharedBuffer buffer_over(Workshop& workshop, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
@@ -102,14 +109,15 @@ std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_fl
   allocation->workshop_ = context.workshop;
   if (contents) allocation->written = Contents::full;
   const size_t total = allocation->zones.total();
-  if (context.on_host) {
+  const bool is_in_host_block = context.on_host || needs_alias_for_images(context);
+  if (is_in_host_block) {
     allocation->host_block_ = allocation->painted_block(contents);
     allocation->parent_ = buffer_over(*context.workshop, CL_MEM_READ_WRITE, allocation->host_block_, 0, total);
   } else {
     allocation->parent_ = context.workshop->create_buffer(total, flags & CL_MEM_ALLOC_HOST_PTR);
   }
   require(allocation->parent_ != nullptr);
-  if (!context.on_host) allocation->fill_parent(contents);
+  if (!is_in_host_block) allocation->fill_parent(contents);
   return allocation;
 }
 
@@ -152,10 +160,8 @@ cl_mem Allocation::own_view() {
   return own_view_.get();
 }
 
-cl_mem Allocation::alias(cl_mem_flags flags) {
-  const std::lock_guard lock{mutex};
-  if (!alias_ && host_block_) alias_ = buffer_over(*workshop_, flags, host_block_, zones.width, zones.size);
-  return alias_.get();
+SharedBuffer Allocation::alias(cl_mem_flags flags, size_t origin, size_t size) const {
+  return host_block_ ? buffer_over(*workshop_, flags, host_block_, zones.width + origin, size) : nullptr;
 }
 
 void Allocation::release_parent() {
@@ -164,7 +170,6 @@ void Allocation::release_parent() {
   // These go after the lock does, as the program's destructor callbacks may run then.
   const auto workshop = std::move(workshop_);
   const auto parent = std::move(parent_);
-  const auto alias = std::move(alias_);
   const auto whole = std::move(own_view_);
   const auto bits = std::move(bitmap);
   lock.unlock();

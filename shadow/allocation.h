@@ -34,7 +34,7 @@ class Allocation {
   /// Of its context, until release_parent().
   [[nodiscard]] const Workshop* workshop() const { return workshop_.get(); }
   [[nodiscard]] cl_mem parent() const { return parent_.get(); }
-  /// The first byte of the front zone, for SVM and in contexts on the host. Null otherwise.
+  /// The first byte of the front zone, for SVM and where clsan supplied the memory. Null otherwise.
   [[nodiscard]] std::byte* block() const { return svm_ ? svm_ : host_block_.get(); }
   /// Where kernels see the program's part; 0 when unknown.
   [[nodiscard]] std::uintptr_t address() const {
@@ -45,8 +45,8 @@ class Allocation {
   cl_mem view(cl_mem_flags flags, size_t origin, size_t size, cl_int* status) const;
   /// A view of all the program's part that belongs to the allocation. Throws CannotPad.
   cl_mem own_view();
-  /// The program's part as a buffer that is no sub-buffer. Only contexts on the host have one.
-  cl_mem alias(cl_mem_flags flags);
+  /// The same bytes as view() gives, in a buffer that is no sub-buffer. Null unless clsan supplied the memory.
+  [[nodiscard]] SharedBuffer alias(cl_mem_flags flags, size_t origin, size_t size) const;
   /// Gives up the parent. The driver keeps it for as long as commands use it.
   void release_parent();
 
@@ -70,7 +70,6 @@ class Allocation {
 
   std::shared_ptr<Workshop> workshop_;
   SharedBuffer parent_;
-  SharedBuffer alias_;
   SharedBuffer own_view_;
   std::shared_ptr<std::byte> host_block_;
   std::byte* svm_ = nullptr;

@@ -21,7 +21,8 @@ struct Context : Object {
   std::atomic<int> pending_callbacks{0};       ///< Of events.
   std::atomic<bool> failed_on_purpose{false};  ///< The program gave a user event an error status.
   std::atomic<bool> device_lost{false};
-  std::atomic<bool> may_overlap{false};  ///< Commands can run side by side, and clsan follows their order.
+  std::atomic<bool> knows_order{false};  ///< clsan follows the order of the commands.
+  std::atomic<bool> may_overlap{false};  ///< It has had a second queue, or one that is out of order.
   std::shared_ptr<Attachment> order;
 };
 

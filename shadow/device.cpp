@@ -1,13 +1,22 @@
 #include "shadow/device.h"
 
 #include <algorithm>
+#include <sstream>
 
 #include "shadow/driver.h"
 
 namespace clsan::shadow {
 namespace {
 
-Quirks quirks_of(cl_platform_id platform) {
+bool has_images_and_driver_before(cl_device_id device, std::pair<int, int> release) {
+  std::istringstream text{query_text(driver().clGetDeviceInfo, device, CL_DRIVER_VERSION)};
+  std::pair<int, int> version;
+  char dot = 0;
+  return text >> version.first >> dot >> version.second && version < release &&
+         query<cl_bool>(driver().clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE;
+}
+
+Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
   const std::string name = query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
   if (name.starts_with("NVIDIA"))
     return {
@@ -26,6 +35,8 @@ Quirks quirks_of(cl_platform_id platform) {
             .build_drops_other_devices = true,
             .library_that_aborts = "libhsa-runtime"};
   }
+  // Mesa 25.0 is the last release known to be wrong, and 26.2 the first known to be right.
+  if (name == "rusticl") return {.images_start_at_parent = has_images_and_driver_before(device, {26, 2})};
   return {};
 }
 
@@ -66,7 +77,7 @@ Device::Device(cl_device_id device) : handle(device) {
   if (has_extension(device, "cl_intel_required_subgroup_size")) {
     requirable_sub_group_sizes = query_list<size_t>(info, device, CL_DEVICE_SUB_GROUP_SIZES_INTEL);
   }
-  quirks = quirks_of(platform);
+  quirks = quirks_of(platform, device);
 }
 
 }  // namespace clsan::shadow

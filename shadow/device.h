@@ -29,6 +29,8 @@ struct Quirks {
   bool ignores_sub_buffer_offsets = false;
   /// Part of the name of a library, other than the ICD itself, that calls abort() when the device faults.
   const char* library_that_aborts = nullptr;
+  /// An image that is made from a sub-buffer starts at the first byte of the parent.
+  bool images_start_at_parent = false;
 };
 
 struct Device {

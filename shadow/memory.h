@@ -27,6 +27,7 @@ struct Mapping {
   bool is_upload = false;  ///< It is for writing, and the host had the memory when the call returned.
   RedZones zones;
   std::shared_ptr<std::byte> block;
+  std::shared_ptr<Attachment> mirror;  ///< Keeps a copy in step with its buffer, where the device is the host.
   Owned<cl_event> ready;
   report::Stack mapped_at;
 };
@@ -40,6 +41,7 @@ struct Memory : Object {
     stand_in.reset();
     own_sample.close();
     keeps.reset();
+    alias_.reset();
     allocation.reset();
     const std::lock_guard lock{mutex};
     uses.reset();
@@ -53,16 +55,33 @@ struct Memory : Object {
     return is_view() && context->devices[0].quirks.ignores_sub_buffer_offsets;
   }
 
-  /// The sample of the whole buffer that this is part of, in which this begins at `origin`.
+  /// The same bytes of a view as a buffer that is no sub-buffer. Null unless clsan supplied the memory.
+  cl_mem alias() {
+    const std::lock_guard lock{mutex};
+    if (!alias_) alias_ = allocation->alias(flags & ~kHostPointerFlags, origin, size);
+    return alias_.get();
+  }
+
+  /// The buffer or SVM allocation that this is part of, in which this begins at `origin`. An image is its own whole.
+  [[nodiscard]] const Memory& whole() const { return part_of ? *part_of : *this; }
+  [[nodiscard]] Memory& whole() { return part_of ? *part_of : *this; }
+
+  /// The host may use such memory at any time, with no call.
+  [[nodiscard]] bool is_fine_grained() const {
+    return whole().form == Form::svm && (whole().flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  }
+
+  /// The sample of the whole, or of an image's buffer.
   [[nodiscard]] Sample& sample() {
-    return owner && owner->sort == Sort::memory ? static_cast<Memory&>(*owner).sample() : own_sample;
+    return owner && owner->sort == Sort::memory ? static_cast<Memory&>(*owner).sample() : whole().own_sample;
   }
 
   const Form form;
   std::shared_ptr<Context> context;
   size_t size = 0;
-  size_t origin = 0;               ///< Of a sub-buffer in its buffer.
-  size_t whole_size = 0;           ///< Of the buffer that this is part of.
+  std::shared_ptr<Memory> part_of;  ///< The whole, for a sub-buffer and for a buffer over SVM.
+  size_t origin = 0;                ///< In the whole.
+  size_t whole_size = 0;
   std::array<size_t, 3> pixels{};  ///< Of an image, with its layers as the next dimension.
   cl_mem_flags flags = 0;
   std::uintptr_t address = 0;              ///< Where kernels see it; 0 when unknown.
@@ -71,11 +90,19 @@ struct Memory : Object {
   /// The buffer that the program made this from, when the driver was given another and so does not hold it.
   Owned<cl_mem> keeps;
   Sample own_sample;
+  std::atomic<int> open_maps{0};  ///< Of a whole and all its parts.
 
   std::mutex mutex;
   std::vector<Mapping> mappings;     ///< Guarded by `mutex`.
   std::shared_ptr<Memory> stand_in;  ///< See launch::StandIns. Guarded by `mutex`.
   std::shared_ptr<Attachment> uses;  ///< By recent commands. Guarded by `mutex`.
+
+ private:
+  SharedBuffer alias_;
 };
+
+inline std::shared_ptr<Memory> whole_of(const std::shared_ptr<Memory>& memory) {
+  return memory && memory->part_of ? memory->part_of : memory;
+}
 
 }  // namespace clsan::shadow

@@ -52,6 +52,12 @@ inline Rebased rebase(cl_mem handle, size_t offset) {
 /// The SVM allocation, alive or dead, that `pointer` points into, just past, or into the red zones of.
 std::shared_ptr<Memory> recall_svm(const void* pointer);
 
+/// The same, if it is alive.
+inline std::shared_ptr<Memory> find_svm(const void* pointer) {
+  auto memory = recall_svm(pointer);
+  return memory && memory->alive() ? memory : nullptr;
+}
+
 /// Keeps the record of a dead object for a while.
 void bury(const std::shared_ptr<Object>& object);
 

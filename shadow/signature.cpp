@@ -67,10 +67,16 @@ Parameter ask_for_parameter(cl_kernel kernel, cl_uint index) {
   if (parameter.number) parameter.size = parameter.number->size();
   parameter.is_const =
       (query<cl_bitfield>(info, kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER) & CL_KERNEL_ARG_TYPE_CONST) != 0;
+  parameter.is_write_only =
+      query<cl_uint>(info, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER) == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
   // A cast can take `const` away, but not `constant`.
   parameter.may_write = parameter.takes == Takes::global || parameter.takes == Takes::unknown;
   return parameter;
 }
+
+/// For a binary without argument information, Intel's GPU driver makes some up. Its types, such as `__opaque_ptr;8`,
+/// are none that a source could name, and the names and qualifiers that come with them are guesses too.
+bool is_invented(const Parameter& parameter) { return parameter.type.find(';') != std::string::npos; }
 
 Takes takes_from(compiler::ParameterFacts::Takes takes) {
   constexpr std::array kSame{Takes::value, Takes::global,  Takes::constant, Takes::local,
@@ -110,6 +116,7 @@ std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::strin
   signature->symbol = std::move(name);
   const auto count = query<cl_uint>(driver().clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
   for (cl_uint index = 0; index < count; ++index) signature->parameters.push_back(ask_for_parameter(kernel, index));
+  if (std::ranges::any_of(signature->parameters, is_invented)) signature->parameters.assign(count, {});
   return signature;
 }
 
@@ -130,6 +137,7 @@ bool add_facts(Signature& signature, const std::shared_ptr<const compiler::Facts
                      .number = Number::named(read.built_in),
                      .size = read.size,
                      .is_const = read.is_const,
+                     .is_write_only = read.image_access == compiler::ParameterFacts::ImageAccess::write_only,
                      .may_write = read.may_write && takes_from(read.takes) == Takes::global,
                      .facts = &read};
   });

@@ -40,6 +40,7 @@ struct Parameter {
   std::optional<Number> number;
   size_t size = 0;  ///< Of `type`; 0 when unknown.
   bool is_const = false;
+  bool is_write_only = false;  ///< Of an image.
   bool may_write = true;
   const compiler::ParameterFacts* facts = nullptr;  ///< Null when the source is not understood.
 };

@@ -176,6 +176,50 @@ TEST(Dependency, UserEventFromBeforeTheSecondQueueStillCounts) {
   EXPECT_THAT(run(program), IsClean());
 }
 
+/// Reads through a queue that is created on the spot.
+void peek(Session& cl, cl_mem buffer) {
+  int first = 0;
+  must(clEnqueueReadBuffer(cl.new_queue(), buffer, CL_TRUE, 0, sizeof first, &first, 0, nullptr, nullptr));
+  cl.finish();
+}
+
+TEST(Dependency, QueueCreatedAfterTheCommandIsJudgedLikeAnyOther) {
+  const Program program = [](Session& cl) {
+    cl_mem buffer = cl.ints(kCount);
+    cl.launch(with(cl.kernel("fill"), buffer, 1), {.global = kCount});
+    peek(cl, buffer);
+  };
+  EXPECT_THAT(
+      run({.mode = Mode::precise}, program),
+      AllOf(HasOnlyError({{"kind", "missing-dependency"}, {"kernel", "fill"}}), Logs({"earlier command enqueued at"})));
+}
+
+TEST(Dependency, WaitsFromBeforeTheSecondQueueCount) {
+  const std::function<void(Session&, cl_event)> waits[] = {
+      [](Session& cl, cl_event) { cl.finish(); },
+      [](Session& cl, cl_event) { cl.read(cl.ints(1), 1); },
+      [](Session&, cl_event event) { must(clWaitForEvents(1, &event)); },
+      [](Session& cl, cl_event event) {
+        must(clFlush(cl.queue));
+        wait_for_callback(event);
+      },
+  };
+  for (const auto& wait : waits) {
+    const auto fill_wait_and_peek = [&](bool fills_again) {
+      return run([&](Session& cl) {
+        cl_mem buffer = cl.ints(kCount);
+        cl_kernel fill = with(cl.kernel("fill"), buffer, 1);
+        for (int repeat = 0; repeat < 3; ++repeat) cl.launch(fill, {.global = kCount});
+        wait(cl, cl.launch_with_event(fill, {.global = kCount}));
+        if (fills_again) cl.launch(fill, {.global = kCount});
+        peek(cl, buffer);
+      });
+    };
+    EXPECT_THAT(fill_wait_and_peek(false), IsClean());
+    EXPECT_THAT(fill_wait_and_peek(true), IsMissingDependency());
+  }
+}
+
 TEST(Dependency, ReadersNeedNoOrderButTheNextWriterDoes) {
   expect_only_the_fault_found([](TwoQueues& two, bool faulty) {
     two.launch(two.first, "sift", kCount, two.cl.ints(kCount), two.buffer);

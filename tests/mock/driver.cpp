@@ -40,6 +40,7 @@ cl_platform_id take_over_pocl() {
   patch_programs(*table);
   patch_miscompilation(*table);
   patch_sub_groups(*table);
+  patch_arguments(*table);
   patch_faults(*table);
   return platform;
 }

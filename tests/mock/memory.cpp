@@ -33,6 +33,8 @@ struct State {
   std::mutex mutex;
   std::map<cl_mem, HostCopy> copies;
   std::multimap<std::pair<cl_mem, void*>, Mapping> mappings;
+  std::map<const char*, size_t> svm_sizes;
+  std::map<void*, bool> svm_map_was_a_command;
 };
 
 State& state() {
@@ -58,6 +60,13 @@ void remember(cl_mem buffer, HostCopy copy, void* allocation) {
   state().copies[buffer] = copy;
 }
 
+bool is_svm(const void* pointer) {
+  const auto* byte = static_cast<const char*>(pointer);
+  const std::lock_guard lock(state().mutex);
+  const auto after = state().svm_sizes.upper_bound(byte);
+  return after != state().svm_sizes.begin() && byte < std::prev(after)->first + std::prev(after)->second;
+}
+
 bool is_turn_to_fail() {
   static std::atomic<size_t> allocations = 0;
   if (++allocations != settings().failing_allocation) return false;
@@ -73,6 +82,10 @@ bool allocation_fails(size_t size) {
 cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
                                      size_t size, void* host_ptr, cl_int* status) {
   if (allocation_fails(size)) return refuse(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  // SVM is the device's own memory, of which no copy is made.
+  if ((flags & CL_MEM_USE_HOST_PTR) && is_svm(host_ptr)) {
+    return pocl().clCreateBufferWithProperties(context, properties, flags, size, host_ptr, status);
+  }
   const bool uses_host_ptr = (flags & kHostPtrFlags) == CL_MEM_USE_HOST_PTR;
   if (uses_host_ptr) flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
   cl_mem buffer = pocl().clCreateBufferWithProperties(context, properties, flags, size, host_ptr, status);
@@ -153,7 +166,37 @@ cl_int unmap(cl_command_queue queue, cl_mem buffer, void* pointer, cl_uint wait_
 
 void* svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   if ((flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0 || allocation_fails(size)) return nullptr;
-  return pocl().clSVMAlloc(context, flags, size, alignment);
+  void* pointer = pocl().clSVMAlloc(context, flags, size, alignment);
+  const std::lock_guard lock(state().mutex);
+  if (pointer) state().svm_sizes[static_cast<char*>(pointer)] = size;
+  return pointer;
+}
+
+void svm_free(cl_context context, void* pointer) {
+  {
+    const std::lock_guard lock(state().mutex);
+    state().svm_sizes.erase(static_cast<char*>(pointer));
+  }
+  pocl().clSVMFree(context, pointer);
+}
+
+// In PoCL 6.0 an SVM map or unmap is a command only if it has an event or a wait list, and an unmap that is one crashes
+// after a map that was not. With MOCK_PAIRS_SVM_MAPS=1 the mock refuses an unmap that differs from its map in this.
+cl_int svm_map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
+               cl_uint wait_count, const cl_event* waits, cl_event* event) {
+  {
+    const std::lock_guard lock(state().mutex);
+    state().svm_map_was_a_command[pointer] = wait_count > 0 || event;
+  }
+  return pocl().clEnqueueSVMMap(queue, blocking, flags, pointer, size, wait_count, waits, event);
+}
+
+cl_int svm_unmap(cl_command_queue queue, void* pointer, cl_uint wait_count, const cl_event* waits, cl_event* event) {
+  {
+    const std::lock_guard lock(state().mutex);
+    if (state().svm_map_was_a_command[pointer] != (wait_count > 0 || event)) return CL_INVALID_VALUE;
+  }
+  return pocl().clEnqueueSVMUnmap(queue, pointer, wait_count, waits, event);
 }
 
 }  // namespace
@@ -174,6 +217,11 @@ void patch_memory(cl_icd_dispatch& table) {
   table.clEnqueueMapBuffer = map_buffer;
   table.clEnqueueUnmapMemObject = unmap;
   table.clSVMAlloc = svm_alloc;
+  table.clSVMFree = svm_free;
+  if (std::getenv("MOCK_PAIRS_SVM_MAPS")) {
+    table.clEnqueueSVMMap = svm_map;
+    table.clEnqueueSVMUnmap = svm_unmap;
+  }
 }
 
 }  // namespace clsan::mock
