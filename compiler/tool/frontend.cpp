@@ -9,8 +9,8 @@
 #include <stdexcept>
 
 #include "compiler/tool/build_options.h"
-#include "compiler/tool/builtin_overloads.h"
 #include "compiler/tool/built_in_declarations.h"
+#include "compiler/tool/builtin_overloads.h"
 #include "compiler/tool/cxx_subset.h"
 #include "compiler/tool/directives.h"
 #include "compiler/tool/prelude.h"

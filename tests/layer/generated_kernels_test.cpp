@@ -46,7 +46,8 @@ TEST_P(GeneratedKernels, TwinsLeaveTheSameMemory) {
   const Result original = run({.wrapping = Wrapping::bare}, printing_memory_after("#define ALONE\n" + source, 1));
   EXPECT_THAT(original, ExitsWith(0));
   for (const Mode mode : {Mode::precise, Mode::deep}) {
-    EXPECT_THAT(run({.mode = mode}, printing_memory_after(source)), AllOf(IsClean(), RanOnlyTwins(), Prints(original.out)))
+    EXPECT_THAT(run({.mode = mode}, printing_memory_after(source)),
+                AllOf(IsClean(), RanOnlyTwins(), Prints(original.out)))
         << (mode == Mode::deep ? "deep" : "precise");
   }
 }

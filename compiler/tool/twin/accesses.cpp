@@ -218,7 +218,8 @@ void FunctionRewriter::load(const clang::Expr* lvalue) {
   if (lvalue->getType()->isRecordType())
     return replace(lvalue, at->setup + at->check + " ? " + at->name + " : " + empty_record(at->name));
   const std::string value = fresh("value");
-  replace(lvalue, at->setup + zero(value, at->name) + "if (" + at->check + ") " + value + " = " + at->name + "; " + value);
+  replace(lvalue,
+          at->setup + zero(value, at->name) + "if (" + at->check + ") " + value + " = " + at->name + "; " + value);
 }
 
 void FunctionRewriter::note_if_copy(const clang::BinaryOperator& assignment) {
@@ -241,18 +242,20 @@ void FunctionRewriter::copy(const clang::BinaryOperator& assignment, const clang
   const auto read = place(from, Use::read);
   const Place source = read ? *read : unchecked(from);
   const std::string readable = fresh("readable");
-  const std::string stored = "(" + readable + " ? " + digest_of(source.name, from->getType(), size_of(from->getType())) + " : 0)";
+  const std::string stored =
+      "(" + readable + " ? " + digest_of(source.name, from->getType(), size_of(from->getType())) + " : 0)";
   const auto written = place(to, Use::write, stored);
   if (!read && !written) return;
   const Place target = written ? *written : unchecked(to);
-  replace(&assignment, source.setup + target.setup + "const bool " + readable + " = " + source.check + "; if (" + target.check +
-                  ") { if (" + readable + ") " + target.name + " = " + source.name + "; else " + target.name + " = " +
-                  empty_record(target.name) + "; } (void)0");
+  replace(&assignment, source.setup + target.setup + "const bool " + readable + " = " + source.check + "; if (" +
+                           target.check + ") { if (" + readable + ") " + target.name + " = " + source.name + "; else " +
+                           target.name + " = " + empty_record(target.name) + "; } (void)0");
 }
 
 void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
   const clang::Expr* source = assignment.getRHS();
-  if (const auto* read = dyn_cast<clang::ImplicitCastExpr>(source->IgnoreParens()); read && copied_.contains(read->getSubExpr()))
+  if (const auto* read = dyn_cast<clang::ImplicitCastExpr>(source->IgnoreParens());
+      read && copied_.contains(read->getSubExpr()))
     return copy(assignment, read->getSubExpr());
   const bool updates = assignment.isCompoundAssignmentOp();
   const std::string value = fresh("value");
@@ -285,7 +288,8 @@ void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
     allowed = fresh("allowed");
     code += "const bool " + allowed + " = " + at->check + "; if (" + allowed + ") " + value + " = " + at->name + "; ";
   }
-  replace(&assignment, code + value + " " + assignment.getOpcodeStr().str() + " " + operand + "; if (" + allowed + stored);
+  replace(&assignment,
+          code + value + " " + assignment.getOpcodeStr().str() + " " + operand + "; if (" + allowed + stored);
 }
 
 void FunctionRewriter::step(const clang::UnaryOperator& operation) {
@@ -293,8 +297,8 @@ void FunctionRewriter::step(const clang::UnaryOperator& operation) {
   if (!at) return;
   const std::string value = fresh("value");
   const std::string sign = operation.isIncrementOp() ? "++" : "--";
-  replace(&operation, at->setup + zero(value, at->name) + "if (" + at->check + ") " + value +
-                          " = " + (operation.isPrefix() ? sign + at->name : at->name + sign) + "; " + value);
+  replace(&operation, at->setup + zero(value, at->name) + "if (" + at->check + ") " + value + " = " +
+                          (operation.isPrefix() ? sign + at->name : at->name + sign) + "; " + value);
 }
 
 }  // namespace clsan::compiler

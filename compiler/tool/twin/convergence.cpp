@@ -136,7 +136,8 @@ bool Convergence::add_routes(const clang::SwitchStmt& choice) {
     for (const clang::Stmt* part : arm.statements) jumps += jumps_out_of(part).size();
     // The label alone has to tell which barrier comes first.
     if (jumps > (ends ? 1 : 0) && (!meets || next != 0)) return false;
-    if (meets && next != 0 && llvm::none_of(arm.statements, [&](const auto* part) { return barrier_sure_in(part); })) return false;
+    if (meets && next != 0 && llvm::none_of(arm.statements, [&](const auto* part) { return barrier_sure_in(part); }))
+      return false;
     if (meets) next = ++found.barriers;
     for (const clang::SwitchCase* label : arm.labels) found.labels.emplace_back(label, next);
   }
@@ -200,7 +201,9 @@ void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
       target.is_past_a_barrier = true;
       target.sure_barrier = target.round_barrier = nullptr;
     }
-    targets[{By::breaking}] = {.statement = statement, .nearness = ++targets_made_, .is_past_a_barrier = true,
+    targets[{By::breaking}] = {.statement = statement,
+                               .nearness = ++targets_made_,
+                               .is_past_a_barrier = true,
                                .round_barrier = barrier_sure_in(body_of(statement))};
     targets[{By::continuing}] = {statement, ++targets_made_};
   } else if (isa<clang::SwitchStmt>(statement)) {

@@ -55,8 +55,8 @@ class Convergence {
     const clang::Stmt* statement = nullptr;
     std::size_t nearness = 0;  ///< Orders the targets of one place. The function's end has 0.
     bool is_past_a_barrier = false;
-    bool is_past_a_jump = false;                ///< One that leads further, so that the group may never meet here.
-    const clang::Expr* sure_barrier = nullptr;  ///< The next, if all that do not jump will reach it.
+    bool is_past_a_jump = false;                 ///< One that leads further, so that the group may never meet here.
+    const clang::Expr* sure_barrier = nullptr;   ///< The next, if all that do not jump will reach it.
     const clang::Expr* round_barrier = nullptr;  ///< The next after the loop's test, if nothing comes before that.
   };
   /// Where the jumps from some place lead. A label is missing if no scope can end there.

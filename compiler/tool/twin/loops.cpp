@@ -74,7 +74,8 @@ void FunctionRewriter::finish_loop(const clang::Stmt* loop) {
   const std::string hint = take_loop_hint(loop);
   // PoCL crashes on a loop that directly follows a barrier and still has its test at the top.
   const auto* once = dyn_cast<clang::DoStmt>(loop);
-  const bool is_safe = unit_.is_for_gpu || unit_.survey.has_barrier(loop) || has_plain_test(loop) || (once && is_null(once->getCond()));
+  const bool is_safe =
+      unit_.is_for_gpu || unit_.survey.has_barrier(loop) || has_plain_test(loop) || (once && is_null(once->getCond()));
   if (!is_safe) return surround(with_attributes(loop), "CLSAN_FUNNEL;\n" + hint + "\n", "");
   if (!hint.empty()) unit_.tokens.add_directive(unit_.tokens.index(loop->getBeginLoc()), hint);
 }

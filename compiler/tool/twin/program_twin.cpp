@@ -316,8 +316,8 @@ std::string conclude(Progress& program) {
   macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) +
             define("CLSAN_FOR_GPU", request.is_for_gpu) +
             define("CLSAN_RECORDS_IN_PLACE", is_short && request.is_for_gpu);
-  const std::string runtime =
-      std::string(kCompilers) + std::string(request.has_64_bit_atomics ? kAtomics64 : kAtomics32) + std::string(kRuntime);
+  const std::string runtime = std::string(kCompilers) +
+                              std::string(request.has_64_bit_atomics ? kAtomics64 : kAtomics32) + std::string(kRuntime);
   if (!twin.is_deep) return macros + runtime;
   if (twin.sites.size() > kMostDeepSites) throw Unsupported("it has more than 65,000 accesses");
   return macros + define("CLSAN_SITE_BITS", std::bit_width(twin.sites.size())) +
@@ -331,12 +331,11 @@ Twin rewrite_program(const TwinRequest& request) {
   for (const Unit& unit : request.program.units) frontends.push_back(&units.emplace_back(unit).frontend);
   const Survey survey(frontends);
 
-  Progress program{
-      .request = request,
-      .survey = survey,
-      .largest_group = request.largest_group,
-      .wanted = survey.reach(request.only_kernel),
-      .twin = {.is_deep = request.is_deep, .has_sub_group_barriers = survey.has_sub_group_barriers}};
+  Progress program{.request = request,
+                   .survey = survey,
+                   .largest_group = request.largest_group,
+                   .wanted = survey.reach(request.only_kernel),
+                   .twin = {.is_deep = request.is_deep, .has_sub_group_barriers = survey.has_sub_group_barriers}};
   for (ParsedUnit& unit : units) UnitRewriter(unit, program).rewrite();
   const std::string start = conclude(program);
   for (std::size_t index = 0; index < units.size(); ++index) {

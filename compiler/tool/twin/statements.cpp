@@ -95,7 +95,8 @@ void FunctionRewriter::visit(const clang::Stmt* statement) {
       visit(part);
     ranges_.inside(*loop, [&] { visit(loop->getBody()); });
   } else {
-    if (const auto* binary = dyn_cast<clang::BinaryOperator>(statement); binary && binary->getOpcode() == clang::BO_Assign)
+    if (const auto* binary = dyn_cast<clang::BinaryOperator>(statement);
+        binary && binary->getOpcode() == clang::BO_Assign)
       note_if_copy(*binary);
     visit_children(statement);
   }

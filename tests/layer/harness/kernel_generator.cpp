@@ -64,8 +64,7 @@ uint v = in[get_global_id(0) % 16];
 
   /// The same in a whole group, though the last has to be voted on.
   std::string uniform_condition() {
-    return one_of({"n > " + number(3), "(n & 1) == " + number(2), "GROUP != n", "in[n] % 3 != 0",
-                   "l < 8 * (n & 1)"});
+    return one_of({"n > " + number(3), "(n & 1) == " + number(2), "GROUP != n", "in[n] % 3 != 0", "l < 8 * (n & 1)"});
   }
 
   std::string any_condition() {
