@@ -119,7 +119,7 @@ TwinKernel::TwinKernel(std::shared_ptr<const TwinBuild> build, const compiler::T
   if (facts.knows_all_origins) return;
   report::note(
       {"Pointers that it reads from memory or makes from numbers are checked only when they point into its "
-       "arguments or local variables.",
+       "arguments or local variables. Accesses by inline assembly or by unknown built-ins are not checked.",
        signature.name});
 }
 

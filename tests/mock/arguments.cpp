@@ -1,23 +1,12 @@
 // Other drivers' habits with kernel arguments.
-//
-//   MOCK_ARGUMENT_INFO=always    argument information whatever the build's options, as on AMD's driver
-//   MOCK_ARGUMENT_INFO=invented  what Intel's GPU driver makes up for a binary that has none
-//   MOCK_OPENCL_3_1=1            the device reports OpenCL 3.1, and takes a local argument of size 0
-
-#include <cstdlib>
-#include <string_view>
 
 #include "driver.h"
+#include "settings.h"
 
 namespace clsan::mock {
 namespace {
 
 cl_icd_dispatch next;
-
-bool is_set_to(const char* variable, std::string_view wanted) {
-  const char* value = std::getenv(variable);
-  return value && value == wanted;
-}
 
 bool is_from_binary(cl_kernel kernel) {
   cl_program program = nullptr;
@@ -56,9 +45,9 @@ cl_int set_argument_3_1(cl_kernel kernel, cl_uint index, size_t size, const void
 void patch_arguments(cl_icd_dispatch& table) {
   next = table;
   // PoCL has the information for a build without options, too.
-  if (is_set_to("MOCK_ARGUMENT_INFO", "always")) table.clGetKernelArgInfo = pocl().clGetKernelArgInfo;
-  if (is_set_to("MOCK_ARGUMENT_INFO", "invented")) table.clGetKernelArgInfo = get_invented_info;
-  if (is_set_to("MOCK_OPENCL_3_1", "1")) {
+  if (settings().argument_info == "always") table.clGetKernelArgInfo = pocl().clGetKernelArgInfo;
+  if (settings().argument_info == "invented") table.clGetKernelArgInfo = get_invented_info;
+  if (settings().is_opencl_3_1) {
     table.clGetDeviceInfo = get_version_3_1;
     table.clSetKernelArg = set_argument_3_1;
   }

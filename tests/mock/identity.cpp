@@ -14,6 +14,15 @@ constexpr cl_uint kGenericVendorId = 0x1234;
 const char* vendor() { return settings().nvidia ? "NVIDIA Corporation" : "Generic"; }
 const char* vendor_extensions() { return settings().nvidia ? " cl_nv_create_buffer" : ""; }
 
+std::string extensions_of(cl_device_id device) {
+  std::string names = ask_text(pocl().clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS) + vendor_extensions();
+  if (settings().has_64_bit_atomics) return names;
+  for (const std::string_view lacking : {"cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}) {
+    if (const size_t at = names.find(lacking); at != std::string::npos) names.erase(at, lacking.size());
+  }
+  return names;
+}
+
 cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t capacity, void* value, size_t* size) {
   const Reply reply{capacity, value, size};
   switch (name) {
@@ -42,7 +51,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t capacity
     case CL_DEVICE_VENDOR_ID:
       return reply.with<cl_uint>(settings().nvidia ? kNvidiaVendorId : kGenericVendorId);
     case CL_DEVICE_EXTENSIONS:
-      return reply.text(ask_text(pocl().clGetDeviceInfo, device, name) + vendor_extensions());
+      return reply.text(extensions_of(device));
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
       return reply.with<cl_uint>(kBaseAlignment * 8);
     case CL_DEVICE_EXECUTION_CAPABILITIES:

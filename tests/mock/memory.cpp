@@ -218,7 +218,7 @@ void patch_memory(cl_icd_dispatch& table) {
   table.clEnqueueUnmapMemObject = unmap;
   table.clSVMAlloc = svm_alloc;
   table.clSVMFree = svm_free;
-  if (std::getenv("MOCK_PAIRS_SVM_MAPS")) {
+  if (settings().pairs_svm_maps) {
     table.clEnqueueSVMMap = svm_map;
     table.clEnqueueSVMUnmap = svm_unmap;
   }

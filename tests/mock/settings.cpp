@@ -30,6 +30,11 @@ const Settings& settings() {
       .largest_allocation = number("MOCK_FAIL_ABOVE"),
       .sub_buffers_fail = number("MOCK_FAIL_SUB_BUFFERS") != 0,
       .unbuildable_word = text("MOCK_FAIL_BUILD"),
+      .word_that_drops_barriers = text("MOCK_DROP_BARRIERS"),
+      .argument_info = text("MOCK_ARGUMENT_INFO"),
+      .is_opencl_3_1 = number("MOCK_OPENCL_3_1") != 0,
+      .pairs_svm_maps = number("MOCK_PAIRS_SVM_MAPS") != 0,
+      .has_64_bit_atomics = number("MOCK_NO_64_BIT_ATOMICS") == 0,
   };
   return *instance;
 }

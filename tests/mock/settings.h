@@ -14,11 +14,17 @@ struct Settings {
   std::string fault_aborts_in;
   /// MOCK_SUB_GROUP_SIZE: it varies by kernel, and is "as-required" by an attribute or "regardless" of one.
   std::string sub_group_size;
-  bool rectangular_reads_fail = false;  ///< MOCK_FAIL_READ_RECT=1, for lack of resources on a healthy device.
-  std::size_t failing_allocation = 0;   ///< MOCK_FAIL_ALLOCATION: which buffer, sub-buffer or SVM fails, from 1.
-  std::size_t largest_allocation = 0;   ///< MOCK_FAIL_ABOVE: allocations of more bytes fail.
-  bool sub_buffers_fail = false;        ///< MOCK_FAIL_SUB_BUFFERS=1
-  std::string unbuildable_word;         ///< MOCK_FAIL_BUILD: a source that contains this fails to build.
+  bool rectangular_reads_fail = false;   ///< MOCK_FAIL_READ_RECT=1, for lack of resources on a healthy device.
+  std::size_t failing_allocation = 0;    ///< MOCK_FAIL_ALLOCATION: which buffer, sub-buffer or SVM fails, from 1.
+  std::size_t largest_allocation = 0;    ///< MOCK_FAIL_ABOVE: allocations of more bytes fail.
+  bool sub_buffers_fail = false;         ///< MOCK_FAIL_SUB_BUFFERS=1
+  std::string unbuildable_word;          ///< MOCK_FAIL_BUILD: a source that contains this fails to build.
+  std::string word_that_drops_barriers;  ///< MOCK_DROP_BARRIERS: a source that contains this loses its barriers.
+  /// MOCK_ARGUMENT_INFO: it is there "always", as on AMD's driver, or "invented" for a binary, as on Intel's for GPUs.
+  std::string argument_info;
+  bool is_opencl_3_1 = false;      ///< MOCK_OPENCL_3_1=1, which takes a local argument of size 0.
+  bool pairs_svm_maps = false;     ///< MOCK_PAIRS_SVM_MAPS=1 refuses an unmap that has an event if its map had none.
+  bool has_64_bit_atomics = true;  ///< MOCK_NO_64_BIT_ATOMICS=1 plays Mesa and Adreno, which lack them.
 };
 
 const Settings& settings();
