@@ -224,6 +224,8 @@ void FunctionRewriter::built_in(const clang::CallExpr& called, const Builtin& bu
     case Kind::group_function:
     case Kind::wait_for_copies:
       if (unit_.twin.is_deep) Wrapper(*this, called).with_group(builtin.kind);
+      // PoCL 5 crashes where a barrier leads straight to a join or a loop, and a value differs by the way there.
+      if (!unit_.is_for_gpu && called.getType()->isVoidType()) replace(&called, text(&called) + "; CLSAN_FUNNEL");
       return;
     case Kind::address_space_cast:
       return cast_address_space(called);

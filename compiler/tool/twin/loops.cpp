@@ -20,17 +20,6 @@ bool counts_to_a_limit(const clang::Expr* condition) {
   return test->isRelationalOp() && named_variable(test->getLHS()) && !may_wrap;
 }
 
-/// Whether the twin's test is as short as the original's, so that the compiler moves it to the loop's end as readily.
-bool has_plain_test(const clang::Stmt* loop) {
-  bool is_plain = counts_to_a_limit(condition_of(loop));
-  for_each_part(condition_of(loop), [&](const clang::Stmt* part) {
-    const auto* unary = dyn_cast<clang::UnaryOperator>(part);
-    is_plain &= !isa<clang::ArraySubscriptExpr, clang::MemberExpr, clang::CallExpr>(part) &&
-                !(unary && unary->getOpcode() == clang::UO_Deref);
-  });
-  return is_plain;
-}
-
 /// Clang ignores the attributes between a loop's pragma and the loop, and leaves them out of the syntax tree.
 void drop_attributes_before(TokenStream& tokens, std::size_t loop) {
   while (tokens.spelling(loop - 1) == ")") {
@@ -72,11 +61,6 @@ std::string FunctionRewriter::take_loop_hint(const clang::Stmt* loop) {
 void FunctionRewriter::finish_loop(const clang::Stmt* loop) {
   end_if_runaway(loop);
   const std::string hint = take_loop_hint(loop);
-  // PoCL crashes on a loop that directly follows a barrier and still has its test at the top.
-  const auto* once = dyn_cast<clang::DoStmt>(loop);
-  const bool is_safe =
-      unit_.is_for_gpu || unit_.survey.has_barrier(loop) || has_plain_test(loop) || (once && is_null(once->getCond()));
-  if (!is_safe) return surround(with_attributes(loop), "CLSAN_FUNNEL;\n" + hint + "\n", "");
   if (!hint.empty()) unit_.tokens.add_directive(unit_.tokens.index(loop->getBeginLoc()), hint);
 }
 

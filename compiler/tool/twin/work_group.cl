@@ -40,6 +40,7 @@ CLSAN_INLINE void clsan_enter(clsan_Context* context, global ulong* arena, local
   if (!(traits & CLSAN_SHARES)) return;
   for (uint i = (get_local_id(2) * y + get_local_id(1)) * x + get_local_id(0); i < (uint)plan.y; i += x * y * z) cells[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
+  CLSAN_FUNNEL;
 }
 
 // 0 if the whole group has the same condition, and else 1 plus the place of a work-item that has the other.
