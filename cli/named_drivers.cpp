@@ -18,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kUsualVendors = "/etc/OpenCL/vendors";
+
 bool load_after_the_registered_ones(const std::vector<std::string>& drivers) {
   std::vector<char*> without_layers;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -61,7 +63,7 @@ fs::path vendors_folder() {
   for (const char* name : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
     if (!variable(name).empty()) return variable(name);
   }
-  return "/etc/OpenCL/vendors";
+  return kUsualVendors;
 }
 
 bool reads_icd_filenames(const fs::path& loader) { return config::binary_holds(loader, kIcdFilenames); }
@@ -69,6 +71,9 @@ bool reads_icd_filenames(const fs::path& loader) { return config::binary_holds(l
 void register_named_drivers_if_needed(const fs::path& folder) {
   std::vector<std::string> drivers = split_list(variable(kIcdFilenames));
   std::erase_if(drivers, [](const std::string& driver) { return driver.empty() || !can_load(driver); });
+  // The loader that is replaced may have ignored a folder in which ocl-icd finds no driver.
+  const bool has_own_folder = variable("OCL_ICD_VENDORS").empty() && !variable("OPENCL_VENDOR_PATH").empty();
+  if (drivers.empty() && has_own_folder && !load_after_the_registered_ones({})) return point_loaders_at(kUsualVendors);
   if (drivers.empty() || load_after_the_registered_ones(drivers)) return;
   append_registered(drivers);
   write_vendors(folder, drivers);

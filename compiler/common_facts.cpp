@@ -13,6 +13,8 @@ std::optional<KernelFacts> common_facts(KernelFacts one, KernelFacts other) {
   forget_uses(one);
   forget_uses(other);
   if (!are_same({.parameters = one.parameters}, {.parameters = other.parameters})) return std::nullopt;
+  one.has_state |= other.has_state;
+  one.uses_sub_groups |= other.uses_sub_groups;
   return one;
 }
 

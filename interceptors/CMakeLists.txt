@@ -20,6 +20,7 @@ clsan_room(interceptors
     lifetime.cpp
     maps.cpp
     mirror.cpp
+    native_kernels.cpp
     ordering.cpp
     programs.cpp
     proofs.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interceptors/callbacks.h"
 #include "interceptors/ordering.h"
 #include "launch/watches.h"
 #include "report/reporter.h"
@@ -94,6 +95,7 @@ void adopt(cl_command_queue handle) {
   launch::start_watching(*queue);
   shadow::add(queue);
   ++context->queues;
+  prepare_for_callbacks(*queue);
 }
 
 void adopt(cl_sampler handle) {

@@ -1,8 +1,10 @@
 // Setting kernel arguments.
 
-#include "checks/arguments.h"
+#include "interceptors/arguments.h"
 
+#include "checks/arguments.h"
 #include "checks/use_after_release.h"
+#include "interceptors/extension_wrapper.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 
@@ -127,6 +129,20 @@ cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
   return status;
 }
 
+/// clSetKernelArgMemPointerINTEL. Its drivers take the same pointers as SVM arguments, which is how a twin gets them.
+struct SetUnifiedPointer {
+  template <auto& Driver>
+  static cl_int CL_API_CALL call(cl_kernel handle, cl_uint index, const void* pointer) {
+    const cl_int status = reinterpret_cast<decltype(&call<Driver>)>(Driver.load())(handle, index, pointer);
+    report::attempt([&] {
+      const auto kernel = status == CL_SUCCESS ? shadow::find(handle) : nullptr;
+      if (kernel && index < kernel->arguments->list.size())
+        bind(*kernel, index, svm_argument(pointer, shadow::find_svm(pointer)));
+    });
+    return status;
+  }
+};
+
 cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
   const cl_int status = driver().clSetKernelExecInfo(handle, name, size, value);
   const auto kernel = shadow::find(handle);
@@ -144,6 +160,10 @@ cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t siz
 }
 
 }  // namespace
+
+void* follow_arguments(std::string_view function, void* address) {
+  return function == "clSetKernelArgMemPointerINTEL" ? wrapper_of<SetUnifiedPointer>(address) : nullptr;
+}
 
 void install_arguments(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clSetKernelArg), set_argument>(table);

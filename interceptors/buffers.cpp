@@ -164,7 +164,8 @@ cl_int get_memory_info(cl_mem handle, cl_mem_info name, size_t size, void* value
   const auto memory = shadow::find(handle);
   const Answer answer{size, value, size_ret};
   // PoCL knows SVM only by the first address of the block, where the red zone is.
-  if (name == CL_MEM_USES_SVM_POINTER && memory && memory->whole().form == Form::svm && memory->origin == 0) {
+  if (name == CL_MEM_USES_SVM_POINTER && memory && memory->form == Form::buffer && memory->whole().form == Form::svm &&
+      memory->origin == 0) {
     return answer.with<cl_bool>(CL_TRUE);
   }
   if (memory && memory->allocation) {

@@ -19,7 +19,8 @@ void prepare(const shadow::Context& context, std::span<const std::shared_ptr<sha
     if (report::options().mode == config::Mode::fast) continue;
     for (const auto& object : programs) {
       auto& program = static_cast<shadow::Program&>(*object);
-      if (program.context.get() == &context) launch::ProgramTwins::of(program)->prepare_for_callbacks(watch->device());
+      if (program.context.get() == &context && program.kernels > 0)
+        launch::ProgramTwins::of(program)->prepare_for_callbacks(watch->device());
     }
   }
 }
@@ -34,6 +35,10 @@ void prepare_for_callbacks(const shadow::Kernel& kernel) noexcept {
   const shadow::Context& context = *kernel.program->context;
   if (shadow::in_callback || context.pending_callbacks == 0) return;
   report::attempt([&] { prepare(context, std::array<std::shared_ptr<shadow::Object>, 1>{kernel.program}); });
+}
+
+void prepare_for_callbacks(const shadow::Queue& queue) noexcept {
+  if (queue.context->pending_callbacks > 0) prepare_for_callbacks(*queue.context);
 }
 
 }  // namespace clsan::interceptors

@@ -3,7 +3,8 @@
 #include "shadow/kernel.h"
 
 /// A launch from an event's callback must find its twin built and its queue ready. Which kernels a callback will
-/// launch is not known, so all of its context is prepared beforehand, in calls where the program can afford a wait.
+/// launch is not known, so its context's queues, and its programs that have kernels, are prepared beforehand, in calls
+/// where the program can afford a wait.
 namespace clsan::interceptors {
 
 /// To be called before a callback is set.
@@ -11,5 +12,8 @@ void prepare_for_callbacks(const shadow::Context& context) noexcept;
 
 /// To be called for a new kernel, which a callback that is already set may launch.
 void prepare_for_callbacks(const shadow::Kernel& kernel) noexcept;
+
+/// To be called for a new queue, for the same reason.
+void prepare_for_callbacks(const shadow::Queue& queue) noexcept;
 
 }  // namespace clsan::interceptors

@@ -65,7 +65,7 @@ cl_int Command::end_at(std::uint64_t position, cl_int status) {
   } else if (status != CL_SUCCESS) {
     after_refusal(*queue_->context, status);
   } else if (launch::watch_of(*queue_).is_due()) {
-    collect_results();
+    collect_results(queue_->context.get());
   }
   return status;
 }

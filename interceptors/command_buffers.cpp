@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "interceptors/extension_wrapper.h"
 #include "interceptors/launches.h"
 #include "launch/watches.h"
 #include "report/attempt.h"
@@ -91,24 +92,11 @@ struct Replay {
   }
 };
 
-// Each driver has its own function, and a wrapper has no parameter that could tell which, so there is one for each.
-constexpr size_t kMostDrivers = 8;
-
-template <typename Function, size_t Slot>
-constinit std::atomic<void*> wrapped{nullptr};
-
-template <typename Function, size_t Slot = 0>
+template <typename Function>
 void* wrap(void* address) {
-  if constexpr (Slot == kMostDrivers) {
-    report::fall_back({"Launches in a command buffer are neither checked nor counted."}, 0);
-    return address;
-  } else {
-    void* held = nullptr;
-    if (!wrapped<Function, Slot>.compare_exchange_strong(held, address) && held != address) {
-      return wrap<Function, Slot + 1>(address);
-    }
-    return reinterpret_cast<void*>(&Function::template call<wrapped<Function, Slot>>);
-  }
+  if (void* wrapper = wrapper_of<Function>(address)) return wrapper;
+  report::fall_back({"Launches in a command buffer are neither checked nor counted."}, 0);
+  return address;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "checks/footprint.h"
 #include "checks/history.h"
 #include "checks/use_while_mapped.h"
 #include "interceptors/mirror.h"
@@ -100,6 +101,21 @@ void add_argument(const shadow::Kernel& kernel, std::uint32_t index) {
   if (use.reads || use.writes) current->targets.push_back({std::move(whole), std::move(use)});
 }
 
+/// A kernel whose accesses are all known leaves the mirrors of other regions alone, which spares their upkeep.
+void share_mirrors(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
+  if (!kernel.signature->lists_all_accesses) return uses_unjudged(kernel);
+  const auto launch = std::make_shared<checks::Enqueued>(
+      checks::Enqueued{.signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry});
+  for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
+    const shadow::Argument& argument = kernel.arguments->list[index];
+    if (!argument.memory()) continue;
+    checks::Use use = checks::argument_use(kernel.signature->parameters[index], argument, index);
+    use.command = launch;
+    for (const checks::Touch& touch : checks::footprint_of(use).touches)
+      Mirror::before_use(*argument.memory(), touch.hull.value_or(use.extent));
+  }
+}
+
 /// A stack costs more than all the rest of the check, and a fault in a loop shows in its first rounds.
 bool is_stack_due(const Pending& pending, bool blocking) {
   constexpr std::uint64_t kStacksForOneQueue = 256;
@@ -187,7 +203,7 @@ void uses_unjudged(const shadow::Kernel& kernel) {
 }
 
 void uses_arguments(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
-  uses_unjudged(kernel);
+  if (Mirror::any_is_open()) report::attempt([&] { share_mirrors(kernel, geometry); });
   if (!current || !geometry.has_global || geometry.work_items() == 0) return;
   if ((!current->command && is_repeat(current->queue, *kernel.arguments, geometry)) || !current->place()) return;
   checks::Enqueued& command = *current->command;

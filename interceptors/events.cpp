@@ -3,6 +3,7 @@
 #include "interceptors/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "interceptors/mirror.h"
 #include "interceptors/ordering.h"
 #include "interceptors/results.h"
 
@@ -84,6 +85,7 @@ cl_int set_user_event_status(cl_event handle, cl_int state) {
   const auto event = shadow::find(handle);
   shadow::Context* context = context_of(event.get());
   if (context && state < 0) context->failed_on_purpose = true;
+  if (context) Mirror::update_all(*context);
   const cl_int status = driver().clSetUserEventStatus(handle, state);
   if (context && status == CL_SUCCESS) --context->open_gates;
   if (event && status == CL_SUCCESS) user_event_set(*event);

@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "interceptors/arguments.h"
 #include "interceptors/buffers.h"
 #include "interceptors/command_buffers.h"
 #include "interceptors/hook.h"
@@ -42,6 +43,10 @@ void allow_for(std::string_view function) {
   const auto unchecked = [&](std::string_view what) {
     report::note({fmt::format("The program looked up {}, which bypasses layers: {}.", function, what)});
   };
+  if (mentions("GlobalVariable") && report::options().mode != config::Mode::fast) {
+    launch::counters().unseen_launches = true;
+    unchecked("it does not reach the program-scope variables of twins that have already run; --mode=fast has no twins");
+  }
   if (function.starts_with("clEnqueue")) {
     launch::counters().unseen_commands = true;
     shadow::lose_track(Sort::event);
@@ -65,6 +70,7 @@ void* handed_out(void* address, const char* function) {
   if (!address || !function) return address;
   // For some of these a loader gives its own entry point, which leads to the hook, and for others the driver's.
   if (const auto own = hooked_extensions().find(function); own != hooked_extensions().end()) return own->second;
+  if (void* wrapper = follow_arguments(function, address)) return wrapper;
   report::attempt([&] { allow_for(function); });
   return follow_command_buffers(function, address);
 }

@@ -18,6 +18,7 @@ void install_images(cl_icd_dispatch& table);
 void install_kernels(cl_icd_dispatch& table);
 void install_launches(cl_icd_dispatch& table);
 void install_maps(cl_icd_dispatch& table);
+void install_native_kernels(cl_icd_dispatch& table);
 void install_programs(cl_icd_dispatch& table);
 void install_svm(cl_icd_dispatch& table);
 void install_transfers(cl_icd_dispatch& table);
@@ -25,7 +26,7 @@ void install_transfers(cl_icd_dispatch& table);
 inline void install(cl_icd_dispatch& table) {
   for (const auto family : {install_arguments, install_buffers, install_builds, install_contexts, install_events,
                             install_extensions, install_fences, install_images, install_kernels, install_launches,
-                            install_maps, install_programs, install_svm, install_transfers}) {
+                            install_maps, install_native_kernels, install_programs, install_svm, install_transfers}) {
     family(table);
   }
 }

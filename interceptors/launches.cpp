@@ -186,7 +186,7 @@ std::string without_twin(bool is_deep, const std::string& reason) {
 cl_int launch_with_state(Command& command, Kernel& kernel, const launch::StateHolder& holder,
                          const launch::Geometry& geometry, cl_event* event, const Enqueue& enqueue, bool excluded) {
   const std::string& name = kernel.signature->name;
-  if (launch::is_for_the_driver_to_refuse(kernel, geometry)) {
+  if (launch::is_for_the_driver_to_refuse(kernel, geometry) || arguments_may_be_set_unseen()) {
     const cl_int status = launch_original(command, kernel, geometry, event, enqueue);
     if (status == CL_SUCCESS) report::attempt([&] { note_if_state_is_split(kernel); });
     return status;
@@ -298,23 +298,6 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, con
   return launch_kernel(command, kernel, {.has_local = true}, event, std::cref(enqueue));
 }
 
-cl_int enqueue_native(cl_command_queue queue, void(CL_CALLBACK* function)(void*), void* block, size_t block_size,
-                      cl_uint buffer_count, const cl_mem* buffers, const void** places, cl_uint count,
-                      const cl_event* list, cl_event* event) {
-  std::vector<cl_mem> rebased(buffers, buffers + (buffers ? buffer_count : 0));
-  for (cl_mem& buffer : rebased) {
-    if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
-    const auto memory = shadow::find(buffer);
-    launch::assume_written(memory.get());
-    uses_unjudged(memory.get());
-    if (!memory || !memory->needs_rebasing()) continue;
-    if (cl_mem alias = memory->alias()) buffer = alias;
-  }
-  calls_program();
-  return driver().clEnqueueNativeKernel(queue, function, block, block_size, buffer_count,
-                                        rebased.empty() ? buffers : rebased.data(), places, count, list, event);
-}
-
 }  // namespace
 
 void call_before_early_launches(void (*prepare)(const shadow::Queue& queue)) { before_early_launch = prepare; }
@@ -330,7 +313,6 @@ void note_if_state_is_split(const Kernel& kernel) {
 void install_launches(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clEnqueueNDRangeKernel), enqueue_range>(table);
   hook<CLSAN_ENTRY(clEnqueueTask), enqueue_task>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueNativeKernel), enqueue_native>(table);
 }
 
 }  // namespace clsan::interceptors

@@ -30,11 +30,16 @@ void scan_for_the_last_time(const shadow::Object& object) {
   }
 }
 
+const shadow::Context* context_of(const shadow::Object& object) {
+  if (object.sort == Sort::context) return static_cast<const shadow::Context*>(&object);
+  return object.owner ? context_of(*object.owner) : nullptr;
+}
+
 void finish_off(const std::shared_ptr<shadow::Object>& object) {
   if (shadow::Allocation* allocation = own_allocation(*object)) allocation->release_parent();
   object->retire();
   report::attempt([&] { shadow::bury(object); });
-  if (object->sort != Sort::event && object->sort != Sort::kernel) collect_results();
+  if (object->sort != Sort::event && object->sort != Sort::kernel) collect_results(context_of(*object));
   if (const auto owner = std::move(object->owner)) let_go(owner);
 }
 

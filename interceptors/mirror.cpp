@@ -22,18 +22,23 @@ OpenMirrors& open_mirrors() {
 }
 
 template <typename Action>
-void for_each_open(Action action) noexcept {
+void for_each_open(const shadow::Context& context, Action action) noexcept {
   if (!Mirror::any_is_open()) return;
   report::attempt([&] {
-    const std::lock_guard lock{open_mirrors().mutex};
-    for (const auto& mirror : open_mirrors().all) action(*mirror);
+    std::vector<std::shared_ptr<Mirror>> own;
+    std::unique_lock lock{open_mirrors().mutex};
+    std::ranges::copy_if(open_mirrors().all, std::back_inserter(own),
+                         [&](const auto& each) { return each->is_in(context); });
+    lock.unlock();
+    for (const auto& mirror : own) action(*mirror);
   });
 }
 
 }  // namespace
 
 Mirror::Mirror(const shadow::Memory& memory, const shadow::Mapping& mapping)
-    : allocation_(memory.allocation),
+    : context_(memory.context.get()),
+      allocation_(memory.allocation),
       copy_(mapping.block, mapping.pointer),
       begin_(memory.origin + mapping.offset),
       size_(mapping.size),
@@ -42,7 +47,7 @@ Mirror::Mirror(const shadow::Memory& memory, const shadow::Mapping& mapping)
 bool Mirror::any_is_open() { return open_mirrors().count.load(std::memory_order_relaxed) > 0; }
 
 void Mirror::before_use(const shadow::Memory& memory, const checks::Span& bytes) noexcept {
-  for_each_open([&](Mirror& mirror) {
+  for_each_open(*memory.context, [&](Mirror& mirror) {
     if (mirror.allocation_ != memory.allocation) return;
     const auto begin = static_cast<std::int64_t>(mirror.begin_);
     const checks::Span region{begin, begin + static_cast<std::int64_t>(mirror.size_)};
@@ -51,8 +56,8 @@ void Mirror::before_use(const shadow::Memory& memory, const checks::Span& bytes)
   });
 }
 
-void Mirror::update_all() noexcept {
-  for_each_open([](Mirror& mirror) { mirror.update(); });
+void Mirror::update_all(const shadow::Context& context) noexcept {
+  for_each_open(context, [](Mirror& mirror) { mirror.update(); });
 }
 
 cl_int Mirror::map(const launch::Placement& in, bool blocking) {

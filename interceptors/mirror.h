@@ -30,8 +30,10 @@ class Mirror : public shadow::Attachment, public std::enable_shared_from_this<Mi
   static bool any_is_open();
   /// A command that may use these bytes of the memory's whole is about to be enqueued.
   static void before_use(const shadow::Memory& memory, const checks::Span& bytes) noexcept;
-  /// The host is about to learn that some command is over.
-  static void update_all() noexcept;
+  /// The host is about to learn that some command is over, or to let one begin.
+  static void update_all(const shadow::Context& context) noexcept;
+
+  [[nodiscard]] bool is_in(const shadow::Context& context) const { return &context == context_; }
 
  private:
   void fill();
@@ -41,6 +43,7 @@ class Mirror : public shadow::Attachment, public std::enable_shared_from_this<Mi
   void merge();
   cl_int enqueue(const launch::Placement& in, void (Mirror::*step)());
 
+  const shadow::Context* const context_;
   const std::shared_ptr<shadow::Allocation> allocation_;
   const std::shared_ptr<std::byte> copy_;
   const size_t begin_;  ///< In the whole buffer.

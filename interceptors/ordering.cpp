@@ -136,7 +136,7 @@ void user_event_set(const shadow::Event& event) {
 
 void host_sees(const shadow::Context& context, const checks::Stamp& command, cl_int state) {
   if (state > CL_RUNNING) return;
-  Mirror::update_all();
+  Mirror::update_all(context);
   const std::lock_guard lock{state_of(context).mutex};
   checks::Order& order = state_of(context).order;
   state == CL_RUNNING ? order.started(command) : order.completed(command.clock);
@@ -148,7 +148,7 @@ void host_sees(const shadow::Event& event, cl_int state) {
 }
 
 void host_sees_end_of(const shadow::Queue& queue) {
-  Mirror::update_all();
+  Mirror::update_all(*queue.context);
   if (!is_followed(*queue.context)) return;
   ContextState& state = state_of(*queue.context);
   const std::lock_guard lock{state.mutex};

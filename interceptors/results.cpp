@@ -18,6 +18,8 @@
 namespace clsan::interceptors {
 namespace {
 
+using Wait = launch::Watch::Wait;
+
 constexpr cl_int kNvidiaUnknownError = -9999;
 constexpr std::chrono::seconds kPatienceAtExit{5};
 // The commands may be waiting for a user event that will never be set.
@@ -28,19 +30,18 @@ void collect_in(const shadow::Context& context) {
   launch::Harvest harvest{.number = ++launch::counters().harvests};
   for (const auto& watch : launch::busy_watches()) {
     const bool is_own = &watch->context() == &context;
-    if (is_own || watch->is_closed()) watch->collect(harvest, is_own && !in_callback);
+    if (is_own || watch->is_closed()) watch->collect(harvest, is_own ? Wait::for_all : Wait::for_nothing);
   }
   report_harvest(std::move(harvest));
 }
 
-void collect_everywhere() {
+/// With a context, only its own driver is waited for.
+void collect_everywhere(const shadow::Context* own) {
   launch::Harvest harvest{.number = ++launch::counters().harvests};
-  for (const auto& watch : launch::busy_watches()) watch->collect(harvest, false);
+  for (const auto& watch : launch::busy_watches())
+    watch->collect(harvest, !own || &watch->context() == own ? Wait::for_driver : Wait::for_nothing);
   report_harvest(std::move(harvest));
 }
-
-/// False where launches were cut short, or never began.
-bool expects_results(const shadow::Context& context) { return !context.device_lost && !context.failed_on_purpose; }
 
 bool may_mean_dead_device(const shadow::Context& context, cl_int status) {
   if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return !context.failed_on_purpose;
@@ -93,7 +94,9 @@ void report_harvest(launch::Harvest harvest) {
   for (const launch::Damage& damage : harvest.damage) report_damage(damage);
 }
 
-void collect_results() noexcept { report::attempt(collect_everywhere); }
+void collect_results(const shadow::Context* own) noexcept {
+  report::attempt([&] { collect_everywhere(own); });
+}
 
 void after_wait(shadow::Context& context, cl_int status) noexcept {
   report::attempt([&] { collect_in(context); });
@@ -122,7 +125,7 @@ void settle() noexcept {
     };
     for (const auto& watch : launch::busy_watches()) watch->scan_and_flush();
     for (int round = 1;; ++round) {
-      collect_everywhere();
+      collect_everywhere(nullptr);
       const auto busy = launch::busy_watches();
       const auto awaited = std::ranges::find_if(busy, is_worth_waiting_for);
       if (awaited == busy.end()) break;
@@ -140,7 +143,7 @@ void give_up_on_results() noexcept {
   report::attempt([] {
     launch::Outstanding lost;
     for (const auto& watch : launch::all_watches()) {
-      if (!watch->is_idle() && expects_results(watch->context())) lost += watch->outstanding();
+      if (!watch->is_idle() && !watch->context().device_lost) lost += watch->outstanding();
     }
     if (lost.launches == 0) return;
     launch::counters().instrumented_launches -= lost.twins;

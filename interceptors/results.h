@@ -11,8 +11,9 @@ namespace clsan::interceptors {
 /// Leaves out damage that an excluded kernel may have done.
 void report_harvest(launch::Harvest harvest);
 
-/// Reports what finished scans have found, leaving out the queues in which another thread is enqueuing.
-void collect_results() noexcept;
+/// Reports what finished scans have found, leaving out the queues in which another thread is enqueuing. For a
+/// call that concerns one context, it also leaves out what it would have to ask another context's device for.
+void collect_results(const shadow::Context* own = nullptr) noexcept;
 
 /// To be called when a wait in `context` has returned `status`, and when a query has given it as a command's state.
 void after_wait(shadow::Context& context, cl_int status) noexcept;

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "checks/transfer_bounds.h"
+#include "interceptors/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/maps.h"
@@ -56,6 +57,18 @@ void free_now(cl_context context, void* pointer) {
 
 using FreeCallback = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*);
 
+/// The program's own callback for clEnqueueSVMFree.
+struct FreeRequest {
+  static void CL_CALLBACK relay(cl_command_queue queue, cl_uint count, void** pointers, void* own) {
+    const std::unique_ptr<FreeRequest> request{static_cast<FreeRequest*>(own)};
+    const shadow::CallbackScope scope;
+    request->callback(queue, count, pointers, request->data);
+  }
+
+  FreeCallback callback;
+  void* data;
+};
+
 cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** pointers, FreeCallback callback, void* data,
                     cl_uint count, const cl_event* list, cl_event* event) {
   const auto queue = shadow::find(handle);
@@ -65,8 +78,14 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
     if (!memory || !memory->allocation) continue;
     launch::scan_where_written(*memory->allocation);
   }
-  if (callback) calls_program();
-  if (!callback && queue) {
+  std::unique_ptr<FreeRequest> request;
+  if (callback) {
+    calls_program();
+    if (queue) prepare_for_callbacks(*queue->context);
+    request = std::make_unique<FreeRequest>(FreeRequest{callback, data});
+    data = request.get();
+    callback = FreeRequest::relay;
+  } else if (queue) {
     data = queue->context->handle;
     callback = [](cl_command_queue, cl_uint freed_count, void** freed, void* context) {
       const Call call{"clEnqueueSVMFree"};
@@ -76,7 +95,9 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
       }
     };
   }
-  return driver().clEnqueueSVMFree(handle, pointer_count, pointers, callback, data, count, list, event);
+  const cl_int status = driver().clEnqueueSVMFree(handle, pointer_count, pointers, callback, data, count, list, event);
+  if (status == CL_SUCCESS) std::ignore = request.release();
+  return status;
 }
 
 /// Drivers check no bounds for SVM. A pointer into freed memory proves nothing here, as the host may own it by now.

@@ -4,7 +4,6 @@
 
 #include "launch/initialised.h"
 #include "report/reporter.h"
-#include "shadow/callback.h"
 
 namespace clsan::launch {
 namespace {
@@ -56,9 +55,9 @@ Arena::Arena(const shadow::Queue& queue)
       local_memory_(queue.device.local_memory),
       room_(queue.device.max_allocation - std::min<size_t>(queue.device.max_allocation, DeepPlan::kAsides)) {}
 
-shadow::SharedBuffer Arena::cleared(size_t cell_bytes) {
+shadow::SharedBuffer Arena::cleared(size_t cell_bytes, bool may_wait) {
   const size_t size = DeepPlan::kAsides + cell_bytes;
-  if (out_of_order_ && shadow::in_callback) return workshop_->create_filled_buffer(size, 0);
+  if (out_of_order_ && !may_wait) return workshop_->create_filled_buffer(size, 0);
   launches_far_smaller_ = size < size_ / 4 ? launches_far_smaller_ + 1 : 0;
   if (!buffer_ || size > size_ || launches_far_smaller_ > kLaunchesBeforeShrinking) {
     buffer_.reset();
@@ -96,9 +95,17 @@ Arena::Lease Arena::prepare(TwinKernel& twin, const shadow::Kernel& kernel, cons
                             local_memory_ - local_used,
                             room_};
   DeepPlan plan{request};
-  if (plan.has_too_many_work_items) throw NoTwin{"a launch has too many work-items to tell apart"};
+  if (plan.has_too_many_work_items) {
+    if (!kernel.signature->has_state) throw NoTwin{"a launch has too many work-items to tell apart"};
+    // Its program-scope variables are in this twin, so the same twin runs with nothing more to find than bad accesses.
+    report::fall_back(
+        {"A launch has too many work-items to tell apart, and is checked as in precise mode.", kernel.signature->name});
+    assume_written(kernel);
+    request.finds = 0;
+    plan = DeepPlan{request};
+  }
   shadow::SharedBuffer cells;
-  while (!(cells = cleared(plan.global_bytes))) {
+  while (!(cells = cleared(plan.global_bytes, kernel.program->context->may_wait()))) {
     if (plan.global_bytes == 0) throw NoTwin{"the driver has no room for shadow memory"};
     request.global_room = plan.global_bytes - 1;
     plan = DeepPlan{request};

@@ -27,7 +27,7 @@ class Arena {
 
  private:
   /// Null if the driver has no room.
-  shadow::SharedBuffer cleared(size_t cell_bytes);
+  shadow::SharedBuffer cleared(size_t cell_bytes, bool may_wait);
 
   cl_command_queue queue_;
   bool out_of_order_;

@@ -69,7 +69,7 @@ unsigned id_bits(const Geometry& geometry) {
 
 DeepPlan::DeepPlan(const Request& request) : places(request.arguments.list.size()) {
   const Geometry& geometry = request.geometry;
-  const unsigned ids = id_bits(geometry);
+  const unsigned ids = request.finds ? id_bits(geometry) : 0;
   const unsigned least_epoch_bits = request.twin.has_sub_group_barriers ? 6 : 2;
   const auto site_bits = static_cast<unsigned>(std::bit_width(request.twin.sites.size()));
   has_too_many_work_items = ids > kMostIdBits || ids + site_bits + least_epoch_bits > kFreeBits;

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "report/reporter.h"
-#include "shadow/callback.h"
 
 namespace clsan::launch {
 namespace {
@@ -84,8 +83,8 @@ bool FaultLog::has_news() {
   return std::exchange(seen_flag_, flag) != flag;
 }
 
-bool FaultLog::collect(Launches finished, std::vector<BadAccess>& found) {
-  if (shadow::in_callback && !is_on_host_) {
+bool FaultLog::collect(Launches finished, std::vector<BadAccess>& found, bool may_wait) {
+  if (!may_wait && !is_on_host_) {
     const std::unique_lock lock{mutex_, std::try_to_lock};
     return lock && is_quiet();
   }

@@ -28,8 +28,8 @@ class FaultLog {
 
   using Launches = std::span<const std::shared_ptr<const Launch>>;
 
-  /// Adds what these launches, which have finished, recorded. In a callback it returns false if that takes a wait.
-  [[nodiscard]] bool collect(Launches finished, std::vector<BadAccess>& found);
+  /// Adds what these launches, which have finished, recorded. False if that takes a wait which it may not make.
+  [[nodiscard]] bool collect(Launches finished, std::vector<BadAccess>& found, bool may_wait);
   /// What launches that may never finish have recorded so far. A table on the device can be seen only by asking the
   /// driver, which gets a second to answer.
   [[nodiscard]] std::vector<BadAccess> peek(Launches launches, bool may_ask_driver);

@@ -4,7 +4,6 @@
 #include "launch/watches.h"
 #include "report/attempt.h"
 #include "report/reporter.h"
-#include "shadow/callback.h"
 #include "shadow/objects.h"
 
 namespace clsan::launch {
@@ -53,10 +52,12 @@ bool may_overtake(const Memory& memory) { return memory.context->open_gates > 0;
 // The word to spare is for mark.cl, which reads two at a time.
 size_t bitmap_size(const Allocation& allocation) { return (allocation.zones.size / 32 + 2) * sizeof(cl_uint); }
 
-bool fill_now(shadow::Workshop& workshop, const Allocation& allocation, cl_uint word) {
-  return driver().clEnqueueFillBuffer(workshop.queue(), allocation.bitmap.get(), &word, sizeof word, 0,
-                                      bitmap_size(allocation), 0, nullptr, nullptr) == CL_SUCCESS &&
-         (shadow::in_callback ? driver().clFlush : driver().clFinish)(workshop.queue()) == CL_SUCCESS;
+void mark_all_now(const shadow::Context& context, const Allocation& allocation) {
+  const cl_uint ones = ~0U;
+  cl_command_queue queue = context.workshop->queue();
+  driver().clEnqueueFillBuffer(queue, allocation.bitmap.get(), &ones, sizeof ones, 0, bitmap_size(allocation), 0,
+                               nullptr, nullptr);
+  (context.may_wait() ? driver().clFinish : driver().clFlush)(queue);
 }
 
 SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
@@ -66,11 +67,9 @@ SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
   const Contents before = allocation->written;
   if (before == Contents::mixed) return allocation->bitmap;
   if (before == Contents::unknown || (before == Contents::full && !even_if_full)) return nullptr;
-  shadow::Workshop& workshop = *memory.context->workshop;
-  const cl_uint word = before == Contents::full ? ~0U : 0U;
-  allocation->bitmap = shadow::in_callback ? workshop.create_filled_buffer(bitmap_size(*allocation), word & 0xFF)
-                                           : workshop.create_buffer(bitmap_size(*allocation));
-  if (allocation->bitmap && (shadow::in_callback || fill_now(workshop, *allocation, word))) {
+  allocation->bitmap =
+      memory.context->workshop->create_filled_buffer(bitmap_size(*allocation), before == Contents::full ? 0xFF : 0);
+  if (allocation->bitmap) {
     allocation->written = Contents::mixed;
     return allocation->bitmap;
   }
@@ -121,7 +120,7 @@ void assume_written(const Memory* memory, bool for_good) noexcept {
     if (!allocation) return;
     const std::lock_guard lock{allocation->mutex};
     // Launches that have the bitmap already may be yet to run.
-    if (allocation->bitmap && may_overtake(*memory)) fill_now(*memory->context->workshop, *allocation, ~0U);
+    if (allocation->bitmap && may_overtake(*memory)) mark_all_now(*memory->context, *allocation);
     allocation->bitmap.reset();
     if (allocation->written != Contents::unknown) allocation->written = for_good ? Contents::unknown : Contents::full;
   });

@@ -68,7 +68,9 @@ void ProgramTwins::kernel_created(const shadow::Signature& signature) {
   if (!signature.source) return;
   std::call_once(described_, [&] {
     for (const shadow::Device& device : program_.context->devices) {
-      if (!must_match_originals(*signature.source, device)) continue;
+      const auto analysis = program_.analysis(device.handle);
+      const auto facts = analysis ? analysis->wait().facts : nullptr;
+      if (!facts || !must_match_originals(*facts, device)) continue;
       Originals originals = describe_originals(program_, device);
       const std::lock_guard lock{mutex_};
       originals_.emplace(device.handle, std::move(originals));
@@ -160,11 +162,15 @@ std::shared_ptr<const TwinBuild> ProgramTwins::build_for(const shadow::Signature
 
 StateHolder ProgramTwins::choose_state_holder(const shadow::Device& device) {
   const Originals* originals = originals_on(device);
+  // Some drivers give sub-devices one copy of the variables, and others one each.
+  if (std::ranges::count(program_.context->devices, device.handle, &shadow::Device::handle) == 0) {
+    return {.shortfall = "it has program-scope variables, and runs on a part of its context's device"};
+  }
   if (!originals || std::ranges::none_of(*originals, is_checked_and_has_state)) {
     return {.shortfall = "the driver did not list the kernels that share its program-scope variables"};
   }
   if (counters().unseen_launches || !shadow::tracks_all(shadow::Sort::queue)) {
-    return {.shortfall = "it has program-scope variables, and the program can launch it through an extension"};
+    return {.shortfall = "it has program-scope variables, and the program can reach them through an extension"};
   }
   std::string shortfall;
   for (const bool is_deep : {true, false}) {

@@ -336,8 +336,9 @@ void Watch::prepare_for_callbacks() {
   is_prepared_ = true;
 }
 
-void Watch::collect(Harvest& harvest, bool are_needed_now) {
-  auto lock = are_needed_now ? std::unique_lock{mutex_} : std::unique_lock{mutex_, std::try_to_lock};
+void Watch::collect(Harvest& harvest, Wait wait) {
+  if (shadow::in_callback) wait = Wait::for_nothing;
+  auto lock = wait == Wait::for_all ? std::unique_lock{mutex_} : std::unique_lock{mutex_, std::try_to_lock};
   if (!lock) return;
   const auto is_done = [](const Checkpoint& checkpoint) { return checkpoint.scan && checkpoint.scan->done(); };
   auto finished = std::exchange(unread_, {});
@@ -351,14 +352,14 @@ void Watch::collect(Harvest& harvest, bool are_needed_now) {
   // A checkpoint behind a failed command never runs, and must not hide those after it.
   if (!pending_.empty() && (out_of_order_ || context_->failed_on_purpose)) std::erase_if(pending_, take);
   if (context_->device_lost) finished.clear();
-  busy_ = !pending_.empty() || !runs_.empty() || !written_.empty() || (shadow::in_callback && !finished.empty());
+  busy_ = !pending_.empty() || !runs_.empty() || !written_.empty() || (wait == Wait::for_nothing && !finished.empty());
   unretired_ = 0;
   due_at_ = std::max(kCollectEvery, out_of_order_ ? pending_.size() : 0);
   due_ = false;
 
   // Reading the log may wait for the driver's thread, which may be in a callback that enqueues here.
   lock.unlock();
-  if (finished.empty() || log_->collect(finished, harvest.bad_accesses)) return;
+  if (finished.empty() || log_->collect(finished, harvest.bad_accesses, wait != Wait::for_nothing)) return;
   lock.lock();
   std::ranges::move(unread_, std::back_inserter(finished));
   unread_ = std::move(finished);

@@ -95,9 +95,14 @@ class Watch : public shadow::Attachment {
   /// Does now whatever a launch would have to build or wait for.
   void prepare_for_callbacks();
 
-  /// Takes the results of the scans that have finished. Unless they are needed now, it leaves them for later when
-  /// another thread has the watch, which it may for as long as the driver takes over an enqueue.
-  void collect(Harvest& harvest, bool are_needed_now);
+  /// What a collection may wait for. Results that would take more are left for later.
+  enum class Wait : std::uint8_t {
+    for_nothing,
+    for_driver,  ///< To read the log of faults, which it may put off until a running launch has ended.
+    for_all,     ///< Also for another thread, which has the watch for as long as the driver takes over an enqueue.
+  };
+  /// Takes the results of the scans that have finished.
+  void collect(Harvest& harvest, Wait wait);
   [[nodiscard]] bool is_idle() const { return !busy_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool is_closed() const { return closed_; }
   /// Whether so many results wait that it is time to collect without a wait.

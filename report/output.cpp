@@ -138,7 +138,10 @@ int Output::usable_descriptor() {
 void Output::open(int flags) {
   const bool again = !path_.empty();
   if (!again) path_ = directory_ / config::expand_path(pattern_);
-  const int opened = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | flags, 0666);
+  // Opened again, a redirected stream would have a position of its own, and the program would write over the log.
+  const int opened = path_ == "/dev/stderr"
+                         ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)
+                         : ::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | flags, 0666);
   if (opened < 0) throw cannot_open(path_, errno);
   if (!again || !names_a_descriptor(path_.native()) || is_our_file(opened)) keep_copy_of(opened);
   ::close(opened);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "shadow/callback.h"
 #include "shadow/device.h"
 #include "shadow/object.h"
 #include "shadow/workshop.h"
@@ -11,6 +12,9 @@ namespace clsan::shadow {
 struct Context : Object {
   Context() : Object(Sort::context) {}
   void retire() override { workshop.reset(); }
+
+  /// False where a wait for the device could hold up a callback, which may have the driver's only thread.
+  [[nodiscard]] bool may_wait() const { return !in_callback && pending_callbacks == 0; }
 
   std::vector<Device> devices;
   /// Every device is the host itself, so clsan supplies the buffers' memory and scans it in place.

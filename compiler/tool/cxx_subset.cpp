@@ -19,7 +19,8 @@ bool is_widened_only_in_c(const clang::ASTContext& context, const clang::Expr* e
 
 void refuse(const clang::ASTContext& context, clang::SourceLocation at) {
   clang::DiagnosticsEngine& diagnostics = context.getDiagnostics();
-  diagnostics.Report(at, diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "this has another size in C"));
+  diagnostics.Report(at,
+                     diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "this means something else in C"));
 }
 
 void check(const clang::ASTContext& context, const clang::Stmt* node) {
@@ -29,6 +30,12 @@ void check(const clang::ASTContext& context, const clang::Stmt* node) {
     if (operand->isKnownToHaveBooleanValue() || is_widened_only_in_c(context, operand)) {
       refuse(context, operand->getExprLoc());
     }
+  }
+  // C++ spreads true as -1.
+  if (const auto* cast = dyn_cast<clang::CastExpr>(node);
+      cast && cast->getCastKind() == clang::CK_VectorSplat &&
+      cast->getSubExpr()->IgnoreParenImpCasts()->isKnownToHaveBooleanValue()) {
+    refuse(context, cast->getExprLoc());
   }
   const auto* call = dyn_cast<clang::CallExpr>(node);
   if (call && call->getDirectCallee() && call->getDirectCallee()->hasAttr<clang::OverloadableAttr>()) {

@@ -52,11 +52,10 @@ void ExecutableTies::describe(KernelFacts& kernel) const {
     next.pop_back();
     if (!reached.insert(name).second) continue;
     kernel.has_state |= mutable_variables_.contains(name);
-    if (const auto defined = mentions_.find(name); defined != mentions_.end()) {
+    // The program may have overloaded the built-in, and use both.
+    kernel.uses_sub_groups |= deals_with_sub_groups(name);
+    if (const auto defined = mentions_.find(name); defined != mentions_.end())
       next.insert(next.end(), defined->second.begin(), defined->second.end());
-    } else {
-      kernel.uses_sub_groups |= deals_with_sub_groups(name);
-    }
   }
 }
 

@@ -32,15 +32,26 @@ void OutsideMacros::add_to(Facts& facts) const {
   }
 }
 
-void OutsideMacros::MacroExpands(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
-                                 clang::SourceRange /*range*/, const clang::MacroArgs* arguments) {
+void OutsideMacros::MacroExpands(const clang::Token& name, const clang::MacroDefinition& definition,
+                                 clang::SourceRange range, const clang::MacroArgs* arguments) {
   const std::string test = name.getIdentifierInfo()->getName().str();
-  if (!arguments || !llvm::is_contained(kFeatureTests, test) || programs_macro(reader_, name.getIdentifierInfo())) {
-    return;
-  }
-  if (const clang::IdentifierInfo* feature = arguments->getUnexpArgument(0)->getIdentifierInfo()) {
-    feature_tests_.insert(test + "(" + feature->getName().str() + ")");
-  }
+  if (!test.starts_with("__has_") || programs_macro(reader_, name.getIdentifierInfo())) return;
+  const bool is_for_the_driver = arguments && llvm::is_contained(kFeatureTests, test);
+  const clang::IdentifierInfo* feature =
+      is_for_the_driver ? arguments->getUnexpArgument(0)->getIdentifierInfo() : nullptr;
+  if (feature) feature_tests_.insert(test + "(" + feature->getName().str() + ")");
+  // The prelude replaces the tests only when there is a driver to ask.
+  const clang::MacroInfo* usual = reader_.getMacroInfo(reader_.getIdentifierInfo(kFeatureTests.front()));
+  const bool has_driver = !usual || !usual->isBuiltinMacro();
+  // Compilers differ in whether they expand a macro there, and Clang's own answer to another test may not be the
+  // driver's.
+  const bool cannot_be_asked =
+      feature ? programs_macro(reader_, feature) != nullptr
+              : has_driver && definition.getMacroInfo()->isBuiltinMacro() && !test.starts_with("__has_include");
+  if (!cannot_be_asked || is_predefined(reader_, range.getBegin())) return;
+  clang::DiagnosticsEngine& diagnostics = reader_.getDiagnostics();
+  diagnostics.Report(range.getBegin(), diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error,
+                                                                   "clsan cannot ask the driver about this test"));
 }
 
 // Clang has no callback for an undefined name that counts as 0.

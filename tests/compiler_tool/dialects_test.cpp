@@ -119,9 +119,17 @@ TEST(Dialects, CxxHasATwinOnlyWhereItMeansTheSameAsC) {
     return twin_of({.source = "kernel void k(global int* p, uchar a, uchar b) { " + code + " }", .options = options});
   };
   EXPECT_EQ(twin_with("*p = clz(*p ? a : 1) + 'a';", "-cl-std=CLC++").units.at(0).options, "-w -cl-std=CL2.0");
-  for (const char* code : {"*p = clz(*p ? a : b);", "*p = sizeof('a');", "*p = sizeof(a < b);", "struct Empty {};"}) {
-    EXPECT_THAT(twin_with(code, "-cl-std=CLC++2021").failure, HasSubstr("another size in C")) << code;
+  for (const char* code : {"*p = clz(*p ? a : b);", "*p = sizeof('a');", "*p = sizeof(a < b);", "struct Empty {};",
+                           "int4 lanes = a < 1;"}) {
+    EXPECT_THAT(twin_with(code, "-cl-std=CLC++2021").failure, HasSubstr("something else in C")) << code;
     EXPECT_EQ(twin_with(code, "-cl-std=CL3.0").failure, "") << code;
+  }
+}
+
+TEST(Dialects, FeatureTestThatTheDriverCannotBeAskedIsAnError) {
+  for (const std::string test : {"__has_attribute(WANTED)", "__has_warning(\"-Wall\")"}) {
+    const Facts facts = facts_of({.source = "#define WANTED aligned\n#if " + test + "\n#endif\n", .dialect = nvidia()});
+    EXPECT_THAT(facts.errors, Contains(HasSubstr("cannot ask the driver"))) << test;
   }
 }
 

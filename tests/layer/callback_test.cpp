@@ -32,11 +32,10 @@ Conditions with_one_worker(Mode mode) { return {.mode = mode, .environment = {{"
 Program numbering_in_a_callback(size_t global, cl_command_queue_properties properties = 0) {
   return [=](Session& cl) {
     cl_command_queue queue = cl.new_queue(properties);
-    cl_program program = cl.program(kNumber);
+    cl_kernel number = cl.kernel("number", kNumber);
     cl_mem out = cl.buffer(64 * sizeof(int));
     in_a_callback(cl, [&] {
-      cl.launch(with(cl.own(make(clCreateKernel, program, "number"), clReleaseKernel), out),
-                {.global = global, .queue = queue});
+      cl.launch(with(number, out), {.global = global, .queue = queue});
       must(clReleaseMemObject(make(clCreateBuffer, cl.context, CL_MEM_READ_WRITE, 4, nullptr)));
     });
     must(clFinish(queue));
@@ -73,6 +72,78 @@ TEST_P(Callback, KernelMadeAfterItWasSetRunsItsTwin) {
     cl.finish();
   });
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+}
+
+TEST_P(Callback, QueueMadeAfterItWasSetRunsTwins) {
+  const Result result = run(with_one_worker(Mode::precise), [](Session& cl) {
+    cl.release(cl.queue);
+    cl.queue = nullptr;
+    cl_kernel number = with(cl.kernel("number", kNumber), cl.buffer(sizeof(int)));
+    std::atomic<bool> done = false;
+    std::function<void()> stage = [&] {
+      cl.launch(number);
+      done = true;
+    };
+    cl_event gate = cl.user_event();
+    const auto notify = [](cl_event, cl_int, void* data) { (*static_cast<std::function<void()>*>(data))(); };
+    must(clSetEventCallback(gate, CL_COMPLETE, notify, &stage));
+    cl.queue = cl.new_queue();
+    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    while (!done) std::this_thread::yield();
+    cl.finish();
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+}
+
+// The callback has the driver's only thread while the main thread makes shadow memory for the same queue and buffer.
+TEST_P(Callback, LaunchDoesNotWaitForAnotherThreadsShadowMemory) {
+  for (const cl_command_queue_properties properties : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
+    const Result result = run(with_one_worker(Mode::deep), [=](Session& cl) {
+      static std::atomic<bool> entered;
+      cl_command_queue queue = cl.new_queue(properties);
+      cl_mem out = cl.buffer(sizeof(int));
+      cl_kernel mine = with(cl.kernel("number", kNumber), out);
+      cl_kernel theirs = with(cl.own(make(clCloneKernel, mine), clReleaseKernel), out);
+      std::thread other{[&] {
+        while (!entered) std::this_thread::yield();
+        cl.launch(mine, {.queue = queue});
+      }};
+      in_a_callback(cl, [&] {
+        entered = true;
+        std::this_thread::sleep_for(std::chrono::milliseconds{200});
+        cl.launch(theirs, {.queue = queue});
+      });
+      other.join();
+      show("status", clFinish(queue));
+    });
+    EXPECT_THAT(result, AllOf(RanOnlyTwins(), Prints("status=0\n")));
+  }
+}
+
+// Both run on the driver's thread, as an event's callback does.
+TEST(OtherCallback, NativeKernelAndSvmFreeMayLaunch) {
+  for (const bool is_native : {true, false}) {
+    const Result result = run(with_one_worker(Mode::deep), [=](Session& cl) {
+      cl.need(CL_DEVICE_EXECUTION_CAPABILITIES, CL_EXEC_NATIVE_KERNEL);
+      static std::function<void()> stage;
+      cl_command_queue queue = cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+      cl_mem out = cl.buffer(4 * sizeof(int));
+      cl_kernel number = with(cl.kernel("number", kNumber), out);
+      stage = [&] { cl.launch(number, {.global = 4, .queue = queue}); };
+      if (is_native) {
+        const auto native = [](void*) { stage(); };
+        must(clEnqueueNativeKernel(cl.queue, native, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, nullptr));
+      } else {
+        void* shared = cl.svm(4);
+        const auto leave_alone = [](cl_command_queue, cl_uint, void**, void*) { stage(); };
+        must(clEnqueueSVMFree(cl.queue, 1, &shared, leave_alone, nullptr, 0, nullptr, nullptr));
+      }
+      cl.finish();
+      must(clFinish(queue));
+      show("last", cl.read(out, 4).back());
+    });
+    EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins(), Prints("last=3\n")));
+  }
 }
 
 TEST_P(Callback, ReleaseLeavesAnEarlierFaultForALaterWait) {

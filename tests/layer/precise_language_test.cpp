@@ -110,6 +110,8 @@ TEST(PreciseLanguage, TypesOutsideFunctionsMayCallHelpers) {
 }
 
 TEST(PreciseLanguage, ALoopMayHaveAPragmaAndAnAttribute) {
+  // NVIDIA's compiler refuses the pair.
+  const auto needs = [](Session& cl) { cl.need(CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU); };
   static constexpr const char* kSource = R"(
     kernel void k(global int* cells, int over) {
       if (over >= 0)
@@ -118,7 +120,7 @@ TEST(PreciseLanguage, ALoopMayHaveAPragmaAndAnAttribute) {
     #pragma unroll 2
       __attribute__((opencl_unroll_hint(2))) for (int i = 0; i < 2; i++) { cells[0]++; barrier(CLK_GLOBAL_MEM_FENCE); }
     })";
-  for (const Mode mode : {Mode::precise, Mode::deep}) expect_twin(kSource, 5, {.mode = mode});
+  for (const Mode mode : {Mode::precise, Mode::deep}) expect_twin(kSource, 5, {.mode = mode, .needs = needs});
 }
 
 TEST(PreciseLanguage, BoundsFollowACastOutOfTheGenericAddressSpace) {

@@ -68,6 +68,24 @@ TEST(ProgramVariable, CountsOnPastTheLaunchAtWhichProofsBegin) {
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins(), Prints("steps=300\n")));
 }
 
+TEST(ProgramVariable, IsSeenWithAnArgumentThatAnExtensionSets) {
+  const Result result = run({.mode = Mode::precise}, [](Session& cl) {
+    cl_kernel advance = with(Variables(cl)["advance"], cl.ints(1));
+    cl.launch(advance);
+    const auto allocate = reinterpret_cast<void* (*)(cl_context, const void*, size_t, cl_uint, cl_int*)>(
+        clGetExtensionFunctionAddressForPlatform(cl.platform, "clHostMemAllocINTEL"));
+    const auto set = reinterpret_cast<cl_int (*)(cl_kernel, cl_uint, const void*)>(
+        clGetExtensionFunctionAddressForPlatform(cl.platform, "clSetKernelArgMemPointerINTEL"));
+    if (!allocate || !set) std::exit(kUnsupported);
+    auto* now = static_cast<int*>(make(allocate, cl.context, nullptr, sizeof(int), 0));
+    must(set(advance, 0, now));
+    cl.launch(advance);
+    cl.finish();
+    show("steps", *now);
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins(), Prints("steps=2\n")));
+}
+
 TEST(ProgramVariable, IsSeenByALaunchLargeEnoughForAProofOrAFasterTwin) {
   constexpr size_t kLarge = size_t{1} << 20;
   EXPECT_THAT(run({.mode = Mode::precise}, bumping_and_then("spread", kLarge, kLarge)),

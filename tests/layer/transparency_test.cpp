@@ -342,10 +342,11 @@ TEST_P(Transparency, WaitForAnEarlyEventDoesNotWaitForAGatedLaunch) {
 }
 
 TEST_P(Transparency, ExitDoesNotWaitForAUserEventThatIsNeverSet) {
-  expect_no_difference([](Session& cl) {
+  const Result result = run({.mode = Mode::precise}, [](Session& cl) {
     cl_event gate = cl.user_event();
     show("status", cl.try_launch(with(cl.kernel("increment"), cl.ints(1)), {.after = gate}));
   });
+  EXPECT_THAT(result, AllOf(IsClean(), Prints("status=0\n"), HasNote({{"message", Mentions({"had not finished"})}})));
 }
 
 TEST_P(Transparency, ForkedChildExitsQuietly) {

@@ -64,6 +64,22 @@ TEST(UseWhileMappedReport, NamesTheKernelTheArgumentAndTheMap) {
                     Logs({"clEnqueueMapBuffer maps for writing bytes 0 to 511", "mapped at", "command enqueued at"})));
 }
 
+TEST(UseWhileMappedResult, LaunchBehindAUserEventSeesWritesFromBeforeItWasSet) {
+  const auto program = [](Session& cl) {
+    cl_mem in = ints_on_device(cl);
+    cl_mem out = cl.ints(kCount);
+    int* mapped = map_ints(cl, in, 0, kHalf);
+    cl_event gate = cl.user_event();
+    cl.launch(with(cl.kernel("copy"), in, out), {.global = kCount, .after = gate});
+    mapped[0] = 7;
+    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    show("copied", cl.read(out, 1)[0]);
+    cl.unmap(in, mapped);
+  };
+  const Result bare = run({.wrapping = Wrapping::bare}, program);
+  EXPECT_THAT(run({.mode = Mode::precise}, program), AllOf(ExitsWith(0), Prints(bare.out)));
+}
+
 TEST(UseWhileMappedReport, DoesNotNeedTheCheckOfDependencies) {
   EXPECT_THAT(run({.options = {"dependencies=0"}}, launch_before_unmap),
               HasOnlyWarning({{"kind", "use-while-mapped"}}));

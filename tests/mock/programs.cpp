@@ -68,7 +68,7 @@ cl_int build_program(cl_program program, cl_uint device_count, const cl_device_i
   const bool breaks_assembler = settings().nvidia && options && std::strstr(options, "-cl-kernel-arg-info") &&
                                 source.find("(void)") != std::string::npos;
   const bool needs_missing_atomics =
-      !settings().has_64_bit_atomics && source.find("cl_khr_int64_base_atomics") != std::string::npos;
+      !settings().has_64_bit_atomics && source.find("cl_khr_int64_base_atomics : enable") != std::string::npos;
   if (!breaks_assembler && !needs_missing_atomics && (word.empty() || source.find(word) == std::string::npos)) {
     return pocl().clBuildProgram(program, device_count, devices, options, notify, data);
   }

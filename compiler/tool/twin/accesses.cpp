@@ -247,9 +247,11 @@ void FunctionRewriter::copy(const clang::BinaryOperator& assignment, const clang
   const auto written = place(to, Use::write, stored);
   if (!read && !written) return;
   const Place target = written ? *written : unchecked(to);
-  replace(&assignment, source.setup + target.setup + "const bool " + readable + " = " + source.check + "; if (" +
-                           target.check + ") { if (" + readable + ") " + target.name + " = " + source.name + "; else " +
-                           target.name + " = " + empty_record(target.name) + "; } (void)0");
+  const std::string writable = fresh("writable");
+  replace(&assignment, source.setup + target.setup + "const bool " + readable + " = " + source.check + ", " + writable +
+                           " = " + target.check + "; if (" + readable + " && " + writable + ") " + target.name + " = " +
+                           source.name + "; else if (" + writable + ") " + target.name + " = " +
+                           empty_record(target.name) + "; (void)0");
 }
 
 void FunctionRewriter::store(const clang::BinaryOperator& assignment) {
