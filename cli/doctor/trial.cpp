@@ -134,11 +134,7 @@ std::optional<Verdict> Trials::try_overflow(std::size_t device, const config::Op
 }
 
 std::optional<Verdict> Trials::try_barriers(std::size_t device, const config::Options& options) const {
-  // A twin that the driver gets wrong may never end.
-  config::Options limited = options;
-  limited.watchdog_ms = 120'000;
-  limited.halt_on_error = true;
-  const auto [run, observed] = run_checked(probe::kBarriers, device, limited);
+  const auto [run, observed] = run_checked(probe::kBarriers, device, options);
   const char* fix = "report this output as a bug in clsan, and do not rely on this mode on this device";
   if (run.ending.status != 0) {
     const Captured bare = run_bare({probe::kBarriers, std::to_string(device)});
