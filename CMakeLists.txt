@@ -6,15 +6,18 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
-include(cmake/Rooms.cmake)
+include(cmake/Modules.cmake)
 
-# A room sees the headers of the rooms that it links, and those come before it here.
+# A module sees the headers of the modules that it links, and those come before it here.
+add_subdirectory(support)
 add_subdirectory(config)
 add_subdirectory(report)
 add_subdirectory(compiler)
+add_subdirectory(driver)
 add_subdirectory(shadow)
-add_subdirectory(launch)
+add_subdirectory(programs)
 add_subdirectory(checks)
+add_subdirectory(launch)
 add_subdirectory(interceptors)
 add_subdirectory(layer)
 add_subdirectory(cli)

@@ -1,39 +1,8 @@
-clsan_room(checks
-  SOURCES
-    access_object.cpp
-    accesses.cpp
-    arguments.cpp
-    bad_access.cpp
-    barrier_divergence.cpp
-    clash.cpp
-    data_race.cpp
-    data_type.cpp
-    device_fault.cpp
-    echoes.cpp
-    element_size.cpp
-    footprint.cpp
-    formula.cpp
-    hang.cpp
-    history.cpp
-    interval.cpp
-    launch_config.cpp
-    layouts.cpp
-    leak.cpp
-    map_overflow.cpp
-    missing_dependency.cpp
-    order.cpp
-    overrun.cpp
-    precision.cpp
-    proof.cpp
-    red_zone.cpp
-    source_flaw.cpp
-    status.cpp
-    transfer_bounds.cpp
-    uninit_read.cpp
-    use.cpp
-    use_after_release.cpp
-    use_while_mapped.cpp
-    use_wording.cpp
-    witness.cpp
-    wording.cpp
-  USES clsan_launch)
+# Detectors do not use each other, except that any may use bounds.
+add_subdirectory(bounds)
+add_subdirectory(api)
+add_subdirectory(source)
+add_subdirectory(host_data)
+add_subdirectory(dependencies)
+add_subdirectory(redzones)
+add_subdirectory(twins)

@@ -3,14 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_path(PUGIXML_INCLUDE_DIR pugixml.hpp REQUIRED)
 find_library(PUGIXML_ARCHIVE libpugixml.a REQUIRED)
 
-clsan_room(cli
-  SOURCES capture.cpp check.cpp check_line.cpp child.cpp command_line.cpp diagnostic.cpp environment.cpp help.cpp
-          layer_list.cpp linker.cpp loader.cpp logs.cpp man_page.cpp manual.cpp named_drivers.cpp program.cpp run.cpp
-          scratch.cpp source_file.cpp unchecked.cpp
-          digest/command.cpp digest/junit.cpp digest/log_file.cpp digest/merger.cpp digest/place.cpp digest/prose.cpp
-          digest/record.cpp digest/sarif.cpp digest/source_tree.cpp
-          doctor/command.cpp doctor/setup.cpp doctor/trial.cpp
-  USES clsan_compiler clsan_config clsan_report)
+clsan_module(cli USES clsan_compiler_client EXCEPT main.cpp doctor/probe.cpp)
 target_include_directories(clsan_cli SYSTEM PRIVATE ${PUGIXML_INCLUDE_DIR})
 target_link_libraries(clsan_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${PUGIXML_ARCHIVE} ${CMAKE_DL_LIBS})
 target_compile_definitions(clsan_cli PRIVATE
@@ -23,7 +16,7 @@ set_target_properties(clsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 install(TARGETS clsan EXPORT clsan RUNTIME DESTINATION bin)
 
 add_executable(clsan_probe doctor/probe.cpp)
-target_include_directories(clsan_probe PRIVATE ${PROJECT_BINARY_DIR}/rooms/cli)
+clsan_expose(clsan_probe PRIVATE)
 target_compile_definitions(clsan_probe PRIVATE
   CL_HPP_ENABLE_EXCEPTIONS CL_HPP_TARGET_OPENCL_VERSION=120 CL_HPP_MINIMUM_OPENCL_VERSION=120)
 clsan_embed(clsan_probe doctor/barriers.cl)

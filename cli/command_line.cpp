@@ -3,12 +3,12 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "cli/check_line.h"
+#include "cli/check/command_line.h"
 #include "cli/failure.h"
-#include "cli/help.h"
-#include "cli/man_page.h"
+#include "cli/help/help.h"
+#include "cli/help/man_page.h"
 #include "config/table.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::cli {
 namespace {

@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "cli/check.h"
+#include "cli/check/command.h"
 #include "cli/child.h"
 #include "cli/command_line.h"
-#include "cli/digest/command.h"
 #include "cli/doctor/command.h"
 #include "cli/failure.h"
-#include "cli/run.h"
+#include "cli/report/command.h"
+#include "cli/run/command.h"
 
 namespace clsan::cli {
 namespace {

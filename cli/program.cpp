@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "cli/environment.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::cli {
 namespace {

@@ -1,3 +1,1 @@
-clsan_room(config
-  SOURCES loader_swap.cpp options.cpp paths.cpp session.cpp standard_error.cpp table.cpp text.cpp values.cpp
-  USES Threads::Threads)
+clsan_module(config USES clsan_support)

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "config/table.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::config {
 namespace {

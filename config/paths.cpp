@@ -11,7 +11,7 @@
 
 #include "config/options.h"
 #include "config/session.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::config {
 namespace {

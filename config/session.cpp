@@ -13,7 +13,7 @@
 #include <iterator>
 
 #include "config/options.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::config {
 namespace {

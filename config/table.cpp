@@ -4,8 +4,8 @@
 #include <array>
 #include <type_traits>
 
-#include "config/text.h"
 #include "config/values.h"
+#include "support/text.h"
 
 namespace clsan::config {
 namespace {

@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "config/paths.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::config {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "interceptors/arguments.h"
 
-#include "checks/arguments.h"
-#include "checks/use_after_release.h"
+#include "checks/api/arguments.h"
+#include "checks/api/use_after_release.h"
 #include "interceptors/extension_wrapper.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"

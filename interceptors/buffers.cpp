@@ -6,7 +6,7 @@
 
 #include <bit>
 
-#include "checks/transfer_bounds.h"
+#include "checks/api/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "checks/source_flaw.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "shadow/source.h"
+#include "programs/analysis.h"
+#include "programs/flaws.h"
 
 namespace clsan::interceptors {
 namespace {

@@ -3,10 +3,10 @@
 #include <array>
 #include <span>
 
+#include "driver/callback.h"
 #include "launch/program_twins.h"
-#include "launch/watches.h"
+#include "launch/trackers.h"
 #include "report/attempt.h"
-#include "shadow/callback.h"
 #include "shadow/objects.h"
 
 namespace clsan::interceptors {

@@ -9,9 +9,9 @@
 
 #include "interceptors/extension_wrapper.h"
 #include "interceptors/launches.h"
-#include "launch/watches.h"
+#include "launch/trackers.h"
 #include "report/attempt.h"
-#include "report/focus.h"
+#include "report/filter.h"
 #include "shadow/objects.h"
 
 namespace clsan::interceptors {

@@ -3,8 +3,8 @@
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/ordering.h"
-#include "interceptors/results.h"
-#include "launch/watches.h"
+#include "launch/collect.h"
+#include "launch/trackers.h"
 
 namespace clsan::interceptors {
 namespace {

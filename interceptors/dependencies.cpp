@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "checks/footprint.h"
-#include "checks/history.h"
-#include "checks/use_while_mapped.h"
+#include "checks/dependencies/footprint.h"
+#include "checks/dependencies/history.h"
+#include "checks/dependencies/use_while_mapped.h"
 #include "interceptors/mirror.h"
 #include "interceptors/ordering.h"
-#include "launch/watches.h"
+#include "launch/trackers.h"
 #include "report/attempt.h"
 
 namespace clsan::interceptors {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "checks/use.h"
+#include "checks/dependencies/use.h"
 #include "shadow/objects.h"
 
 /// Hooks say here what memory the current thread's command uses, before they enqueue it. It counts only if the enqueue

@@ -1,10 +1,10 @@
 #include "interceptors/escort.h"
 
-#include "interceptors/halt.h"
-#include "interceptors/watchdog.h"
-#include "launch/watches.h"
+#include "launch/halt.h"
+#include "launch/trackers.h"
+#include "launch/watchdog.h"
 #include "report/attempt.h"
-#include "report/focus.h"
+#include "report/filter.h"
 
 namespace clsan::interceptors {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "interceptors/command.h"
+#include "interceptors/enqueue.h"
 
 namespace clsan::interceptors {
 

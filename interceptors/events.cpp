@@ -5,7 +5,7 @@
 #include "interceptors/install.h"
 #include "interceptors/mirror.h"
 #include "interceptors/ordering.h"
-#include "interceptors/results.h"
+#include "launch/collect.h"
 
 namespace clsan::interceptors {
 namespace {

@@ -11,7 +11,7 @@
 #include "interceptors/command_buffers.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "launch/watches.h"
+#include "launch/trackers.h"
 
 namespace clsan::interceptors {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "launch/watches.h"
+#include "launch/trackers.h"
 
 namespace clsan::interceptors {
 namespace {

@@ -4,9 +4,9 @@
 #include <tuple>
 #include <type_traits>
 
-#include "interceptors/adopt.h"
-#include "interceptors/command.h"
+#include "interceptors/enqueue.h"
 #include "interceptors/lifetime.h"
+#include "interceptors/track.h"
 
 /// What all hooks have in common, worked out from each entry point's parameter types:
 ///

@@ -1,6 +1,6 @@
 // Images. They need no red zones, but one may be made from a buffer that has them.
 
-#include "checks/transfer_bounds.h"
+#include "checks/api/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"

@@ -2,10 +2,10 @@
 
 #include "interceptors/launches.h"
 
-#include "checks/arguments.h"
-#include "checks/launch_config.h"
-#include "checks/status.h"
-#include "checks/use_after_release.h"
+#include "checks/api/arguments.h"
+#include "checks/api/launch_config.h"
+#include "checks/api/use_after_release.h"
+#include "driver/status.h"
 #include "interceptors/escort.h"
 #include "interceptors/extensions.h"
 #include "interceptors/hook.h"
@@ -15,8 +15,8 @@
 #include "launch/initialised.h"
 #include "launch/program_twins.h"
 #include "launch/stand_ins.h"
-#include "launch/watches.h"
-#include "report/focus.h"
+#include "launch/trackers.h"
+#include "report/filter.h"
 
 namespace clsan::interceptors {
 namespace {

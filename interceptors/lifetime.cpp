@@ -1,10 +1,10 @@
 #include "interceptors/lifetime.h"
 
-#include "checks/use_after_release.h"
+#include "checks/api/use_after_release.h"
 #include "interceptors/maps.h"
 #include "interceptors/ordering.h"
-#include "interceptors/results.h"
-#include "launch/watches.h"
+#include "launch/collect.h"
+#include "launch/trackers.h"
 
 namespace clsan::interceptors {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "interceptors/call.h"
+#include "shadow/call.h"
 #include "shadow/objects.h"
 
 /// References: the program's, and those of objects that depend on others.

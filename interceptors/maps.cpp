@@ -2,15 +2,15 @@
 
 #include "interceptors/maps.h"
 
-#include "checks/map_overflow.h"
-#include "checks/transfer_bounds.h"
+#include "checks/api/transfer_bounds.h"
+#include "checks/redzones/map_overflow.h"
+#include "driver/placement.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/mirror.h"
 #include "interceptors/uploads.h"
 #include "launch/initialised.h"
-#include "launch/placement.h"
-#include "launch/watches.h"
+#include "launch/trackers.h"
 
 namespace clsan::interceptors {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interceptors/command.h"
+#include "interceptors/enqueue.h"
 #include "shadow/memory.h"
 
 namespace clsan::interceptors {

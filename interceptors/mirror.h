@@ -4,8 +4,8 @@
 #include <mutex>
 #include <vector>
 
-#include "checks/use.h"
-#include "launch/placement.h"
+#include "checks/dependencies/use.h"
+#include "driver/placement.h"
 
 namespace clsan::interceptors {
 

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "interceptors/call.h"
 #include "interceptors/mirror.h"
+#include "shadow/call.h"
 
 namespace clsan::interceptors {
 namespace {

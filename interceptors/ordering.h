@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "checks/use.h"
+#include "checks/dependencies/use.h"
 #include "shadow/objects.h"
 
 /// Keeps each context's checks::Order. It is followed from the first command on, as a second queue may come at any

@@ -1,8 +1,8 @@
 #include "interceptors/proofs.h"
 
-#include "checks/proof.h"
+#include "checks/bounds/proof.h"
 #include "launch/arena.h"
-#include "launch/watch.h"
+#include "launch/queue_tracker.h"
 #include "report/attempt.h"
 
 namespace clsan::interceptors {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launch/launch.h"
+#include "shadow/launch.h"
 
 namespace clsan::interceptors {
 

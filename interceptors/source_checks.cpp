@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "checks/accesses.h"
-#include "checks/data_type.h"
-#include "checks/element_size.h"
-#include "launch/watch.h"
+#include "checks/host_data/data_type.h"
+#include "checks/source/accesses.h"
+#include "checks/source/element_size.h"
+#include "launch/queue_tracker.h"
 #include "report/reporter.h"
 
 namespace clsan::interceptors {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "launch/launch.h"
+#include "shadow/launch.h"
 
 namespace clsan::interceptors {
 

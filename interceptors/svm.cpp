@@ -4,15 +4,15 @@
 
 #include <bit>
 
-#include "checks/transfer_bounds.h"
+#include "checks/api/transfer_bounds.h"
+#include "driver/placement.h"
 #include "interceptors/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/maps.h"
 #include "interceptors/uploads.h"
 #include "launch/initialised.h"
-#include "launch/placement.h"
-#include "launch/watches.h"
+#include "launch/trackers.h"
 
 namespace clsan::interceptors {
 namespace {

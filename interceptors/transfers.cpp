@@ -1,7 +1,7 @@
 // Reads, writes, copies and fills of buffers. One that leaves its buffer never reaches the driver, which might check
 // it only against the padded parent.
 
-#include "checks/transfer_bounds.h"
+#include "checks/api/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"

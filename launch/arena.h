@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "launch/deep_plan.h"
+#include "checks/twins/shadow_memory/layout.h"
 #include "launch/twin_kernel.h"
 
 namespace clsan::launch {

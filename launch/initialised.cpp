@@ -1,7 +1,7 @@
 #include "launch/initialised.h"
 
-#include "launch/placement.h"
-#include "launch/watches.h"
+#include "driver/placement.h"
+#include "launch/trackers.h"
 #include "report/attempt.h"
 #include "report/reporter.h"
 #include "shadow/objects.h"

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "launch/watches.h"
-#include "report/focus.h"
+#include "driver/callback.h"
+#include "launch/trackers.h"
+#include "report/filter.h"
 #include "report/reporter.h"
-#include "shadow/callback.h"
 #include "shadow/objects.h"
 
 namespace clsan::launch {

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "launch/twin_build.h"
+#include "checks/twins/build.h"
 
 namespace clsan::launch {
 

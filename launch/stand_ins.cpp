@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "launch/watch.h"
+#include "launch/queue_tracker.h"
 #include "report/reporter.h"
 
 namespace clsan::launch {

@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
-#include "launch/deep_plan.h"
-#include "launch/fault_log.h"
-#include "launch/twin_build.h"
+#include "checks/twins/build.h"
+#include "checks/twins/log.h"
+#include "checks/twins/shadow_memory/layout.h"
 
 namespace clsan::launch {
 

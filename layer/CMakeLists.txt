@@ -1,6 +1,7 @@
 add_library(clsan_layer MODULE crash_site.cpp dispatch_table.cpp driver_abort.cpp entry.cpp fatal_signals.cpp
   original_loader.cpp process.cpp)
-target_include_directories(clsan_layer PRIVATE ${PROJECT_SOURCE_DIR})
+clsan_expose(clsan_layer PRIVATE)
+clsan_precompile(clsan_layer)
 target_link_libraries(clsan_layer PRIVATE clsan_interceptors ${CMAKE_DL_LIBS})
 # The program may bring an older C++ library of its own. The layer stays loaded for its exit and signal handlers.
 target_link_options(clsan_layer PRIVATE

@@ -10,7 +10,7 @@
 #include <span>
 #include <string_view>
 
-#include "shadow/driver.h"
+#include "driver/dispatch.h"
 
 namespace clsan::layer {
 namespace {

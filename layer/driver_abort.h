@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shadow/device.h"
+#include "driver/device.h"
 
 /// AMD's and Intel's drivers answer a fault of the GPU with abort(), and no call ever returns an error.
 namespace clsan::layer {

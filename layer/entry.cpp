@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "config/text.h"
-#include "interceptors/call.h"
+#include "driver/dispatch.h"
 #include "interceptors/install.h"
 #include "layer/dispatch_table.h"
 #include "layer/original_loader.h"
 #include "layer/process.h"
-#include "shadow/driver.h"
+#include "shadow/call.h"
+#include "support/text.h"
 
 #define CLSAN_EXPORT extern "C" [[gnu::visibility("default")]]
 

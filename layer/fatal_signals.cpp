@@ -10,9 +10,9 @@
 #include <mutex>
 #include <utility>
 
-#include "checks/device_fault.h"
-#include "interceptors/results.h"
-#include "launch/watches.h"
+#include "launch/collect.h"
+#include "launch/device_fault.h"
+#include "launch/trackers.h"
 #include "layer/crash_site.h"
 #include "layer/driver_abort.h"
 #include "layer/process.h"

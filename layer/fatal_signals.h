@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shadow/device.h"
+#include "driver/device.h"
 
 namespace clsan::layer {
 

@@ -7,11 +7,11 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "checks/leak.h"
+#include "checks/api/leak.h"
 #include "interceptors/launches.h"
-#include "interceptors/results.h"
-#include "interceptors/watchdog.h"
-#include "launch/watches.h"
+#include "launch/collect.h"
+#include "launch/trackers.h"
+#include "launch/watchdog.h"
 #include "layer/fatal_signals.h"
 #include "report/attempt.h"
 #include "shadow/objects.h"

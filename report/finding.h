@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "report/stack.h"
+#include "report/symbols/stack.h"
 
 namespace clsan::report {
 

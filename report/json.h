@@ -4,8 +4,8 @@
 #include <string>
 
 #include "report/finding.h"
-#include "report/frame.h"
 #include "report/summary.h"
+#include "report/symbols/frame.h"
 
 /// Reports as scripts read them: one record of the JSON log, with its newline.
 namespace clsan::report {

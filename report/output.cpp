@@ -10,7 +10,7 @@
 
 #include "config/paths.h"
 #include "config/standard_error.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::report {
 namespace {

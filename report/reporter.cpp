@@ -8,14 +8,14 @@
 #include <exception>
 
 #include "config/session.h"
-#include "report/focus.h"
+#include "report/duplicates.h"
+#include "report/filter.h"
 #include "report/json.h"
-#include "report/ledger.h"
 #include "report/log.h"
-#include "report/process_wide.h"
 #include "report/suppressions.h"
-#include "report/symbolizer.h"
+#include "report/symbols/symbolizer.h"
 #include "report/text.h"
+#include "support/process_wide.h"
 
 namespace clsan::report {
 namespace {
@@ -143,7 +143,7 @@ using TheReporter = ProcessWide<Reporter>;
 }  // namespace
 
 void start(const config::Options& options) {
-  // Fork takes locks in the reverse order of their first use. Other rooms capture stacks while they hold theirs.
+  // Fork takes locks in the reverse order of their first use. Other modules capture stacks while they hold theirs.
   Stack::capture();
 
   std::exception_ptr failure;

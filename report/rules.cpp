@@ -10,8 +10,8 @@
 #include <fstream>
 
 #include "config/options.h"
-#include "config/text.h"
 #include "report/kinds.h"
+#include "support/text.h"
 
 namespace clsan::report {
 namespace {

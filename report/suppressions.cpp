@@ -11,10 +11,10 @@
 #include <memory>
 
 #include "config/paths.h"
-#include "config/text.h"
-#include "report/frame.h"
 #include "report/kinds.h"
-#include "report/module.h"
+#include "report/symbols/frame.h"
+#include "report/symbols/module.h"
+#include "support/text.h"
 
 namespace clsan::report {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "config/text.h"
 #include "report/kinds.h"
-#include "report/module.h"
+#include "report/symbols/module.h"
+#include "support/text.h"
 
 namespace clsan::report {
 namespace {

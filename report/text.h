@@ -4,8 +4,8 @@
 #include <string>
 
 #include "report/finding.h"
-#include "report/frame.h"
 #include "report/summary.h"
+#include "report/symbols/frame.h"
 
 /// Reports as people read them: whole lines, safe to show on a terminal.
 namespace clsan::report {

@@ -6,8 +6,8 @@
 #include <new>
 #include <vector>
 
+#include "driver/callback.h"
 #include "report/reporter.h"
-#include "shadow/callback.h"
 
 namespace clsan::shadow {
 namespace {

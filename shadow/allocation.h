@@ -5,8 +5,8 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "shadow/canary.h"
 #include "shadow/context.h"
-#include "shadow/red_zones.h"
 
 namespace clsan::shadow {
 

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "shadow/callback.h"
-#include "shadow/device.h"
+#include "driver/callback.h"
+#include "driver/context_resources.h"
+#include "driver/device.h"
 #include "shadow/object.h"
-#include "shadow/workshop.h"
 
 namespace clsan::shadow {
 

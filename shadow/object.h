@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "report/stack.h"
+#include "report/symbols/stack.h"
 
 namespace clsan::shadow {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/common_facts.h"
+#include "compiler/protocol/common_facts.h"
 #include "report/reporter.h"
 
 namespace clsan::shadow {

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "compiler/analysis.h"
+#include "compiler/client/analysis.h"
 #include "shadow/context.h"
 #include "shadow/signature.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "shadow/driver.h"
+#include "driver/dispatch.h"
 
 namespace clsan::shadow {
 namespace {

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 
 namespace clsan::shadow {
 

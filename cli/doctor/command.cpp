@@ -8,11 +8,11 @@
 
 #include "cli/doctor/setup.h"
 #include "cli/doctor/trial.h"
-#include "cli/layer_list.h"
 #include "cli/program.h"
-#include "cli/scratch.h"
+#include "cli/run/layer_list.h"
+#include "cli/run/scratch.h"
 #include "config/session.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::cli {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "cli/environment.h"
 #include "cli/failure.h"
-#include "cli/layer_list.h"
-#include "cli/linker.h"
-#include "cli/loader.h"
-#include "cli/named_drivers.h"
-#include "compiler/location.h"
+#include "cli/run/layer_list.h"
+#include "cli/run/linker.h"
+#include "cli/run/loader.h"
+#include "cli/run/named_drivers.h"
+#include "compiler/client/location.h"
 #include "config/loader_swap.h"
 
 namespace clsan::cli::doctor {

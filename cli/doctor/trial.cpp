@@ -6,12 +6,12 @@
 #include <cstring>
 #include <sstream>
 
-#include "cli/digest/log_file.h"
 #include "cli/doctor/probe.h"
 #include "cli/environment.h"
-#include "cli/layer_list.h"
+#include "cli/report/log_file.h"
+#include "cli/run/layer_list.h"
 #include "config/paths.h"
-#include "config/text.h"
+#include "support/text.h"
 
 namespace clsan::cli::doctor {
 namespace {

@@ -36,6 +36,7 @@ set(clang_users built_in_declarations.cpp builtin_overloads.cpp builtins.cpp cxx
   twin/traits.cpp twin/uniformity.cpp twin/votes.cpp)
 set(other_sources build_options.cpp include_files.cpp main.cpp term.cpp)
 add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
+clsan_expose(clsan_compiler_tool PRIVATE)
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 foreach(part compilers atomics_32 atomics_64 runtime shadow_memory work_group)
   clsan_embed(clsan_compiler_tool twin/${part}.cl)

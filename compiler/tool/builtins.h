@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 #include "compiler/tool/clang.h"
 
 namespace clsan::compiler {

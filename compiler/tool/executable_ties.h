@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 #include "compiler/tool/frontend.h"
 
 namespace clsan::compiler {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 #include "compiler/tool/frontend.h"
 
 namespace clsan::compiler {

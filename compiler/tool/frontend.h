@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/facts.h"
-#include "compiler/request.h"
+#include "compiler/protocol/facts.h"
+#include "compiler/protocol/request.h"
 #include "compiler/tool/clang.h"
 #include "compiler/tool/include_files.h"
 

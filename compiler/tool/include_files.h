@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/request.h"
+#include "compiler/protocol/request.h"
 
 namespace clsan::compiler {
 

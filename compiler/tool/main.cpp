@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/protocol.h"
+#include "compiler/protocol/protocol.h"
 #include "compiler/tool/program_facts.h"
 #include "compiler/tool/twin/program_twin.h"
 

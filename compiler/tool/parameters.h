@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 #include "compiler/tool/clang.h"
 
 namespace clsan::compiler {

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 #include "compiler/tool/clang.h"
 
 namespace clsan::compiler {

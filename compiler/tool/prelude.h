@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/request.h"
+#include "compiler/protocol/request.h"
 #include "compiler/tool/build_options.h"
 
 /// What makes clsan's Clang pass for a driver's compiler.

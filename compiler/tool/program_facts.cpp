@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/common_facts.h"
+#include "compiler/protocol/common_facts.h"
 #include "compiler/tool/executable_ties.h"
 #include "compiler/tool/forbidden_parameters.h"
 #include "compiler/tool/frontend.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/facts.h"
-#include "compiler/request.h"
+#include "compiler/protocol/facts.h"
+#include "compiler/protocol/request.h"
 
 namespace clsan::compiler {
 

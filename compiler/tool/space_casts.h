@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 #include "compiler/tool/frontend.h"
 #include "compiler/tool/pointer_flow.h"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 
 namespace clsan::compiler {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "compiler/facts.h"
+#include "compiler/protocol/facts.h"
 #include "compiler/tool/effects.h"
 #include "compiler/tool/frontend.h"
 #include "compiler/tool/term.h"

@@ -1,7 +1,6 @@
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
-clsan_test(checks_test
-  SOURCES interval_test.cpp layouts_test.cpp order_test.cpp precision_test.cpp rules_test.cpp witness_test.cpp
-  USES clsan_checks ${RAPIDCHECK_LIBRARY})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+clsan_test(checks_test SOURCES ${sources} USES clsan_interceptors ${RAPIDCHECK_LIBRARY})
 # The test reads its own debug information.
-set_source_files_properties(layouts_test.cpp PROPERTIES COMPILE_OPTIONS -g2)
+set_source_files_properties(source/layouts_test.cpp PROPERTIES COMPILE_OPTIONS -g2)

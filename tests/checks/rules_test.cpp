@@ -3,9 +3,9 @@
 
 #include <cstdlib>
 
-#include "checks/launch_config.h"
-#include "checks/red_zone.h"
-#include "checks/transfer_bounds.h"
+#include "checks/api/launch_config.h"
+#include "checks/api/transfer_bounds.h"
+#include "checks/redzones/findings.h"
 
 namespace clsan::checks {
 namespace {

@@ -1,5 +1,5 @@
 clsan_test(compiler_test SOURCES analysis_test.cpp cache_test.cpp process_test.cpp protocol_test.cpp
-           USES clsan_compiler clsan_test_support)
+           USES clsan_compiler_client clsan_test_support)
 add_executable(fake_compiler fake_compiler.cpp)
 target_link_libraries(fake_compiler PRIVATE clsan_compiler_protocol clsan_test_support)
 add_dependencies(compiler_test fake_compiler)

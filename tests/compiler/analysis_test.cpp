@@ -1,4 +1,4 @@
-#include "compiler/analysis.h"
+#include "compiler/client/analysis.h"
 
 #include <future>
 

@@ -1,11 +1,11 @@
-#include "compiler/cache.h"
+#include "compiler/client/cache.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <utility>
 
-#include "compiler/location.h"
+#include "compiler/client/location.h"
 #include "fixture.h"
 
 namespace clsan::compiler {

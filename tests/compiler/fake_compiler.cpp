@@ -8,7 +8,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "compiler/protocol.h"
+#include "compiler/protocol/protocol.h"
 #include "support/process.h"
 
 namespace clsan::compiler {

@@ -1,4 +1,4 @@
-#include "compiler/process.h"
+#include "compiler/client/process.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-#include "compiler/protocol.h"
+#include "compiler/protocol/protocol.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // What other drivers accept, played from their macros.
 
-#include "compiler/twin.h"
+#include "compiler/protocol/twin.h"
 #include "compiler_tool/tool.h"
 
 namespace clsan::compiler {

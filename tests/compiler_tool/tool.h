@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "compiler/protocol.h"
+#include "compiler/protocol/protocol.h"
 #include "support/process.h"
 
 namespace clsan::compiler {

@@ -11,9 +11,10 @@ endfunction()
 
 clsan_fuzzer(options USES clsan_config)
 clsan_fuzzer(build_options SOURCES ${PROJECT_SOURCE_DIR}/compiler/tool/build_options.cpp USES clsan_compiler_protocol)
+target_include_directories(fuzz_build_options PRIVATE ${PROJECT_BINARY_DIR}/modules/compiler_tool)
 clsan_fuzzer(protocol USES clsan_compiler_protocol)
 
-# The rest of the room takes minutes to compile with sanitizers.
+# The rest of the module takes minutes to compile with sanitizers.
 set(report ${PROJECT_SOURCE_DIR}/report)
-clsan_fuzzer(suppressions SOURCES ${report}/fmt.cpp ${report}/kinds.cpp ${report}/rules.cpp USES clsan_config)
+clsan_fuzzer(suppressions SOURCES ${report}/kinds.cpp ${report}/rules.cpp USES clsan_config)
 target_include_directories(fuzz_suppressions PRIVATE $<TARGET_PROPERTY:clsan_report,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,8 +1,8 @@
-#include "compiler/protocol.h"
+#include "compiler/protocol/protocol.h"
 
 #include <stdexcept>
 
-#include "compiler/twin.h"
+#include "compiler/protocol/twin.h"
 #include "fuzzer.h"
 
 namespace clsan::testing {

@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp harness/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp harness/*.cpp)
 clsan_test(layer_tests
   SOURCES ${sources}
   USES clsan_test_support clsan_opencl_headers OpenCL::OpenCL nlohmann_json::nlohmann_json Threads::Threads)

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "config/text.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "support/text.h"
 
 namespace clsan::report {
 namespace {

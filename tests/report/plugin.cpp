@@ -1,6 +1,6 @@
 // A library for stacks to begin in. It is built under several names.
 
-#include "report/stack.h"
+#include "report/symbols/stack.h"
 
 using clsan::report::Stack;
 

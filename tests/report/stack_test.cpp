@@ -1,4 +1,4 @@
-#include "report/stack.h"
+#include "report/symbols/stack.h"
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>
@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "optimized.h"
-#include "report/symbolizer.h"
+#include "report/symbols/symbolizer.h"
 #include "support/process.h"
 
 namespace clsan::report {

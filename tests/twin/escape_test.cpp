@@ -3,8 +3,8 @@
 
 #include <gmock/gmock.h>
 
-#include "compiler/protocol.h"
-#include "compiler/twin.h"
+#include "compiler/protocol/protocol.h"
+#include "compiler/protocol/twin.h"
 #include "llvm_ir.h"
 #include "support/process.h"
 

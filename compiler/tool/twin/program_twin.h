@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/twin.h"
+#include "compiler/protocol/twin.h"
 
 namespace clsan::compiler {
 

@@ -1,4 +1,4 @@
-// Bounds, checks and the log of faults, which every twin has. launch/fault_log.h holds the host's view of the log, and
+// Bounds, checks and the log of faults, which every twin has. checks/twins/log.h holds the host's view of the log, and
 // launch/twin_kernel.cpp fills in the extents. It follows compilers.cl and one of the files of atomics.
 
 #define CLSAN_VALUE(expression) ((void)0, (expression))

@@ -1,5 +1,5 @@
 // Deep mode's record of who has used each granule of memory, and of which bytes have been written. It follows
-// runtime.cl. launch/deep_plan.cpp lays out the cells, and launch/initialised.cpp keeps the bitmaps.
+// runtime.cl. checks/twins/shadow_memory/layout.cpp lays out the cells, and launch/initialised.cpp keeps the bitmaps.
 
 // The mode of some bounds. Its two low bits are the logarithm of the granule's size.
 enum { CLSAN_IN_LOCAL = 4, CLSAN_FINDS_RACES = 8, CLSAN_FINDS_UNINIT = 16, CLSAN_FINDS_DIVERGENCE = 32 };

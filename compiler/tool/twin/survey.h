@@ -4,10 +4,10 @@
 #include <set>
 #include <string>
 
+#include "compiler/protocol/twin.h"
 #include "compiler/tool/builtins.h"
 #include "compiler/tool/frontend.h"
 #include "compiler/tool/syntax.h"
-#include "compiler/twin.h"
 
 namespace clsan::compiler {
 

@@ -1,0 +1,1 @@
+clsan_module(api USES clsan_programs)

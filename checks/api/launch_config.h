@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "report/finding.h"
+#include "shadow/launch.h"
+
+namespace clsan::checks {
+
+/// What the driver says of one kernel on one device.
+struct KernelLimits {
+  size_t group_size = 0;
+  std::array<size_t, 3> required_group{};
+  cl_ulong local_memory = 0;  ///< Its own arrays and its arguments together.
+};
+
+/// Explains why the driver answered a launch with `status`, if its sizes are the reason.
+std::optional<report::Finding> launch_refused(const shadow::Kernel& kernel, const launch::Geometry& geometry,
+                                              const shadow::Device& device, const KernelLimits& limits, cl_int status);
+
+std::optional<report::Finding> local_memory(const shadow::Kernel& kernel, const shadow::Device& device,
+                                            const KernelLimits& limits);
+
+}  // namespace clsan::checks

@@ -1,0 +1,1 @@
+clsan_module(bounds USES clsan_shadow)

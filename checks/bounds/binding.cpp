@@ -1,0 +1,19 @@
+#include "checks/bounds/binding.h"
+
+#include "shadow/describe.h"
+
+namespace clsan::checks {
+
+report::Finding about_binding(report::Kind kind, const Binding& binding) {
+  report::Finding finding = about_argument(kind, *binding.kernel.signature, binding.index);
+  finding.launch = binding.launch;
+  if (const shadow::Memory* memory = binding.memory()) {
+    finding.buffer_size = memory->size;
+    finding.stacks = {creation_of(*memory)};
+  }
+  return finding;
+}
+
+std::string label_of(const Binding& binding) { return argument_label(*binding.kernel.signature, binding.index); }
+
+}  // namespace clsan::checks

@@ -1,0 +1,43 @@
+#include "checks/bounds/proof.h"
+
+#include <algorithm>
+
+#include "checks/bounds/interval.h"
+
+namespace clsan::checks {
+namespace {
+
+using shadow::Argument;
+
+/// The bytes that the argument lets a kernel use in this way.
+size_t room_for(const compiler::Access& access, const Argument& argument) {
+  if (argument.is == Argument::Is::local) return argument.size;
+  const shadow::Memory* memory = argument.memory();
+  // A pointer into the middle of SVM, or to the program's own memory, may be misaligned.
+  if (!memory || argument.offset != 0 || (memory->flags & CL_MEM_USE_HOST_PTR)) return 0;
+  const cl_mem_flags forbidding = (access.reads ? CL_MEM_WRITE_ONLY : 0) | (access.writes ? CL_MEM_READ_ONLY : 0);
+  return (memory->flags & forbidding) ? 0 : memory->size;
+}
+
+bool stays_inside(const compiler::Access& access, size_t element, const Argument& argument, const Inputs& inputs) {
+  if (!access.offset || element == 0) return false;
+  // A device may store all of an element for a part of it, as it does for a 3-vector.
+  const Wide room = room_for(access, argument) / element * element;
+  return Interval{0, room - access.size}.holds(interval_of(*access.offset, access.guards, inputs));
+}
+
+}  // namespace
+
+bool is_proven_safe(const shadow::Signature& signature, const Inputs& inputs) {
+  if (!signature.lists_all_accesses || !is_regular(inputs.geometry)) return false;
+  for (size_t index = 0; index < signature.parameters.size(); ++index) {
+    const compiler::ParameterFacts& facts = *signature.parameters[index].facts;
+    const auto is_safe = [&](const auto& access) {
+      return stays_inside(access, facts.size, inputs.arguments[index], inputs);
+    };
+    if (!std::ranges::all_of(facts.accesses, is_safe)) return false;
+  }
+  return true;
+}
+
+}  // namespace clsan::checks

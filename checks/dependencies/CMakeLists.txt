@@ -1,0 +1,1 @@
+clsan_module(dependencies USES clsan_bounds)

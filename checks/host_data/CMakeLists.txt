@@ -1,0 +1,1 @@
+clsan_module(host_data USES clsan_bounds)

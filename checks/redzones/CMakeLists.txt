@@ -1,0 +1,2 @@
+clsan_module(redzones USES clsan_bounds)
+clsan_embed(clsan_redzones scan.cl)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "report/finding.h"
+#include "shadow/launch.h"
+
+namespace clsan::checks {
+
+/// One finding for each damaged zone: oob-write for a kernel's doing, map-overflow for the host's.
+std::vector<report::Finding> red_zone_damage(const launch::Damage& damage);
+
+}  // namespace clsan::checks

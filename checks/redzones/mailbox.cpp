@@ -1,0 +1,57 @@
+#include "checks/redzones/mailbox.h"
+
+#include <bit>
+
+namespace clsan::launch {
+namespace {
+
+using shadow::driver;
+
+constexpr cl_uint kSlotsInPage = 4096;
+constexpr size_t kPageBytes = kSlotsInPage * sizeof(Mailbox::Slot);
+
+}  // namespace
+
+Mailbox::Mailbox(const shadow::Queue& queue) : workshop_(queue.context->workshop), device_(queue.device) {}
+
+void Mailbox::add_page() {
+  Page page{.direct = shadow::HostLocatedBuffer::create(workshop_, device_, kPageBytes)};
+  if (!page.direct) {
+    page.copy.resize(kSlotsInPage);
+    page.buffer = workshop_->create_buffer(kPageBytes, CL_MEM_COPY_HOST_PTR, page.copy.data());
+    if (!page.buffer) return;
+  }
+  Page& added = pages_.emplace_back(std::move(page));
+  const bool is_direct = added.direct != nullptr;
+  cl_mem buffer = is_direct ? added.direct->buffer() : added.buffer.get();
+  Slot* slots = is_direct ? static_cast<Slot*>(added.direct->bytes()) : added.copy.data();
+  // With room for every box, giving one back cannot fail.
+  free_.reserve(pages_.size() * kSlotsInPage / kSlotsInBox);
+  for (cl_uint slot = 0; slot < kSlotsInPage; slot += kSlotsInBox)
+    free_.push_back({buffer, slot, slots + slot, is_direct});
+}
+
+std::optional<Mailbox::Box> Mailbox::take() {
+  if (free_.empty()) add_page();
+  if (free_.empty()) return std::nullopt;
+  const Box box = free_.back();
+  free_.pop_back();
+  return box;
+}
+
+// The device or the driver writes the slot while this reads it; the ticket and the checksum make that safe.
+[[gnu::no_sanitize("thread")]] std::optional<Mailbox::Slot> Mailbox::read(const Slot& slot, cl_uint ticket) {
+  const auto* shared = reinterpret_cast<const volatile cl_uint*>(&slot);
+  std::array<cl_uint, sizeof(Slot) / sizeof(cl_uint)> words{shared[0]};
+  if (words[0] == ticket) return Slot{.ticket = ticket};
+  if (words[0] != ticket + 1) return std::nullopt;
+  cl_uint checksum = ticket;
+  for (size_t i = 2; i < words.size(); ++i) {
+    words.at(i) = shared[i];
+    checksum = checksum * 0x9E3779B1 + words.at(i);
+  }
+  if (checksum != shared[1]) return std::nullopt;
+  return std::bit_cast<Slot>(words);
+}
+
+}  // namespace clsan::launch

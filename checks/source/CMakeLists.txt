@@ -1,0 +1,1 @@
+clsan_module(source USES clsan_bounds clsan_programs)

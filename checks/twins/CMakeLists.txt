@@ -1,0 +1,1 @@
+clsan_module(twins USES clsan_shadow)

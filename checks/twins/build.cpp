@@ -1,0 +1,154 @@
+#include "checks/twins/build.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "checks/twins/driver_build.h"
+#include "compiler/client/location.h"
+#include "compiler/client/twin_maker.h"
+#include "config/paths.h"
+#include "driver/callback.h"
+#include "report/reporter.h"
+
+namespace clsan::launch {
+namespace {
+
+using shadow::driver;
+
+// Work-items after which a faster twin is likely to repay its build.
+constexpr std::int64_t kWorthABuildOnCpu = std::int64_t{1} << 20;
+constexpr std::int64_t kWorthABuildOnGpu = std::int64_t{1} << 26;
+
+std::string first_error(std::string_view log) {
+  const size_t error = log.find("error");
+  if (error != std::string_view::npos) log.remove_prefix(error);
+  return std::string{log.substr(0, std::min<size_t>(log.find('\n'), 300))};
+}
+
+void keep(const TwinBuild& build, std::string_view log) {
+  if (report::options().keep_twins.empty()) return;
+  const std::filesystem::path folder = compiler::first_directory() / config::expand_path(report::options().keep_twins);
+  std::error_code unwritable;
+  std::filesystem::create_directories(folder, unwritable);
+  const auto write = [&](const std::string& ending, std::string_view text) {
+    const auto path = folder / fmt::format("twin-{}-{}{}", getpid(), build.first_tag, ending);
+    if (!(std::ofstream{path} << text << std::flush))
+      report::note({"Twins cannot be kept in " + folder.string() + "."});
+  };
+  for (size_t unit = 0; unit < build.twin->units.size(); ++unit)
+    write(fmt::format("-{}.cl", unit), build.twin->units[unit].source);
+  if (!log.empty()) write(".log", log);
+}
+
+bool takes_nvidia_options(const shadow::Device& device) {
+  const std::string extensions = shadow::query_text(driver().clGetDeviceInfo, device.handle, CL_DEVICE_EXTENSIONS);
+  return extensions.find("cl_nv_compiler_options") != std::string::npos;
+}
+
+std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, bool may_hold_state,
+                                const shadow::Context& context, const shadow::Device& device) {
+  static constinit std::atomic<std::uint32_t> next_tag{1};
+  auto build = std::make_shared<TwinBuild>();
+  build->device = device.handle;
+  build->largest_group = request.largest_group;
+  build->only_kernel = request.only_kernel;
+  build->is_for_gpu = request.is_for_gpu;
+  build->is_deep = request.is_deep;
+  compiler::Twin twin = compiler::make_twin(request);
+  // Left alone, NVIDIA gives a deep twin so many registers that few threads run at once, and large groups not at all.
+  // A twin that holds state has no fall-back, so it too must fit the largest group.
+  if ((request.is_deep || may_hold_state) && takes_nvidia_options(device)) {
+    const auto [x, y, z] = request.largest_group;
+    const bool is_for_small_groups = !request.only_kernel.empty() && x != 0 && x * y * z <= 512;
+    for (compiler::TwinUnit& unit : twin.units)
+      unit.options += is_for_small_groups ? " -cl-nv-maxrregcount=96" : " -cl-nv-maxrregcount=64";
+  }
+  build->twin = std::make_shared<const compiler::Twin>(std::move(twin));
+  build->work = std::vector<std::atomic<std::int64_t>>(build->twin->kernels.size());
+  build->first_tag = next_tag.fetch_add(static_cast<std::uint32_t>(build->twin->kernels.size()));
+  build->failure = build->twin->failure;
+  if (!build->failure.empty()) return build;
+  try {
+    build->program =
+        context.workshop->hide(build_with_driver(*build->twin, context.workshop->context(), device).release());
+    keep(*build, "");
+  } catch (const BuildFailure& failure) {
+    build->failure =
+        fmt::format("the driver did not build it ({}); keep-twins saves the whole log", first_error(failure.what()));
+    keep(*build, failure.what());
+  }
+  return build;
+}
+
+/// The program may have sized its buffers by what the driver told it of the original.
+void compare_sub_groups(TwinBuild& build, const Originals& originals, const shadow::Device& device) {
+  for (const auto& [name, original] : originals) {
+    if (!original.signature->uses_sub_groups || original.sub_group_size == 0 || !build.find(name)) continue;
+    try {
+      const size_t size = sub_group_size(build.create_kernel(*original.signature).get(), original, device);
+      if (size == original.sub_group_size) continue;
+      build.unfit[name] = fmt::format("the driver gives the twin of {} sub-groups of {} work-items instead of {}", name,
+                                      size, original.sub_group_size);
+    } catch (const NoTwin& failure) {
+      build.unfit[name] = failure.what();
+    }
+  }
+}
+
+}  // namespace
+
+const compiler::TwinKernel* TwinBuild::find(const std::string& kernel) const {
+  const auto found = std::ranges::find(twin->kernels, kernel, &compiler::TwinKernel::name);
+  return !program || found == twin->kernels.end() || unfit.contains(kernel) ? nullptr : &*found;
+}
+
+std::string TwinBuild::why_not(const std::string& kernel) const {
+  if (!program) return failure;
+  const auto reason = unfit.find(kernel);
+  return reason != unfit.end() ? reason->second : "the rewritten program lacks " + kernel;
+}
+
+shadow::Owned<cl_kernel> TwinBuild::create_kernel(const shadow::Signature& signature) const {
+  cl_int status = CL_SUCCESS;
+  shadow::Owned<cl_kernel> kernel{driver().clCreateKernel(program.get(), signature.symbol.c_str(), &status)};
+  if (!kernel) throw NoTwin{fmt::format("the driver did not create it (error {})", status)};
+  return kernel;
+}
+
+bool TwinBuild::suits(const compiler::TwinKernel& kernel, cl_device_id on, const Geometry& geometry) const {
+  if (on != device) return false;
+  const bool has_registers_for_group = is_deep && !only_kernel.empty();
+  return (!kernel.relies_on_group && !has_registers_for_group) ||
+         (geometry.has_local && std::ranges::equal(geometry.local, largest_group, std::less_equal{}));
+}
+
+bool TwinBuild::is_outgrown(const compiler::TwinKernel& kernel, const Geometry& geometry) const {
+  const bool proves_more =
+      kernel.gains_from_group && geometry.has_local && !std::ranges::equal(geometry.local, largest_group);
+  const bool runs_faster = kernel.is_short && is_for_gpu && !is_deep;
+  if (!only_kernel.empty() || shadow::in_callback || (!proves_more && !runs_faster)) return false;
+  const auto items = static_cast<std::int64_t>(std::min<size_t>(geometry.work_items(), kWorthABuildOnGpu));
+  return work[&kernel - twin->kernels.data()].fetch_add(items, std::memory_order_relaxed) + items >=
+         (is_for_gpu ? kWorthABuildOnGpu : kWorthABuildOnCpu);
+}
+
+std::shared_ptr<const TwinBuild> build_twin(compiler::TwinRequest request, const Originals& originals,
+                                            const shadow::Context& context, const shadow::Device& device) {
+  const auto has_state = [](const auto& kernel) { return kernel.second.signature->has_state; };
+  const bool may_hold_state = request.only_kernel.empty() && std::ranges::any_of(originals, has_state);
+  request.sub_group_sizes = sub_group_sizes_to_require(originals, device);
+  auto build = make(request, may_hold_state, context, device);
+  // A twin may need too many registers for the size, and then serves at least the kernels that do not depend on it.
+  if (!build->program && build->twin->failure.empty() && !request.sub_group_sizes.empty()) {
+    request.sub_group_sizes.clear();
+    build = make(request, may_hold_state, context, device);
+  }
+  compare_sub_groups(*build, originals, device);
+  return build;
+}
+
+}  // namespace clsan::launch

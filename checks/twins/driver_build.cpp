@@ -1,0 +1,134 @@
+#include "checks/twins/driver_build.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/client/cache.h"
+
+namespace clsan::launch {
+namespace {
+
+using shadow::driver;
+using shadow::Owned;
+
+class Builder {
+ public:
+  Builder(cl_context context, const shadow::Device& device) : context_(context), device_(device) {}
+
+  [[nodiscard]] Owned<cl_program> build(const compiler::Twin& twin) const {
+    std::string key = device_.compiler_identity;
+    for (const compiler::TwinUnit& unit : twin.units) key += '\0' + unit.options + '\0' + unit.source;
+    for (const compiler::Link& link : twin.links) {
+      key += fmt::format("\n{} {} {}", link.first_unit, link.unit_count, link.options);
+    }
+    const bool keeps_binary = !device_.quirks.binaries_cost_a_full_compilation;
+    if (const auto binary = keeps_binary ? compiler::cache::load("binary", key) : std::nullopt) {
+      if (auto program = from_binary(*binary, twin.units[0].options)) return program;
+    }
+    auto program = twin.units.size() == 1 && twin.links.empty() ? from_source(twin.units[0]) : from_units(twin);
+    if (const std::string binary = keeps_binary ? binary_of(program.get()) : ""; !binary.empty()) {
+      compiler::cache::store("binary", key, binary);
+    }
+    return program;
+  }
+
+ private:
+  void require(cl_int status, cl_program program) const {
+    if (status == CL_SUCCESS) return;
+    const std::string log =
+        program ? shadow::query_text(driver().clGetProgramBuildInfo, program, device_.handle, CL_PROGRAM_BUILD_LOG)
+                : "";
+    throw BuildFailure{log.empty() ? fmt::format("error {}", status) : log};
+  }
+
+  [[nodiscard]] Owned<cl_program> create(const compiler::TwinUnit& unit) const {
+    const char* text = unit.source.c_str();
+    cl_int status = CL_SUCCESS;
+    Owned<cl_program> program{driver().clCreateProgramWithSource(context_, 1, &text, nullptr, &status)};
+    require(status, nullptr);
+    return program;
+  }
+
+  [[nodiscard]] Owned<cl_program> from_source(const compiler::TwinUnit& unit) const {
+    auto program = create(unit);
+    require(driver().clBuildProgram(program.get(), 1, &device_.handle, unit.options.c_str(), nullptr, nullptr),
+            program.get());
+    return program;
+  }
+
+  [[nodiscard]] Owned<cl_program> compile(const compiler::TwinUnit& unit) const {
+    auto program = create(unit);
+    require(driver().clCompileProgram(program.get(), 1, &device_.handle, unit.options.c_str(), 0, nullptr, nullptr,
+                                      nullptr, nullptr),
+            program.get());
+    return program;
+  }
+
+  /// Replaces the link's inputs in `parts` by its result, which takes the place of the first.
+  void link(const compiler::Link& step, std::vector<Owned<cl_program>>& parts) const {
+    std::vector<Owned<cl_program>> owned;
+    std::vector<cl_program> inputs;
+    for (size_t unit = step.first_unit; unit < step.first_unit + step.unit_count; ++unit) {
+      if (parts.at(unit)) inputs.push_back(owned.emplace_back(std::move(parts[unit])).get());
+    }
+    cl_int status = CL_SUCCESS;
+    Owned<cl_program>& result = parts.at(step.first_unit);
+    result.reset(driver().clLinkProgram(context_, 1, &device_.handle,
+                                        step.options.empty() ? nullptr : step.options.c_str(),
+                                        static_cast<cl_uint>(inputs.size()), inputs.data(), nullptr, nullptr, &status));
+    require(status, result.get());
+  }
+
+  [[nodiscard]] bool is_executable(cl_program program) const {
+    return shadow::query<cl_program_binary_type>(driver().clGetProgramBuildInfo, program, device_.handle,
+                                                 CL_PROGRAM_BINARY_TYPE) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+  }
+
+  /// Links as the program did, since a link's options may change the arithmetic of some parts and not of others.
+  [[nodiscard]] Owned<cl_program> from_units(const compiler::Twin& twin) const {
+    std::vector<Owned<cl_program>> parts;
+    parts.reserve(twin.units.size());
+    for (const compiler::TwinUnit& unit : twin.units) parts.push_back(compile(unit));
+    for (const compiler::Link& step : twin.links) link(step, parts);
+    // The program may have loaded a library as a binary and built that. Older cache entries have no links at all.
+    if (!is_executable(parts.at(0).get())) link({0, static_cast<std::uint32_t>(parts.size())}, parts);
+    return std::move(parts[0]);
+  }
+
+  [[nodiscard]] Owned<cl_program> from_binary(const std::string& binary, const std::string& options) const {
+    const size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    Owned<cl_program> program{
+        driver().clCreateProgramWithBinary(context_, 1, &device_.handle, &size, &bytes, nullptr, nullptr)};
+    if (program &&
+        driver().clBuildProgram(program.get(), 1, &device_.handle, options.c_str(), nullptr, nullptr) != CL_SUCCESS) {
+      program.reset();
+    }
+    return program;
+  }
+
+  [[nodiscard]] std::string binary_of(cl_program program) const {
+    const auto devices = shadow::query_list<cl_device_id>(driver().clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+    const auto sizes = shadow::query_list<size_t>(driver().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+    const auto ours = static_cast<size_t>(std::ranges::find(devices, device_.handle) - devices.begin());
+    if (ours >= sizes.size()) return {};
+    std::string binary(sizes[ours], '\0');
+    std::vector<char*> places(sizes.size());
+    places[ours] = binary.data();
+    const cl_int status =
+        driver().clGetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
+    return status == CL_SUCCESS ? binary : "";
+  }
+
+  cl_context context_;
+  const shadow::Device& device_;
+};
+
+}  // namespace
+
+Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context, const shadow::Device& device) {
+  return Builder{context, device}.build(twin);
+}
+
+}  // namespace clsan::launch

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "compiler/protocol/twin.h"
+#include "driver/device.h"
+#include "driver/dispatch.h"
+
+namespace clsan::launch {
+
+/// The driver's refusal, with its log.
+struct BuildFailure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Has the driver build a twin's units, or loads the binary of an earlier run. Throws BuildFailure.
+shadow::Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context,
+                                            const shadow::Device& device);
+
+}  // namespace clsan::launch

@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include "checks/twins/findings/deep_fault.h"
+#include "checks/twins/findings/object.h"
+
+namespace clsan::checks {
+
+report::Finding barrier_divergence(const launch::BadAccess& access) {
+  using Fault = launch::BadAccess::Fault;
+  report::Finding finding = about_access(report::Kind::barrier_divergence, access, AccessObject{access});
+  const std::string item = fmt::format("({})", fmt::join(access.work_item, ","));
+  const std::string other = fmt::format("({})", fmt::join(*access.other_item, ","));
+  finding.variant = std::to_string(static_cast<int>(access.fault));
+  if (access.fault == Fault::copy_unawaited) {
+    finding.message =
+        fmt::format("Work-item {} ended without waiting for all its async copies, of which this was the last.", item);
+    finding.hint = "pass each copy's event to wait_group_events before the kernel ends.";
+  } else if (access.fault == Fault::copy_differs) {
+    finding.other_work_item = access.other_item;
+    finding.message =
+        fmt::format("Work-items {} and {} of one work-group gave this async copy different arguments.", item, other);
+    finding.hint =
+        "the group makes one copy together, so its pointers and count may depend on get_group_id but not on a "
+        "work-item's own id.";
+  } else if (access.fault == Fault::misled) {
+    finding.severity = report::Severity::warning;
+    finding.other_work_item = access.other_item;
+    finding.message = fmt::format(
+        "Work-items {} and {} of one work-group disagree on this condition, which may decide whether they reach a "
+        "barrier. The driver sent both the way of the second, so this launch's results may be wrong.",
+        item, other);
+    finding.hint = "let the whole group enter and leave a loop with a barrier together, and guard the work inside it.";
+  } else {
+    finding.other_work_item = access.other_item;
+    if (access.other()) place_other_at(finding, access.other()->position);
+    finding.message =
+        access.other()
+            ? fmt::format(
+                  "Work-item {} reached this call, but {} of the same work-group went the other way at the condition "
+                  "on line {}.",
+                  item, other, access.other()->position.line)
+            : fmt::format(
+                  "Work-item {} passed other barriers than {} of the same work-group did, the last of them here.", item,
+                  other);
+    finding.hint =
+        "every work-item of a group must reach each barrier and async copy, equally often. Guard the work around it, "
+        "and not the call itself.";
+  }
+  add_launch(finding, access);
+  return finding;
+}
+
+}  // namespace clsan::checks

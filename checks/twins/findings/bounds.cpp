@@ -1,0 +1,100 @@
+#include "checks/twins/findings/bounds.h"
+
+#include <fmt/format.h>
+
+#include "checks/twins/findings/deep_fault.h"
+#include "checks/twins/findings/object.h"
+#include "shadow/describe.h"
+#include "shadow/overrun_hints.h"
+
+namespace clsan::checks {
+namespace {
+
+using launch::BadAccess;
+using report::Kind;
+using Fault = BadAccess::Fault;
+
+Kind kind_of(const BadAccess& access, const AccessObject& object) {
+  if (access.fault == Fault::misaligned) return Kind::misaligned_access;
+  if (access.fault == Fault::outside) return access.site().writes ? Kind::oob_write : Kind::oob_read;
+  const bool is_read_only = object.memory ? (object.memory->flags & CL_MEM_READ_ONLY) != 0 : access.site().writes;
+  return is_read_only ? Kind::readonly_write : Kind::writeonly_read;
+}
+
+std::string hint_for_outside(const BadAccess& access, const AccessObject& object) {
+  if (object.is_null) {
+    return object.argument ? "check that the buffer was created, or test the pointer before using it."
+                           : "the pointer was set to null, or never set.";
+  }
+  const compiler::Site& site = access.site();
+  const bool before = access.offset < 0;
+  const bool is_one_sided = before == (access.farthest < 0);
+  const std::int64_t other_end = is_one_sided ? access.farthest : access.offset;
+  return overrun_hint({.first = std::min(access.offset, other_end),
+                       .last = std::max(access.offset, other_end) + static_cast<std::int64_t>(site.size) - 1,
+                       .size = static_cast<std::int64_t>(access.object_size),
+                       .element = static_cast<std::int64_t>(site.element_size),
+                       .type = site.element_type,
+                       .is_declared = object.is_declared},
+                      access.launch->geometry);
+}
+
+/// Completes "Work-item (1,0,0) read ...", and gives the hint.
+void explain_bytes(const BadAccess& access, const AccessObject& object, report::Finding& finding) {
+  const compiler::Site& site = access.site();
+  finding.offset = access.offset;
+  finding.access_size = site.size;
+  finding.buffer_size = access.object_size;
+  finding.message += fmt::format("{} at byte {} of {}, ", counted(site.size, "byte"), access.offset, object.label);
+  if (finding.kind == Kind::misaligned_access) {
+    finding.message += fmt::format("which is not a multiple of {}.", site.alignment);
+    finding.hint =
+        fmt::format("every {} must lie at a multiple of {} bytes. vloadn and vstoren need only a lane's alignment.",
+                    site.element_type, site.alignment);
+  } else if (finding.kind == Kind::readonly_write) {
+    finding.message += "which was created with CL_MEM_READ_ONLY.";
+    finding.hint = "that flag is a promise about kernels, not the host. Create it with CL_MEM_READ_WRITE.";
+  } else if (finding.kind == Kind::writeonly_read) {
+    finding.severity = report::Severity::warning;
+    finding.message += "which was created with CL_MEM_WRITE_ONLY.";
+    finding.hint = "most drivers allow it, but the value is undefined. Create it with CL_MEM_READ_WRITE.";
+  } else {
+    finding.message +=
+        object.is_null ? "which is null." : fmt::format("which has {}.", counted(access.object_size, "byte"));
+    finding.hint = hint_for_outside(access, object);
+  }
+}
+
+void explain_pixel(const BadAccess& access, const AccessObject& object, report::Finding& finding) {
+  finding.message += fmt::format("pixel ({}) of {}", fmt::join(access.pixel, ","), object.label);
+  finding.message += object.memory ? fmt::format(", which is {}.", extent(object.memory->pixels, 3)) : ".";
+  finding.hint = access.site().writes
+                     ? "compare the coordinates with the image's size before writing."
+                     : "only a sampler with an addressing mode makes a read outside the image defined.";
+}
+
+}  // namespace
+
+report::Finding bad_access(const BadAccess& access) {
+  if (access.is_race()) return data_race(access);
+  if (access.is_uninit()) return uninit_read(access);
+  if (access.fault >= Fault::diverged) return barrier_divergence(access);
+  const compiler::Site& site = access.site();
+  const AccessObject object{access};
+  const Kind kind = kind_of(access, object);
+  report::Finding finding = about_access(kind, access, object);
+
+  const bool wrote = site.writes && kind != Kind::writeonly_read;
+  finding.message = fmt::format("Work-item ({}) {} ", fmt::join(access.work_item, ","), wrote ? "wrote" : "read");
+  (site.is_image ? explain_pixel : explain_bytes)(access, object, finding);
+  if (access.count > 1) {
+    std::string line = fmt::format("{} such {} in {}", access.count, wrote ? "writes" : "reads", launch_of(access));
+    if (!site.is_image && access.farthest != access.offset)
+      line += fmt::format("; the farthest was at byte {}", access.farthest);
+    finding.details.push_back(line + ".");
+  }
+  add_launch(finding, access);
+  return finding;
+}
+
+}  // namespace clsan::checks

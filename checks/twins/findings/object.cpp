@@ -1,0 +1,70 @@
+#include "checks/twins/findings/object.h"
+
+#include <fmt/format.h>
+
+#include "shadow/describe.h"
+
+namespace clsan::checks {
+
+using launch::BadAccess;
+
+AccessObject::AccessObject(const BadAccess& access) {
+  const launch::Launch& launch = *access.launch;
+  const std::uint32_t root = access.object & 0xFFFF;
+  const std::uint32_t member = access.object >> 16;
+  const auto declared = [&](std::uint32_t index) {
+    const compiler::Declared& found = launch.twin->declared.at(index);
+    return fmt::format("the {} {}", found.description, found.name);
+  };
+  is_null = root == compiler::kNullObject;
+  is_declared = member != 0;
+  if (root < compiler::kFirstDeclared) {
+    argument = root;
+    memory = launch.arguments->list.at(root).memory();
+    label = argument_label(*launch.signature, root);
+    is_null = launch.arguments->list.at(root).is == shadow::Argument::Is::null;
+  } else if (!is_null) {
+    label = declared(root - compiler::kFirstDeclared);
+    is_declared = true;
+  }
+  if (member != 0) label = fmt::format("{} in {}", declared(member - 1), label);
+}
+
+std::string AccessObject::place(std::int64_t offset, const compiler::Site& site) const {
+  if (offset == 0 && label.starts_with("the local variable")) return label;
+  return fmt::format("element {} of {}, at byte {}", offset / std::max<std::int64_t>(site.element_size, 1), label,
+                     offset);
+}
+
+report::Finding about_access(report::Kind kind, const BadAccess& access, const AccessObject& object) {
+  const launch::Launch& launch = *access.launch;
+  report::Finding finding = object.argument ? about_argument(kind, *launch.signature, *object.argument)
+                                            : report::Finding{.kind = kind, .kernel = launch.signature->name};
+  place_at(finding, access.site().position);
+  finding.work_item = access.work_item;
+  finding.count = access.count;
+  finding.variant = object.label;
+  if (launch.number == launch.last_number) finding.launch = launch.number;
+  if (object.memory) finding.stacks.push_back(creation_of(*object.memory));
+  finding.stacks.push_back({"kernel enqueued at", launch.enqueued_at});
+  return finding;
+}
+
+void add_launch(report::Finding& finding, const BadAccess& access) {
+  for (std::string& line : describe({access.launch, access.launch})) finding.details.push_back(std::move(line));
+}
+
+std::string launch_of(const BadAccess& access) {
+  const launch::Run run{access.launch, access.launch};
+  return run.is_one_launch() ? launches_of(run) : "launches that were all alike";
+}
+
+void place_other_at(report::Finding& finding, const compiler::Position& position) {
+  if (position.line == 0) return;
+  report::Finding placed;
+  place_at(placed, position);
+  finding.other = {placed.file, placed.line, placed.column, placed.source_line, placed.underlined};
+  finding.variant += fmt::format(" {}:{}", position.line, position.column);
+}
+
+}  // namespace clsan::checks

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "checks/twins/log.h"
+#include "report/finding.h"
+
+namespace clsan::checks {
+
+/// What a twin checked an access against.
+struct AccessObject {
+  explicit AccessObject(const launch::BadAccess& access);
+
+  /// "element 3 of cells (argument 0), at byte 12".
+  [[nodiscard]] std::string place(std::int64_t offset, const compiler::Site& site) const;
+
+  std::optional<std::uint32_t> argument;
+  const shadow::Memory* memory = nullptr;
+  std::string label = "a null pointer";
+  bool is_null = false;
+  bool is_declared = false;
+};
+
+/// A finding with the access's kernel, argument, place, work-item, launch and stacks.
+report::Finding about_access(report::Kind kind, const launch::BadAccess& access, const AccessObject& object);
+
+/// Ends the finding's details with the launch's sizes and arguments.
+void add_launch(report::Finding& finding, const launch::BadAccess& access);
+
+/// "launch 3", or "launches that were all alike".
+std::string launch_of(const launch::BadAccess& access);
+
+/// Makes the finding name and quote a second place.
+void place_other_at(report::Finding& finding, const compiler::Position& position);
+
+}  // namespace clsan::checks

@@ -1,0 +1,131 @@
+#include "checks/twins/log.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <thread>
+#include <utility>
+
+#include "report/reporter.h"
+
+namespace clsan::launch {
+namespace {
+
+using shadow::driver;
+
+constexpr size_t kCrowdedAt = 256;  // Entries.
+constexpr std::chrono::seconds kTimeoutOfPeek{1};
+
+struct Table {
+  cl_uint flag, unused;
+  cl_ulong overflowed;
+  std::array<LogEntry, 1024> entries;
+  std::array<cl_uint, 1024> locks;  ///< For a device without 64-bit atomics.
+};
+
+}  // namespace
+
+FaultLog::FaultLog(const shadow::Context& context, std::shared_ptr<shadow::Workshop> workshop,
+                   const shadow::Device& device)
+    : workshop_(std::move(workshop)),
+      host_block_(shadow::allocate_host_block(sizeof(Table))),
+      is_on_host_(context.on_host) {
+  std::memset(host_block_.get(), 0, sizeof(Table));
+  if (is_on_host_) {
+    table_ = shadow::buffer_over(*workshop_, CL_MEM_READ_WRITE, host_block_, 0, sizeof(Table));
+  } else {
+    table_ = workshop_->create_buffer(sizeof(Table), CL_MEM_COPY_HOST_PTR, host_block_.get());
+    flag_ = shadow::HostLocatedBuffer::create(workshop_, device, sizeof(cl_uint));
+  }
+  if (!table_) throw std::runtime_error{"the driver has no room for the log of faults"};
+}
+
+bool FaultLog::fetch(size_t bytes) {
+  if (is_on_host_ || driver().clEnqueueReadBuffer(workshop_->queue(), table(), CL_TRUE, 0, bytes, host_block_.get(), 0,
+                                                  nullptr, nullptr) == CL_SUCCESS) {
+    return true;
+  }
+  report::fall_back({"The driver did not hand over what twins recorded, so some faults may be missing."}, 0);
+  return false;
+}
+
+// A driver may hold the read back until the launch that uses the table has ended.
+bool FaultLog::fetch_or_give_up() {
+  cl_event event = nullptr;
+  if (driver().clEnqueueReadBuffer(workshop_->queue(), table(), CL_FALSE, 0, sizeof(Table), host_block_.get(), 0,
+                                   nullptr, &event) != CL_SUCCESS) {
+    return false;
+  }
+  const shadow::Owned<cl_event> read{event};
+  driver().clFlush(workshop_->queue());
+  const auto deadline = std::chrono::steady_clock::now() + kTimeoutOfPeek;
+  cl_int state = CL_QUEUED;
+  while (state > CL_COMPLETE && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    if (driver().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr) !=
+        CL_SUCCESS) {
+      return false;
+    }
+  }
+  return state == CL_COMPLETE;
+}
+
+// Launches that are still running may write the flag and the table meanwhile. Only finished ones' entries are used.
+[[gnu::no_sanitize("thread")]] cl_uint FaultLog::read_flag() const {
+  return *static_cast<const volatile cl_uint*>(flag_ ? flag_->bytes() : host_block_.get());
+}
+
+bool FaultLog::is_quiet() const { return flag_ && !awaits_launches_ && read_flag() == seen_flag_; }
+
+bool FaultLog::has_news() {
+  if (!flag_ && !fetch(sizeof(cl_uint))) return false;
+  const cl_uint flag = read_flag();
+  return std::exchange(seen_flag_, flag) != flag;
+}
+
+bool FaultLog::collect(Launches finished, std::vector<BadAccess>& found, bool may_wait) {
+  if (!may_wait && !is_on_host_) {
+    const std::unique_lock lock{mutex_, std::try_to_lock};
+    return lock && is_quiet();
+  }
+  const std::lock_guard lock{mutex_};
+  if ((has_news() || awaits_launches_) && fetch(sizeof(Table))) read_entries(finished, found);
+  return true;
+}
+
+[[gnu::no_sanitize("thread")]] void FaultLog::read_entries(Launches finished, std::vector<BadAccess>& found) {
+  const auto& table = *reinterpret_cast<const Table*>(host_block_.get());
+  if (table.overflowed != 0) report::note({"More than 1024 sites had faults, and the rest are not reported."});
+  awaits_launches_ = false;
+  for (size_t index = 0; index < table.entries.size(); ++index) {
+    const LogEntry& entry = table.entries.at(index);
+    if (entry.owner == 0) continue;
+    auto reported = reported_.find(index);
+    if (reported == reported_.end()) {
+      const auto owner = std::ranges::find(finished, static_cast<std::uint32_t>(entry.owner), &Launch::serial);
+      awaits_launches_ |= owner == finished.end();
+      if (owner == finished.end()) continue;
+      reported = reported_.emplace(index, Reported{found.emplace_back(decode(entry, *owner))}).first;
+    }
+    const std::uint64_t repeats = entry.repeats;
+    if (repeats == reported->second.repeats) continue;
+    found.emplace_back(reported->second.access).occurrences =
+        repeats - std::exchange(reported->second.repeats, repeats);
+  }
+  is_crowded_ = reported_.size() >= kCrowdedAt;
+}
+
+[[gnu::no_sanitize("thread")]] std::vector<BadAccess> FaultLog::peek(Launches launches, bool may_ask_driver) {
+  std::vector<BadAccess> found;
+  std::unique_lock lock{mutex_, std::defer_lock};
+  if (launches.empty() || (!is_on_host_ && !(may_ask_driver && lock.try_lock() && !is_quiet() && fetch_or_give_up()))) {
+    return found;
+  }
+  for (const LogEntry& entry : reinterpret_cast<const Table*>(host_block_.get())->entries) {
+    const auto owner = std::ranges::find(launches, static_cast<std::uint32_t>(entry.owner), &Launch::serial);
+    if (owner != launches.end() && entry.count > 0) found.push_back(decode(entry, *owner));
+  }
+  return found;
+}
+
+}  // namespace clsan::launch

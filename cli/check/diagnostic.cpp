@@ -1,0 +1,50 @@
+#include "cli/check/diagnostic.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include "report/kinds.h"
+#include "support/text.h"
+
+namespace clsan::cli {
+namespace {
+
+// Generated source may be one line of a megabyte.
+constexpr std::size_t kContext = 120;
+
+std::string_view kind_of(const compiler::Flaw& flaw) {
+  const bool is_cast = flaw.is == compiler::Flaw::Is::address_space_cast;
+  return report::describe(is_cast ? report::Kind::address_space_cast : report::Kind::arg_declaration).id;
+}
+
+std::string shown(std::string_view code) {
+  std::string text(code);
+  std::ranges::replace(text, '\t', ' ');
+  return config::printable(text);
+}
+
+std::string excerpt(const compiler::Position& position) {
+  const std::string_view line = position.text;
+  if (position.column == 0 || position.column > line.size()) return {};
+  const std::size_t at = position.column - 1;
+  const std::size_t start = at - std::min(at, kContext);
+  const std::string before = (start > 0 ? "..." : "") + shown(line.substr(start, at - start));
+  const std::string_view rest = line.substr(at, kContext);
+  const std::size_t width = std::max<std::size_t>(config::characters(shown(rest.substr(0, position.length))), 1);
+  return fmt::format("{:5} | {}{}{}\n{:5} | {}^{}\n", position.line, before, shown(rest),
+                     at + rest.size() < line.size() ? "..." : "", "", std::string(config::characters(before), ' '),
+                     std::string(width - 1, '~'));
+}
+
+}  // namespace
+
+std::string diagnostic(const compiler::Flaw& flaw) {
+  const compiler::Position& position = flaw.position;
+  const std::string place = fmt::format("{}:{}:{}", config::printable(position.file), position.line, position.column);
+  std::string text = fmt::format("{}: error: {} [{}]\n", place, config::printable(flaw.message), kind_of(flaw));
+  text += excerpt(position);
+  if (!flaw.hint.empty()) text += fmt::format("{}: note: {}\n", place, config::printable(flaw.hint));
+  return text;
+}
+
+}  // namespace clsan::cli

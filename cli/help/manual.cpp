@@ -1,0 +1,45 @@
+#include "cli/help/manual.h"
+
+#include "cli/help/help.h"
+#include "config/table.h"
+
+namespace clsan::cli::manual {
+namespace {
+
+std::vector<Entry> commands() {
+  return {
+      {"check", "Look for faults in kernel source files. It needs no device."},
+      {"report", "Merge JSON logs into one report on standard output. A LOG of - is standard input."},
+      {"doctor", "Show the loader that the program would get, the devices, and the modes that work on each."},
+  };
+}
+
+std::vector<Entry> options() {
+  std::vector<Entry> entries;
+  for (const config::Option& option : config::table()) {
+    const std::string preset = option.write({});
+    entries.push_back({usage(option), std::string(option.help) + (preset.empty() ? "" : " Default: " + preset + '.')});
+  }
+  entries.push_back({"-h, --help", "Print a summary of the commands and options."});
+  entries.push_back({"--version", "Print the version."});
+  return entries;
+}
+
+std::vector<Entry> report_options() {
+  return {
+      {"--format=FORMAT", "Write text, sarif or junit. Default: text."},
+      {"--source-root=DIR",
+       "Look for the kernels' .cl files under this folder, and give paths from it. Default: the current folder for "
+       "sarif and junit, none for text."},
+      {"--error-exitcode=N", "The exit status if the logs hold an error. Default: 0."},
+      {"--strict", "Count warnings, kernels with no twin, and logs in which nothing was checked, as failures."},
+  };
+}
+
+}  // namespace
+
+std::vector<Section> sections() {
+  return {{"Commands", commands()}, {"Options", options()}, {"Report options", report_options()}};
+}
+
+}  // namespace clsan::cli::manual

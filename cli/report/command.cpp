@@ -1,0 +1,82 @@
+#include "cli/report/command.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+#include <set>
+
+#include "cli/failure.h"
+#include "cli/report/junit.h"
+#include "cli/report/log_file.h"
+#include "cli/report/merger.h"
+#include "cli/report/prose.h"
+#include "cli/report/sarif.h"
+#include "support/text.h"
+
+namespace clsan::cli {
+namespace {
+
+using digest::Digest;
+using Format = ReportLogs::Format;
+
+/// Overlapping globs name a log twice.
+std::vector<std::string> without_repeats(std::vector<std::string> logs) {
+  std::set<std::filesystem::path> seen;
+  std::erase_if(logs, [&](const std::string& log) {
+    std::error_code missing;
+    const auto file = std::filesystem::canonical(log, missing);
+    return !missing && !seen.insert(file).second;
+  });
+  return logs;
+}
+
+void note_gaps(Digest& merged) {
+  if (merged.processes == 0) merged.notes.push_back({"The logs show no process that was checked."});
+  if (merged.unfinished > 0) {
+    merged.notes.push_back({config::counted(merged.unfinished, "process", "es") +
+                            " ended without a summary, as when killed, so some launches and repeats are not counted."});
+  }
+}
+
+std::string to_text_for_output(const Digest& merged) {
+  return digest::to_text(merged, ::isatty(STDOUT_FILENO) == 1 ? report::terminal_colour() : report::Colour::off);
+}
+
+std::string render(Digest& merged, const ReportLogs& request) {
+  // Searching the current folder, which may be a whole home, is worth it only where a file is needed.
+  if (request.format == Format::text && !request.source_root) return to_text_for_output(merged);
+  digest::SourceTree tree(request.source_root.value_or("."));
+  for (digest::Folded& folded : merged.findings) tree.locate(folded.finding);
+  if (request.format == Format::sarif) return digest::to_sarif(merged, tree);
+  if (request.format == Format::junit) return digest::to_junit(merged, tree, request.strict);
+  return to_text_for_output(merged);
+}
+
+bool fails(const Digest& merged, bool strict) {
+  return (strict && digest::shortfall(merged)) ||
+         std::ranges::any_of(merged.findings, [&](const digest::Folded& folded) { return folded.fails(strict); });
+}
+
+}  // namespace
+
+Ending execute(const ReportLogs& request) {
+  std::ios::sync_with_stdio(false);
+  digest::Merger merger;
+  bool damaged = false;
+  for (const std::string& log : without_repeats(request.logs)) {
+    const digest::Skipped skipped = digest::read_log(
+        log, [&](digest::Record record, std::uint64_t line) { merger.add(std::move(record), log, line); });
+    merger.end_log();
+    for (const std::string& message : skipped.messages) std::cerr << "clsan: " << message << '\n';
+    damaged |= skipped.damaged;
+  }
+  Digest merged = std::move(merger).finish();
+  note_gaps(merged);
+
+  if (!(std::cout << render(merged, request) << std::flush)) throw Failure("cannot write to standard output");
+  if (damaged) return {kCannotStart};
+  return {fails(merged, request.strict) ? request.error_exitcode : 0};
+}
+
+}  // namespace clsan::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "cli/report/merged_report.h"
+#include "cli/report/source_tree.h"
+
+namespace clsan::cli::digest {
+
+/// JUnit XML, with a test case for each finding and one for the summary.
+std::string to_junit(const Digest& digest, SourceTree& tree, bool strict);
+
+}  // namespace clsan::cli::digest

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cli/report/record.h"
+
+namespace clsan::cli::digest {
+
+/// A finding as it was first logged, standing for all that are the same.
+struct Folded : LoggedFinding {
+  std::string log;
+  std::uint64_t log_line = 0;
+  std::uint64_t processes = 0;
+  std::uint64_t occurrences = 0;
+
+  [[nodiscard]] bool is_error() const { return finding.severity == report::Severity::error; }
+  [[nodiscard]] bool fails(bool strict) const { return strict || is_error(); }
+};
+
+/// What a set of logs holds.
+struct Digest {
+  std::vector<Folded> findings;  ///< Errors first, and otherwise as first seen.
+  std::vector<report::Note> notes;
+  Counts counts;
+  std::set<std::string> modes;
+  std::uint64_t processes = 0;
+  std::uint64_t unfinished = 0;  ///< Processes that logged a finding and no summary.
+};
+
+}  // namespace clsan::cli::digest

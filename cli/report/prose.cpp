@@ -1,0 +1,80 @@
+#include "cli/report/prose.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/kinds.h"
+#include "support/text.h"
+
+namespace clsan::cli::digest {
+namespace {
+
+std::string processes(std::uint64_t count) { return config::counted(count, "process", "es"); }
+
+std::string coverage(const Digest& digest) {
+  const Counts& counts = digest.counts;
+  const std::string launches = config::counted(counts.launches, "launch", "es");
+  const bool all_fast = digest.modes.size() == 1 && digest.modes.contains("fast");
+  std::string text = all_fast ? launches + " in fast mode"
+                              : fmt::format("{} of {} instrumented", counts.launches_instrumented, launches);
+  if (counts.launches_excluded > 0) text += fmt::format(", {} excluded,", counts.launches_excluded);
+  return text;
+}
+
+std::string summary_line(const Digest& digest) {
+  const std::uint64_t errors = std::ranges::count_if(digest.findings, &Folded::is_error);
+  const Counts& counts = digest.counts;
+  std::string text =
+      config::counted(errors, "error") + ", " + config::counted(digest.findings.size() - errors, "warning");
+  if (counts.suppressed > 0) text += fmt::format(", {} suppressed", counts.suppressed);
+  if (counts.unlisted > 0) text += fmt::format(", {} more not listed", counts.unlisted);
+  return fmt::format("clsan: {}; {} in {}\n", text, coverage(digest), processes(digest.processes));
+}
+
+/// A run's message names these itself, but the log promises only the fields.
+std::optional<std::string> second_work_item(const report::Finding& finding) {
+  if (!finding.other_work_item) return std::nullopt;
+  const std::string item = fmt::format("({})", fmt::join(*finding.other_work_item, ","));
+  const auto names_it = [&](const std::string& text) { return text.find(item) != std::string::npos; };
+  if (names_it(finding.message) || std::ranges::any_of(finding.details, names_it)) return std::nullopt;
+  return "The other access was by work-item " + item + '.';
+}
+
+}  // namespace
+
+std::string headline(const Folded& folded) {
+  return config::printable(report::headline(folded.finding.kind, folded.finding.kernel));
+}
+
+std::string to_text(const Folded& folded, report::Colour colour) {
+  report::Finding finding = folded.finding;
+  if (report::describe(finding.kind).id != folded.kind) {
+    finding.details.push_back("Its kind is " + folded.kind + ", which this version of clsan does not know.");
+  }
+  if (const auto sentence = second_work_item(finding)) finding.details.push_back(*sentence);
+  if (folded.occurrences > 1) {
+    finding.details.push_back(fmt::format("Seen {} times in {}.", folded.occurrences, processes(folded.processes)));
+  }
+  return report::to_text(finding, folded.backtraces, colour);
+}
+
+std::optional<std::string> shortfall(const Digest& digest) {
+  if (digest.processes == 0) return "Nothing was checked.";
+  if (digest.counts.fallbacks == 0) return std::nullopt;
+  return config::counted(digest.counts.fallbacks, "launch", "es") + " got fewer checks than the mode promises.";
+}
+
+std::string closing_text(const Digest& digest, report::Colour colour) {
+  std::string text;
+  for (const report::Note& note : digest.notes) text += report::to_text(note, colour);
+  return text + summary_line(digest);
+}
+
+std::string to_text(const Digest& digest, report::Colour colour) {
+  std::string text;
+  for (const Folded& folded : digest.findings) text += to_text(folded, colour);
+  return text + closing_text(digest, colour);
+}
+
+}  // namespace clsan::cli::digest

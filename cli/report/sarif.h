@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "cli/report/merged_report.h"
+#include "cli/report/source_tree.h"
+
+namespace clsan::cli::digest {
+
+/// SARIF 2.1.0, with a rule for each kind and a result for each finding.
+std::string to_sarif(const Digest& digest, SourceTree& tree);
+
+}  // namespace clsan::cli::digest

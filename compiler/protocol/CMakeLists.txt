@@ -1,0 +1,4 @@
+find_package(nlohmann_json REQUIRED)
+
+clsan_module(compiler_protocol)
+target_link_libraries(clsan_compiler_protocol PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+clsan_module(driver USES clsan_support clsan_opencl_headers)

@@ -1,0 +1,83 @@
+#include "driver/device.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "driver/dispatch.h"
+
+namespace clsan::shadow {
+namespace {
+
+bool has_images_and_driver_before(cl_device_id device, std::pair<int, int> release) {
+  std::istringstream text{query_text(driver().clGetDeviceInfo, device, CL_DRIVER_VERSION)};
+  std::pair<int, int> version;
+  char dot = 0;
+  return text >> version.first >> dot >> version.second && version < release &&
+         query<cl_bool>(driver().clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE;
+}
+
+Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
+  const std::string name = query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  if (name.starts_with("NVIDIA"))
+    return {
+        .has_host_located_buffers = true, .argument_info_needs_option = true, .argument_info_can_break_builds = true};
+  if (name.starts_with("Portable Computing Language")) {
+    return {.link_needs_argument_info_option = true,
+            .argument_info_needs_option = true,
+            .argument_info_without_any_options = true,
+            .extra_options_variables = {"POCL_EXTRA_BUILD_FLAGS"},
+            .build_drops_other_devices = true,
+            .binaries_cost_a_full_compilation = true,
+            .ignores_sub_buffer_offsets = true};
+  }
+  if (name.starts_with("AMD Accelerated Parallel Processing")) {
+    return {.extra_options_variables = {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"},
+            .build_drops_other_devices = true,
+            .library_that_aborts = "libhsa-runtime"};
+  }
+  // Mesa 25.0 is the last release known to be wrong, and 26.2 the first known to be right.
+  if (name == "rusticl") return {.images_start_at_parent = has_images_and_driver_before(device, {26, 2})};
+  return {};
+}
+
+bool has_extension(cl_device_id device, const std::string& name) {
+  const std::string all = ' ' + query_text(driver().clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS) + ' ';
+  return all.find(' ' + name + ' ') != std::string::npos;
+}
+
+Device::SubGroups sub_groups_of(cl_device_id device) {
+  if (query<cl_uint>(driver().clGetDeviceInfo, device, CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0)
+    return Device::SubGroups::core;
+  const bool extended = has_extension(device, "cl_khr_subgroups") || has_extension(device, "cl_intel_subgroups");
+  return extended ? Device::SubGroups::extension : Device::SubGroups::none;
+}
+
+}  // namespace
+
+Device::Device(cl_device_id device) : handle(device) {
+  const auto info = driver().clGetDeviceInfo;
+  platform = query<cl_platform_id>(info, device, CL_DEVICE_PLATFORM);
+  name = query_text(info, device, CL_DEVICE_NAME);
+  compiler_identity = name + '\n' + query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME) + '\n' +
+                      query_text(info, device, CL_DEVICE_VERSION) + '\n' + query_text(info, device, CL_DRIVER_VERSION);
+  is_cpu = (query<cl_device_type>(info, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  has_64_bit_atomics =
+      query_text(info, device, CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
+  runs_native_kernels =
+      (query<cl_bitfield>(info, device, CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL) != 0;
+  shares_all_memory =
+      (query<cl_bitfield>(info, device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
+  base_alignment = std::max(query<cl_uint>(info, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U);
+  max_allocation = query<cl_ulong>(info, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  local_memory = query<cl_ulong>(info, device, CL_DEVICE_LOCAL_MEM_SIZE);
+  max_group_size = query<size_t>(info, device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  const auto item_sizes = query_list<size_t>(info, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  std::copy_n(item_sizes.begin(), std::min(item_sizes.size(), max_item_sizes.size()), max_item_sizes.begin());
+  sub_groups = sub_groups_of(device);
+  if (has_extension(device, "cl_intel_required_subgroup_size")) {
+    requirable_sub_group_sizes = query_list<size_t>(info, device, CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  }
+  quirks = quirks_of(platform, device);
+}
+
+}  // namespace clsan::shadow

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include "launch/queue_tracker.h"
+#include "shadow/context.h"
+
+/// Turns what the watches have seen into findings.
+namespace clsan::interceptors {
+
+/// Leaves out damage that an excluded kernel may have done.
+void report_harvest(launch::Harvest harvest);
+
+/// Reports what finished scans have found, leaving out the queues in which another thread is enqueuing. For a
+/// call that concerns one context, it also leaves out what it would have to ask another context's device for.
+void collect_results(const shadow::Context* own = nullptr) noexcept;
+
+/// To be called when a wait in `context` has returned `status`, and when a query has given it as a command's state.
+void after_wait(shadow::Context& context, cl_int status) noexcept;
+
+/// To be called when an enqueue has failed, which it may have because the device died earlier.
+void after_refusal(shadow::Context& context, cl_int status) noexcept;
+
+/// Scans what is left and waits a short while for the results. Of launches that outlast the wait, it reports what
+/// they have recorded so far.
+void settle() noexcept;
+
+/// Counts the launches whose results never came as unchecked. It is for the very end, and does not call the driver.
+void give_up_on_results() noexcept;
+
+}  // namespace clsan::interceptors

@@ -1,0 +1,93 @@
+#include "launch/device_fault.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "shadow/describe.h"
+
+namespace clsan::checks {
+namespace {
+
+constexpr size_t kMostDescribed = 8;
+constexpr std::int64_t kTwoToThe32 = std::int64_t{1} << 32;
+constexpr std::int64_t kSmallIndex = 1 << 20;
+
+bool checked_every_access(const launch::Launch& launch) {
+  return launch.twin && !launch.performs_bad_accesses &&
+         std::ranges::any_of(launch.twin->kernels, [&](const compiler::TwinKernel& kernel) {
+           return kernel.name == launch.signature->name && kernel.knows_all_origins;
+         });
+}
+
+std::optional<std::string> null_buffer_hint(const launch::Launch& launch) {
+  for (std::uint32_t index = 0; index < launch.arguments->list.size(); ++index) {
+    if (launch.arguments->list[index].is != shadow::Argument::Is::null) continue;
+    return fmt::format("{} is null. If the kernel uses it, that is the fault: check that the buffer was created.",
+                       argument_label(*launch.signature, index));
+  }
+  return std::nullopt;
+}
+
+/// Recognises an index that was a small negative number before it became a 32-bit unsigned one.
+std::optional<std::string> wrap_hint(const launch::Launch& launch, std::uintptr_t address) {
+  std::optional<std::string> hint;
+  std::int64_t nearest = kSmallIndex;
+  for (std::uint32_t index = 0; index < launch.arguments->list.size(); ++index) {
+    const shadow::Memory* memory = launch.arguments->list[index].memory();
+    const auto element = static_cast<std::int64_t>(launch.signature->parameters[index].size);
+    if (!memory || memory->address == 0 || element == 0) continue;
+    const std::int64_t at = static_cast<std::int64_t>(address - memory->address) / element;
+    if (at >= kTwoToThe32 || kTwoToThe32 - at >= nearest) continue;
+    nearest = kTwoToThe32 - at;
+    hint = fmt::format("that address is element {} of {}, which is -{} as a uint. An unsigned index went below zero.",
+                       at, argument_label(*launch.signature, index), nearest);
+  }
+  return hint;
+}
+
+std::string hint_for(const Fault& fault, const launch::Launch& launch) {
+  if (checked_every_access(launch)) {
+    return "every access was checked, so look for a barrier that only some work-items reach, or for private arrays "
+           "too large for the device.";
+  }
+  const auto wrap = fault.address ? wrap_hint(launch, *fault.address) : std::nullopt;
+  const auto null = fault.address.value_or(0) < kTwoToThe32 ? null_buffer_hint(launch) : std::nullopt;
+  return wrap.value_or(null.value_or(
+      "this is usually an access far outside a buffer. Compare each index with the sizes above, and look for an "
+      "unsigned one that goes below zero."));
+}
+
+}  // namespace
+
+report::Finding device_fault(const Fault& fault, const std::vector<launch::Run>& suspects) {
+  const launch::Run& first = suspects.front();
+  const std::string& name = first.last->signature->name;
+  const std::string symptom =
+      fault.address ? fmt::format("{} at address {:#x}", fault.symptom, *fault.address) : fault.symptom;
+  report::Finding finding{.kind = report::Kind::device_fault, .hint = hint_for(fault, *first.last)};
+  if (std::ranges::all_of(suspects, [&](const launch::Run& run) { return run.last->signature->name == name; })) {
+    finding.kernel = name;
+  }
+
+  if (suspects.size() == 1) {
+    finding.message = fmt::format("The device died while kernel {} ran in {}: {}.", name, launches_of(first), symptom);
+    finding.details = describe(first);
+    if (first.is_one_launch()) finding.launch = first.first->number;
+    finding.stacks.push_back({"kernel enqueued at", first.last->enqueued_at});
+  } else {
+    finding.message =
+        fmt::format("The device died while any of {} launches could have been running: {}.", suspects.size(), symptom);
+    for (size_t i = 0; i < suspects.size(); ++i) {
+      const launch::Run& run = suspects[i];
+      finding.details.push_back(fmt::format("Kernel {} in {}.", run.last->signature->name, launches_of(run)));
+      if (i >= kMostDescribed) continue;
+      for (const std::string& line : describe(run)) finding.details.push_back("  " + line);
+      finding.stacks.push_back({fmt::format("launch {} enqueued at", run.last->number), run.last->enqueued_at});
+    }
+  }
+  finding.stacks.push_back({"noticed at", fault.noticed_at});
+  return finding;
+}
+
+}  // namespace clsan::checks

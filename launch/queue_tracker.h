@@ -1,0 +1,185 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "checks/redzones/scanner.h"
+#include "checks/redzones/targets.h"
+#include "checks/twins/log.h"
+#include "launch/arena.h"
+#include "launch/twin_kernel.h"
+#include "shadow/launch.h"
+
+namespace clsan::launch {
+
+/// Each launch of a kernel gets a stack and a scan of its own until the kernel has had this many.
+inline constexpr std::uint64_t kLaunchesWatchedSingly = 256;
+
+/// What finished scans found.
+struct Harvest {
+  std::uint64_t number = 0;
+  std::vector<Damage> damage;
+  std::vector<BadAccess> bad_accesses;
+};
+
+/// Launches whose results clsan has yet to see. Proven and excluded ones have none.
+struct Outstanding {
+  Outstanding& operator+=(const Outstanding& more) {
+    launches += more.launches;
+    twins += more.twins;
+    return *this;
+  }
+
+  std::uint64_t launches = 0;
+  std::uint64_t twins = 0;  ///< Those among them that ran a twin.
+};
+
+/// Follows one queue: which launches may have damaged which red zones, and how far the device has got.
+///
+/// It enqueues checkpoints between the program's commands. A checkpoint marks progress and may scan; one comes when
+/// the kernel changes, when memory gets another writer, and before the host waits. It never blocks.
+class Watch : public shadow::Attachment {
+ public:
+  explicit Watch(const shadow::Queue& queue);
+
+  struct Launched {
+    cl_int status;
+    std::uint64_t position;
+  };
+  struct Order {
+    /// Whether it can neither damage red zones nor kill the device.
+    [[nodiscard]] bool is_safe() const { return is_proven || (twin && twin->is_safe()); }
+
+    const std::shared_ptr<const shadow::Signature>& signature;
+    const std::shared_ptr<shadow::Arguments>& arguments;
+    const Geometry& geometry;
+    TwinKernel* twin = nullptr;
+    bool is_proven = false;
+    bool excluded = false;  ///< It is followed only so that no other kernel is blamed for what it does.
+  };
+  /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
+  Launched launch(const Order& order, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue);
+
+  /// Brackets any other command. The result is its position, or 0 if another thread's command makes that unknown.
+  std::uint64_t begin_command();
+  std::uint64_t end_command(std::uint64_t begun, bool has_event);
+
+  /// Scans all that launches so far may have damaged.
+  void scan();
+  /// The same before clFinish. If that alone would tell enough, nothing is enqueued, and the caller sets the result
+  /// when it has succeeded.
+  std::shared_ptr<std::atomic<bool>> scan_before_finish();
+  void scan_if_written(const shadow::Allocation& allocation);
+  /// Scans memory that only the host can have damaged, after the optional event.
+  void scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after);
+
+  /// An event for the scan of what the command at `position` and those before it wrote, if there is such a scan that
+  /// waits for nothing more than that command does.
+  shadow::Owned<cl_event> follow_up(std::uint64_t position);
+  /// Tells that a barrier orders everything so far before everything to come.
+  void seal();
+
+  /// The position of the last command so far.
+  std::uint64_t position();
+  /// Whether results are still to come from a checkpoint at these positions.
+  bool awaits(std::uint64_t first, std::uint64_t last);
+
+  /// Scans what is left and sees to it that the device gets there.
+  void scan_and_flush();
+  /// Tells that the queue is gone.
+  void close() { closed_ = true; }
+
+  /// Does now whatever a launch would have to build or wait for.
+  void prepare_for_callbacks();
+
+  /// What a collection may wait for. Results that would take more are left for later.
+  enum class Wait : std::uint8_t {
+    for_nothing,
+    for_driver,  ///< To read the log of faults, which it may put off until a running launch has ended.
+    for_all,     ///< Also for another thread, which has the watch for as long as the driver takes over an enqueue.
+  };
+  /// Takes the results of the scans that have finished.
+  void collect(Harvest& harvest, Wait wait);
+  [[nodiscard]] bool is_idle() const { return !busy_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_closed() const { return closed_; }
+  /// Whether so many results wait that it is time to collect without a wait.
+  [[nodiscard]] bool is_due() const { return due_.load(std::memory_order_relaxed); }
+
+  // These three give up and return nothing if another thread keeps the watch locked, as one may after a crash.
+
+  /// The launches that may be running.
+  std::vector<Run> suspects();
+  /// What the launches that collect() has not dealt with have hit so far, as far as it can be seen.
+  Harvest peek(bool may_ask_driver);
+  Outstanding outstanding();
+
+  [[nodiscard]] Arena& arena() { return arena_; }
+  [[nodiscard]] shadow::Context& context() const { return *context_; }
+  [[nodiscard]] bool uses(const shadow::Workshop* workshop) const { return workshop == workshop_.get(); }
+  [[nodiscard]] const shadow::Device& device() const { return device_; }
+
+ private:
+  struct Written {
+    std::shared_ptr<shadow::Allocation> allocation;
+    std::shared_ptr<Writer> writer;
+    bool excluded = false;
+  };
+  struct Checkpoint {
+    std::vector<Run> runs;  ///< The launches since the checkpoint before.
+    std::vector<Written> written;
+    std::unique_ptr<Scan> scan;
+    std::vector<std::shared_ptr<const Launch>> twins;
+    Outstanding outstanding;
+    std::uint64_t position = 0;
+    shadow::Owned<cl_event> event;  ///< Only if it comes straight after the command at `position`.
+  };
+
+  [[nodiscard]] bool repeats_last(const Order& order) const;
+  Written* find_written(const shadow::Allocation& allocation);
+  std::shared_ptr<Launch> prepare(const Order& order, const std::vector<Target>& targets, bool singly);
+  void record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets);
+  std::shared_ptr<Writer> open_writer(const std::shared_ptr<Launch>& launch, Target target);
+  void checkpoint(std::vector<Written> written, cl_event after = nullptr);
+  void close_runs(Checkpoint& at);
+  void flush();
+  static void add_damage(const Written& written, const shadow::Hits& hits, Harvest& harvest);
+  static void add_damage(const Checkpoint& done, Harvest& harvest);
+
+  cl_command_queue queue_;
+  std::shared_ptr<shadow::Context> context_;
+  const bool out_of_order_;
+  std::shared_ptr<shadow::Workshop> workshop_;
+  shadow::Device device_;
+  std::unique_ptr<Scanner> scanner_;
+  std::optional<FaultLog> log_;  ///< Once it is there, it may be used without the lock.
+  Arena arena_;
+
+  // Recursive because some drivers run the program's callbacks inside an enqueue.
+  std::recursive_timed_mutex mutex_;
+  std::shared_ptr<Launch> repeatable_;                 ///< The last launch, if no checkpoint came after it.
+  std::vector<Run> runs_;                              ///< Since the last checkpoint.
+  bool runs_are_safe_ = true;                          ///< None of them can kill the device.
+  std::vector<std::shared_ptr<const Launch>> twins_;   ///< Since the last checkpoint.
+  Outstanding outstanding_;                            ///< Since the last checkpoint.
+  std::vector<std::shared_ptr<const Launch>> unread_;  ///< Finished twins whose faults are still in the log.
+  bool last_is_proven_ = false;
+  bool last_is_excluded_ = false;
+  bool device_is_dead_ = false;
+  std::vector<Written> written_;
+  std::deque<Checkpoint> pending_;
+  size_t unretired_ = 0;  ///< Checkpoints and twins' launches since the last collection.
+  size_t due_at_ = 0;
+  std::uint64_t position_ = 0;
+  int commands_being_enqueued_ = 0;
+  bool last_has_event_ = false;
+  bool flushed_ = true;  ///< Since the last checkpoint.
+  std::atomic<bool> busy_{false};
+  std::atomic<bool> due_{false};
+  std::atomic<bool> closed_{false};
+  std::atomic<bool> is_prepared_{false};
+};
+
+}  // namespace clsan::launch

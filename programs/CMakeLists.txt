@@ -1,0 +1,1 @@
+clsan_module(programs USES clsan_shadow)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "compiler/client/analysis.h"
+#include "shadow/program.h"
+
+/// Starts the analyses of what the driver is about to build, for the given devices or else for all. Where the source is
+/// unknown, there is a note.
+namespace clsan::shadow {
+
+/// Of the headers given to clCompileProgram, by include name.
+using Headers = std::map<std::string, std::shared_ptr<Program>>;
+
+Analyses analyse_build(const Program& program, std::span<const cl_device_id> devices, const char* options,
+                       const Headers& headers);
+
+/// Waits for the analyses, and replaces those that took the driver's macros for other than they are.
+Analyses settle_macros(const Program& program, const Analyses& analyses);
+
+Analyses analyse_link(const Context& context, std::span<const cl_device_id> devices, const char* options,
+                      std::span<const std::shared_ptr<Program>> inputs);
+
+}  // namespace clsan::shadow

@@ -1,0 +1,194 @@
+// CPython's API for frames needs the GIL, and may collect garbage and so call OpenCL. Either could deadlock under
+// clsan's locks. A thread's own frames stand still while it is in C, so they are read directly, as profilers do.
+
+#include "report/symbols/python.h"
+
+#include <dlfcn.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <locale>
+#include <optional>
+#include <string_view>
+
+#include "report/symbols/module.h"
+
+namespace clsan::report {
+namespace {
+
+using Address = std::uintptr_t;
+
+constexpr std::size_t kMostWalked = 32;
+constexpr std::size_t kMostKept = 8;
+constexpr std::size_t kTypeOfObject = 8;
+constexpr Address kTagBits = 3;
+
+/// Offsets of fields in the 64-bit builds that have a GIL. They are fixed for a minor version.
+struct Layout {
+  std::string_view version;
+  std::optional<std::size_t> cframe;  ///< In the thread state. Where there is one, it holds `current_frame`.
+  std::size_t current_frame;
+  std::size_t previous, code, instruction;  ///< In a frame.
+  std::size_t file, name, instructions;     ///< In a code object. Without `instructions`, frames are objects.
+};
+
+constexpr auto kLayouts = std::to_array<Layout>({
+    {"3.9.", {}, 24, 24, 32, 0, 104, 112, 0},
+    {"3.10.", {}, 24, 24, 32, 0, 104, 112, 0},
+    {"3.11.", 56, 8, 48, 32, 56, 112, 120, 184},
+    {"3.12.", 56, 0, 8, 0, 56, 112, 120, 192},
+    {"3.13.", {}, 72, 8, 0, 56, 112, 120, 200},
+    {"3.14.", {}, 72, 8, 0, 56, 112, 120, 208},
+    {"3.15.", {}, 72, 8, 0, 56, 112, 120, 208},
+});
+
+/// None of these functions needs the GIL.
+struct Interpreter {
+  int (*is_initialized)();
+  int (*holds_gil)();
+  Address (*thread_state)();
+  int (*line_of_frame)(Address frame);
+  int (*line_in_code)(Address code, int offset);
+  ssize_t (*text_length)(Address text);
+  char32_t* (*copy_text)(Address text, char32_t* to, ssize_t room, int copy_null);
+  Address code_type;
+  Layout layout;
+  AddressRange module;
+};
+
+Address word_at(Address address) { return *reinterpret_cast<const Address*>(address); }
+
+template <typename Symbol>
+bool find(Symbol& symbol, const char* name) {
+  void* found = dlsym(RTLD_DEFAULT, name);
+  // The program must not take this failure for its own.
+  if (!found) dlerror();
+  symbol = reinterpret_cast<Symbol>(found);
+  return found != nullptr;
+}
+
+std::optional<Interpreter> find_interpreter() {
+  Interpreter python{};
+  const char* (*get_version)() = nullptr;
+  if (sizeof(Address) != 8 || !find(get_version, "Py_GetVersion") || !find(python.is_initialized, "Py_IsInitialized") ||
+      !find(python.holds_gil, "PyGILState_Check") || !find(python.thread_state, "PyGILState_GetThisThreadState") ||
+      !find(python.line_of_frame, "PyFrame_GetLineNumber") || !find(python.line_in_code, "PyCode_Addr2Line") ||
+      !find(python.text_length, "PyUnicode_GetLength") || !find(python.copy_text, "PyUnicode_AsUCS4") ||
+      !find(python.code_type, "PyCode_Type")) {
+    return std::nullopt;
+  }
+  const std::string_view version = get_version();
+  const auto* layout =
+      std::ranges::find_if(kLayouts, [&](const Layout& each) { return version.starts_with(each.version); });
+  if (layout == kLayouts.end()) return std::nullopt;
+  // Free-threaded builds, and those that trace references, give every object a longer header.
+  Address type_type = 0;
+  if (!find(type_type, "PyType_Type") || word_at(python.code_type + kTypeOfObject) != type_type) return std::nullopt;
+  python.layout = *layout;
+  python.module = range_of_module_holding(reinterpret_cast<Address>(get_version));
+  return python;
+}
+
+const std::optional<Interpreter>& interpreter() {
+  static const auto found = find_interpreter();
+  return found;
+}
+
+/// An interpreter that ends frees its daemon threads' frames. With `may_vanish`, that gives zeros and no crash.
+template <std::size_t kCount>
+std::array<Address, kCount> words_at(Address address, bool may_vanish) {
+  std::array<Address, kCount> words{};
+  const iovec to{words.data(), sizeof words};
+  const iovec from{reinterpret_cast<void*>(address), sizeof words};
+  if (!may_vanish) {
+    std::memcpy(to.iov_base, from.iov_base, sizeof words);
+  } else if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != sizeof words) {
+    words = {};
+  }
+  return words;
+}
+
+struct Call {
+  Address frame, code, instruction;
+};
+
+std::vector<Call> calls_of_this_thread(const Interpreter& python) {
+  if (!python.is_initialized()) return {};
+  const Layout& layout = python.layout;
+  thread_local const bool is_main_thread = gettid() == getpid();
+  const bool may_vanish = !is_main_thread && !python.holds_gil();
+  const auto follow = [&](Address from, std::size_t offset) {
+    return from ? words_at<1>(from + offset, may_vanish)[0] : 0;
+  };
+  const Address state = python.thread_state();
+  Address frame = follow(layout.cframe ? follow(state, *layout.cframe) : state, layout.current_frame);
+
+  std::vector<Call> calls;
+  while (frame != 0 && calls.size() < kMostWalked) {
+    const auto fields = words_at<8>(frame, may_vanish);
+    const auto field = [&](std::size_t offset) { return fields.at(offset / sizeof(Address)); };
+    calls.push_back({frame, field(layout.code) & ~kTagBits, field(layout.instruction)});
+    frame = field(layout.previous);
+  }
+  // If it has not begun to end by now, all that was read is true. It never frees the code of a thread that it abandons.
+  if (!python.is_initialized()) calls.clear();
+  return calls;
+}
+
+std::string text_of(const Interpreter& python, Address object) {
+  std::u32string wide(static_cast<std::size_t>(python.text_length(object)), U'\0');
+  python.copy_text(object, wide.data(), std::ssize(wide), 0);
+  std::string text;
+  text.reserve(wide.size());
+  for (const char32_t& character : wide) {
+    // Python keeps a path's undecodable bytes as these surrogates.
+    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
+      text += static_cast<char>(character);
+      continue;
+    }
+    std::array<char8_t, 4> bytes{};
+    char8_t* end = bytes.data();
+    const char32_t* next = nullptr;
+    std::mbstate_t state{};
+    std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
+        .out(state, &character, &character + 1, next, bytes.begin(), bytes.end(), end);
+    text.append(bytes.data(), end);
+  }
+  return text;
+}
+
+int line_of(const Interpreter& python, const Call& call) {
+  if (python.layout.instructions == 0) return python.line_of_frame(call.frame);
+  return python.line_in_code(call.code, static_cast<int>(call.instruction - call.code - python.layout.instructions));
+}
+
+bool is_plumbing(std::string_view file) {
+  const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
+  return has("-packages/pyopencl/") || has("-packages/pytools/") || file.starts_with("<pyopencl") ||
+         file.starts_with("<generated") || file.starts_with("<frozen ") || file == "<shim>";
+}
+
+}  // namespace
+
+std::vector<ScriptFrame> script_frames() {
+  std::vector<ScriptFrame> frames;
+  if (!interpreter()) return frames;
+  const Interpreter& python = *interpreter();
+  for (const Call& call : calls_of_this_thread(python)) {
+    if (call.code == 0 || word_at(call.code + kTypeOfObject) != python.code_type) continue;
+    std::string file = text_of(python, word_at(call.code + python.layout.file));
+    const int line = is_plumbing(file) ? 0 : line_of(python, call);
+    if (line <= 0) continue;
+    frames.push_back(
+        {static_cast<std::uint32_t>(line), text_of(python, word_at(call.code + python.layout.name)), std::move(file)});
+    if (frames.size() == kMostKept) break;
+  }
+  return frames;
+}
+
+bool is_in_interpreter(std::uintptr_t address) { return interpreter() && interpreter()->module.holds(address); }
+
+}  // namespace clsan::report

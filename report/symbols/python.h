@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "report/symbols/frame.h"
+
+/// The calls of a Python script, when the process is CPython 3.9 to 3.15.
+namespace clsan::report {
+
+/// This thread's calls, innermost first, without PyOpenCL's own. It neither takes the GIL nor runs Python code.
+std::vector<ScriptFrame> script_frames();
+
+/// Whether the address is in the executable or library that holds the interpreter.
+bool is_in_interpreter(std::uintptr_t address);
+
+}  // namespace clsan::report

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "compiler/protocol/twin.h"
+#include "shadow/kernel.h"
+
+namespace clsan::launch {
+
+struct Geometry {
+  [[nodiscard]] size_t work_items() const { return global[0] * global[1] * global[2]; }
+  [[nodiscard]] size_t fingerprint() const {
+    size_t mixed = dimensions;
+    for (size_t d = 0; d < global.size(); ++d)
+      mixed = ((mixed * 1000003 + global[d]) * 1000003 + local[d]) * 1000003 + offset[d];
+    return mixed;
+  }
+  bool operator==(const Geometry&) const = default;
+
+  cl_uint dimensions = 1;
+  std::array<size_t, 3> offset{0, 0, 0};
+  std::array<size_t, 3> global{1, 1, 1};
+  std::array<size_t, 3> local{1, 1, 1};
+  bool has_global = true;
+  bool has_local = false;  ///< Otherwise the driver chooses.
+};
+
+/// A launch, and those after it in its queue that are the same in every way.
+struct Launch {
+  std::shared_ptr<const shadow::Signature> signature;
+  std::shared_ptr<const shadow::Arguments> arguments;
+  Geometry geometry;
+  report::Stack enqueued_at;
+  std::uint64_t number = 0;  ///< From 1, in the process.
+  std::atomic<std::uint64_t> last_number{0};
+
+  std::shared_ptr<const compiler::Twin> twin;  ///< What ran in the kernel's place, if anything.
+  std::uint32_t serial = 0;                    ///< Under which the twin records faults.
+  bool performs_bad_accesses = false;
+};
+
+/// Launches of one kernel in one queue that clsan cannot tell apart.
+struct Run {
+  [[nodiscard]] bool is_one_launch() const { return first->number == last->last_number; }
+  void extend(const std::shared_ptr<const Launch>& launch) {
+    if (!first) first = launch;
+    last = launch;
+  }
+
+  std::shared_ptr<const Launch> first;
+  std::shared_ptr<const Launch> last;
+};
+
+/// A writer as other queues know it.
+struct Rival {
+  std::shared_ptr<const Launch> launch;
+  std::atomic<std::uint64_t> cleared_in{UINT64_MAX};  ///< The harvest in which its own scan came back clean.
+};
+
+/// Who may have written near some memory since its red zones were last scanned.
+struct Writer : shadow::Attachment {
+  Run run;  ///< Empty when it is the host.
+  report::Stack host_stack;
+  std::shared_ptr<const shadow::Memory> memory;
+  std::vector<std::uint32_t> arguments;  ///< Those that lead to the memory, the likeliest first.
+  /// Writers that nothing orders against this one. Guarded by the allocation's mutex.
+  std::vector<std::shared_ptr<const Rival>> rivals;
+  std::shared_ptr<Rival> as_rival;
+  const void* queue = nullptr;
+  std::atomic<bool> sealed{false};  ///< What the program enqueues from now on comes after the scan.
+};
+
+/// What a scan found in one pair of red zones.
+struct Damage {
+  Run run;
+  report::Stack host_stack;
+  std::shared_ptr<const shadow::Memory> memory;
+  std::vector<std::uint32_t> arguments;
+  std::vector<std::shared_ptr<const Launch>> rivals;
+  shadow::Hits hits;
+  size_t zone_width = 0;
+};
+
+}  // namespace clsan::launch

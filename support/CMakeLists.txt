@@ -1,0 +1,1 @@
+clsan_module(support USES clsan_library_headers Threads::Threads)
