@@ -35,17 +35,17 @@ Parts split_at_program(std::span<const std::string> words, const CLI::App& app) 
     const CLI::Option* known = app.get_option_no_throw(flag);
     if (known == nullptr) {
       const auto& option = config::find_option(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())));
-      throw Failure("unknown option " + config::quote(flag) + "; write --" + std::string(option.key));
+      throw Failure("unknown option " + quote(flag) + "; write --" + std::string(option.key));
     }
     if (known->get_items_expected_max() == 0) {
-      if (word == flag + '=') throw Failure("option " + config::quote(flag) + " needs a value after '='");
+      if (word == flag + '=') throw Failure("option " + quote(flag) + " needs a value after '='");
       parts.flags.push_back(word);
     } else if (equals != std::string::npos) {
       parts.flags.insert(parts.flags.end(), {flag, word.substr(equals + 1)});
     } else if (next != words.end() && !next->starts_with("--")) {
       parts.flags.insert(parts.flags.end(), {flag, *next++});
     } else {
-      throw Failure("option " + config::quote(flag) + " needs a value");
+      throw Failure("option " + quote(flag) + " needs a value");
     }
   }
   parts.command.assign(next, words.end());
@@ -80,7 +80,7 @@ std::optional<PrintText> parse(CLI::App& app, std::span<const std::string> words
   } catch (const CLI::CallForVersion& version) {
     return PrintText{std::string(version.what()) + '\n'};
   } catch (const CLI::ParseError& error) {
-    throw Failure(config::printable(error.what()));
+    throw Failure(printable(error.what()));
   }
   return std::nullopt;
 }

@@ -25,10 +25,10 @@ int exec_error(const fs::path& file) {
 Failure cannot_run(const std::string& name, int error) {
   std::string reason = std::strerror(error);
   if (error == ENOENT && exec_error(name) == 0) {
-    reason = name.find('/') == std::string::npos ? "it is not in PATH; write " + config::quote("./" + name)
+    reason = name.find('/') == std::string::npos ? "it is not in PATH; write " + quote("./" + name)
                                                  : "the interpreter that it names is missing";
   }
-  return Failure("cannot run " + config::quote(name) + ": " + reason, error == ENOENT ? kNotFound : kNotExecutable);
+  return Failure("cannot run " + quote(name) + ": " + reason, error == ENOENT ? kNotFound : kNotExecutable);
 }
 
 fs::path find_program(const std::string& name) {

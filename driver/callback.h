@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace clsan::shadow {
+namespace clsan {
 
 /// Whether this thread is in a callback from the driver, where clsan neither waits for the device nor builds. The
 /// thread may be the one that would end the wait, and on Intel's CPU runtime a program built there gives zeros.
@@ -18,4 +18,4 @@ class CallbackScope {
   bool outer_;
 };
 
-}  // namespace clsan::shadow
+}  // namespace clsan

@@ -6,17 +6,17 @@
 
 #include "driver/dispatch.h"
 
-namespace clsan::shadow {
+namespace clsan {
 
-/// An object of clsan's own, which keeps its workshop alive and is left out of the context's reference count.
+/// An object of clsan's own, which keeps its resources alive and is left out of the context's reference count.
 template <typename Handle>
 using Hidden = std::shared_ptr<std::remove_pointer_t<Handle>>;
 using SharedBuffer = Hidden<cl_mem>;
 
 /// What clsan itself owns in one context. It keeps the context alive until clsan's last use of it is over.
-class Workshop : public std::enable_shared_from_this<Workshop> {
+class ContextResources : public std::enable_shared_from_this<ContextResources> {
  public:
-  Workshop(cl_context context, cl_device_id device);
+  ContextResources(cl_context context, cl_device_id device);
 
   [[nodiscard]] cl_context context() const { return context_.get(); }
 
@@ -59,4 +59,4 @@ class Workshop : public std::enable_shared_from_this<Workshop> {
   std::map<const char*, Owned<cl_program>> programs_;
 };
 
-}  // namespace clsan::shadow
+}  // namespace clsan

@@ -5,7 +5,7 @@
 
 #include "driver/dispatch.h"
 
-namespace clsan::shadow {
+namespace clsan {
 namespace {
 
 bool has_images_and_driver_before(cl_device_id device, std::pair<int, int> release) {
@@ -80,4 +80,4 @@ Device::Device(cl_device_id device) : handle(device) {
   quirks = quirks_of(platform, device);
 }
 
-}  // namespace clsan::shadow
+}  // namespace clsan

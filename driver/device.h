@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace clsan::shadow {
+namespace clsan {
 
 /// Where drivers differ in ways that no query tells.
 struct Quirks {
@@ -57,4 +57,4 @@ struct Device {
   Quirks quirks;
 };
 
-}  // namespace clsan::shadow
+}  // namespace clsan

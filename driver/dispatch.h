@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace clsan::shadow {
+namespace clsan {
 
 /// The entry points below clsan: the next layer's, or the driver's.
 inline cl_icd_dispatch& driver() {
@@ -55,4 +55,4 @@ std::string query_text(Function function, Keys... keys) {
   return text.data();
 }
 
-}  // namespace clsan::shadow
+}  // namespace clsan

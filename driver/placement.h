@@ -2,7 +2,7 @@
 
 #include <CL/cl.h>
 
-namespace clsan::launch {
+namespace clsan {
 
 /// Where a command goes: its queue, the events it waits for, and who gets its own event.
 struct Placement {
@@ -12,4 +12,4 @@ struct Placement {
   cl_event* event;
 };
 
-}  // namespace clsan::launch
+}  // namespace clsan

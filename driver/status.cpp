@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace clsan::checks {
+namespace clsan {
 
 std::string status_name(cl_int status) {
 #define CLSAN_NAMED(code) \
@@ -27,4 +27,4 @@ std::string status_name(cl_int status) {
 #undef CLSAN_NAMED
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan

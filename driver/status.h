@@ -4,9 +4,9 @@
 
 #include <string>
 
-namespace clsan::checks {
+namespace clsan {
 
 /// Such as "CL_INVALID_COMMAND_QUEUE (-36)".
 std::string status_name(cl_int status);
 
-}  // namespace clsan::checks
+}  // namespace clsan

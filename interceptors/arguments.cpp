@@ -12,12 +12,12 @@ namespace clsan::interceptors {
 namespace {
 
 using shadow::Argument;
-using shadow::Sort;
-using Takes = shadow::Parameter::Takes;
+using shadow::ObjectType;
+using ParameterKind = shadow::Parameter::Kind;
 
 bool takes_object(const shadow::Parameter& parameter) {
-  return parameter.takes_buffer() || parameter.takes == Takes::image || parameter.takes == Takes::sampler ||
-         parameter.takes == Takes::pipe;
+  return parameter.takes_buffer() || parameter.kind == ParameterKind::image ||
+         parameter.kind == ParameterKind::sampler || parameter.kind == ParameterKind::pipe;
 }
 
 void* handle_in(const void* value) {
@@ -28,21 +28,21 @@ void* handle_in(const void* value) {
 
 /// The memory object or sampler with this handle. A live one comes before a dead one.
 std::shared_ptr<shadow::Object> object_with(const void* handle) {
-  auto memory = shadow::recall(Sort::memory, handle);
+  auto memory = shadow::look_up(ObjectType::memory, handle);
   if (memory && memory->alive()) return memory;
-  auto sampler = shadow::recall(Sort::sampler, handle);
+  auto sampler = shadow::look_up(ObjectType::sampler, handle);
   return sampler && (sampler->alive() || !memory) ? sampler : memory;
 }
 
 Argument argument_from(const shadow::Parameter& parameter, size_t size, const void* value,
                        std::shared_ptr<shadow::Object> object) {
-  const bool is_value = parameter.takes == Takes::value || parameter.takes == Takes::opaque;
-  if (!value) return {.is = parameter.takes_buffer() ? Argument::Is::null : Argument::Is::local, .size = size};
-  if (takes_object(parameter) && !handle_in(value)) return {.is = Argument::Is::null, .size = size};
+  const bool is_value = parameter.kind == ParameterKind::value || parameter.kind == ParameterKind::opaque;
+  if (!value) return {.kind = parameter.takes_buffer() ? Argument::Kind::null : Argument::Kind::local, .size = size};
+  if (takes_object(parameter) && !handle_in(value)) return {.kind = Argument::Kind::null, .size = size};
   std::string bytes{static_cast<const char*>(value), size};
   if (takes_object(parameter) || (object && !is_value))
-    return {Argument::Is::object, size, std::move(bytes), std::move(object)};
-  return {Argument::Is::value, size, std::move(bytes)};
+    return {Argument::Kind::object, size, std::move(bytes), std::move(object)};
+  return {Argument::Kind::value, size, std::move(bytes)};
 }
 
 void bind(shadow::Kernel& kernel, cl_uint index, Argument argument) {
@@ -50,13 +50,14 @@ void bind(shadow::Kernel& kernel, cl_uint index, Argument argument) {
 }
 
 cl_int refuse_released(const shadow::Kernel& kernel, cl_uint index, const shadow::Object& object) {
-  report::submit(checks::released_argument(Call::name(), *kernel.signature, index, object, report::Stack::capture()));
-  return object.sort == Sort::svm ? CL_INVALID_ARG_VALUE : invalid(object.sort);
+  report::submit(
+      api::released_argument(shadow::Call::name(), *kernel.signature, index, object, report::Stack::capture()));
+  return object.type == ObjectType::svm ? CL_INVALID_ARG_VALUE : invalid(object.type);
 }
 
 /// OpenCL 3.1 allows it.
-bool takes_empty_local_arguments(const shadow::Device& device) {
-  return shadow::query<cl_version>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_NUMERIC_VERSION) >=
+bool takes_empty_local_arguments(const Device& device) {
+  return query<cl_version>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_NUMERIC_VERSION) >=
          CL_MAKE_VERSION(3, 1, 0);
 }
 
@@ -65,8 +66,8 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
   const auto kernel = shadow::find(handle);
   if (!kernel) return in_driver();
   const shadow::Signature& signature = *kernel->signature;
-  if (auto refusal = checks::argument_index(signature, index)) {
-    report_here(refusal->finding);
+  if (auto refusal = api::argument_index(signature, index)) {
+    shadow::report_here(refusal->finding);
     return in_driver();
   }
 
@@ -77,15 +78,16 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
     if (takes_object(parameter)) return refuse_released(*kernel, index, *object);
     object.reset();
   }
-  const checks::Offer offer{
+  const api::ArgumentValue passed{
       .size = size,
       .has_value = value != nullptr,
       .is_null_handle = may_be_handle && !handle_in(value),
       .object = object.get(),
-      .may_be_unseen_object = !shadow::tracks_all(parameter.takes == Takes::sampler ? Sort::sampler : Sort::memory),
+      .may_be_unseen_object =
+          !shadow::tracks_all(parameter.kind == ParameterKind::sampler ? ObjectType::sampler : ObjectType::memory),
       .may_be_empty = size == 0 && std::ranges::any_of(kernel->program->context->devices, takes_empty_local_arguments)};
-  const auto refusal = checks::argument_fits(signature, index, offer);
-  if (refusal) report_here(refusal->finding);
+  const auto refusal = api::argument_fits(signature, index, passed);
+  if (refusal) shadow::report_here(refusal->finding);
   // Drivers follow whatever they are given as a handle, and crash.
   if (refusal && takes_object(parameter)) return refusal->status;
 
@@ -93,14 +95,14 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
   if (status == CL_SUCCESS) {
     bind(*kernel, index, argument_from(parameter, size, value, std::move(object)));
   } else if (!refusal) {
-    report_here(checks::argument_refused(signature, index, offer, status));
+    shadow::report_here(api::argument_refused(signature, index, passed, status));
   }
   return status;
 }
 
 Argument svm_argument(const void* pointer, std::shared_ptr<shadow::Memory> memory) {
   const size_t offset = memory ? reinterpret_cast<std::uintptr_t>(pointer) - memory->address : 0;
-  return {pointer ? Argument::Is::pointer : Argument::Is::null,
+  return {pointer ? Argument::Kind::pointer : Argument::Kind::null,
           sizeof pointer,
           {reinterpret_cast<const char*>(&pointer), sizeof pointer},
           std::move(memory),
@@ -111,19 +113,20 @@ cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
   const auto in_driver = [&] { return driver().clSetKernelArgSVMPointer(handle, index, pointer); };
   const auto kernel = shadow::find(handle);
   if (!kernel) return in_driver();
-  if (auto refusal = checks::argument_index(*kernel->signature, index)) {
-    report_here(refusal->finding);
+  if (auto refusal = api::argument_index(*kernel->signature, index)) {
+    shadow::report_here(refusal->finding);
     return in_driver();
   }
 
-  const bool any_will_do = std::ranges::any_of(kernel->program->context->devices, &shadow::Device::shares_all_memory);
-  auto memory = shadow::recall_svm(pointer);
+  const bool any_will_do = std::ranges::any_of(kernel->program->context->devices, &Device::shares_all_memory);
+  auto memory = shadow::look_up_svm(pointer);
   if (memory && !memory->alive()) {
     if (!any_will_do) return refuse_released(*kernel, index, *memory);
     memory.reset();
   }
-  const bool is_shared = !pointer || memory || any_will_do || !shadow::tracks_all(Sort::svm);
-  if (auto refusal = checks::svm_argument_fits(*kernel->signature, index, is_shared)) report_here(refusal->finding);
+  const bool is_shared = !pointer || memory || any_will_do || !shadow::tracks_all(ObjectType::svm);
+  if (auto refusal = api::svm_argument_fits(*kernel->signature, index, is_shared))
+    shadow::report_here(refusal->finding);
   const cl_int status = in_driver();
   if (status == CL_SUCCESS) bind(*kernel, index, svm_argument(pointer, std::move(memory)));
   return status;
@@ -153,7 +156,7 @@ cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t siz
     auto& indirect = kernel->edit_arguments().indirect;
     indirect.clear();
     for (void* pointer : std::span{static_cast<void* const*>(value), value ? size / sizeof(void*) : 0}) {
-      indirect.push_back(svm_argument(pointer, shadow::recall_svm(pointer)));
+      indirect.push_back(svm_argument(pointer, shadow::look_up_svm(pointer)));
     }
   });
   return status;

@@ -18,7 +18,7 @@ using shadow::kHostAccessFlags;
 using shadow::kHostPointerFlags;
 using shadow::kKernelAccessFlags;
 using shadow::Memory;
-using Form = Memory::Form;
+using shadow::MemoryType;
 
 /// On a driver that ignores sub-buffers' offsets, these crash on a sub-buffer or refuse it, and no layer sees the call.
 constexpr std::array<std::string_view, 4> kNeedWholeBuffers{
@@ -49,7 +49,7 @@ void require_paddable(const shadow::Context& context, cl_mem_flags flags, const 
 cl_mem add_view(const std::shared_ptr<Memory>& memory, cl_mem_flags flags, cl_int* status) {
   const shadow::Allocation& allocation = *memory->allocation;
   memory->created_at = report::Stack::capture();
-  shadow::Owned<cl_mem> view{allocation.view(flags & ~kHostPointerFlags, memory->origin, memory->size, status)};
+  Owned<cl_mem> view{allocation.view(flags & ~kHostPointerFlags, memory->origin, memory->size, status)};
   if (!view) return nullptr;
   memory->handle = view.get();
   memory->whole_size = allocation.zones.size;
@@ -61,7 +61,7 @@ cl_mem add_view(const std::shared_ptr<Memory>& memory, cl_mem_flags flags, cl_in
 cl_mem create_padded(const std::shared_ptr<shadow::Context>& context, const cl_mem_properties* properties,
                      cl_mem_flags flags, size_t size, void* host_ptr) {
   require_paddable(*context, flags, properties);
-  auto memory = std::make_shared<Memory>(Form::buffer);
+  auto memory = std::make_shared<Memory>(MemoryType::buffer);
   memory->owner = memory->context = context;
   memory->size = size;
   memory->flags = flags == 0 ? CL_MEM_READ_WRITE : flags;
@@ -76,7 +76,7 @@ bool leaves_svm(cl_mem_flags flags, size_t size, const void* host_ptr) {
   const auto svm = (flags & CL_MEM_USE_HOST_PTR) && size > 0 ? shadow::find_svm(host_ptr) : nullptr;
   if (!svm || !svm->allocation) return false;
   const size_t offset = reinterpret_cast<std::uintptr_t>(host_ptr) - svm->address;
-  return report_here(checks::linear_bounds({Call::name(), "covers", *svm}, offset, size));
+  return shadow::report_here(api::linear_bounds({shadow::Call::name(), "covers", *svm}, offset, size));
 }
 
 template <typename CreatePlain>
@@ -84,13 +84,13 @@ cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_fla
               cl_int* status, CreatePlain create_plain) {
   const auto context = shadow::find(handle);
   if (leaves_svm(flags, size, host_ptr)) return failure<_cl_mem>(CL_INVALID_BUFFER_SIZE, status);
-  if (!context || !is_to_be_padded(flags, size, host_ptr)) return adopted(create_plain());
+  if (!context || !is_to_be_padded(flags, size, host_ptr)) return tracked(create_plain());
   try {
     cl_mem padded = create_padded(context, properties, flags, size, host_ptr);
     if (status) *status = CL_SUCCESS;
     return padded;
   } catch (const std::exception& reason) {
-    cl_mem plain = adopted(create_plain());
+    cl_mem plain = tracked(create_plain());
     if (plain)
       report::attempt([&] { report::note({fmt::format("Some buffers have no red zones: {}.", reason.what())}); });
     return plain;
@@ -101,7 +101,7 @@ cl_mem sampled(cl_mem buffer, size_t size, const void* host_ptr) {
   const auto memory = buffer && host_ptr ? shadow::find(buffer) : nullptr;
   if (!memory || (memory->flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags))) return buffer;
   // The host cannot read SVM that is not mapped, nor an extension's device memory.
-  const bool may_be_on_device = shadow::find_svm(host_ptr) || !shadow::tracks_all(shadow::Sort::svm);
+  const bool may_be_on_device = shadow::find_svm(host_ptr) || !shadow::tracks_all(shadow::ObjectType::svm);
   if (!(memory->flags & CL_MEM_USE_HOST_PTR) || !may_be_on_device) uploaded(memory.get(), 0, host_ptr, size);
   return buffer;
 }
@@ -137,16 +137,17 @@ cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
                          cl_int* status) {
   const auto parent = shadow::find(handle);
   const auto* region = type == CL_BUFFER_CREATE_TYPE_REGION ? static_cast<const cl_buffer_region*>(info) : nullptr;
-  const bool is_buffer = parent && parent->form == Form::buffer;
+  const bool is_buffer = parent && parent->memory_type == MemoryType::buffer;
   if (is_buffer && region && region->size > 0 &&
-      report_here(checks::linear_bounds({Call::name(), "covers", *parent}, region->origin, region->size))) {
+      shadow::report_here(
+          api::linear_bounds({shadow::Call::name(), "covers", *parent}, region->origin, region->size))) {
     return failure<_cl_mem>(CL_INVALID_VALUE, status);
   }
-  if (!is_buffer || !parent->allocation) return adopted(driver().clCreateSubBuffer(handle, flags, type, info, status));
+  if (!is_buffer || !parent->allocation) return tracked(driver().clCreateSubBuffer(handle, flags, type, info, status));
   const auto inherited = inherit(parent->flags, flags);
   if (!region || !inherited) return failure<_cl_mem>(CL_INVALID_VALUE, status);
 
-  auto memory = std::make_shared<Memory>(Form::sub_buffer);
+  auto memory = std::make_shared<Memory>(MemoryType::sub_buffer);
   memory->owner = memory->part_of = parent;
   memory->context = parent->context;
   memory->allocation = parent->allocation;
@@ -164,8 +165,8 @@ cl_int get_memory_info(cl_mem handle, cl_mem_info name, size_t size, void* value
   const auto memory = shadow::find(handle);
   const Answer answer{size, value, size_ret};
   // PoCL knows SVM only by the first address of the block, where the red zone is.
-  if (name == CL_MEM_USES_SVM_POINTER && memory && memory->form == Form::buffer && memory->whole().form == Form::svm &&
-      memory->origin == 0) {
+  if (name == CL_MEM_USES_SVM_POINTER && memory && memory->memory_type == MemoryType::buffer &&
+      memory->whole().memory_type == MemoryType::svm && memory->origin == 0) {
     return answer.with<cl_bool>(CL_TRUE);
   }
   if (memory && memory->allocation) {
@@ -204,12 +205,12 @@ cl_int set_destructor_callback(cl_mem handle, Destructor notify, void* data) {
     void* data;
   };
   const auto memory = shadow::find(handle);
-  if (!notify || !memory || !memory->allocation || memory->form != Form::buffer) {
+  if (!notify || !memory || !memory->allocation || memory->memory_type != MemoryType::buffer) {
     return driver().clSetMemObjectDestructorCallback(handle, notify, data);
   }
   const Destructor relay = [](cl_mem, void* own) {
     const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
-    const shadow::CallbackScope scope;
+    const CallbackScope scope;
     callback->notify(callback->handle, callback->data);
   };
   auto* callback = new Callback{handle, notify, data};

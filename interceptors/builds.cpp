@@ -12,7 +12,7 @@ namespace {
 
 using shadow::Program;
 using Notify = void(CL_CALLBACK*)(cl_program, void*);
-using Reference = shadow::Owned<cl_program>;
+using Reference = Owned<cl_program>;
 using Build = std::function<cl_int(const char* options, Notify notify, void* data)>;
 
 constexpr std::string_view kArgumentInfo = "-cl-kernel-arg-info";
@@ -27,7 +27,7 @@ std::string with_argument_info(const char* options) {
   return std::string{kArgumentInfo} + (options && *options ? std::string{" "} + options : "");
 }
 
-const shadow::Quirks& quirks_of(const Program& program) { return program.context->devices[0].quirks; }
+const Quirks& quirks_of(const Program& program) { return program.context->devices[0].quirks; }
 
 void record_added_option(Program& program, const char* options) {
   program.option_added = !asks_for_argument_info(options);
@@ -36,9 +36,9 @@ void record_added_option(Program& program, const char* options) {
 }
 
 std::string build_log(const Program& program) {
-  for (const shadow::Device& device : program.context->devices) {
-    std::string log = shadow::query_text(driver().clGetProgramBuildInfo, static_cast<cl_program>(program.handle),
-                                         device.handle, CL_PROGRAM_BUILD_LOG);
+  for (const Device& device : program.context->devices) {
+    std::string log = query_text(driver().clGetProgramBuildInfo, static_cast<cl_program>(program.handle), device.handle,
+                                 CL_PROGRAM_BUILD_LOG);
     if (!log.empty()) return log;
   }
   return "";
@@ -50,7 +50,8 @@ std::vector<compiler::Flaw> casts_without_generic_space(compiler::Analysis& anal
   for (compiler::Unit& unit : request.units) unit.options += " -cl-std=CL1.2";
   const auto facts = compiler::Analysis{std::move(request)}.wait().facts;
   auto flaws = facts ? facts->flaws : std::vector<compiler::Flaw>{};
-  std::erase_if(flaws, [](const compiler::Flaw& flaw) { return flaw.is != compiler::Flaw::Is::address_space_cast; });
+  std::erase_if(flaws,
+                [](const compiler::Flaw& flaw) { return flaw.kind != compiler::Flaw::Kind::address_space_cast; });
   return flaws;
 }
 
@@ -65,7 +66,8 @@ void report_on_source(const Program& program, compiler::Analysis& analysis, bool
   const bool refused_a_cast = log.find("' to type '__private ") != std::string::npos;
   const auto flaws = facts->flaws.empty() && refused_a_cast ? casts_without_generic_space(analysis) : facts->flaws;
   // The log covers all the flaws, so only the first report quotes it.
-  for (const compiler::Flaw& flaw : flaws) report_here(checks::source_flaw(flaw, built, std::exchange(log, "")));
+  for (const compiler::Flaw& flaw : flaws)
+    shadow::report_here(programs::source_flaw(flaw, built, std::exchange(log, "")));
 }
 
 void keep(Reference& reference, cl_program handle) {
@@ -90,15 +92,15 @@ cl_int build_with_callback(const std::shared_ptr<Program>& program, const char* 
     Callback& relayed = *static_cast<Callback*>(own);
     if (const auto waiting = relayed.kept.lock()) keep(*waiting, same);
     relayed.notify(same, relayed.data);
-    if (!relayed.called.exchange(true)) let_go(std::shared_ptr{relayed.program});
+    if (!relayed.called.exchange(true)) drop_ref(std::shared_ptr{relayed.program});
   };
   {
     const std::lock_guard lock{program->mutex};
     program->callbacks.push_back(callback);
   }
-  hold(*program);
+  add_ref(*program);
   const cl_int status = build(options, relay, callback.get());
-  if (status != CL_SUCCESS && !callback->called.exchange(true)) let_go(program);
+  if (status != CL_SUCCESS && !callback->called.exchange(true)) drop_ref(program);
   return status;
 }
 
@@ -123,37 +125,37 @@ bool reached_compiler(cl_int status) {
 }
 
 cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, const char* options,
-                      const std::optional<shadow::Headers>& headers, Notify notify, void* data, const Build& build) {
+                      const std::optional<programs::Headers>& headers, Notify notify, void* data, const Build& build) {
   const auto program = shadow::find(handle);
   // While it has kernels the driver refuses, and the old build stays.
   if (!program || program->kernels > 0) return build(options, notify, data);
   const shadow::Analyses before = program->analyses();
   shadow::Analyses analyses;
   report::attempt(
-      [&] { analyses = shadow::analyse_build(*program, devices, options, headers.value_or(shadow::Headers{})); });
-  const auto settle = [&] {
+      [&] { analyses = programs::analyse_build(*program, devices, options, headers.value_or(programs::Headers{})); });
+  const auto resolve = [&] {
     shadow::Analyses all;
     report::attempt([&] {
-      all = analyses = shadow::settle_macros(*program, analyses);
+      all = analyses = programs::resolve_macros(*program, analyses);
       if (!quirks_of(*program).build_drops_other_devices) all.insert(before.begin(), before.end());
     });
     program->set_analyses(analyses.empty() ? analyses : all);
   };
 
-  hold(*program);
+  add_ref(*program);
   // A callback may create kernels before the build returns.
-  if (notify) settle();
+  if (notify) resolve();
   const auto kept = std::make_shared<Reference>();
   const cl_int status = build_with_argument_info(program, !headers, options, notify, data, build, kept);
   if (reached_compiler(status)) {
-    if (!notify) settle();
+    if (!notify) resolve();
     for (const auto& analysis : shadow::distinct(analyses)) {
       if (analysis) report::attempt([&] { report_on_source(*program, *analysis, status == CL_SUCCESS); });
     }
   } else if (notify) {
     program->set_analyses(before);
   }
-  let_go(program);
+  drop_ref(program);
   return status;
 }
 
@@ -169,7 +171,7 @@ cl_int compile_program(cl_program handle, cl_uint device_count, const cl_device_
                        cl_uint header_count, const cl_program* headers, const char** header_names, Notify notify,
                        void* data) {
   if (const cl_int status = refuse_if_any_released(headers, header_count)) return status;
-  shadow::Headers named;
+  programs::Headers named;
   for (cl_uint i = 0; headers && header_names && i < header_count; ++i) {
     if (auto header = header_names[i] ? shadow::find(headers[i]) : nullptr) named.emplace(header_names[i], header);
   }
@@ -184,7 +186,7 @@ cl_int compile_program(cl_program handle, cl_uint device_count, const cl_device_
 struct Link {
   cl_program recorded(cl_program handle) {
     std::call_once(once, [&] {
-      const auto program = shadow::find(adopted(handle));
+      const auto program = shadow::find(tracked(handle));
       if (!program) return;
       program->origin = Program::Origin::link;
       program->set_analyses(analyses);
@@ -217,7 +219,8 @@ cl_program link_program(cl_context handle, cl_uint device_count, const cl_device
   report::attempt([&] {
     std::vector<std::shared_ptr<Program>> parts;
     for (cl_program input : std::span{inputs, inputs ? input_count : 0}) parts.push_back(shadow::find(input));
-    if (context) link->analyses = shadow::analyse_link(*context, {devices, devices ? device_count : 0}, options, parts);
+    if (context)
+      link->analyses = programs::analyse_link(*context, {devices, devices ? device_count : 0}, options, parts);
   });
   return link->recorded(driver().clLinkProgram(
       handle, device_count, devices, link->adds_option ? with_argument_info(options).c_str() : options, input_count,
@@ -228,7 +231,7 @@ cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_build_i
                       size_t* size_ret) {
   const auto program = name == CL_PROGRAM_BUILD_OPTIONS ? shadow::find(handle) : nullptr;
   if (program && program->option_added) {
-    std::string options = shadow::query_text(driver().clGetProgramBuildInfo, handle, device, name);
+    std::string options = query_text(driver().clGetProgramBuildInfo, handle, device, name);
     if (const size_t at = options.find(kArgumentInfo); at != std::string::npos) {
       options.erase(at, kArgumentInfo.size() + 1);
       return Answer{size, value, size_ret}.with_bytes(options.c_str(), options.size() + 1);

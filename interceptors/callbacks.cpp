@@ -13,14 +13,14 @@ namespace clsan::interceptors {
 namespace {
 
 void prepare(const shadow::Context& context, std::span<const std::shared_ptr<shadow::Object>> programs) {
-  for (const auto& watch : launch::all_watches()) {
-    if (&watch->context() != &context || watch->is_closed()) continue;
-    watch->prepare_for_callbacks();
-    if (report::options().mode == config::Mode::fast) continue;
+  for (const auto& tracker : launch::all_trackers()) {
+    if (&tracker->context() != &context || tracker->is_closed()) continue;
+    tracker->prepare_for_callbacks();
+    if (config::current().mode == config::Mode::fast) continue;
     for (const auto& object : programs) {
       auto& program = static_cast<shadow::Program&>(*object);
       if (program.context.get() == &context && program.kernels > 0)
-        launch::ProgramTwins::of(program)->prepare_for_callbacks(watch->device());
+        launch::ProgramTwins::of(program)->prepare_for_callbacks(tracker->device());
     }
   }
 }
@@ -28,12 +28,12 @@ void prepare(const shadow::Context& context, std::span<const std::shared_ptr<sha
 }  // namespace
 
 void prepare_for_callbacks(const shadow::Context& context) noexcept {
-  if (!shadow::in_callback) report::attempt([&] { prepare(context, shadow::live_objects(shadow::Sort::program)); });
+  if (!in_callback) report::attempt([&] { prepare(context, shadow::live_objects(shadow::ObjectType::program)); });
 }
 
 void prepare_for_callbacks(const shadow::Kernel& kernel) noexcept {
   const shadow::Context& context = *kernel.program->context;
-  if (shadow::in_callback || context.pending_callbacks == 0) return;
+  if (in_callback || context.pending_callbacks == 0) return;
   report::attempt([&] { prepare(context, std::array<std::shared_ptr<shadow::Object>, 1>{kernel.program}); });
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 cl_int get_context_info(cl_context handle, cl_context_info name, size_t size, void* value, size_t* size_ret) {
   const auto context = name == CL_CONTEXT_REFERENCE_COUNT && value ? shadow::find(handle) : nullptr;
-  const cl_uint ours = context ? context->workshop->references() : 0;
+  const cl_uint ours = context ? context->resources->references() : 0;
   const cl_int status = driver().clGetContextInfo(handle, name, size, value, size_ret);
   if (context && status == CL_SUCCESS) {
     auto& count = *static_cast<cl_uint*>(value);
@@ -23,18 +23,18 @@ cl_int get_context_info(cl_context handle, cl_context_info name, size_t size, vo
 cl_int finish(cl_command_queue handle) {
   const auto queue = shadow::find(handle);
   std::shared_ptr<std::atomic<bool>> finished;
-  if (queue) report::attempt([&] { finished = launch::watch_of(*queue).scan_before_finish(); });
+  if (queue) report::attempt([&] { finished = launch::tracker_of(*queue).scan_before_finish(); });
   const cl_int status = driver().clFinish(handle);
   if (finished) *finished = status == CL_SUCCESS;
   if (queue) host_sees_end_of(*queue);
-  if (queue) after_wait(*queue->context, status);
+  if (queue) launch::after_wait(*queue->context, status);
   return status;
 }
 
 cl_int flush(cl_command_queue handle) {
   const cl_int status = driver().clFlush(handle);
   if (status == CL_SUCCESS) return status;
-  if (const auto queue = shadow::find(handle)) after_refusal(*queue->context, status);
+  if (const auto queue = shadow::find(handle)) launch::after_refusal(*queue->context, status);
   return status;
 }
 

@@ -22,7 +22,7 @@ using shadow::Memory;
 struct Dependencies::Pending {
   struct Target {
     std::shared_ptr<Memory> whole;
-    checks::Use use;
+    dependencies::Use use;
   };
 
   /// Gives the command its place in the order, unless it has one. False if the order is no longer followed.
@@ -36,8 +36,8 @@ struct Dependencies::Pending {
 
   const shadow::Queue& queue;
   std::span<const cl_event> waits;
-  checks::Fence fence;
-  std::shared_ptr<checks::Enqueued> command;
+  dependencies::Fence fence;
+  std::shared_ptr<dependencies::Enqueued> command;
   std::vector<Target> targets;
   const void* mapped_to = nullptr;
   bool is_unmap = false;
@@ -46,7 +46,7 @@ struct Dependencies::Pending {
 
 namespace {
 
-using Form = Memory::Form;
+using shadow::MemoryType;
 using Pending = Dependencies::Pending;
 
 /// Null unless this thread is in an enqueue whose order is followed.
@@ -54,8 +54,8 @@ constinit thread_local Pending* current = nullptr;
 
 /// Guarded by the mutex of its memory.
 struct MemoryState : shadow::Attachment {
-  checks::History history;
-  checks::OpenMaps maps;
+  dependencies::History history;
+  dependencies::OpenMaps maps;
   std::uint64_t stacks_wanted = 0;
 };
 
@@ -68,51 +68,50 @@ MemoryState& state_of(Memory& whole) {
 std::shared_ptr<Memory> judged_whole(const std::shared_ptr<Memory>& memory) {
   if (!current || !memory || !memory->alive() || memory->context != current->queue.context) return nullptr;
   auto whole = shadow::whole_of(memory);
-  const bool has_atomics = whole->form == Form::svm && (whole->flags & CL_MEM_SVM_ATOMICS);
-  return whole->form == Form::pipe || has_atomics ? nullptr : std::move(whole);
+  const bool has_atomics = whole->memory_type == MemoryType::svm && (whole->flags & CL_MEM_SVM_ATOMICS);
+  return whole->memory_type == MemoryType::pipe || has_atomics ? nullptr : std::move(whole);
 }
 
-void add_transfer(Does does, const std::shared_ptr<Memory>& memory, const checks::Rectangle& rectangle) {
+void add_transfer(Does does, const std::shared_ptr<Memory>& memory, const shadow::Rectangle& rectangle) {
   if (!memory || std::ranges::count(rectangle.region, size_t{0}) > 0) return;
-  checks::Use use = checks::transfer_use(*memory, rectangle, does == Does::write);
+  dependencies::Use use = dependencies::transfer_use(*memory, rectangle, does == Does::write);
   Mirror::before_use(*memory, use.extent);
   if (auto whole = judged_whole(memory)) {
     report::attempt([&] { current->targets.push_back({std::move(whole), std::move(use)}); });
   }
 }
 
-checks::Rectangle linear(size_t offset, size_t size) { return {{offset, 0, 0}, {size, 1, 1}, 0, 0}; }
+shadow::Rectangle linear(size_t offset, size_t size) { return {{offset, 0, 0}, {size, 1, 1}, 0, 0}; }
 
 /// Levels share their coordinates, and kernels choose among them.
 bool has_mip_levels(const Memory& memory) {
-  return memory.form == Form::image &&
-         shadow::query<cl_uint>(shadow::driver().clGetImageInfo, static_cast<cl_mem>(memory.handle),
-                                CL_IMAGE_NUM_MIP_LEVELS) > 1;
+  return memory.memory_type == MemoryType::image &&
+         query<cl_uint>(driver().clGetImageInfo, static_cast<cl_mem>(memory.handle), CL_IMAGE_NUM_MIP_LEVELS) > 1;
 }
 
 void add_argument(const shadow::Kernel& kernel, std::uint32_t index) {
   const shadow::Argument& argument = kernel.arguments->list[index];
   const shadow::Parameter& parameter = kernel.signature->parameters[index];
   // Without its type, the argument may be a number that merely equalled a handle.
-  if (!argument.memory() || parameter.takes == shadow::Parameter::Takes::unknown) return;
+  if (!argument.memory() || parameter.kind == shadow::Parameter::Kind::unknown) return;
   auto whole = judged_whole(std::static_pointer_cast<Memory>(argument.object));
   if (!whole || has_mip_levels(*whole)) return;
-  checks::Use use = checks::argument_use(parameter, argument, index);
+  dependencies::Use use = dependencies::argument_use(parameter, argument, index);
   if (use.reads || use.writes) current->targets.push_back({std::move(whole), std::move(use)});
 }
 
 /// A kernel whose accesses are all known leaves the mirrors of other regions alone, which spares their upkeep.
-void share_mirrors(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
+void share_mirrors(const shadow::Kernel& kernel, const shadow::Geometry& geometry) {
   if (!kernel.signature->lists_all_accesses) return uses_unjudged(kernel);
-  const auto launch = std::make_shared<checks::Enqueued>(
-      checks::Enqueued{.signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry});
+  const auto launch = std::make_shared<dependencies::Enqueued>(
+      dependencies::Enqueued{.signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry});
   for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
     const shadow::Argument& argument = kernel.arguments->list[index];
     if (!argument.memory()) continue;
-    checks::Use use = checks::argument_use(kernel.signature->parameters[index], argument, index);
+    dependencies::Use use = dependencies::argument_use(kernel.signature->parameters[index], argument, index);
     use.command = launch;
-    for (const checks::Touch& touch : checks::footprint_of(use).touches)
-      Mirror::before_use(*argument.memory(), touch.hull.value_or(use.extent));
+    for (const dependencies::AccessedRange& accessed : dependencies::footprint_of(use).ranges)
+      Mirror::before_use(*argument.memory(), accessed.range.value_or(use.extent));
   }
 }
 
@@ -132,7 +131,7 @@ bool is_stack_due(const Pending& pending, bool blocking) {
   });
 }
 
-void submit(std::optional<report::Finding>& finding, const char* label, const checks::Enqueued& command) {
+void submit(std::optional<report::Finding>& finding, const char* label, const dependencies::Enqueued& command) {
   if (!finding) return;
   finding->stacks.insert(finding->stacks.begin(), {label, command.at.empty() ? report::Stack::capture() : command.at});
   report::submit(*finding);
@@ -141,8 +140,8 @@ void submit(std::optional<report::Finding>& finding, const char* label, const ch
 void check_and_keep(Pending& pending, bool blocking) {
   const shadow::Context& context = *pending.queue.context;
   if (is_stack_due(pending, blocking)) pending.command->at = report::Stack::capture();
-  const checks::Clock over = seen_by_host(context);
-  const bool is_judged = !pending.command->stamp.is_gated;
+  const dependencies::VectorClock over = seen_by_host(context);
+  const bool is_judged = !pending.command->stamp.awaits_user_event;
   for (auto& [whole, use] : pending.targets) {
     use.command = pending.command;
     use.is_map = pending.mapped_to != nullptr;
@@ -152,7 +151,7 @@ void check_and_keep(Pending& pending, bool blocking) {
     auto while_mapped = is_judged && !pending.is_unmap ? state.maps.check(*whole, use) : std::nullopt;
     if (use.is_map && !whole->is_fine_grained()) state.maps.open(pending.mapped_to, use);
     std::optional<report::Finding> unordered;
-    if (is_judged && report::options().dependencies) {
+    if (is_judged && config::current().dependencies) {
       if (context.may_overlap) {
         unordered = state.history.add(*whole, std::move(use), over);
       } else {
@@ -175,7 +174,7 @@ void uses(Does does, cl_mem buffer, size_t offset, size_t size) {
   add_transfer(does, shadow::find(buffer), linear(offset, size));
 }
 
-void uses(Does does, cl_mem buffer, const std::optional<checks::Rectangle>& rectangle) {
+void uses(Does does, cl_mem buffer, const std::optional<shadow::Rectangle>& rectangle) {
   if (rectangle) add_transfer(does, shadow::find(buffer), *rectangle);
 }
 
@@ -186,7 +185,7 @@ void uses_image(Does does, cl_mem image, const size_t* origin, const size_t* reg
 }
 
 void uses_svm(Does does, const void* pointer, size_t size) {
-  const auto memory = current ? shadow::recall_svm(pointer) : nullptr;
+  const auto memory = current ? shadow::look_up_svm(pointer) : nullptr;
   const size_t offset = memory ? reinterpret_cast<std::uintptr_t>(pointer) - memory->address : 0;
   if (memory && offset < memory->size) add_transfer(does, memory, linear(offset, size));
 }
@@ -202,11 +201,11 @@ void uses_unjudged(const shadow::Kernel& kernel) {
   for (const shadow::Argument& argument : kernel.arguments->list) uses_unjudged(argument.memory());
 }
 
-void uses_arguments(const shadow::Kernel& kernel, const launch::Geometry& geometry) {
+void uses_arguments(const shadow::Kernel& kernel, const shadow::Geometry& geometry) {
   if (Mirror::any_is_open()) report::attempt([&] { share_mirrors(kernel, geometry); });
   if (!current || !geometry.has_global || geometry.work_items() == 0) return;
   if ((!current->command && is_repeat(current->queue, *kernel.arguments, geometry)) || !current->place()) return;
-  checks::Enqueued& command = *current->command;
+  dependencies::Enqueued& command = *current->command;
   command.signature = kernel.signature;
   command.arguments = kernel.arguments;
   command.geometry = geometry;
@@ -236,7 +235,7 @@ void calls_program() {
   if (current && current->place()) host_sees(*current->queue.context, current->command->stamp, CL_COMPLETE);
 }
 
-Dependencies::Dependencies(const shadow::Queue* queue, std::span<const cl_event> waits, checks::Fence fence)
+Dependencies::Dependencies(const shadow::Queue* queue, std::span<const cl_event> waits, dependencies::Fence fence)
     : outer_(current) {
   if (queue && is_followed(*queue->context)) {
     if (!report::attempt([&] { pending_ = std::make_unique<Pending>(Pending{*queue, waits, fence}); })) {

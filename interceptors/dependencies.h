@@ -12,11 +12,11 @@ namespace clsan::interceptors {
 enum class Does : std::uint8_t { read, write };
 
 void uses(Does does, cl_mem buffer, size_t offset, size_t size);
-void uses(Does does, cl_mem buffer, const std::optional<checks::Rectangle>& rectangle);
+void uses(Does does, cl_mem buffer, const std::optional<shadow::Rectangle>& rectangle);
 void uses_image(Does does, cl_mem image, const size_t* origin, const size_t* region);
 /// Host memory is passed over.
 void uses_svm(Does does, const void* pointer, size_t size);
-void uses_arguments(const shadow::Kernel& kernel, const launch::Geometry& geometry);
+void uses_arguments(const shadow::Kernel& kernel, const shadow::Geometry& geometry);
 /// For a launch or a native kernel that is not judged.
 void uses_unjudged(const shadow::Memory* memory);
 void uses_unjudged(const shadow::Kernel& kernel);
@@ -34,7 +34,7 @@ void calls_program();
 class Dependencies {
  public:
   /// `queue` may be null.
-  Dependencies(const shadow::Queue* queue, std::span<const cl_event> waits, checks::Fence fence);
+  Dependencies(const shadow::Queue* queue, std::span<const cl_event> waits, dependencies::Fence fence);
   Dependencies(const Dependencies&) = delete;
   ~Dependencies();
 

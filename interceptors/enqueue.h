@@ -19,7 +19,7 @@ class WaitList {
 
  private:
   std::vector<cl_event> events_;
-  std::vector<shadow::Owned<cl_event>> follow_ups_;
+  std::vector<Owned<cl_event>> follow_ups_;
   bool stale_ = false;
 };
 
@@ -27,7 +27,7 @@ class WaitList {
 class Command {
  public:
   Command(cl_command_queue queue, cl_uint& wait_count, const cl_event*& wait_list, cl_event* event,
-          checks::Fence fence = {});
+          dependencies::Fence fence = {});
   Command(const Command&) = delete;
   ~Command();
 
@@ -44,7 +44,7 @@ class Command {
 
   void begin(bool blocking);
   cl_int end(cl_int status);
-  /// For a launch, which its watch enqueues, in place of begin() and end().
+  /// For a launch, which its tracker enqueues, in place of begin() and end().
   cl_int end_at(std::uint64_t position, cl_int status);
 
  private:

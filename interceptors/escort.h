@@ -10,25 +10,25 @@ namespace clsan::interceptors {
 using Enqueue = std::function<cl_int(cl_kernel kernel, cl_event* event)>;
 
 /// Follows one launch by its event, for the watchdog and halt-on-error. Without those options it does nothing.
-class Escort {
+class LaunchMonitor {
  public:
-  Escort(const Command& command, const Enqueue& enqueue);
-  Escort(const Escort&) = delete;
+  LaunchMonitor(const Command& command, const Enqueue& enqueue);
+  LaunchMonitor(const LaunchMonitor&) = delete;
 
   /// What to enqueue the kernel with.
-  [[nodiscard]] const Enqueue& enqueue() const { return escorted_ ? escorted_ : plain_; }
+  [[nodiscard]] const Enqueue& enqueue() const { return monitored_ ? monitored_ : plain_; }
 
   /// To be called when the driver has accepted the launch, with no lock held. It may wait.
-  void follow(const shadow::Kernel& kernel, const launch::Geometry& geometry) noexcept;
+  void follow(const shadow::Kernel& kernel, const shadow::Geometry& geometry) noexcept;
 
  private:
   cl_int enqueue_with_event(cl_kernel kernel, cl_event* event);
 
   const Command& command_;
   const Enqueue& plain_;
-  Enqueue escorted_;
-  shadow::Owned<cl_event> ready_;
-  shadow::Owned<cl_event> event_;
+  Enqueue monitored_;
+  Owned<cl_event> ready_;
+  Owned<cl_event> event_;
   std::uint64_t position_ = 0;
   std::uint64_t number_ = 0;
 };

@@ -12,7 +12,7 @@ namespace {
 
 shadow::Context* context_of(const shadow::Event* event) {
   if (!event || !event->owner) return nullptr;
-  if (event->owner->sort == shadow::Sort::context) return static_cast<shadow::Context*>(event->owner.get());
+  if (event->owner->type == shadow::ObjectType::context) return static_cast<shadow::Context*>(event->owner.get());
   return static_cast<shadow::Queue&>(*event->owner).context.get();
 }
 
@@ -31,7 +31,7 @@ cl_int wait_for_events(cl_uint count, const cl_event* list) {
   const cl_int status = driver().clWaitForEvents(count, list);
   if (shadow::Context* context = context_of(first.get())) {
     after_wait_for(*context, given);
-    after_wait(*context, status);
+    launch::after_wait(*context, status);
   }
   return status;
 }
@@ -39,14 +39,14 @@ cl_int wait_for_events(cl_uint count, const cl_event* list) {
 /// Polling an event until it is complete is a wait as well.
 void after_poll(cl_event handle, const shadow::Event& event, cl_int state) {
   shadow::Context* context = context_of(&event);
-  if (!context || state > CL_COMPLETE || event.owner->sort != shadow::Sort::queue) return;
+  if (!context || state > CL_COMPLETE || event.owner->type != shadow::ObjectType::queue) return;
   if (state == CL_COMPLETE && !in_callback) {
     cl_uint count = 1;
     const cl_event* list = &handle;
     const WaitList waits{count, list, nullptr};
     if (count > 1) driver().clWaitForEvents(count, list);
   }
-  after_wait(*context, state);
+  launch::after_wait(*context, state);
 }
 
 cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* value, size_t* size_ret) {
@@ -73,10 +73,10 @@ cl_int get_profiling_info(cl_event handle, cl_profiling_info name, size_t size, 
 }
 
 cl_event create_user_event(cl_context handle, cl_int* status) {
-  cl_event event = adopted(driver().clCreateUserEvent(handle, status));
+  cl_event event = tracked(driver().clCreateUserEvent(handle, status));
   const auto context = event ? shadow::find(handle) : nullptr;
   if (!context) return event;
-  ++context->open_gates;
+  ++context->unset_user_events;
   if (const auto record = shadow::find(event)) report::attempt([&] { user_event_created(*context, *record); });
   return event;
 }
@@ -87,7 +87,7 @@ cl_int set_user_event_status(cl_event handle, cl_int state) {
   if (context && state < 0) context->failed_on_purpose = true;
   if (context) Mirror::update_all(*context);
   const cl_int status = driver().clSetUserEventStatus(handle, state);
-  if (context && status == CL_SUCCESS) --context->open_gates;
+  if (context && status == CL_SUCCESS) --context->unset_user_events;
   if (event && status == CL_SUCCESS) user_event_set(*event);
   return status;
 }
@@ -105,14 +105,14 @@ cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* da
   if (!event || !notify) return driver().clSetEventCallback(handle, state, notify, data);
   const Notify relay = [](cl_event same, cl_int reached, void* own) {
     const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
-    const shadow::CallbackScope scope;
+    const CallbackScope scope;
     host_sees(*callback->event, reached);
     callback->notify(same, reached, callback->data);
     if (shadow::Context* context = context_of(callback->event.get())) --context->pending_callbacks;
-    let_go(callback->event);
+    drop_ref(callback->event);
   };
   auto* callback = new Callback{event, notify, data};
-  hold(*event);
+  add_ref(*event);
   shadow::Context* context = context_of(event.get());
   if (context) {
     ++context->pending_callbacks;
@@ -122,7 +122,7 @@ cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* da
   if (status != CL_SUCCESS) {
     if (context) --context->pending_callbacks;
     delete callback;
-    let_go(event);
+    drop_ref(event);
   }
   return status;
 }

@@ -16,7 +16,7 @@
 namespace clsan::interceptors {
 namespace {
 
-using shadow::Sort;
+using shadow::ObjectType;
 
 constinit std::atomic<bool> unseen_arguments{false};
 
@@ -43,25 +43,27 @@ void allow_for(std::string_view function) {
   const auto unchecked = [&](std::string_view what) {
     report::note({fmt::format("The program looked up {}, which bypasses layers: {}.", function, what)});
   };
-  if (mentions("GlobalVariable") && report::options().mode != config::Mode::fast) {
+  if (mentions("GlobalVariable") && config::current().mode != config::Mode::fast) {
     launch::counters().unseen_launches = true;
     unchecked("it does not reach the program-scope variables of twins that have already run; --mode=fast has no twins");
   }
   if (function.starts_with("clEnqueue")) {
     launch::counters().unseen_commands = true;
-    shadow::lose_track(Sort::event);
+    shadow::lose_track(ObjectType::event);
   } else if (function.starts_with("clSetKernelArg")) {
     unseen_arguments = true;
     launch::counters().unseen_launches = true;
   } else if (mentions("Alloc")) {
-    shadow::lose_track(Sort::svm);
+    shadow::lose_track(ObjectType::svm);
     if (!function.starts_with("clGet")) unchecked("memory from it has no red zones");
   } else if (function.starts_with("clCreate") || function.starts_with("clImport")) {
     if (mentions("CommandBuffer") || mentions("Semaphore") || mentions("Devices") || mentions("Accelerator")) return;
-    constexpr std::array<std::pair<std::string_view, Sort>, 4> kSorts{
-        {{"Queue", Sort::queue}, {"Program", Sort::program}, {"Event", Sort::event}, {"Sampler", Sort::sampler}}};
-    const auto* named = std::ranges::find_if(kSorts, [&](const auto& each) { return mentions(each.first); });
-    shadow::lose_track(named == kSorts.end() ? Sort::memory : named->second);
+    constexpr std::array<std::pair<std::string_view, ObjectType>, 4> kObjectTypes{{{"Queue", ObjectType::queue},
+                                                                                   {"Program", ObjectType::program},
+                                                                                   {"Event", ObjectType::event},
+                                                                                   {"Sampler", ObjectType::sampler}}};
+    const auto* named = std::ranges::find_if(kObjectTypes, [&](const auto& each) { return mentions(each.first); });
+    shadow::lose_track(named == kObjectTypes.end() ? ObjectType::memory : named->second);
     unchecked("objects from it are not checked");
   }
 }

@@ -9,12 +9,12 @@ namespace {
 
 /// `enqueue` reads the wait list, which the command may have lengthened.
 template <typename Enqueue>
-cl_int fence(checks::Fence effect, cl_command_queue queue, cl_uint& count, const cl_event*& list, cl_event* event,
+cl_int fence(dependencies::Fence effect, cl_command_queue queue, cl_uint& count, const cl_event*& list, cl_event* event,
              Enqueue enqueue) {
   Command command{queue, count, list, event, effect};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
   command.begin(false);
-  if (command.queue() && effect.follows_earlier && effect.holds_later) launch::watch_of(*command.queue()).seal();
+  if (command.queue() && effect.follows_earlier && effect.holds_later) launch::tracker_of(*command.queue()).seal();
   return command.end(enqueue());
 }
 

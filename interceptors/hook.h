@@ -4,6 +4,7 @@
 #include <tuple>
 #include <type_traits>
 
+#include "interceptors/answer.h"
 #include "interceptors/enqueue.h"
 #include "interceptors/lifetime.h"
 #include "interceptors/track.h"
@@ -16,8 +17,6 @@
 #define CLSAN_ENTRY(name) &cl_icd_dispatch::name, #name
 
 namespace clsan::interceptors {
-
-using shadow::driver;
 
 template <size_t Length>
 struct Name {
@@ -50,7 +49,7 @@ cl_int first_released(Parameters... arguments) {
   cl_int status = CL_SUCCESS;
   const auto check = [&]<typename Type>(Type argument) {
     if constexpr (shadow::TrackedHandle<Type>) {
-      if (status == CL_SUCCESS) status = refuse_if_released(shadow::Traits<Type>::kSort, argument);
+      if (status == CL_SUCCESS) status = refuse_if_released(shadow::HandleTraits<Type>::kType, argument);
     }
   };
   (check(arguments), ...);
@@ -59,13 +58,13 @@ cl_int first_released(Parameters... arguments) {
 
 template <auto Entry, Name Called, auto Body, typename Result, typename... Parameters>
 Result CL_API_CALL guarded(Parameters... arguments) noexcept {
-  const Call call{Called.text};
+  const shadow::Call call{Called.text};
   try {
     if (const cl_int status = first_released(arguments...)) return fail<Result>(status, arguments...);
     if constexpr (!std::is_null_pointer_v<decltype(Body)>) {
       return Body(arguments...);
     } else if constexpr (shadow::TrackedHandle<Result>) {
-      return adopted((driver().*Entry)(arguments...));
+      return tracked((driver().*Entry)(arguments...));
     } else {
       return (driver().*Entry)(arguments...);
     }
@@ -126,7 +125,7 @@ void install_command(Result(CL_API_CALL*& slot)(Parameters...)) {
 
 }  // namespace detail
 
-/// Without a body, an object that the driver returns is adopted.
+/// Without a body, an object that the driver returns is tracked.
 template <auto Entry, Name Called, auto Body = nullptr>
 void hook(cl_icd_dispatch& table) {
   detail::install<Entry, Called, Body>(table.*Entry);

@@ -14,7 +14,7 @@ cl_mem create(const cl_image_desc* description, const void* host_ptr, Create cre
   const auto buffer = description ? shadow::find(description->buffer) : nullptr;
   // No bitmap follows what is written through an image.
   launch::assume_written(buffer ? buffer.get() : shadow::find_svm(host_ptr).get(), true);
-  if (!buffer || !buffer->allocation) return adopted(create_in_driver(description));
+  if (!buffer || !buffer->allocation) return tracked(create_in_driver(description));
 
   cl_image_desc rebased = *description;
   if (buffer->needs_rebasing() || (buffer->is_view() && buffer->context->devices[0].quirks.images_start_at_parent)) {
@@ -22,7 +22,7 @@ cl_mem create(const cl_image_desc* description, const void* host_ptr, Create cre
   }
   cl_mem handle = create_in_driver(&rebased);
   if (!handle) return nullptr;
-  record_or_lose_track(shadow::Sort::memory, [&] {
+  record_or_lose_track(shadow::ObjectType::memory, [&] {
     const auto image = describe(handle);
     if (!image) return;
     image->owner = buffer;
@@ -37,7 +37,7 @@ cl_mem create(const cl_image_desc* description, const void* host_ptr, Create cre
 }
 
 cl_int refuse_released_buffer(const cl_image_desc* description) {
-  return description ? refuse_if_released(shadow::Sort::memory, description->buffer) : CL_SUCCESS;
+  return description ? refuse_if_released(shadow::ObjectType::memory, description->buffer) : CL_SUCCESS;
 }
 
 cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
@@ -59,7 +59,7 @@ cl_mem create_image_with_properties(cl_context context, const cl_mem_properties*
 
 cl_int get_image_info(cl_mem handle, cl_image_info name, size_t size, void* value, size_t* size_ret) {
   if (const auto image = shadow::find(handle); image && image->keeps && name == CL_IMAGE_BUFFER) {
-    if (image->form == shadow::Memory::Form::image) return Answer{size, value, size_ret}.with(image->keeps.get());
+    if (image->memory_type == shadow::MemoryType::image) return Answer{size, value, size_ret}.with(image->keeps.get());
   }
   return driver().clGetImageInfo(handle, name, size, value, size_ret);
 }
@@ -67,9 +67,9 @@ cl_int get_image_info(cl_mem handle, cl_image_info name, size_t size, void* valu
 /// Says why the driver gave `status`, if it was for this region. Returns `status`.
 cl_int explained(cl_int status, cl_mem handle, std::string_view verb, const size_t* origin, const size_t* region) {
   const auto image = status == CL_INVALID_VALUE && origin && region ? shadow::find(handle) : nullptr;
-  if (image && image->form == shadow::Memory::Form::image) {
-    report_here(checks::image_bounds({Call::name(), verb, *image}, {origin[0], origin[1], origin[2]},
-                                     {region[0], region[1], region[2]}));
+  if (image && image->memory_type == shadow::MemoryType::image) {
+    shadow::report_here(api::image_bounds({shadow::Call::name(), verb, *image}, {origin[0], origin[1], origin[2]},
+                                          {region[0], region[1], region[2]}));
   }
   return status;
 }
@@ -77,14 +77,13 @@ cl_int explained(cl_int status, cl_mem handle, std::string_view verb, const size
 /// 0 when unknown.
 size_t bytes_in(cl_mem image, const size_t* region) {
   if (!region || !shadow::find(image)) return 0;
-  return shadow::query<size_t>(driver().clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE) * region[0] * region[1] *
-         region[2];
+  return query<size_t>(driver().clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE) * region[0] * region[1] * region[2];
 }
 
 bool leaves_buffer(cl_mem handle, std::string_view verb, size_t offset, size_t size) {
   const auto buffer = shadow::find(handle);
-  if (!buffer || size == 0 || buffer->form == shadow::Memory::Form::image) return false;
-  return report_here(checks::linear_bounds({Call::name(), verb, *buffer}, offset, size));
+  if (!buffer || size == 0 || buffer->memory_type == shadow::MemoryType::image) return false;
+  return shadow::report_here(api::linear_bounds({shadow::Call::name(), verb, *buffer}, offset, size));
 }
 
 cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,

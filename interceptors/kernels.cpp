@@ -9,9 +9,9 @@ namespace clsan::interceptors {
 namespace {
 
 cl_kernel created(cl_kernel handle) {
-  const auto kernel = shadow::find(adopted(handle));
+  const auto kernel = shadow::find(tracked(handle));
   if (!kernel) return handle;
-  if (report::options().mode != config::Mode::fast) {
+  if (config::current().mode != config::Mode::fast) {
     report::attempt([&] { launch::ProgramTwins::of(*kernel->program)->kernel_created(*kernel->signature); });
   }
   prepare_for_callbacks(*kernel);
@@ -32,7 +32,7 @@ cl_int create_kernels(cl_program program, cl_uint room, cl_kernel* kernels, cl_u
 }
 
 cl_kernel clone_kernel(cl_kernel handle, cl_int* status) {
-  cl_kernel clone = adopted(driver().clCloneKernel(handle, status));
+  cl_kernel clone = tracked(driver().clCloneKernel(handle, status));
   const auto source = shadow::find(handle);
   if (const auto kernel = shadow::find(clone); kernel && source) kernel->arguments = source->arguments;
   return clone;

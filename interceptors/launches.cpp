@@ -26,8 +26,8 @@ using shadow::Kernel;
 
 void (*before_early_launch)(const shadow::Queue&) = nullptr;
 
-launch::Geometry geometry_of(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local) {
-  launch::Geometry geometry{.dimensions = dimensions, .has_global = global != nullptr, .has_local = local != nullptr};
+shadow::Geometry geometry_of(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local) {
+  shadow::Geometry geometry{.dimensions = dimensions, .has_global = global != nullptr, .has_local = local != nullptr};
   if (dimensions > geometry.global.size()) return geometry;
   if (offset) std::copy_n(offset, dimensions, geometry.offset.begin());
   if (global) std::copy_n(global, dimensions, geometry.global.begin());
@@ -35,10 +35,9 @@ launch::Geometry geometry_of(cl_uint dimensions, const size_t* offset, const siz
   return geometry;
 }
 
-checks::KernelLimits limits_of(const Kernel& kernel, const shadow::Device& device) {
+api::KernelLimits limits_of(const Kernel& kernel, const Device& device) {
   const auto ask = [&]<typename Value>(Value, cl_kernel_work_group_info name) {
-    return shadow::query<Value>(driver().clGetKernelWorkGroupInfo, static_cast<cl_kernel>(kernel.handle), device.handle,
-                                name);
+    return query<Value>(driver().clGetKernelWorkGroupInfo, static_cast<cl_kernel>(kernel.handle), device.handle, name);
   };
   return {ask(size_t{}, CL_KERNEL_WORK_GROUP_SIZE), ask(std::array<size_t, 3>{}, CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
           ask(cl_ulong{}, CL_KERNEL_LOCAL_MEM_SIZE)};
@@ -50,10 +49,10 @@ cl_int refuse_released_arguments(const Kernel& kernel) {
     const auto& object = kernel.arguments->list[index].object;
     if (!object || object->alive() || arguments_may_be_set_unseen()) continue;
     // Without its type, the argument may be a number that merely equalled a handle.
-    if (kernel.signature->parameters[index].takes == shadow::Parameter::Takes::unknown) continue;
+    if (kernel.signature->parameters[index].kind == shadow::Parameter::Kind::unknown) continue;
     report::submit(
-        checks::released_argument(Call::name(), *kernel.signature, index, *object, report::Stack::capture()));
-    status = object->sort == shadow::Sort::svm ? CL_INVALID_KERNEL_ARGS : invalid(object->sort);
+        api::released_argument(shadow::Call::name(), *kernel.signature, index, *object, report::Stack::capture()));
+    status = object->type == shadow::ObjectType::svm ? CL_INVALID_KERNEL_ARGS : invalid(object->type);
   }
   return status;
 }
@@ -63,57 +62,58 @@ cl_int check_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
   bool has_local = false;
   for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
     const Argument& argument = kernel.arguments->list[index];
-    has_local |= argument.is == Argument::Is::local;
-    if (argument.is == Argument::Is::pointer) report_here(checks::misaligned_pointer(kernel, index));
-    if (argument.is == Argument::Is::object) report_here(checks::image_against_flags(kernel, index));
-    if (argument.is != Argument::Is::value || argument.size != sizeof(cl_mem)) continue;
+    has_local |= argument.kind == Argument::Kind::local;
+    if (argument.kind == Argument::Kind::pointer) shadow::report_here(api::misaligned_pointer(kernel, index));
+    if (argument.kind == Argument::Kind::object) shadow::report_here(api::image_against_flags(kernel, index));
+    if (argument.kind != Argument::Kind::value || argument.size != sizeof(cl_mem)) continue;
     cl_mem handle = nullptr;
     std::memcpy(&handle, argument.bytes.data(), sizeof handle);
-    if (const auto memory = shadow::find(handle)) report_here(checks::handle_as_number(kernel, index, *memory));
+    if (const auto memory = shadow::find(handle)) shadow::report_here(api::handle_as_number(kernel, index, *memory));
   }
   if (!has_local && kernel.signature->launches > 0) return CL_SUCCESS;
   // Some drivers accept too much local memory and then abort.
-  const bool too_much = report_here(checks::local_memory(kernel, queue.device, limits_of(kernel, queue.device)));
+  const bool too_much = shadow::report_here(api::local_memory(kernel, queue.device, limits_of(kernel, queue.device)));
   return too_much ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }
 
 cl_int check(const Kernel& kernel, const shadow::Queue& queue, bool excluded) {
   if (const cl_int status = refuse_released_arguments(kernel)) return status;
-  if (kernel.signature->launches < launch::kLaunchesWatchedSingly && before_early_launch) before_early_launch(queue);
+  if (kernel.signature->launches < launch::kWarmUpLaunches && before_early_launch) before_early_launch(queue);
   return kernel.checked || excluded ? CL_SUCCESS : check_new_arguments(kernel, queue);
 }
 
-void check_sizes(Kernel& kernel, const launch::Geometry& geometry, bool has_twin) {
+void check_sizes(Kernel& kernel, const shadow::Geometry& geometry, bool has_twin) {
   const size_t shape = geometry.fingerprint();
   if (kernel.checked_shape.exchange(shape, std::memory_order_relaxed) != shape || !kernel.checked ||
-      kernel.signature->launches < launch::kLaunchesWatchedSingly) {
+      kernel.signature->launches < launch::kWarmUpLaunches) {
     report::attempt([&] { check_against_source(kernel, geometry, launch::counters().launches + 1, has_twin); });
   }
   kernel.checked = true;
 }
 
-void explain(const Kernel& kernel, const launch::Geometry& geometry, const shadow::Device& device, cl_int status) {
+void explain(const Kernel& kernel, const shadow::Geometry& geometry, const Device& device, cl_int status) {
   if (status != CL_INVALID_KERNEL_ARGS) {
-    report_here(checks::launch_refused(kernel, geometry, device, limits_of(kernel, device), status));
+    shadow::report_here(api::launch_refused(kernel, geometry, device, limits_of(kernel, device), status));
     return;
   }
   for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
-    if (kernel.arguments->list[index].is == Argument::Is::unset) report_here(checks::argument_unset(kernel, index));
+    if (kernel.arguments->list[index].kind == Argument::Kind::unset)
+      shadow::report_here(api::argument_unset(kernel, index));
   }
 }
 
 /// The program's event is that of the last copy back, and is timed by the launch.
 cl_int launch_with_stand_ins(Command& command, const Kernel& kernel, const launch::StandIns& stand_ins,
-                             const launch::Geometry& geometry, cl_event* event,
+                             const shadow::Geometry& geometry, cl_event* event,
                              const std::function<cl_int(cl_event*)>& enqueue) {
   cl_event launch_event = nullptr;
   const auto launched =
-      launch::watch_of(*command.queue())
+      launch::tracker_of(*command.queue())
           .launch({kernel.signature, stand_ins.arguments(), geometry}, event ? &launch_event : nullptr, enqueue);
   if (launched.status != CL_SUCCESS) return command.end_at(0, launched.status);
-  shadow::Owned<cl_event> timed_by{launch_event};
+  Owned<cl_event> timed_by{launch_event};
   if (event) {
-    command.stand_for(shadow::query<cl_command_type>(driver().clGetEventInfo, launch_event, CL_EVENT_COMMAND_TYPE));
+    command.stand_for(query<cl_command_type>(driver().clGetEventInfo, launch_event, CL_EVENT_COMMAND_TYPE));
   }
   command.begin(false);
   const cl_int status = command.end(stand_ins.copy_back(event));
@@ -123,15 +123,15 @@ cl_int launch_with_stand_ins(Command& command, const Kernel& kernel, const launc
   return status;
 }
 
-cl_int launch_as_it_is(Command& command, const Kernel& kernel, const launch::Watch::Order& order, cl_event* event,
-                       const Enqueue& enqueue) {
-  const auto launched = launch::watch_of(*command.queue()).launch(order, event, [&](cl_event* out) {
+cl_int launch_as_it_is(Command& command, const Kernel& kernel, const launch::QueueTracker::Order& order,
+                       cl_event* event, const Enqueue& enqueue) {
+  const auto launched = launch::tracker_of(*command.queue()).launch(order, event, [&](cl_event* out) {
     return enqueue(static_cast<cl_kernel>(kernel.handle), out);
   });
   return command.end_at(launched.position, launched.status);
 }
 
-cl_int launch_original(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+cl_int launch_original(Command& command, Kernel& kernel, const shadow::Geometry& geometry, cl_event* event,
                        const Enqueue& enqueue_kernel) {
   check_sizes(kernel, geometry, false);
   launch::assume_written(kernel);
@@ -142,15 +142,15 @@ cl_int launch_original(Command& command, Kernel& kernel, const launch::Geometry&
   return launch_as_it_is(command, kernel, {kernel.signature, kernel.arguments, geometry}, event, enqueue_kernel);
 }
 
-cl_int launch_proven(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+cl_int launch_proven(Command& command, Kernel& kernel, const shadow::Geometry& geometry, cl_event* event,
                      const Enqueue& enqueue) {
   check_sizes(kernel, geometry, true);
-  const launch::Watch::Order order{
+  const launch::QueueTracker::Order order{
       .signature = kernel.signature, .arguments = kernel.arguments, .geometry = geometry, .is_proven = true};
   return launch_as_it_is(command, kernel, order, event, enqueue);
 }
 
-cl_int launch_excluded(Command& command, const Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+cl_int launch_excluded(Command& command, const Kernel& kernel, const shadow::Geometry& geometry, cl_event* event,
                        const Enqueue& enqueue) {
   close_written_samples(kernel);
   launch::assume_written(kernel);
@@ -160,20 +160,22 @@ cl_int launch_excluded(Command& command, const Kernel& kernel, const launch::Geo
       enqueue);
 }
 
-/// Throws launch::NoTwin if it does not get as far as the driver.
-launch::Watch::Launched launch_twin(const shadow::Queue& queue, Kernel& kernel, const launch::Geometry& geometry,
-                                    cl_event* event, const Enqueue& enqueue, bool is_deep, bool excluded = false) {
+/// Throws twins::NoTwin if it does not get as far as the driver.
+launch::QueueTracker::Launched launch_twin(const shadow::Queue& queue, Kernel& kernel, const shadow::Geometry& geometry,
+                                           cl_event* event, const Enqueue& enqueue, bool is_deep,
+                                           bool excluded = false) {
   const std::lock_guard lock{kernel.launching};
   launch::TwinKernel& twin = launch::TwinKernel::of(kernel, queue.device, geometry, is_deep);
   check_sizes(kernel, geometry, true);
   if (!is_deep || !twin.facts().knows_all_origins) launch::assume_written(kernel);
-  const auto lease = is_deep ? launch::watch_of(queue).arena().prepare(twin, kernel, geometry) : launch::Arena::Lease{};
-  const launch::Watch::Order order{.signature = kernel.signature,
-                                   .arguments = kernel.arguments,
-                                   .geometry = geometry,
-                                   .twin = &twin,
-                                   .excluded = excluded};
-  return launch::watch_of(queue).launch(order, event, [&](cl_event* out) { return enqueue(twin.handle(), out); });
+  const auto lease =
+      is_deep ? launch::tracker_of(queue).arena().prepare(twin, kernel, geometry) : launch::ShadowPool::Lease{};
+  const launch::QueueTracker::Order order{.signature = kernel.signature,
+                                          .arguments = kernel.arguments,
+                                          .geometry = geometry,
+                                          .twin = &twin,
+                                          .excluded = excluded};
+  return launch::tracker_of(queue).launch(order, event, [&](cl_event* out) { return enqueue(twin.handle(), out); });
 }
 
 std::string without_twin(bool is_deep, const std::string& reason) {
@@ -184,18 +186,18 @@ std::string without_twin(bool is_deep, const std::string& reason) {
 
 /// For a kernel whose program-scope variables are a twin's. No proof, exclusion or fall-back may take it elsewhere.
 cl_int launch_with_state(Command& command, Kernel& kernel, const launch::StateHolder& holder,
-                         const launch::Geometry& geometry, cl_event* event, const Enqueue& enqueue, bool excluded) {
+                         const shadow::Geometry& geometry, cl_event* event, const Enqueue& enqueue, bool excluded) {
   const std::string& name = kernel.signature->name;
   if (launch::is_for_the_driver_to_refuse(kernel, geometry) || arguments_may_be_set_unseen()) {
     const cl_int status = launch_original(command, kernel, geometry, event, enqueue);
     if (status == CL_SUCCESS) report::attempt([&] { note_if_state_is_split(kernel); });
     return status;
   }
-  launch::Watch::Launched launched{CL_OUT_OF_RESOURCES, 0};
+  launch::QueueTracker::Launched launched{CL_OUT_OF_RESOURCES, 0};
   std::string refusal;
   try {
     launched = launch_twin(*command.queue(), kernel, geometry, event, enqueue, holder.twin->is_deep, excluded);
-    if (launched.status != CL_SUCCESS) refusal = "the driver gave " + checks::status_name(launched.status);
+    if (launched.status != CL_SUCCESS) refusal = "the driver gave " + status_name(launched.status);
   } catch (const std::exception& failure) {
     refusal = failure.what();
   }
@@ -213,11 +215,11 @@ cl_int launch_with_state(Command& command, Kernel& kernel, const launch::StateHo
   return command.end_at(launched.position, launched.status);
 }
 
-cl_int launch_checked(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+cl_int launch_checked(Command& command, Kernel& kernel, const shadow::Geometry& geometry, cl_event* event,
                       const Enqueue& enqueue) {
   if (!arguments_may_be_set_unseen() && needs_no_watching(kernel, geometry))
     return launch_proven(command, kernel, geometry, event, enqueue);
-  if (report::options().mode == config::Mode::fast) return launch_original(command, kernel, geometry, event, enqueue);
+  if (config::current().mode == config::Mode::fast) return launch_original(command, kernel, geometry, event, enqueue);
   std::string shortfall;
   const auto explained = [&](cl_int status) {
     // If the driver refuses the original too, the launch is at fault and not the twin.
@@ -228,10 +230,10 @@ cl_int launch_checked(Command& command, Kernel& kernel, const launch::Geometry& 
   for (const bool is_deep : {true, false}) {
     if (is_deep && !launch::wants_deep_twins()) continue;
     try {
-      if (arguments_may_be_set_unseen()) throw launch::NoTwin{"the program can set arguments through an extension"};
+      if (arguments_may_be_set_unseen()) throw twins::NoTwin{"the program can set arguments through an extension"};
       const auto [status, position] = launch_twin(*command.queue(), kernel, geometry, event, enqueue, is_deep);
       if (status == CL_SUCCESS) return explained(command.end_at(position, status));
-      shortfall = without_twin(is_deep, "it does not fit the device, which gave " + checks::status_name(status));
+      shortfall = without_twin(is_deep, "it does not fit the device, which gave " + status_name(status));
     } catch (const std::exception& failure) {
       shortfall = without_twin(is_deep, failure.what());
     }
@@ -239,9 +241,9 @@ cl_int launch_checked(Command& command, Kernel& kernel, const launch::Geometry& 
   return explained(launch_original(command, kernel, geometry, event, enqueue));
 }
 
-cl_int launch_known(Command& command, Kernel& kernel, const launch::Geometry& geometry, cl_event* event,
+cl_int launch_known(Command& command, Kernel& kernel, const shadow::Geometry& geometry, cl_event* event,
                     const Enqueue& enqueue, bool excluded) {
-  if (kernel.signature->has_state && report::options().mode != config::Mode::fast) {
+  if (kernel.signature->has_state && config::current().mode != config::Mode::fast) {
     const auto twins = launch::ProgramTwins::of(*kernel.program);
     const launch::StateHolder& holder = twins->state_holder(command.queue()->device);
     if (holder.twin) return launch_with_state(command, kernel, holder, geometry, event, enqueue, excluded);
@@ -251,7 +253,7 @@ cl_int launch_known(Command& command, Kernel& kernel, const launch::Geometry& ge
 }
 
 /// `enqueue` reads the wait list, which the command may have lengthened.
-cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry& geometry, cl_event* event,
+cl_int launch_kernel(Command& command, cl_kernel handle, const shadow::Geometry& geometry, cl_event* event,
                      const Enqueue& enqueue) {
   if (command.refusal() != CL_SUCCESS) return command.refusal();
   const auto kernel = shadow::find(handle);
@@ -274,9 +276,9 @@ cl_int launch_kernel(Command& command, cl_kernel handle, const launch::Geometry&
   report::attempt([&] { refusal = check(*kernel, *queue, excluded); });
   if (refusal != CL_SUCCESS) return refusal;
   excluded ? uses_unjudged(*kernel) : uses_arguments(*kernel, geometry);
-  Escort escort{command, enqueue};
-  const cl_int status = launch_known(command, *kernel, geometry, event, escort.enqueue(), excluded);
-  if (status == CL_SUCCESS) escort.follow(*kernel, geometry);
+  LaunchMonitor monitor{command, enqueue};
+  const cl_int status = launch_known(command, *kernel, geometry, event, monitor.enqueue(), excluded);
+  if (status == CL_SUCCESS) monitor.follow(*kernel, geometry);
   if (status != CL_SUCCESS) report::attempt([&] { explain(*kernel, geometry, queue->device, status); });
   return status;
 }

@@ -10,40 +10,40 @@
 namespace clsan::interceptors {
 
 /// The API's error for a bad handle of this sort.
-cl_int invalid(shadow::Sort sort);
+cl_int invalid(shadow::ObjectType type);
 
 /// Reports the current call's use of a released object, and returns the error that the call then gives.
-cl_int refuse_if_released(shadow::Sort sort, const void* handle);
+cl_int refuse_if_released(shadow::ObjectType type, const void* handle);
 
 /// The same for a list, which may be null.
 template <shadow::TrackedHandle Handle>
 cl_int refuse_if_any_released(const Handle* handles, cl_uint count) {
   for (Handle handle : std::span{handles, handles ? count : 0}) {
-    if (const cl_int status = refuse_if_released(shadow::Traits<Handle>::kSort, handle)) return status;
+    if (const cl_int status = refuse_if_released(shadow::HandleTraits<Handle>::kType, handle)) return status;
   }
   return CL_SUCCESS;
 }
 
-/// Keeps an object's handle valid until let_go(), as for a callback that will be given it.
-inline void hold(shadow::Object& object) { ++object.holds; }
-void let_go(const std::shared_ptr<shadow::Object>& object);
+/// Keeps an object's handle valid until drop_ref(), as for a callback that will be given it.
+inline void add_ref(shadow::Object& object) { ++object.holds; }
+void drop_ref(const std::shared_ptr<shadow::Object>& object);
 
 /// Gives up one of the program's references, calling `release` at the right moment.
 cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const std::function<cl_int()>& release);
 
 template <auto Entry, typename Handle>
 cl_int retain(Handle handle) {
-  const cl_int status = (shadow::driver().*Entry)(handle);
+  const cl_int status = (driver().*Entry)(handle);
   if (const auto object = shadow::find(handle); object && status == CL_SUCCESS) {
     ++object->references;
-    hold(*object);
+    add_ref(*object);
   }
   return status;
 }
 
 template <auto Entry, typename Handle>
 cl_int release(Handle handle) {
-  const auto in_driver = [handle] { return (shadow::driver().*Entry)(handle); };
+  const auto in_driver = [handle] { return (driver().*Entry)(handle); };
   const auto object = shadow::find(handle);
   return object ? release_reference(object, in_driver) : in_driver();
 }

@@ -15,10 +15,8 @@
 namespace clsan::interceptors {
 namespace {
 
-using launch::Placement;
 using shadow::Mapping;
 using shadow::Memory;
-using Way = Mapping::Way;
 
 constexpr cl_map_flags kWriting = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
 
@@ -32,10 +30,10 @@ bool is_allowed(const Memory& memory, cl_map_flags flags, size_t size) {
 
 /// Whether the driver's own map may be the very memory that a device works on, which no copy can imitate there.
 bool may_map_in_place(const Memory& memory) {
-  return std::ranges::any_of(memory.context->devices, [&](const shadow::Device& device) {
+  return std::ranges::any_of(memory.context->devices, [&](const Device& device) {
     // A driver with a function of its own for host memory takes the flag to mean only a pinned staging area.
     return ((memory.flags & CL_MEM_ALLOC_HOST_PTR) && !device.quirks.has_host_located_buffers) ||
-           shadow::query<cl_bool>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
+           query<cl_bool>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
   });
 }
 
@@ -59,7 +57,7 @@ Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t siz
       mapping.pointer = mapping.block.get() + zones.width;
       if (memory.context->on_host) mapping.mirror = std::make_shared<Mirror>(memory, mapping);
     }
-    mapping.way = mapping.block ? Way::copy : Way::with_zones;
+    mapping.kind = mapping.block ? Mapping::Kind::copy : Mapping::Kind::with_zones;
   });
   return mapping;
 }
@@ -75,13 +73,13 @@ cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags
     return static_cast<std::byte*>(driver().clEnqueueMapBuffer(in.queue, static_cast<cl_mem>(handle), blocking, used,
                                                                offset, size, in.count, in.list, event, &status));
   };
-  if (mapping.way == Way::direct) {
+  if (mapping.kind == Mapping::Kind::direct) {
     mapping.pointer = map(memory.handle, flags, mapping.offset, mapping.size, in.event);
     return status;
   }
   if (mapping.mirror) return static_cast<Mirror&>(*mapping.mirror).map(in, blocking != CL_FALSE);
   cl_mem parent = memory.allocation->parent();
-  if (mapping.way == Way::copy) {
+  if (mapping.kind == Mapping::Kind::copy) {
     return driver().clEnqueueReadBuffer(in.queue, parent, blocking, offset_in_parent(memory, mapping), mapping.size,
                                         mapping.pointer, in.count, in.list, in.event);
   }
@@ -90,15 +88,15 @@ cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags
       map(parent, CL_MAP_READ | CL_MAP_WRITE, 0, mapping.zones.total(), in.event || blocking ? in.event : &own_event);
   if (status != CL_SUCCESS) return status;
   mapping.pointer = block + mapping.zones.width;
-  if (!blocking) mapping.ready = in.event ? shadow::share(*in.event) : shadow::Owned<cl_event>{own_event};
+  if (!blocking) mapping.ready = in.event ? share(*in.event) : Owned<cl_event>{own_event};
   return status;
 }
 
 void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_flags flags, size_t offset,
                  size_t size, cl_uint count, const cl_event* list, cl_event* event, cl_int* status_out) {
   const auto memory = shadow::find(handle);
-  if (memory && memory->form != Memory::Form::image &&
-      report_here(checks::linear_bounds({Call::name(), "maps", *memory}, offset, size))) {
+  if (memory && memory->memory_type != shadow::MemoryType::image &&
+      shadow::report_here(api::linear_bounds({shadow::Call::name(), "maps", *memory}, offset, size))) {
     return failure<void>(CL_INVALID_VALUE, status_out);
   }
   Command command{queue, count, list, event};
@@ -131,7 +129,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
   ++memory->whole().open_maps;
   // A mapping keeps its buffer, which programs rely on for pinned memory.
   driver().clRetainMemObject(handle);
-  hold(*memory);
+  add_ref(*memory);
   const std::lock_guard lock{memory->mutex};
   return memory->mappings.emplace_back(std::move(mapping)).pointer;
 }
@@ -146,15 +144,15 @@ std::optional<Mapping> take_mapping(Memory& memory, const void* pointer) {
 }
 
 void check_zones(const Memory& memory, const Mapping& mapping) {
-  if (mapping.way == Way::direct) return;
-  if (mapping.ready && shadow::query<cl_int>(driver().clGetEventInfo, mapping.ready.get(),
-                                             CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE) {
+  if (mapping.kind == Mapping::Kind::direct) return;
+  if (mapping.ready &&
+      query<cl_int>(driver().clGetEventInfo, mapping.ready.get(), CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE) {
     return;
   }
-  const shadow::Hits hits = mapping.zones.repair(mapping.pointer - mapping.zones.width);
-  if (hits.before.changed == 0 && hits.after.changed == 0) return;
-  const checks::HostRegion region{mapping.offset, mapping.size, mapping.mapped_at, report::Stack::capture()};
-  for (const report::Finding& finding : checks::map_overflow(memory, region, hits)) report::submit(finding);
+  const shadow::ZoneChanges changes = mapping.zones.repair(mapping.pointer - mapping.zones.width);
+  if (changes.before.count == 0 && changes.after.count == 0) return;
+  const redzones::HostRegion region{mapping.offset, mapping.size, mapping.mapped_at, report::Stack::capture()};
+  for (const report::Finding& finding : redzones::map_overflow(memory, region, changes)) report::submit(finding);
 }
 
 /// Writes a copy back, and frees its block when that is done.
@@ -177,8 +175,9 @@ cl_int unmap_as_mapped(const Memory& memory, const Mapping& mapping, const Place
     return driver().clEnqueueUnmapMemObject(in.queue, static_cast<cl_mem>(handle), pointer, in.count, in.list,
                                             in.event);
   };
-  if (mapping.way == Way::direct) return unmap(memory.handle, mapping.pointer);
-  if (mapping.way == Way::with_zones) return unmap(memory.allocation->parent(), mapping.pointer - mapping.zones.width);
+  if (mapping.kind == Mapping::Kind::direct) return unmap(memory.handle, mapping.pointer);
+  if (mapping.kind == Mapping::Kind::with_zones)
+    return unmap(memory.allocation->parent(), mapping.pointer - mapping.zones.width);
   return mapping.mirror ? static_cast<Mirror&>(*mapping.mirror).unmap(in) : write_back(memory, mapping, in);
 }
 
@@ -192,7 +191,8 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
   command.begin(false);
   if (!mapping) {
     const cl_int status = command.end(driver().clEnqueueUnmapMemObject(queue, handle, pointer, count, list, event));
-    if (status == CL_SUCCESS && memory && memory->form != Memory::Form::image) after_unmap(command, memory, event);
+    if (status == CL_SUCCESS && memory && memory->memory_type != shadow::MemoryType::image)
+      after_unmap(command, memory, event);
     return status;
   }
 
@@ -208,8 +208,8 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
     return status;
   }
   after_unmap(command, memory, event);
-  const shadow::Owned<cl_mem> kept_by_mapping{handle};
-  let_go(memory);
+  const Owned<cl_mem> kept_by_mapping{handle};
+  drop_ref(memory);
   return status;
 }
 
@@ -219,15 +219,15 @@ void after_unmap(const Command& command, const std::shared_ptr<Memory>& memory, 
   const auto whole = shadow::whole_of(memory);
   --whole->open_maps;
   const shadow::Queue* queue = command.queue();
-  if (!queue || whole->form != Memory::Form::svm || !whole->allocation) return;
+  if (!queue || whole->memory_type != shadow::MemoryType::svm || !whole->allocation) return;
   report::attempt([&] {
     // The unmap itself gets no event of clsan's: PoCL 6.0 crashes on an SVM unmap with one whose map had none.
     cl_event marker = nullptr;
     if (!event && queue->out_of_order) {
       driver().clEnqueueMarkerWithWaitList(static_cast<cl_command_queue>(queue->handle), 0, nullptr, &marker);
     }
-    const shadow::Owned<cl_event> release_marker{marker};
-    launch::watch_of(*queue).scan_for_host(whole, event ? *event : marker);
+    const Owned<cl_event> release_marker{marker};
+    launch::tracker_of(*queue).scan_for_host(whole, event ? *event : marker);
   });
 }
 

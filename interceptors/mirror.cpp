@@ -8,8 +8,6 @@
 namespace clsan::interceptors {
 namespace {
 
-using shadow::driver;
-
 struct OpenMirrors {
   std::mutex mutex;
   std::vector<std::shared_ptr<Mirror>> all;
@@ -46,13 +44,13 @@ Mirror::Mirror(const shadow::Memory& memory, const shadow::Mapping& mapping)
 
 bool Mirror::any_is_open() { return open_mirrors().count.load(std::memory_order_relaxed) > 0; }
 
-void Mirror::before_use(const shadow::Memory& memory, const checks::Span& bytes) noexcept {
+void Mirror::before_use(const shadow::Memory& memory, const dependencies::Span& bytes) noexcept {
   for_each_open(*memory.context, [&](Mirror& mirror) {
     if (mirror.allocation_ != memory.allocation) return;
     const auto begin = static_cast<std::int64_t>(mirror.begin_);
-    const checks::Span region{begin, begin + static_cast<std::int64_t>(mirror.size_)};
+    const dependencies::Span region{begin, begin + static_cast<std::int64_t>(mirror.size_)};
     // An image's span counts pixels.
-    if (memory.form == shadow::Memory::Form::image || bytes.meets(region)) mirror.share();
+    if (memory.memory_type == shadow::MemoryType::image || bytes.meets(region)) mirror.share();
   });
 }
 
@@ -60,7 +58,7 @@ void Mirror::update_all(const shadow::Context& context) noexcept {
   for_each_open(context, [](Mirror& mirror) { mirror.update(); });
 }
 
-cl_int Mirror::map(const launch::Placement& in, bool blocking) {
+cl_int Mirror::map(const Placement& in, bool blocking) {
   const cl_int status = blocking ? driver().clEnqueueReadBuffer(in.queue, allocation_->parent(), CL_TRUE,
                                                                 allocation_->zones.width + begin_, size_, copy_.get(),
                                                                 in.count, in.list, in.event)
@@ -75,7 +73,7 @@ cl_int Mirror::map(const launch::Placement& in, bool blocking) {
   return status;
 }
 
-cl_int Mirror::unmap(const launch::Placement& in) {
+cl_int Mirror::unmap(const Placement& in) {
   const cl_int status = enqueue(in, &Mirror::write_back);
   if (status != CL_SUCCESS) return status;
   const std::lock_guard lock{open_mirrors().mutex};
@@ -83,7 +81,7 @@ cl_int Mirror::unmap(const launch::Placement& in) {
   return status;
 }
 
-cl_int Mirror::enqueue(const launch::Placement& in, void (Mirror::*step)()) {
+cl_int Mirror::enqueue(const Placement& in, void (Mirror::*step)()) {
   struct Work {
     std::shared_ptr<Mirror> mirror;
     void (Mirror::*step)();

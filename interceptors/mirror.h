@@ -23,13 +23,13 @@ class Mirror : public shadow::Attachment, public std::enable_shared_from_this<Mi
   Mirror(const shadow::Memory& memory, const shadow::Mapping& mapping);
 
   /// Enqueues the command that fills the copy, and starts to follow the region.
-  cl_int map(const launch::Placement& in, bool blocking);
+  cl_int map(const Placement& in, bool blocking);
   /// Enqueues the command that brings the host's writes to the buffer, and stops following the region.
-  cl_int unmap(const launch::Placement& in);
+  cl_int unmap(const Placement& in);
 
   static bool any_is_open();
   /// A command that may use these bytes of the memory's whole is about to be enqueued.
-  static void before_use(const shadow::Memory& memory, const checks::Span& bytes) noexcept;
+  static void before_use(const shadow::Memory& memory, const dependencies::Span& bytes) noexcept;
   /// The host is about to learn that some command is over, or to let one begin.
   static void update_all(const shadow::Context& context) noexcept;
 
@@ -41,7 +41,7 @@ class Mirror : public shadow::Attachment, public std::enable_shared_from_this<Mi
   void update();
   void write_back();
   void merge();
-  cl_int enqueue(const launch::Placement& in, void (Mirror::*step)());
+  cl_int enqueue(const Placement& in, void (Mirror::*step)());
 
   const shadow::Context* const context_;
   const std::shared_ptr<shadow::Allocation> allocation_;

@@ -18,7 +18,7 @@ struct Header {
 constexpr size_t kHeaderSize = 128;
 
 void CL_CALLBACK run_as_callback(void* block) {
-  const shadow::CallbackScope scope;
+  const CallbackScope scope;
   Header header{};
   std::memcpy(&header, block, sizeof header);
   header.function(header.has_arguments ? static_cast<std::byte*>(block) + kHeaderSize : nullptr);
@@ -29,7 +29,7 @@ cl_int enqueue_native(cl_command_queue queue, Function function, void* block, si
                       cl_event* event) {
   std::vector<cl_mem> rebased(buffers, buffers + (buffers ? buffer_count : 0));
   for (cl_mem& buffer : rebased) {
-    if (const cl_int status = refuse_if_released(shadow::Sort::memory, buffer)) return status;
+    if (const cl_int status = refuse_if_released(shadow::ObjectType::memory, buffer)) return status;
     const auto memory = shadow::find(buffer);
     launch::assume_written(memory.get());
     uses_unjudged(memory.get());

@@ -8,31 +8,31 @@
 namespace clsan::interceptors {
 namespace {
 
-using shadow::Sort;
+using shadow::ObjectType;
 
 struct ContextState : shadow::Attachment {
   std::mutex mutex;  ///< Also guards the states of the context's queues.
-  checks::Order order;
+  dependencies::HappensBefore order;
   std::uint32_t queues = 0;
 };
 
 struct QueueState : shadow::Attachment {
-  checks::QueueName name;
-  checks::QueueOrder order;
-  std::shared_ptr<const checks::Enqueued> repeatable;
+  dependencies::QueueName name;
+  dependencies::QueueOrder order;
+  std::shared_ptr<const dependencies::Enqueued> repeatable;
 };
 
 struct EventState : shadow::Attachment {
-  ~EventState() override { close_gate(); }
+  ~EventState() override { set_user_event(); }
 
-  void close_gate() const {
-    if (!gate_in) return;
-    const std::lock_guard lock{gate_in->mutex};
-    gate_in->order.close_gate(stamp.clock);
+  void set_user_event() const {
+    if (!user_event_in) return;
+    const std::lock_guard lock{user_event_in->mutex};
+    user_event_in->order.set_user_event(stamp.clock);
   }
 
-  checks::Stamp stamp;
-  std::shared_ptr<ContextState> gate_in;  ///< Only for a user event.
+  dependencies::Stamp stamp;
+  std::shared_ptr<ContextState> user_event_in;  ///< Only for a user event.
 };
 
 ContextState& state_of(const shadow::Context& context) { return static_cast<ContextState&>(*context.order); }
@@ -40,8 +40,8 @@ QueueState& state_of(const shadow::Queue& queue) { return static_cast<QueueState
 const EventState* state_of(const shadow::Event& event) { return static_cast<const EventState*>(event.order.get()); }
 
 const shadow::Queue* queue_of(const shadow::Event& event) {
-  return event.owner && event.owner->sort == Sort::queue ? static_cast<const shadow::Queue*>(event.owner.get())
-                                                         : nullptr;
+  return event.owner && event.owner->type == ObjectType::queue ? static_cast<const shadow::Queue*>(event.owner.get())
+                                                               : nullptr;
 }
 
 /// Null if clsan does not know what the event waits for.
@@ -76,12 +76,12 @@ void start_ordering(shadow::Queue& queue) {
   if (state.queues > 1 || queue.out_of_order) queue.context->may_overlap = true;
 }
 
-std::shared_ptr<checks::Enqueued> place_command(const shadow::Queue& queue, std::span<const cl_event> waits,
-                                                checks::Fence fence) {
+std::shared_ptr<dependencies::Enqueued> place_command(const shadow::Queue& queue, std::span<const cl_event> waits,
+                                                      dependencies::Fence fence) {
   shadow::Context& context = *queue.context;
   if (!is_followed(context)) return nullptr;
-  checks::Clock clock;
-  bool sees_all = shadow::tracks_all(Sort::event) && shadow::tracks_all(Sort::queue);
+  dependencies::VectorClock clock;
+  bool sees_all = shadow::tracks_all(ObjectType::event) && shadow::tracks_all(ObjectType::queue);
   for (cl_event handle : waits) {
     const auto event = known_state(context, handle);
     if (event) clock.merge(event->stamp.clock);
@@ -94,8 +94,8 @@ std::shared_ptr<checks::Enqueued> place_command(const shadow::Queue& queue, std:
   }
   ContextState& state = state_of(context);
   QueueState& own = state_of(queue);
-  auto command = std::make_shared<checks::Enqueued>();
-  command->call = Call::name();
+  auto command = std::make_shared<dependencies::Enqueued>();
+  command->call = shadow::Call::name();
   command->queue = own.name;
   const std::lock_guard lock{state.mutex};
   command->stamp = state.order.enqueue(own.order, clock, fence);
@@ -103,20 +103,20 @@ std::shared_ptr<checks::Enqueued> place_command(const shadow::Queue& queue, std:
   return command;
 }
 
-void allow_repeats(const shadow::Queue& queue, std::shared_ptr<const checks::Enqueued> launch) {
+void allow_repeats(const shadow::Queue& queue, std::shared_ptr<const dependencies::Enqueued> launch) {
   const std::lock_guard lock{state_of(*queue.context).mutex};
   state_of(queue).repeatable = std::move(launch);
 }
 
-bool is_repeat(const shadow::Queue& queue, const shadow::Arguments& arguments, const launch::Geometry& geometry) {
+bool is_repeat(const shadow::Queue& queue, const shadow::Arguments& arguments, const shadow::Geometry& geometry) {
   ContextState& state = state_of(*queue.context);
   const std::lock_guard lock{state.mutex};
-  const checks::Enqueued* last = state_of(queue).repeatable.get();
+  const dependencies::Enqueued* last = state_of(queue).repeatable.get();
   return last && last->arguments.get() == &arguments && last->geometry == geometry &&
          !last->stamp.is_in(state.order.host());
 }
 
-std::shared_ptr<shadow::Attachment> order_for_event(const checks::Stamp& stamp) {
+std::shared_ptr<shadow::Attachment> order_for_event(const dependencies::Stamp& stamp) {
   auto state = std::make_shared<EventState>();
   state->stamp = stamp;
   return state;
@@ -124,21 +124,21 @@ std::shared_ptr<shadow::Attachment> order_for_event(const checks::Stamp& stamp) 
 
 void user_event_created(shadow::Context& context, shadow::Event& event) {
   auto own = std::make_shared<EventState>();
-  own->gate_in = std::static_pointer_cast<ContextState>(context.order);
+  own->user_event_in = std::static_pointer_cast<ContextState>(context.order);
   const std::lock_guard lock{state_of(context).mutex};
-  own->stamp.clock = own->gate_in->order.open_gate();
+  own->stamp.clock = own->user_event_in->order.add_user_event();
   event.order = std::move(own);
 }
 
 void user_event_set(const shadow::Event& event) {
-  if (const EventState* state = state_of(event)) state->close_gate();
+  if (const EventState* state = state_of(event)) state->set_user_event();
 }
 
-void host_sees(const shadow::Context& context, const checks::Stamp& command, cl_int state) {
+void host_sees(const shadow::Context& context, const dependencies::Stamp& command, cl_int state) {
   if (state > CL_RUNNING) return;
   Mirror::update_all(context);
   const std::lock_guard lock{state_of(context).mutex};
-  checks::Order& order = state_of(context).order;
+  dependencies::HappensBefore& order = state_of(context).order;
   state == CL_RUNNING ? order.started(command) : order.completed(command.clock);
 }
 
@@ -155,7 +155,7 @@ void host_sees_end_of(const shadow::Queue& queue) {
   state.order.completed(state_of(queue).order.all);
 }
 
-checks::Clock seen_by_host(const shadow::Context& context) {
+dependencies::VectorClock seen_by_host(const shadow::Context& context) {
   const std::lock_guard lock{state_of(context).mutex};
   return state_of(context).order.host();
 }

@@ -20,7 +20,7 @@ std::string source_past_null_bytes(std::span<const char* const> strings, const s
 
 cl_program create_with_source(cl_context context, cl_uint count, const char** strings, const size_t* lengths,
                               cl_int* status) {
-  cl_program handle = adopted(driver().clCreateProgramWithSource(context, count, strings, lengths, status));
+  cl_program handle = tracked(driver().clCreateProgramWithSource(context, count, strings, lengths, status));
   const auto program = shadow::find(handle);
   if (!program) return handle;
   program->origin = Origin::source;
@@ -35,7 +35,7 @@ std::string_view bytes_of(const unsigned char* binary, size_t size) {
 cl_program create_with_binary(cl_context context, cl_uint count, const cl_device_id* devices, const size_t* sizes,
                               const unsigned char** binaries, cl_int* statuses, cl_int* status) {
   cl_program handle =
-      adopted(driver().clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status));
+      tracked(driver().clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status));
   const auto program = shadow::find(handle);
   if (!program) return handle;
   program->origin = Origin::binary;
@@ -50,8 +50,8 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
 void remember_binaries(cl_program handle, unsigned char* const* binaries) {
   const auto program = shadow::find(handle);
   if (!program) return;
-  const auto devices = shadow::query_list<cl_device_id>(driver().clGetProgramInfo, handle, CL_PROGRAM_DEVICES);
-  const auto sizes = shadow::query_list<size_t>(driver().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
+  const auto devices = query_list<cl_device_id>(driver().clGetProgramInfo, handle, CL_PROGRAM_DEVICES);
+  const auto sizes = query_list<size_t>(driver().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
   for (size_t i = 0; i < std::min(devices.size(), sizes.size()); ++i) {
     const auto analysis = binaries[i] && sizes[i] > 0 ? program->analysis(devices[i]) : nullptr;
     if (analysis && analysis->wait().facts) {

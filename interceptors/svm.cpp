@@ -22,11 +22,11 @@ using shadow::Memory;
 void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   const auto context = shadow::find(handle);
   const auto plain = [&] { return driver().clSVMAlloc(handle, flags, size, alignment); };
-  if (!context) shadow::lose_track(shadow::Sort::svm);
+  if (!context) shadow::lose_track(shadow::ObjectType::svm);
   if (!context || size == 0 || std::popcount(flags & shadow::kKernelAccessFlags) > 1 || std::popcount(alignment) > 1) {
     return plain();
   }
-  auto memory = std::make_shared<Memory>(Memory::Form::svm);
+  auto memory = std::make_shared<Memory>(shadow::MemoryType::svm);
   memory->owner = memory->context = context;
   memory->created_at = report::Stack::capture();
   memory->whole_size = memory->size = size;
@@ -46,7 +46,7 @@ void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint a
 
 /// Padded memory goes back to the driver when its last scan is over.
 void free_now(cl_context context, void* pointer) {
-  if (refuse_if_released(shadow::Sort::svm, pointer)) return;
+  if (refuse_if_released(shadow::ObjectType::svm, pointer)) return;
   const auto memory = shadow::find_svm(pointer);
   if (!memory || memory->handle != pointer) return driver().clSVMFree(context, pointer);
   release_reference(memory, [&, padded = memory->allocation != nullptr] {
@@ -61,7 +61,7 @@ using FreeCallback = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*
 struct FreeRequest {
   static void CL_CALLBACK relay(cl_command_queue queue, cl_uint count, void** pointers, void* own) {
     const std::unique_ptr<FreeRequest> request{static_cast<FreeRequest*>(own)};
-    const shadow::CallbackScope scope;
+    const CallbackScope scope;
     request->callback(queue, count, pointers, request->data);
   }
 
@@ -73,7 +73,7 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
                     cl_uint count, const cl_event* list, cl_event* event) {
   const auto queue = shadow::find(handle);
   for (void* pointer : std::span{pointers, pointers ? pointer_count : 0}) {
-    if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
+    if (const cl_int status = refuse_if_released(shadow::ObjectType::svm, pointer)) return status;
     const auto memory = shadow::find_svm(pointer);
     if (!memory || !memory->allocation) continue;
     launch::scan_where_written(*memory->allocation);
@@ -88,8 +88,8 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
   } else if (queue) {
     data = queue->context->handle;
     callback = [](cl_command_queue, cl_uint freed_count, void** freed, void* context) {
-      const Call call{"clEnqueueSVMFree"};
-      const shadow::CallbackScope scope;
+      const shadow::Call call{"clEnqueueSVMFree"};
+      const CallbackScope scope;
       for (void* pointer : std::span{freed, freed_count}) {
         report::attempt([&] { free_now(static_cast<cl_context>(context), pointer); });
       }
@@ -106,7 +106,7 @@ bool leaves_allocation(std::string_view verb, const void* pointer, size_t size) 
   if (!memory || size == 0) return false;
   const size_t offset = reinterpret_cast<std::uintptr_t>(pointer) - memory->address;
   if (offset == memory->size && !memory->allocation) return false;
-  return report_here(checks::linear_bounds({Call::name(), verb, *memory}, offset, size));
+  return shadow::report_here(api::linear_bounds({shadow::Call::name(), verb, *memory}, offset, size));
 }
 
 launch::Rows rows_at(const void* pointer) {
@@ -129,7 +129,7 @@ cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from
   const launch::Marking marking{queue, count, list, rows_at(to), {size, 1, 1}, rows_at(from)};
   const cl_int status = driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, list, event);
   if (status != CL_SUCCESS) return status;
-  const bool from_host = shadow::tracks_all(shadow::Sort::svm) && !shadow::recall_svm(from);
+  const bool from_host = shadow::tracks_all(shadow::ObjectType::svm) && !shadow::look_up_svm(from);
   written_at(to, size, from_host && is_source_final(blocking, count) ? from : nullptr);
   if (!blocking && !from_host) download_begun();
   return status;
@@ -146,7 +146,7 @@ cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t patter
 
 /// NVIDIA copies back only what was mapped, so the red zones are mapped too when the host may overflow into them.
 cl_int map_in_driver(Memory* memory, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
-                     const launch::Placement& in) {
+                     const Placement& in) {
   if (!memory || !memory->allocation || pointer != memory->handle || size != memory->size || flags == CL_MAP_READ) {
     return driver().clEnqueueSVMMap(in.queue, blocking, flags, pointer, size, in.count, in.list, in.event);
   }
@@ -154,20 +154,20 @@ cl_int map_in_driver(Memory* memory, cl_bool blocking, cl_map_flags flags, void*
   const cl_int status = driver().clEnqueueSVMMap(in.queue, blocking, CL_MAP_READ | CL_MAP_WRITE, padded.block(),
                                                  padded.zones.total(), in.count, in.list, in.event);
   const std::lock_guard lock{memory->mutex};
-  if (status == CL_SUCCESS) memory->mappings.push_back({.way = shadow::Mapping::Way::with_zones});
+  if (status == CL_SUCCESS) memory->mappings.push_back({.kind = shadow::Mapping::Kind::with_zones});
   return status;
 }
 
 cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size, cl_uint count,
            const cl_event* list, cl_event* event) {
-  if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
+  if (const cl_int status = refuse_if_released(shadow::ObjectType::svm, pointer)) return status;
   if (leaves_allocation("maps", pointer, size)) return CL_INVALID_VALUE;
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
   const auto memory = shadow::find_svm(pointer);
   if (memory && memory->allocation) launch::scan_where_written(*memory->allocation);
   if (flags != CL_MAP_READ) written_at(pointer, size);
-  launch::Placement in{queue, count, list, event};
+  Placement in{queue, count, list, event};
   const launch::Marking marking{queue, count, list, rows_at(flags != CL_MAP_READ ? pointer : nullptr), {size, 1, 1}};
   // PoCL 6.0 pairs a map and an unmap only if both, or neither, have an event or a wait list. Without one, only a wait
   // for the whole queue tells that a non-blocking map is over, and that covers the marking too.
@@ -196,7 +196,7 @@ void* take_mapping(void* pointer) {
 }
 
 cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_event* list, cl_event* event) {
-  if (const cl_int status = refuse_if_released(shadow::Sort::svm, pointer)) return status;
+  if (const cl_int status = refuse_if_released(shadow::ObjectType::svm, pointer)) return status;
   Command command{queue, count, list, event};
   if (command.refusal() != CL_SUCCESS) return command.refusal();
   const auto memory = shadow::find_svm(pointer);

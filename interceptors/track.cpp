@@ -10,9 +10,7 @@
 namespace clsan::interceptors {
 namespace {
 
-using shadow::driver;
-using shadow::query;
-using Form = shadow::Memory::Form;
+using shadow::MemoryType;
 
 template <typename Record>
 std::shared_ptr<Record> created(void* handle, std::shared_ptr<shadow::Object> owner) {
@@ -25,7 +23,7 @@ std::shared_ptr<Record> created(void* handle, std::shared_ptr<shadow::Object> ow
 
 /// An object whose owner clsan never saw stays unknown too.
 template <typename Owner>
-bool knows(const std::shared_ptr<Owner>& owner, shadow::Sort of_child) {
+bool knows(const std::shared_ptr<Owner>& owner, shadow::ObjectType of_child) {
   if (!owner) shadow::lose_track(of_child);
   return owner != nullptr;
 }
@@ -62,21 +60,21 @@ bool is_event_stack_sampled() {
 
 }  // namespace
 
-void adopt(cl_context handle) {
+void track(cl_context handle) {
   auto context = created<shadow::Context>(handle, nullptr);
-  for (cl_device_id device : shadow::query_list<cl_device_id>(driver().clGetContextInfo, handle, CL_CONTEXT_DEVICES)) {
+  for (cl_device_id device : query_list<cl_device_id>(driver().clGetContextInfo, handle, CL_CONTEXT_DEVICES)) {
     context->devices.emplace_back(device);
   }
   // PoCL returns such a context together with an error.
-  if (context->devices.empty()) return shadow::lose_track(shadow::Sort::context);
+  if (context->devices.empty()) return shadow::lose_track(shadow::ObjectType::context);
   context->on_host = std::ranges::all_of(
-      context->devices, [](const shadow::Device& device) { return device.is_cpu && device.runs_native_kernels; });
-  context->workshop = std::make_shared<shadow::Workshop>(handle, context->devices[0].handle);
+      context->devices, [](const Device& device) { return device.is_cpu && device.runs_native_kernels; });
+  context->resources = std::make_shared<ContextResources>(handle, context->devices[0].handle);
   start_ordering(*context);
   shadow::add(context);
 }
 
-void adopt(cl_command_queue handle) {
+void track(cl_command_queue handle) {
   const auto info = driver().clGetCommandQueueInfo;
   const auto properties = query<cl_command_queue_properties>(info, handle, CL_QUEUE_PROPERTIES);
   // Creating the default device queue again returns the same one.
@@ -86,34 +84,34 @@ void adopt(cl_command_queue handle) {
     return;
   }
   const auto context = shadow::find(query<cl_context>(info, handle, CL_QUEUE_CONTEXT));
-  if (!knows(context, shadow::Sort::queue)) return;
+  if (!knows(context, shadow::ObjectType::queue)) return;
   auto queue = created<shadow::Queue>(handle, context);
   queue->context = context;
-  queue->device = shadow::Device{query<cl_device_id>(info, handle, CL_QUEUE_DEVICE)};
+  queue->device = Device{query<cl_device_id>(info, handle, CL_QUEUE_DEVICE)};
   queue->out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   start_ordering(*queue);
-  launch::start_watching(*queue);
+  launch::start_tracking(*queue);
   shadow::add(queue);
   ++context->queues;
   prepare_for_callbacks(*queue);
 }
 
-void adopt(cl_sampler handle) {
+void track(cl_sampler handle) {
   const auto context = query<cl_context>(driver().clGetSamplerInfo, handle, CL_SAMPLER_CONTEXT);
   shadow::add(created<shadow::Sampler>(handle, shadow::find(context)));
 }
 
-void adopt(cl_program handle) {
+void track(cl_program handle) {
   const auto context = shadow::find(query<cl_context>(driver().clGetProgramInfo, handle, CL_PROGRAM_CONTEXT));
-  if (!knows(context, shadow::Sort::program)) return;
+  if (!knows(context, shadow::ObjectType::program)) return;
   auto program = created<shadow::Program>(handle, context);
   program->context = context;
   shadow::add(program);
 }
 
-void adopt(cl_kernel handle) {
+void track(cl_kernel handle) {
   const auto program = shadow::find(query<cl_program>(driver().clGetKernelInfo, handle, CL_KERNEL_PROGRAM));
-  if (!knows(program, shadow::Sort::kernel)) return;
+  if (!knows(program, shadow::ObjectType::kernel)) return;
   auto kernel = created<shadow::Kernel>(handle, program);
   kernel->program = program;
   kernel->signature = program->signature_of(handle);
@@ -126,12 +124,12 @@ void adopt(cl_kernel handle) {
 std::shared_ptr<shadow::Memory> describe(cl_mem handle) {
   const auto info = driver().clGetMemObjectInfo;
   const auto context = shadow::find(query<cl_context>(info, handle, CL_MEM_CONTEXT));
-  if (!knows(context, shadow::Sort::memory)) return nullptr;
+  if (!knows(context, shadow::ObjectType::memory)) return nullptr;
   const auto type = query<cl_mem_object_type>(info, handle, CL_MEM_TYPE);
   const auto parent = shadow::find(query<cl_mem>(info, handle, CL_MEM_ASSOCIATED_MEMOBJECT));
-  const Form linear = parent ? Form::sub_buffer : Form::buffer;
+  const MemoryType linear = parent ? MemoryType::sub_buffer : MemoryType::buffer;
   auto memory = std::make_shared<shadow::Memory>(
-      type == CL_MEM_OBJECT_BUFFER ? linear : (type == CL_MEM_OBJECT_PIPE ? Form::pipe : Form::image));
+      type == CL_MEM_OBJECT_BUFFER ? linear : (type == CL_MEM_OBJECT_PIPE ? MemoryType::pipe : MemoryType::image));
   memory->handle = handle;
   memory->created_at = report::Stack::capture();
   memory->context = context;
@@ -139,25 +137,25 @@ std::shared_ptr<shadow::Memory> describe(cl_mem handle) {
   if (parent) memory->owner = parent;
   memory->whole_size = memory->size = query<size_t>(info, handle, CL_MEM_SIZE);
   memory->flags = query<cl_mem_flags>(info, handle, CL_MEM_FLAGS);
-  if (memory->form == Form::sub_buffer) {
+  if (memory->memory_type == MemoryType::sub_buffer) {
     make_part_of(*memory, shadow::whole_of(parent), parent->origin + query<size_t>(info, handle, CL_MEM_OFFSET));
   }
-  if (memory->form == Form::buffer && (memory->flags & CL_MEM_USE_HOST_PTR)) {
+  if (memory->memory_type == MemoryType::buffer && (memory->flags & CL_MEM_USE_HOST_PTR)) {
     look_for_svm_under(*memory, query<void*>(info, handle, CL_MEM_HOST_PTR));
   }
-  if (memory->form == Form::image) memory->pixels = pixels_of(handle, type);
+  if (memory->memory_type == MemoryType::image) memory->pixels = pixels_of(handle, type);
   return memory;
 }
 
-void adopt(cl_mem handle) {
+void track(cl_mem handle) {
   if (const auto memory = describe(handle)) shadow::add(memory);
 }
 
-void adopt(cl_event handle) {
-  adopt_event(handle, shadow::find(query<cl_context>(driver().clGetEventInfo, handle, CL_EVENT_CONTEXT)), 0, 0);
+void track(cl_event handle) {
+  track_event(handle, shadow::find(query<cl_context>(driver().clGetEventInfo, handle, CL_EVENT_CONTEXT)), 0, 0);
 }
 
-void adopt_event(cl_event handle, std::shared_ptr<shadow::Object> owner, std::uint64_t position,
+void track_event(cl_event handle, std::shared_ptr<shadow::Object> owner, std::uint64_t position,
                  cl_command_type stands_for, std::shared_ptr<shadow::Attachment> order) {
   auto event = std::make_shared<shadow::Event>();
   event->handle = handle;

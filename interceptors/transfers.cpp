@@ -10,15 +10,15 @@
 namespace clsan::interceptors {
 namespace {
 
-using checks::Rectangle;
-using Form = shadow::Memory::Form;
+using shadow::MemoryType;
+using shadow::Rectangle;
 
 /// Reports what `check` finds in the transfer's use of a buffer, and tells whether it found anything.
 template <typename Check, typename... Arguments>
 bool breaks(Check check, cl_mem handle, std::string_view verb, const Arguments&... arguments) {
   const auto memory = shadow::find(handle);
-  return memory && (memory->form == Form::buffer || memory->form == Form::sub_buffer) &&
-         report_here(check(checks::Transfer{Call::name(), verb, *memory}, arguments...));
+  return memory && (memory->memory_type == MemoryType::buffer || memory->memory_type == MemoryType::sub_buffer) &&
+         shadow::report_here(check(api::Transfer{shadow::Call::name(), verb, *memory}, arguments...));
 }
 
 std::optional<Rectangle> rectangle(const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch) {
@@ -41,7 +41,7 @@ constexpr Does kDoes = kIsUpload<Pointer> ? Does::write : Does::read;
 template <auto Entry, Name Verb, typename Pointer>
 cl_int linear(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size, Pointer host,
               cl_uint count, const cl_event* list, cl_event* event) {
-  if (breaks(checks::linear_bounds, buffer, Verb.text, offset, size)) return CL_INVALID_VALUE;
+  if (breaks(api::linear_bounds, buffer, Verb.text, offset, size)) return CL_INVALID_VALUE;
   uses(kDoes<Pointer>, buffer, offset, size);
   const launch::Marking marking{
       queue, count, list, {kIsUpload<Pointer> ? shadow::find(buffer) : nullptr, offset}, {size, 1, 1}};
@@ -64,7 +64,7 @@ cl_int rectangular(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cons
                    cl_event* event) {
   const auto in_buffer = rectangle(origin, region, row_pitch, slice_pitch);
   const auto in_host = rectangle(host_origin, region, host_row_pitch, host_slice_pitch);
-  if (in_buffer && breaks(checks::rectangle_bounds, buffer, Verb.text, *in_buffer)) return CL_INVALID_VALUE;
+  if (in_buffer && breaks(api::rectangle_bounds, buffer, Verb.text, *in_buffer)) return CL_INVALID_VALUE;
   uses(kDoes<Pointer>, buffer, in_buffer);
   const launch::Marking marking{queue, count, list, rows_of(buffer, kIsUpload<Pointer> ? in_buffer : std::nullopt),
                                 in_buffer.value_or(Rectangle{}).region};
@@ -73,16 +73,16 @@ cl_int rectangular(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cons
   if (kIsUpload<Pointer>) overwritten_anywhere(buffer);
   if (!kIsUpload<Pointer> && !blocking) download_begun();
   if (status == CL_INVALID_VALUE && in_buffer && in_host &&
-      !breaks(checks::rectangle_shape, buffer, Verb.text, "buffer's", *in_buffer)) {
-    breaks(checks::rectangle_shape, buffer, Verb.text, "host's", *in_host);
+      !breaks(api::rectangle_shape, buffer, Verb.text, "buffer's", *in_buffer)) {
+    breaks(api::rectangle_shape, buffer, Verb.text, "host's", *in_host);
   }
   return status;
 }
 
 cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset, size_t size,
             cl_uint count, const cl_event* list, cl_event* event) {
-  if (breaks(checks::linear_bounds, from, "reads", from_offset, size) ||
-      breaks(checks::linear_bounds, to, "writes", to_offset, size)) {
+  if (breaks(api::linear_bounds, from, "reads", from_offset, size) ||
+      breaks(api::linear_bounds, to, "writes", to_offset, size)) {
     return CL_INVALID_VALUE;
   }
   uses(Does::read, from, from_offset, size);
@@ -91,7 +91,7 @@ cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, 
       queue, count, list, {shadow::find(to), to_offset}, {size, 1, 1}, {shadow::find(from), from_offset}};
   overwritten(shadow::find(to).get(), to_offset, size);
   const cl_int status = driver().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, list, event);
-  if (status == CL_MEM_COPY_OVERLAP) breaks(checks::copy_overlap, to, "writes");
+  if (status == CL_MEM_COPY_OVERLAP) breaks(api::copy_overlap, to, "writes");
   return status;
 }
 
@@ -101,8 +101,8 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
                       cl_event* event) {
   const auto source = rectangle(from_origin, region, from_row_pitch, from_slice_pitch);
   const auto target = rectangle(to_origin, region, to_row_pitch, to_slice_pitch);
-  if ((source && breaks(checks::rectangle_bounds, from, "reads", *source)) ||
-      (target && breaks(checks::rectangle_bounds, to, "writes", *target))) {
+  if ((source && breaks(api::rectangle_bounds, from, "reads", *source)) ||
+      (target && breaks(api::rectangle_bounds, to, "writes", *target))) {
     return CL_INVALID_VALUE;
   }
   uses(Does::read, from, source);
@@ -110,9 +110,9 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
   const launch::Marking marking{
       queue, count, list, rows_of(to, target), target.value_or(Rectangle{}).region, rows_of(from, source)};
   overwritten_anywhere(to);
-  checks::Triple from_at = source ? source->origin : checks::Triple{};
-  checks::Triple to_at = target ? target->origin : checks::Triple{};
-  const auto rebase = [](cl_mem buffer, checks::Triple& origin) {
+  shadow::Triple from_at = source ? source->origin : shadow::Triple{};
+  shadow::Triple to_at = target ? target->origin : shadow::Triple{};
+  const auto rebase = [](cl_mem buffer, shadow::Triple& origin) {
     const shadow::Rebased rebased = shadow::rebase(buffer, origin[0]);
     origin[0] = rebased.offset;
     return rebased.buffer;
@@ -121,23 +121,23 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
       queue, rebase(from, from_at), rebase(to, to_at), source ? from_at.data() : from_origin,
       target ? to_at.data() : to_origin, region, from_row_pitch, from_slice_pitch, to_row_pitch, to_slice_pitch, count,
       list, event);
-  if (status == CL_MEM_COPY_OVERLAP) breaks(checks::copy_overlap, to, "writes");
+  if (status == CL_MEM_COPY_OVERLAP) breaks(api::copy_overlap, to, "writes");
   if (status == CL_INVALID_VALUE && source && target &&
-      !breaks(checks::rectangle_shape, from, "reads", "source's", *source)) {
-    breaks(checks::rectangle_shape, to, "writes", "destination's", *target);
+      !breaks(api::rectangle_shape, from, "reads", "source's", *source)) {
+    breaks(api::rectangle_shape, to, "writes", "destination's", *target);
   }
   return status;
 }
 
 cl_int fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size,
             cl_uint count, const cl_event* list, cl_event* event) {
-  if (breaks(checks::linear_bounds, buffer, "writes", offset, size)) return CL_INVALID_VALUE;
+  if (breaks(api::linear_bounds, buffer, "writes", offset, size)) return CL_INVALID_VALUE;
   uses(Does::write, buffer, offset, size);
   const launch::Marking marking{queue, count, list, {shadow::find(buffer), offset}, {size, 1, 1}};
   overwritten(shadow::find(buffer).get(), offset, size);
   const cl_int status =
       driver().clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count, list, event);
-  if (status == CL_INVALID_VALUE) breaks(checks::fill_shape, buffer, "writes", pattern_size, offset, size);
+  if (status == CL_INVALID_VALUE) breaks(api::fill_shape, buffer, "writes", pattern_size, offset, size);
   return status;
 }
 

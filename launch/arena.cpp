@@ -8,19 +8,18 @@
 namespace clsan::launch {
 namespace {
 
-using shadow::driver;
-
 constexpr int kLaunchesBeforeShrinking = 64;
 /// Drivers may leave a gap before each local argument.
 constexpr size_t kLocalAlignment = 128;
 
-cl_ulong what_to_find(const compiler::TwinKernel& kernel) {
-  const config::Options& options = report::options();
-  return (options.races ? DeepPlan::kFindsRaces : 0) | (options.barriers ? DeepPlan::kFindsDivergence : 0) |
-         (options.uninit_reads && kernel.knows_all_origins ? DeepPlan::kFindsUninit : 0);
+cl_ulong what_to_find(const compiler::TwinKernelInfo& kernel) {
+  const config::Options& options = config::current();
+  return (options.races ? twins::ShadowLayout::kFindsRaces : 0) |
+         (options.barriers ? twins::ShadowLayout::kFindsDivergence : 0) |
+         (options.uninit_reads && kernel.knows_all_origins ? twins::ShadowLayout::kFindsUninit : 0);
 }
 
-void say_what_is_left_out(const DeepPlan& plan, const TwinKernel& twin, const shadow::Signature& signature) {
+void say_what_is_left_out(const twins::ShadowLayout& plan, const TwinKernel& twin, const shadow::Signature& signature) {
   const auto drop = [&](const std::string& what) {
     report::note(
         {fmt::format("There is no room for the shadow memory of {}, so it is checked as in precise mode.", what),
@@ -29,11 +28,11 @@ void say_what_is_left_out(const DeepPlan& plan, const TwinKernel& twin, const sh
   for (const std::uint32_t index : plan.without_cells)
     drop(fmt::format("{} (argument {})", signature.parameters[index].name, index));
   if (plan.has_variables_without_cells) drop("a local variable");
-  if (report::options().uninit_reads && !twin.facts().knows_all_origins) {
+  if (config::current().uninit_reads && !twin.facts().knows_all_origins) {
     report::note(
         {"Its reads are not checked for uninitialised memory, as some of its writes may go unseen.", signature.name});
   }
-  if (report::options().barriers && twin.facts().lacks_votes) {
+  if (config::current().barriers && twin.facts().lacks_votes) {
     report::note(
         {"Its control flow is too intricate to check before each barrier, so a barrier that only some "
          "work-items reach may go unreported.",
@@ -44,79 +43,82 @@ void say_what_is_left_out(const DeepPlan& plan, const TwinKernel& twin, const sh
 }  // namespace
 
 bool wants_deep_twins() {
-  const config::Options& options = report::options();
+  const config::Options& options = config::current();
   return options.mode == config::Mode::deep && (options.races || options.uninit_reads || options.barriers);
 }
 
-Arena::Arena(const shadow::Queue& queue)
+ShadowPool::ShadowPool(const shadow::Queue& queue)
     : queue_(static_cast<cl_command_queue>(queue.handle)),
       out_of_order_(queue.out_of_order),
-      workshop_(queue.context->workshop),
+      resources_(queue.context->resources),
       local_memory_(queue.device.local_memory),
-      room_(queue.device.max_allocation - std::min<size_t>(queue.device.max_allocation, DeepPlan::kAsides)) {}
+      room_(queue.device.max_allocation -
+            std::min<size_t>(queue.device.max_allocation, twins::ShadowLayout::kSideTable)) {}
 
-shadow::SharedBuffer Arena::cleared(size_t cell_bytes, bool may_wait) {
-  const size_t size = DeepPlan::kAsides + cell_bytes;
-  if (out_of_order_ && !may_wait) return workshop_->create_filled_buffer(size, 0);
+SharedBuffer ShadowPool::cleared(size_t cell_bytes, bool may_wait) {
+  const size_t size = twins::ShadowLayout::kSideTable + cell_bytes;
+  if (out_of_order_ && !may_wait) return resources_->create_filled_buffer(size, 0);
   launches_far_smaller_ = size < size_ / 4 ? launches_far_smaller_ + 1 : 0;
   if (!buffer_ || size > size_ || launches_far_smaller_ > kLaunchesBeforeShrinking) {
     buffer_.reset();
-    buffer_ = workshop_->create_buffer(size);
+    buffer_ = resources_->create_buffer(size);
     size_ = size;
   }
   // Launches in an out-of-order queue may overlap, and making one wait for another could deadlock the program.
   auto buffer = out_of_order_ ? std::move(buffer_) : buffer_;
   if (!buffer || cell_bytes == 0) return buffer;
   const cl_ulong zero = 0;
-  cl_command_queue queue = out_of_order_ ? workshop_->queue() : queue_;
-  if (driver().clEnqueueFillBuffer(queue, buffer.get(), &zero, sizeof zero, DeepPlan::kAsides, cell_bytes, 0, nullptr,
-                                   nullptr) == CL_SUCCESS &&
+  cl_command_queue queue = out_of_order_ ? resources_->queue() : queue_;
+  if (driver().clEnqueueFillBuffer(queue, buffer.get(), &zero, sizeof zero, twins::ShadowLayout::kSideTable, cell_bytes,
+                                   0, nullptr, nullptr) == CL_SUCCESS &&
       (!out_of_order_ || driver().clFinish(queue) == CL_SUCCESS)) {
     return buffer;
   }
   return buffer_ = nullptr;
 }
 
-Arena::Lease Arena::prepare(TwinKernel& twin, const shadow::Kernel& kernel, const Geometry& geometry) {
+ShadowPool::Lease ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel,
+                                      const shadow::Geometry& geometry) {
   const std::vector<shadow::Argument>& arguments = kernel.arguments->list;
   size_t local_used = twin.own_local_memory() + kLocalAlignment;
   for (const shadow::Argument& argument : arguments) {
-    if (argument.is == shadow::Argument::Is::local) local_used += argument.size + kLocalAlignment;
+    if (argument.kind == shadow::Argument::Kind::local) local_used += argument.size + kLocalAlignment;
   }
-  if (local_used + DeepPlan::kGroupHeader > local_memory_) throw NoTwin{"it leaves no local memory for clsan"};
+  if (local_used + twins::ShadowLayout::kGroupHeader > local_memory_)
+    throw twins::NoTwin{"it leaves no local memory for clsan"};
 
   Lease lease{std::unique_lock{mutex_}};
-  DeepPlan::Request request{*twin.twin(),
-                            twin.facts(),
-                            *kernel.signature,
-                            *kernel.arguments,
-                            geometry,
-                            what_to_find(twin.facts()),
-                            local_memory_ - local_used,
-                            room_};
-  DeepPlan plan{request};
+  twins::ShadowLayout::Request request{*twin.twin(),
+                                       twin.facts(),
+                                       *kernel.signature,
+                                       *kernel.arguments,
+                                       geometry,
+                                       what_to_find(twin.facts()),
+                                       local_memory_ - local_used,
+                                       room_};
+  twins::ShadowLayout plan{request};
   if (plan.has_too_many_work_items) {
-    if (!kernel.signature->has_state) throw NoTwin{"a launch has too many work-items to tell apart"};
+    if (!kernel.signature->has_state) throw twins::NoTwin{"a launch has too many work-items to tell apart"};
     // Its program-scope variables are in this twin, so the same twin runs with nothing more to find than bad accesses.
     report::fall_back(
         {"A launch has too many work-items to tell apart, and is checked as in precise mode.", kernel.signature->name});
     assume_written(kernel);
     request.finds = 0;
-    plan = DeepPlan{request};
+    plan = twins::ShadowLayout{request};
   }
-  shadow::SharedBuffer cells;
+  SharedBuffer cells;
   while (!(cells = cleared(plan.global_bytes, kernel.program->context->may_wait()))) {
-    if (plan.global_bytes == 0) throw NoTwin{"the driver has no room for shadow memory"};
+    if (plan.global_bytes == 0) throw twins::NoTwin{"the driver has no room for shadow memory"};
     request.global_room = plan.global_bytes - 1;
-    plan = DeepPlan{request};
+    plan = twins::ShadowLayout{request};
   }
   say_what_is_left_out(plan, twin, *kernel.signature);
 
   lease.buffers.resize(arguments.size());
-  for (size_t index = 0; index < arguments.size() && (request.finds & DeepPlan::kFindsUninit); ++index) {
+  for (size_t index = 0; index < arguments.size() && (request.finds & twins::ShadowLayout::kFindsUninit); ++index) {
     const shadow::Memory* memory = arguments[index].memory();
     if (memory && kernel.signature->parameters[index].takes_buffer()) lease.buffers[index] = bitmap_of(*memory);
-    if (lease.buffers[index]) plan.places[index].s[0] |= DeepPlan::kFindsUninit;
+    if (lease.buffers[index]) plan.places[index].s[0] |= twins::ShadowLayout::kFindsUninit;
   }
   twin.use_shadow_memory(*kernel.signature, plan, cells.get(), lease.buffers);
   lease.buffers.push_back(std::move(cells));

@@ -12,30 +12,30 @@ bool wants_deep_twins();
 
 /// The cells in which the deep twins of one queue look for races. The end of a launch orders all its accesses, so the
 /// next launch in an in-order queue clears the same cells and uses them again.
-class Arena {
+class ShadowPool {
  public:
-  explicit Arena(const shadow::Queue& queue);
+  explicit ShadowPool(const shadow::Queue& queue);
 
   /// Must be kept until the launch has been enqueued.
   struct Lease {
     std::unique_lock<std::recursive_mutex> lock;
-    std::vector<shadow::SharedBuffer> buffers;
+    std::vector<SharedBuffer> buffers;
   };
 
   /// Gives the twin its shadow memory for one launch. Throws NoTwin.
-  [[nodiscard]] Lease prepare(TwinKernel& twin, const shadow::Kernel& kernel, const Geometry& geometry);
+  [[nodiscard]] Lease prepare(TwinKernel& twin, const shadow::Kernel& kernel, const shadow::Geometry& geometry);
 
  private:
   /// Null if the driver has no room.
-  shadow::SharedBuffer cleared(size_t cell_bytes, bool may_wait);
+  SharedBuffer cleared(size_t cell_bytes, bool may_wait);
 
   cl_command_queue queue_;
   bool out_of_order_;
-  std::shared_ptr<shadow::Workshop> workshop_;
+  std::shared_ptr<ContextResources> resources_;
   size_t local_memory_;
   std::recursive_mutex mutex_;
   size_t room_;  ///< For cells.
-  shadow::SharedBuffer buffer_;
+  SharedBuffer buffer_;
   size_t size_ = 0;
   int launches_far_smaller_ = 0;
 };

@@ -5,11 +5,11 @@
 #include "launch/queue_tracker.h"
 #include "shadow/context.h"
 
-/// Turns what the watches have seen into findings.
-namespace clsan::interceptors {
+/// Turns what the trackers have seen into findings.
+namespace clsan::launch {
 
 /// Leaves out damage that an excluded kernel may have done.
-void report_harvest(launch::Harvest harvest);
+void report_results(Results results);
 
 /// Reports what finished scans have found, leaving out the queues in which another thread is enqueuing. For a
 /// call that concerns one context, it also leaves out what it would have to ask another context's device for.
@@ -23,9 +23,9 @@ void after_refusal(shadow::Context& context, cl_int status) noexcept;
 
 /// Scans what is left and waits a short while for the results. Of launches that outlast the wait, it reports what
 /// they have recorded so far.
-void settle() noexcept;
+void drain() noexcept;
 
 /// Counts the launches whose results never came as unchecked. It is for the very end, and does not call the driver.
 void give_up_on_results() noexcept;
 
-}  // namespace clsan::interceptors
+}  // namespace clsan::launch

@@ -6,31 +6,31 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::launch {
 namespace {
 
 constexpr size_t kMostDescribed = 8;
 constexpr std::int64_t kTwoToThe32 = std::int64_t{1} << 32;
 constexpr std::int64_t kSmallIndex = 1 << 20;
 
-bool checked_every_access(const launch::Launch& launch) {
+bool checked_every_access(const shadow::Launch& launch) {
   return launch.twin && !launch.performs_bad_accesses &&
-         std::ranges::any_of(launch.twin->kernels, [&](const compiler::TwinKernel& kernel) {
+         std::ranges::any_of(launch.twin->kernels, [&](const compiler::TwinKernelInfo& kernel) {
            return kernel.name == launch.signature->name && kernel.knows_all_origins;
          });
 }
 
-std::optional<std::string> null_buffer_hint(const launch::Launch& launch) {
+std::optional<std::string> null_buffer_hint(const shadow::Launch& launch) {
   for (std::uint32_t index = 0; index < launch.arguments->list.size(); ++index) {
-    if (launch.arguments->list[index].is != shadow::Argument::Is::null) continue;
+    if (launch.arguments->list[index].kind != shadow::Argument::Kind::null) continue;
     return fmt::format("{} is null. If the kernel uses it, that is the fault: check that the buffer was created.",
-                       argument_label(*launch.signature, index));
+                       shadow::argument_label(*launch.signature, index));
   }
   return std::nullopt;
 }
 
 /// Recognises an index that was a small negative number before it became a 32-bit unsigned one.
-std::optional<std::string> wrap_hint(const launch::Launch& launch, std::uintptr_t address) {
+std::optional<std::string> wrap_hint(const shadow::Launch& launch, std::uintptr_t address) {
   std::optional<std::string> hint;
   std::int64_t nearest = kSmallIndex;
   for (std::uint32_t index = 0; index < launch.arguments->list.size(); ++index) {
@@ -41,12 +41,12 @@ std::optional<std::string> wrap_hint(const launch::Launch& launch, std::uintptr_
     if (at >= kTwoToThe32 || kTwoToThe32 - at >= nearest) continue;
     nearest = kTwoToThe32 - at;
     hint = fmt::format("that address is element {} of {}, which is -{} as a uint. An unsigned index went below zero.",
-                       at, argument_label(*launch.signature, index), nearest);
+                       at, shadow::argument_label(*launch.signature, index), nearest);
   }
   return hint;
 }
 
-std::string hint_for(const Fault& fault, const launch::Launch& launch) {
+std::string hint_for(const Fault& fault, const shadow::Launch& launch) {
   if (checked_every_access(launch)) {
     return "every access was checked, so look for a barrier that only some work-items reach, or for private arrays "
            "too large for the device.";
@@ -60,29 +60,31 @@ std::string hint_for(const Fault& fault, const launch::Launch& launch) {
 
 }  // namespace
 
-report::Finding device_fault(const Fault& fault, const std::vector<launch::Run>& suspects) {
-  const launch::Run& first = suspects.front();
+report::Finding device_fault(const Fault& fault, const std::vector<shadow::LaunchRange>& suspects) {
+  const shadow::LaunchRange& first = suspects.front();
   const std::string& name = first.last->signature->name;
   const std::string symptom =
       fault.address ? fmt::format("{} at address {:#x}", fault.symptom, *fault.address) : fault.symptom;
   report::Finding finding{.kind = report::Kind::device_fault, .hint = hint_for(fault, *first.last)};
-  if (std::ranges::all_of(suspects, [&](const launch::Run& run) { return run.last->signature->name == name; })) {
+  if (std::ranges::all_of(suspects,
+                          [&](const shadow::LaunchRange& run) { return run.last->signature->name == name; })) {
     finding.kernel = name;
   }
 
   if (suspects.size() == 1) {
-    finding.message = fmt::format("The device died while kernel {} ran in {}: {}.", name, launches_of(first), symptom);
-    finding.details = describe(first);
+    finding.message =
+        fmt::format("The device died while kernel {} ran in {}: {}.", name, shadow::launches_of(first), symptom);
+    finding.details = shadow::describe(first);
     if (first.is_one_launch()) finding.launch = first.first->number;
     finding.stacks.push_back({"kernel enqueued at", first.last->enqueued_at});
   } else {
     finding.message =
         fmt::format("The device died while any of {} launches could have been running: {}.", suspects.size(), symptom);
     for (size_t i = 0; i < suspects.size(); ++i) {
-      const launch::Run& run = suspects[i];
-      finding.details.push_back(fmt::format("Kernel {} in {}.", run.last->signature->name, launches_of(run)));
+      const shadow::LaunchRange& run = suspects[i];
+      finding.details.push_back(fmt::format("Kernel {} in {}.", run.last->signature->name, shadow::launches_of(run)));
       if (i >= kMostDescribed) continue;
-      for (const std::string& line : describe(run)) finding.details.push_back("  " + line);
+      for (const std::string& line : shadow::describe(run)) finding.details.push_back("  " + line);
       finding.stacks.push_back({fmt::format("launch {} enqueued at", run.last->number), run.last->enqueued_at});
     }
   }
@@ -90,4 +92,4 @@ report::Finding device_fault(const Fault& fault, const std::vector<launch::Run>&
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::launch

@@ -7,7 +7,7 @@
 #include "report/finding.h"
 #include "shadow/launch.h"
 
-namespace clsan::checks {
+namespace clsan::launch {
 
 struct Fault {
   std::string symptom;  ///< Such as "clFinish gave CL_INVALID_COMMAND_QUEUE (-36)".
@@ -16,6 +16,6 @@ struct Fault {
 };
 
 /// `suspects` are the launches that may have been running, at least one.
-report::Finding device_fault(const Fault& fault, const std::vector<launch::Run>& suspects);
+report::Finding device_fault(const Fault& fault, const std::vector<shadow::LaunchRange>& suspects);
 
-}  // namespace clsan::checks
+}  // namespace clsan::launch

@@ -9,60 +9,60 @@
 #include "report/reporter.h"
 #include "shadow/call.h"
 
-namespace clsan::interceptors {
+namespace clsan::launch {
 namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 // No wait is endless, as a kernel may poll memory that the host has yet to write.
-constexpr Clock::duration kPatience = 10s;
+constexpr Clock::duration kTimeout = 10s;
 // Long enough for the transfers that usually come before a launch.
-constexpr Clock::duration kPatienceWithGates = 100ms;
+constexpr Clock::duration kTimeoutWithUserEvents = 100ms;
 
-constinit thread_local bool last_was_gated = false;
+constinit thread_local bool last_awaited_user_event = false;
 
-Clock::duration patience(cl_int state, bool has_open_gates) {
-  if (state <= CL_RUNNING) return kPatience;
-  if (!has_open_gates) return kPatience;
-  if (state == CL_QUEUED) return last_was_gated ? 0s : kPatienceWithGates;
-  return last_was_gated ? kPatienceWithGates : kPatience;
+Clock::duration timeout(cl_int state, bool has_unset_events) {
+  if (state <= CL_RUNNING) return kTimeout;
+  if (!has_unset_events) return kTimeout;
+  if (state == CL_QUEUED) return last_awaited_user_event ? 0s : kTimeoutWithUserEvents;
+  return last_awaited_user_event ? kTimeoutWithUserEvents : kTimeout;
 }
 
 cl_int state_of(cl_event event) {
   cl_int state = CL_COMPLETE;
   const cl_int status =
-      shadow::driver().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+      driver().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
   return status == CL_SUCCESS ? state : status;
 }
 
-void give_up(cl_int state, bool has_open_gates) {
-  last_was_gated = has_open_gates && state > CL_RUNNING;
-  if (last_was_gated) return;
+void give_up(cl_int state, bool has_unset_events) {
+  last_awaited_user_event = has_unset_events && state > CL_RUNNING;
+  if (last_awaited_user_event) return;
   report::note(
       {"halt-on-error stopped waiting for a launch after 10 s. An error in it stops the program at a later call."});
 }
 
 }  // namespace
 
-void await_verdict(const shadow::Queue& queue, cl_event launch, std::uint64_t position) {
+void await_results(const shadow::Queue& queue, cl_event launch, std::uint64_t position) {
   if (in_callback) return;
   shadow::Context& context = *queue.context;
-  launch::Watch& watch = launch::watch_of(queue);
-  watch.scan_and_flush();
-  const std::uint64_t scanned_at = watch.position();
+  QueueTracker& tracker = tracker_of(queue);
+  tracker.scan_and_flush();
+  const std::uint64_t scanned_at = tracker.position();
 
   const auto start = Clock::now();
   for (;;) {
     const cl_int state = state_of(launch);
     if (state <= CL_COMPLETE) after_wait(context, state);
-    if (state < CL_COMPLETE || context.device_lost || !watch.awaits(position, scanned_at)) break;
+    if (state < CL_COMPLETE || context.device_lost || !tracker.awaits(position, scanned_at)) break;
     const auto waited = Clock::now() - start;
-    const bool has_open_gates = context.open_gates > 0;
-    if (waited >= patience(state, has_open_gates)) return give_up(state, has_open_gates);
+    const bool has_unset_events = context.unset_user_events > 0;
+    if (waited >= timeout(state, has_unset_events)) return give_up(state, has_unset_events);
     std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 8, 10us, 5ms));
   }
-  last_was_gated = false;
+  last_awaited_user_event = false;
 }
 
-}  // namespace clsan::interceptors
+}  // namespace clsan::launch

@@ -4,14 +4,14 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::launch {
 
-report::Finding hang(const std::shared_ptr<const launch::Launch>& launch, std::chrono::milliseconds limit) {
+report::Finding hang(const std::shared_ptr<const shadow::Launch>& launch, std::chrono::milliseconds limit) {
   const std::string& name = launch->signature->name;
   return {.kind = report::Kind::hang,
           .message = fmt::format("Kernel {} has run for more than {} s in launch {} and has not finished.", name,
                                  std::chrono::duration<double>{limit}.count(), launch->number),
-          .details = describe(launch::Run{launch, launch}),
+          .details = shadow::describe(shadow::LaunchRange{launch, launch}),
           .hint =
               "look for a loop that never ends with the arguments above, or work-items that wait for each other. If "
               "the kernel is only slow, raise the watchdog's limit.",
@@ -20,4 +20,4 @@ report::Finding hang(const std::shared_ptr<const launch::Launch>& launch, std::c
           .stacks = {{"kernel enqueued at", launch->enqueued_at}}};
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::launch

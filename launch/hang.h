@@ -6,9 +6,9 @@
 #include "report/finding.h"
 #include "shadow/launch.h"
 
-namespace clsan::checks {
+namespace clsan::launch {
 
 /// The launch has run for longer than the limit.
-report::Finding hang(const std::shared_ptr<const launch::Launch>& launch, std::chrono::milliseconds limit);
+report::Finding hang(const std::shared_ptr<const shadow::Launch>& launch, std::chrono::milliseconds limit);
 
-}  // namespace clsan::checks
+}  // namespace clsan::launch

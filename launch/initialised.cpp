@@ -10,9 +10,7 @@ namespace clsan::launch {
 namespace {
 
 using shadow::Allocation;
-using shadow::driver;
 using shadow::Memory;
-using shadow::SharedBuffer;
 using Contents = Allocation::Contents;
 
 constexpr const char* kMarkSource =
@@ -26,7 +24,7 @@ constexpr size_t kMarkGroup = 64;
 constinit std::atomic<bool> svm_is_written_unseen{false};
 constinit std::atomic<bool> all_is_written_unseen{false};
 
-bool is_on() { return report::options().mode == config::Mode::deep && report::options().uninit_reads; }
+bool is_on() { return config::current().mode == config::Mode::deep && config::current().uninit_reads; }
 
 std::nullptr_t unchecked(const std::string& what) {
   report::note({"Reads of uninitialised memory are not looked for " + what + "."});
@@ -37,8 +35,9 @@ std::nullptr_t unchecked(const std::string& what) {
 Allocation* tracked(const Memory* part) {
   if (!is_on() || !part || all_is_written_unseen) return nullptr;
   const Memory* memory = &part->whole();
-  if (!memory->allocation || memory->form == Memory::Form::image) return nullptr;
-  if (memory->form == Memory::Form::svm && (svm_is_written_unseen || memory->is_fine_grained())) return nullptr;
+  if (!memory->allocation || memory->memory_type == shadow::MemoryType::image) return nullptr;
+  if (memory->memory_type == shadow::MemoryType::svm && (svm_is_written_unseen || memory->is_fine_grained()))
+    return nullptr;
   if (counters().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
   if (memory->context->devices.size() > 1 && !memory->context->on_host)
     return unchecked("in the buffers of a context with several devices");
@@ -47,14 +46,14 @@ Allocation* tracked(const Memory* part) {
 }
 
 /// With a user event still to be set, a command may run before others that were enqueued earlier.
-bool may_overtake(const Memory& memory) { return memory.context->open_gates > 0; }
+bool may_overtake(const Memory& memory) { return memory.context->unset_user_events > 0; }
 
 // The word to spare is for mark.cl, which reads two at a time.
 size_t bitmap_size(const Allocation& allocation) { return (allocation.zones.size / 32 + 2) * sizeof(cl_uint); }
 
 void mark_all_now(const shadow::Context& context, const Allocation& allocation) {
   const cl_uint ones = ~0U;
-  cl_command_queue queue = context.workshop->queue();
+  cl_command_queue queue = context.resources->queue();
   driver().clEnqueueFillBuffer(queue, allocation.bitmap.get(), &ones, sizeof ones, 0, bitmap_size(allocation), 0,
                                nullptr, nullptr);
   (context.may_wait() ? driver().clFinish : driver().clFlush)(queue);
@@ -68,7 +67,7 @@ SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
   if (before == Contents::mixed) return allocation->bitmap;
   if (before == Contents::unknown || (before == Contents::full && !even_if_full)) return nullptr;
   allocation->bitmap =
-      memory.context->workshop->create_filled_buffer(bitmap_size(*allocation), before == Contents::full ? 0xFF : 0);
+      memory.context->resources->create_filled_buffer(bitmap_size(*allocation), before == Contents::full ? 0xFF : 0);
   if (allocation->bitmap) {
     allocation->written = Contents::mixed;
     return allocation->bitmap;
@@ -90,8 +89,8 @@ bool enqueue_mark(const Placement& in, cl_mem to, const Rows& target, const std:
     return driver().clEnqueueFillBuffer(in.queue, to, &ones, 1, start / 8, (region[0] + 7) / 8, in.count, in.list,
                                         in.event) == CL_SUCCESS;
   }
-  cl_program program = target.memory->context->workshop->program(kMarkSource);
-  const shadow::Owned<cl_kernel> kernel{program ? driver().clCreateKernel(program, "clsan_mark", nullptr) : nullptr};
+  cl_program program = target.memory->context->resources->program(kMarkSource);
+  const Owned<cl_kernel> kernel{program ? driver().clCreateKernel(program, "clsan_mark", nullptr) : nullptr};
   const auto set = [&](cl_uint index, const auto& value) {
     return driver().clSetKernelArg(kernel.get(), index, sizeof value, &value) == CL_SUCCESS;
   };

@@ -11,7 +11,7 @@
 namespace clsan::launch {
 
 /// For a launch. Null if every byte counts as written.
-shadow::SharedBuffer bitmap_of(const shadow::Memory& memory);
+SharedBuffer bitmap_of(const shadow::Memory& memory);
 
 /// Tells that all of the memory may be written unseen, once or from now on.
 void assume_written(const shadow::Memory* memory, bool for_good = false) noexcept;
@@ -36,7 +36,7 @@ class Marking {
           const std::array<size_t, 3>& region, const Rows& source = {}) noexcept;
 
  private:
-  shadow::Owned<cl_event> event_;
+  Owned<cl_event> event_;
   std::vector<cl_event> waits_;
 };
 

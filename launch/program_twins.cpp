@@ -13,15 +13,12 @@
 namespace clsan::launch {
 namespace {
 
-using shadow::driver;
-using shadow::in_callback;
-
 constexpr size_t kMostSpecialised = 3;  // Builds for particular group sizes. The next one suits all.
 constexpr size_t kMostForOneKernel = 3;
 // The header of a deep twin's shadow memory, and the gaps that a driver may leave around it.
-constexpr size_t kLocalMemoryForDeepTwin = DeepPlan::kGroupHeader + 512;
+constexpr size_t kLocalMemoryForDeepTwin = twins::ShadowLayout::kGroupHeader + 512;
 
-compiler::GroupSize group_of(const Geometry& geometry, const shadow::Device& device) {
+compiler::GroupSize group_of(const shadow::Geometry& geometry, const Device& device) {
   const auto is_plausible = [&](size_t size) { return size <= device.max_group_size; };
   compiler::GroupSize group{};
   if (geometry.has_local && std::ranges::all_of(geometry.local, is_plausible)) {
@@ -30,27 +27,27 @@ compiler::GroupSize group_of(const Geometry& geometry, const shadow::Device& dev
   return group;
 }
 
-bool is_checked_and_has_state(const Originals::value_type& kernel) {
+bool is_checked_and_has_state(const twins::Originals::value_type& kernel) {
   return kernel.second.signature->has_state && !report::is_excluded(kernel.first);
 }
 
 /// Throws NoTwin if a launch that the original takes might need another executable.
-void require_room_for_every_launch(const TwinBuild& build, const OriginalKernel& original,
-                                   const shadow::Device& device) {
+void require_room_for_every_launch(const twins::TwinBuild& build, const twins::OriginalKernel& original,
+                                   const Device& device) {
   const shadow::Signature& signature = *original.signature;
-  if (!build.find(signature.name)) throw NoTwin{build.why_not(signature.name)};
+  if (!build.find(signature.name)) throw twins::NoTwin{build.why_not(signature.name)};
   const auto refuse = [&](std::string_view reason) {
-    throw NoTwin{fmt::format("all kernels that use program-scope variables must run in one executable, and {} {}",
-                             signature.name, reason)};
+    throw twins::NoTwin{fmt::format(
+        "all kernels that use program-scope variables must run in one executable, and {} {}", signature.name, reason)};
   };
   if (!signature.source) refuse("is not analysed");
-  const shadow::Owned<cl_kernel> twin = build.create_kernel(signature);
+  const Owned<cl_kernel> twin = build.create_kernel(signature);
   const auto ask = [&]<typename Value>(Value, cl_kernel_work_group_info name) {
-    return shadow::query<Value>(driver().clGetKernelWorkGroupInfo, twin.get(), device.handle, name);
+    return query<Value>(driver().clGetKernelWorkGroupInfo, twin.get(), device.handle, name);
   };
   if (ask(size_t{}, CL_KERNEL_WORK_GROUP_SIZE) < original.largest_group) refuse("would take only smaller work-groups");
   if (!build.is_deep) return;
-  if (std::ranges::count(signature.parameters, shadow::Parameter::Takes::local, &shadow::Parameter::takes) > 0 ||
+  if (std::ranges::count(signature.parameters, shadow::Parameter::Kind::local, &shadow::Parameter::kind) > 0 ||
       ask(cl_ulong{}, CL_KERNEL_LOCAL_MEM_SIZE) + kLocalMemoryForDeepTwin > device.local_memory) {
     refuse("may leave no local memory for clsan");
   }
@@ -67,11 +64,11 @@ std::shared_ptr<ProgramTwins> ProgramTwins::of(shadow::Program& program) {
 void ProgramTwins::kernel_created(const shadow::Signature& signature) {
   if (!signature.source) return;
   std::call_once(described_, [&] {
-    for (const shadow::Device& device : program_.context->devices) {
+    for (const Device& device : program_.context->devices) {
       const auto analysis = program_.analysis(device.handle);
       const auto facts = analysis ? analysis->wait().facts : nullptr;
-      if (!facts || !must_match_originals(*facts, device)) continue;
-      Originals originals = describe_originals(program_, device);
+      if (!facts || !twins::must_match_originals(*facts, device)) continue;
+      twins::Originals originals = twins::describe_originals(program_, device);
       const std::lock_guard lock{mutex_};
       originals_.emplace(device.handle, std::move(originals));
     }
@@ -82,7 +79,7 @@ std::unique_lock<std::mutex> ProgramTwins::lock_for_building() {
   return in_callback ? std::unique_lock<std::mutex>{} : std::unique_lock{building_};
 }
 
-std::vector<ProgramTwins::Build> ProgramTwins::builds_for(const shadow::Device& device, bool is_deep,
+std::vector<ProgramTwins::Build> ProgramTwins::builds_for(const Device& device, bool is_deep,
                                                           const std::string& only_kernel) {
   const std::lock_guard lock{mutex_};
   std::vector<Build> found;
@@ -92,41 +89,41 @@ std::vector<ProgramTwins::Build> ProgramTwins::builds_for(const shadow::Device& 
   return found;
 }
 
-const Originals* ProgramTwins::originals_on(const shadow::Device& device) {
+const twins::Originals* ProgramTwins::originals_on(const Device& device) {
   const std::lock_guard lock{mutex_};
   const auto found = originals_.find(device.handle);
   return found == originals_.end() ? nullptr : &found->second;
 }
 
-ProgramTwins::Build ProgramTwins::add(const shadow::Device& device, bool is_deep, const std::string& only_kernel,
+ProgramTwins::Build ProgramTwins::add(const Device& device, bool is_deep, const std::string& only_kernel,
                                       compiler::GroupSize group) {
-  if (in_callback) throw NoTwin{"it was launched in a callback, where clsan builds nothing"};
+  if (in_callback) throw twins::NoTwin{"it was launched in a callback, where clsan builds nothing"};
   const auto analysis = program_.analysis(device.handle);
-  if (!analysis) throw NoTwin{"its source is not analysed"};
-  const Originals* originals = originals_on(device);
-  Build build = build_twin({.program = analysis->self_contained(),
-                            .largest_group = group,
-                            .only_kernel = only_kernel,
-                            .is_for_gpu = !device.is_cpu,
-                            .is_deep = is_deep,
-                            .wants_votes = report::options().barriers,
-                            .has_64_bit_atomics = device.has_64_bit_atomics},
-                           originals ? *originals : Originals{}, *program_.context, device);
+  if (!analysis) throw twins::NoTwin{"its source is not analysed"};
+  const twins::Originals* originals = originals_on(device);
+  Build build = twins::build_twin({.program = analysis->self_contained(),
+                                   .largest_group = group,
+                                   .only_kernel = only_kernel,
+                                   .is_for_gpu = !device.is_cpu,
+                                   .is_deep = is_deep,
+                                   .wants_votes = config::current().barriers,
+                                   .has_64_bit_atomics = device.has_64_bit_atomics},
+                                  originals ? *originals : twins::Originals{}, *program_.context, device);
   const std::lock_guard lock{mutex_};
   return builds_.emplace_back(std::move(build));
 }
 
-ProgramTwins::Build ProgramTwins::build_for_any_launch(const shadow::Device& device, bool is_deep) {
+ProgramTwins::Build ProgramTwins::build_for_any_launch(const Device& device, bool is_deep) {
   for (const Build& build : builds_for(device, is_deep, "")) {
-    if (std::ranges::none_of(build->twin->kernels, &compiler::TwinKernel::relies_on_group)) return build;
+    if (std::ranges::none_of(build->twin->kernels, &compiler::TwinKernelInfo::relies_on_group)) return build;
   }
   return add(device, is_deep, "", {});
 }
 
-ProgramTwins::Build ProgramTwins::choose(const std::string& kernel, const shadow::Device& device,
-                                         const Geometry& geometry, bool is_deep) {
+ProgramTwins::Build ProgramTwins::choose(const std::string& kernel, const Device& device,
+                                         const shadow::Geometry& geometry, bool is_deep) {
   const auto suits = [&](const Build& build) {
-    const compiler::TwinKernel* twin = build->find(kernel);
+    const compiler::TwinKernelInfo* twin = build->find(kernel);
     return twin && build->suits(*twin, device.handle, geometry);
   };
   const auto building = lock_for_building();
@@ -139,7 +136,7 @@ ProgramTwins::Build ProgramTwins::choose(const std::string& kernel, const shadow
     return add(device, is_deep, "",
                common.size() < kMostSpecialised ? group_of(geometry, device) : compiler::GroupSize{});
   }
-  const compiler::TwinKernel* twin = (*found)->find(kernel);
+  const compiler::TwinKernelInfo* twin = (*found)->find(kernel);
   if (!twin || !(*found)->is_outgrown(*twin, geometry)) return *found;
   if (own.size() < kMostForOneKernel) {
     if (auto faster = add(device, is_deep, kernel, group_of(geometry, device)); suits(faster)) return faster;
@@ -148,28 +145,28 @@ ProgramTwins::Build ProgramTwins::choose(const std::string& kernel, const shadow
   return *found;
 }
 
-std::shared_ptr<const TwinBuild> ProgramTwins::build_for(const shadow::Signature& kernel, const shadow::Device& device,
-                                                         const Geometry& geometry, bool is_deep) {
+std::shared_ptr<const twins::TwinBuild> ProgramTwins::build_for(const shadow::Signature& kernel, const Device& device,
+                                                                const shadow::Geometry& geometry, bool is_deep) {
   if (kernel.has_state) {
     const StateHolder& holder = state_holder(device);
-    if (!holder.twin || holder.twin->is_deep != is_deep) throw NoTwin{holder.shortfall};
+    if (!holder.twin || holder.twin->is_deep != is_deep) throw twins::NoTwin{holder.shortfall};
     return holder.twin;
   }
   Build build = choose(kernel.name, device, geometry, is_deep);
-  if (!build->find(kernel.name)) throw NoTwin{build->why_not(kernel.name)};
+  if (!build->find(kernel.name)) throw twins::NoTwin{build->why_not(kernel.name)};
   return build;
 }
 
-StateHolder ProgramTwins::choose_state_holder(const shadow::Device& device) {
-  const Originals* originals = originals_on(device);
+StateHolder ProgramTwins::choose_state_holder(const Device& device) {
+  const twins::Originals* originals = originals_on(device);
   // Some drivers give sub-devices one copy of the variables, and others one each.
-  if (std::ranges::count(program_.context->devices, device.handle, &shadow::Device::handle) == 0) {
+  if (std::ranges::count(program_.context->devices, device.handle, &Device::handle) == 0) {
     return {.shortfall = "it has program-scope variables, and runs on a part of its context's device"};
   }
   if (!originals || std::ranges::none_of(*originals, is_checked_and_has_state)) {
     return {.shortfall = "the driver did not list the kernels that share its program-scope variables"};
   }
-  if (counters().unseen_launches || !shadow::tracks_all(shadow::Sort::queue)) {
+  if (counters().unseen_launches || !shadow::tracks_all(shadow::ObjectType::queue)) {
     return {.shortfall = "it has program-scope variables, and the program can reach them through an extension"};
   }
   std::string shortfall;
@@ -191,7 +188,7 @@ StateHolder ProgramTwins::choose_state_holder(const shadow::Device& device) {
   return {.shortfall = shortfall};
 }
 
-const StateHolder& ProgramTwins::state_holder(const shadow::Device& device) {
+const StateHolder& ProgramTwins::state_holder(const Device& device) {
   std::unique_lock lock{mutex_};
   if (const auto chosen = state_holders_.find(device.handle); chosen != state_holders_.end()) return chosen->second;
   lock.unlock();
@@ -207,7 +204,7 @@ bool ProgramTwins::has_state_in_twin() {
   return std::ranges::any_of(state_holders_, [](const auto& each) { return each.second.twin != nullptr; });
 }
 
-void ProgramTwins::prepare_for_callbacks(const shadow::Device& device) {
+void ProgramTwins::prepare_for_callbacks(const Device& device) {
   std::unique_lock lock{mutex_};
   if (prepared_.contains(device.handle)) return;
   lock.unlock();
@@ -215,9 +212,9 @@ void ProgramTwins::prepare_for_callbacks(const shadow::Device& device) {
   const auto facts = analysis ? analysis->wait().facts : nullptr;
   const auto is_checked = [](const compiler::KernelFacts& kernel) { return !report::is_excluded(kernel.name); };
   if (facts && facts->errors.empty() && std::ranges::any_of(facts->kernels, is_checked)) {
-    const Originals* originals = originals_on(device);
+    const twins::Originals* originals = originals_on(device);
     // The program's first kernel brings them, and another call of this function.
-    if (!originals && must_match_originals(*facts, device)) return;
+    if (!originals && twins::must_match_originals(*facts, device)) return;
     if (originals && std::ranges::any_of(*originals, is_checked_and_has_state)) state_holder(device);
     const auto building = lock_for_building();
     if (!wants_deep_twins() || !build_for_any_launch(device, true)->program) build_for_any_launch(device, false);

@@ -16,13 +16,13 @@
 namespace clsan::launch {
 
 /// Each launch of a kernel gets a stack and a scan of its own until the kernel has had this many.
-inline constexpr std::uint64_t kLaunchesWatchedSingly = 256;
+inline constexpr std::uint64_t kWarmUpLaunches = 256;
 
 /// What finished scans found.
-struct Harvest {
+struct Results {
   std::uint64_t number = 0;
-  std::vector<Damage> damage;
-  std::vector<BadAccess> bad_accesses;
+  std::vector<shadow::Corruption> corruption;
+  std::vector<twins::FaultRecord> bad_accesses;
 };
 
 /// Launches whose results clsan has yet to see. Proven and excluded ones have none.
@@ -41,9 +41,9 @@ struct Outstanding {
 ///
 /// It enqueues checkpoints between the program's commands. A checkpoint marks progress and may scan; one comes when
 /// the kernel changes, when memory gets another writer, and before the host waits. It never blocks.
-class Watch : public shadow::Attachment {
+class QueueTracker : public shadow::Attachment {
  public:
-  explicit Watch(const shadow::Queue& queue);
+  explicit QueueTracker(const shadow::Queue& queue);
 
   struct Launched {
     cl_int status;
@@ -55,7 +55,7 @@ class Watch : public shadow::Attachment {
 
     const std::shared_ptr<const shadow::Signature>& signature;
     const std::shared_ptr<shadow::Arguments>& arguments;
-    const Geometry& geometry;
+    const shadow::Geometry& geometry;
     TwinKernel* twin = nullptr;
     bool is_proven = false;
     bool excluded = false;  ///< It is followed only so that no other kernel is blamed for what it does.
@@ -78,7 +78,7 @@ class Watch : public shadow::Attachment {
 
   /// An event for the scan of what the command at `position` and those before it wrote, if there is such a scan that
   /// waits for nothing more than that command does.
-  shadow::Owned<cl_event> follow_up(std::uint64_t position);
+  Owned<cl_event> follow_up(std::uint64_t position);
   /// Tells that a barrier orders everything so far before everything to come.
   void seal();
 
@@ -99,72 +99,73 @@ class Watch : public shadow::Attachment {
   enum class Wait : std::uint8_t {
     for_nothing,
     for_driver,  ///< To read the log of faults, which it may put off until a running launch has ended.
-    for_all,     ///< Also for another thread, which has the watch for as long as the driver takes over an enqueue.
+    for_all,     ///< Also for another thread, which has the tracker for as long as the driver takes over an enqueue.
   };
   /// Takes the results of the scans that have finished.
-  void collect(Harvest& harvest, Wait wait);
+  void collect(Results& results, Wait wait);
   [[nodiscard]] bool is_idle() const { return !busy_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool is_closed() const { return closed_; }
   /// Whether so many results wait that it is time to collect without a wait.
   [[nodiscard]] bool is_due() const { return due_.load(std::memory_order_relaxed); }
 
-  // These three give up and return nothing if another thread keeps the watch locked, as one may after a crash.
+  // These three give up and return nothing if another thread keeps the tracker locked, as one may after a crash.
 
   /// The launches that may be running.
-  std::vector<Run> suspects();
+  std::vector<shadow::LaunchRange> suspects();
   /// What the launches that collect() has not dealt with have hit so far, as far as it can be seen.
-  Harvest peek(bool may_ask_driver);
+  Results peek(bool may_ask_driver);
   Outstanding outstanding();
 
-  [[nodiscard]] Arena& arena() { return arena_; }
+  [[nodiscard]] ShadowPool& arena() { return pool_; }
   [[nodiscard]] shadow::Context& context() const { return *context_; }
-  [[nodiscard]] bool uses(const shadow::Workshop* workshop) const { return workshop == workshop_.get(); }
-  [[nodiscard]] const shadow::Device& device() const { return device_; }
+  [[nodiscard]] bool uses(const ContextResources* resources) const { return resources == resources_.get(); }
+  [[nodiscard]] const Device& device() const { return device_; }
 
  private:
   struct Written {
     std::shared_ptr<shadow::Allocation> allocation;
-    std::shared_ptr<Writer> writer;
+    std::shared_ptr<shadow::Writer> writer;
     bool excluded = false;
   };
   struct Checkpoint {
-    std::vector<Run> runs;  ///< The launches since the checkpoint before.
+    std::vector<shadow::LaunchRange> runs;  ///< The launches since the checkpoint before.
     std::vector<Written> written;
-    std::unique_ptr<Scan> scan;
-    std::vector<std::shared_ptr<const Launch>> twins;
+    std::unique_ptr<redzones::Scan> scan;
+    std::vector<std::shared_ptr<const shadow::Launch>> twins;
     Outstanding outstanding;
     std::uint64_t position = 0;
-    shadow::Owned<cl_event> event;  ///< Only if it comes straight after the command at `position`.
+    Owned<cl_event> event;  ///< Only if it comes straight after the command at `position`.
   };
 
   [[nodiscard]] bool repeats_last(const Order& order) const;
   Written* find_written(const shadow::Allocation& allocation);
-  std::shared_ptr<Launch> prepare(const Order& order, const std::vector<Target>& targets, bool singly);
-  void record(const std::shared_ptr<Launch>& launch, std::vector<Target> targets);
-  std::shared_ptr<Writer> open_writer(const std::shared_ptr<Launch>& launch, Target target);
+  std::shared_ptr<shadow::Launch> prepare(const Order& order, const std::vector<redzones::Target>& targets,
+                                          bool singly);
+  void record(const std::shared_ptr<shadow::Launch>& launch, std::vector<redzones::Target> targets);
+  std::shared_ptr<shadow::Writer> open_writer(const std::shared_ptr<shadow::Launch>& launch, redzones::Target target);
   void checkpoint(std::vector<Written> written, cl_event after = nullptr);
   void close_runs(Checkpoint& at);
   void flush();
-  static void add_damage(const Written& written, const shadow::Hits& hits, Harvest& harvest);
-  static void add_damage(const Checkpoint& done, Harvest& harvest);
+  static void add_corruption(const Written& written, const shadow::ZoneChanges& changes, Results& results);
+  static void add_corruption(const Checkpoint& done, Results& results);
 
   cl_command_queue queue_;
   std::shared_ptr<shadow::Context> context_;
   const bool out_of_order_;
-  std::shared_ptr<shadow::Workshop> workshop_;
-  shadow::Device device_;
-  std::unique_ptr<Scanner> scanner_;
-  std::optional<FaultLog> log_;  ///< Once it is there, it may be used without the lock.
-  Arena arena_;
+  std::shared_ptr<ContextResources> resources_;
+  Device device_;
+  std::unique_ptr<redzones::Scanner> scanner_;
+  std::optional<twins::FaultLog> log_;  ///< Once it is there, it may be used without the lock.
+  ShadowPool pool_;
 
   // Recursive because some drivers run the program's callbacks inside an enqueue.
   std::recursive_timed_mutex mutex_;
-  std::shared_ptr<Launch> repeatable_;                 ///< The last launch, if no checkpoint came after it.
-  std::vector<Run> runs_;                              ///< Since the last checkpoint.
-  bool runs_are_safe_ = true;                          ///< None of them can kill the device.
-  std::vector<std::shared_ptr<const Launch>> twins_;   ///< Since the last checkpoint.
-  Outstanding outstanding_;                            ///< Since the last checkpoint.
-  std::vector<std::shared_ptr<const Launch>> unread_;  ///< Finished twins whose faults are still in the log.
+  std::shared_ptr<shadow::Launch> repeatable_;                 ///< The last launch, if no checkpoint came after it.
+  std::vector<shadow::LaunchRange> runs_;                      ///< Since the last checkpoint.
+  bool runs_are_safe_ = true;                                  ///< None of them can kill the device.
+  std::vector<std::shared_ptr<const shadow::Launch>> twins_;   ///< Since the last checkpoint.
+  Outstanding outstanding_;                                    ///< Since the last checkpoint.
+  std::vector<std::shared_ptr<const shadow::Launch>> unread_;  ///< Finished twins whose faults are still in the log.
   bool last_is_proven_ = false;
   bool last_is_excluded_ = false;
   bool device_is_dead_ = false;

@@ -10,7 +10,6 @@
 namespace clsan::launch {
 namespace {
 
-using shadow::driver;
 using shadow::Memory;
 
 constexpr size_t kLargest = size_t{256} << 20;
@@ -18,21 +17,23 @@ constexpr size_t kLargest = size_t{256} << 20;
 cl_mem handle_of(const Memory& memory) { return static_cast<cl_mem>(memory.handle); }
 
 bool lacks_own_zones(const Memory& memory) {
-  if (memory.form == Memory::Form::sub_buffer) return true;
+  if (memory.memory_type == shadow::MemoryType::sub_buffer) return true;
   const bool is_all_of_padded_svm = memory.whole().allocation && memory.size == memory.whole_size;
-  return memory.form == Memory::Form::buffer && (memory.flags & CL_MEM_USE_HOST_PTR) && !is_all_of_padded_svm;
+  return memory.memory_type == shadow::MemoryType::buffer && (memory.flags & CL_MEM_USE_HOST_PTR) &&
+         !is_all_of_padded_svm;
 }
 
 /// The whole, also for an image that was made from a buffer.
 const Memory& root_of(const Memory& memory) {
   const Memory* root = &memory;
-  while (root->owner && root->owner->sort == shadow::Sort::memory) root = static_cast<const Memory*>(root->owner.get());
+  while (root->owner && root->owner->type == shadow::ObjectType::memory)
+    root = static_cast<const Memory*>(root->owner.get());
   return root->whole();
 }
 
 bool may_overlap(const Memory& a, const Memory& b) {
   if (&a == &b || &root_of(a) != &root_of(b)) return false;
-  return b.form == Memory::Form::image || (a.origin < b.origin + b.size && b.origin < a.origin + a.size);
+  return b.memory_type == shadow::MemoryType::image || (a.origin < b.origin + b.size && b.origin < a.origin + a.size);
 }
 
 /// Copying back would undo what anything else wrote to the buffer meanwhile.
@@ -40,10 +41,10 @@ const char* obstacle(const Memory& memory, const shadow::Kernel& kernel, const s
   const auto overlaps = [&](const shadow::Argument& other) {
     return other.memory() && may_overlap(memory, *other.memory());
   };
-  if (!report::options().stand_ins) return "the stand-ins option is off";
+  if (!config::current().stand_ins) return "the stand-ins option is off";
   if (queue.out_of_order || queue.context->queues > 1) return "the context has several queues, or one out of order";
   if (memory.size > kLargest) return "they are larger than 256 MiB";
-  if (kernel.signature->launches >= kLaunchesWatchedSingly) return "a kernel has had its first 256 launches";
+  if (kernel.signature->launches >= kWarmUpLaunches) return "a kernel has had its first 256 launches";
   if (std::ranges::any_of(kernel.arguments->list, overlaps) ||
       std::ranges::any_of(kernel.arguments->indirect, overlaps)) {
     return "another argument shares their memory";
@@ -55,7 +56,7 @@ const char* obstacle(const Memory& memory, const shadow::Kernel& kernel, const s
 std::shared_ptr<Memory> stand_in_for(Memory& original) {
   const std::lock_guard lock{original.mutex};
   if (original.stand_in) return original.stand_in;
-  auto copy = std::make_shared<Memory>(original.form);
+  auto copy = std::make_shared<Memory>(original.memory_type);
   copy->context = original.context;
   copy->created_at = original.created_at;
   copy->whole_size = copy->size = original.size;

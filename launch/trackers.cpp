@@ -3,50 +3,50 @@
 namespace clsan::launch {
 namespace {
 
-struct Watches {
+struct Trackers {
   std::mutex mutex;
-  std::vector<std::shared_ptr<Watch>> all;
+  std::vector<std::shared_ptr<QueueTracker>> all;
 };
 
-Watches& watches() {
-  static auto* const instance = new Watches;
+Trackers& trackers() {
+  static auto* const instance = new Trackers;
   return *instance;
 }
 
 }  // namespace
 
-void start_watching(shadow::Queue& queue) {
-  auto watch = std::make_shared<Watch>(queue);
-  queue.watch = watch;
-  const std::lock_guard lock{watches().mutex};
-  watches().all.push_back(std::move(watch));
+void start_tracking(shadow::Queue& queue) {
+  auto tracker = std::make_shared<QueueTracker>(queue);
+  queue.tracker = tracker;
+  const std::lock_guard lock{trackers().mutex};
+  trackers().all.push_back(std::move(tracker));
 }
 
-std::vector<std::shared_ptr<Watch>> busy_watches() {
-  std::vector<std::shared_ptr<Watch>> busy;
-  // Ending a watch may end its context and run the program's callbacks, so it happens after the lock is gone.
-  std::vector<std::shared_ptr<Watch>> ended;
-  const std::lock_guard lock{watches().mutex};
-  for (auto& watch : watches().all) {
-    const bool closed = watch->is_closed();
-    if (!watch->is_idle()) {
-      busy.push_back(watch);
+std::vector<std::shared_ptr<QueueTracker>> busy_trackers() {
+  std::vector<std::shared_ptr<QueueTracker>> busy;
+  // Ending a tracker may end its context and run the program's callbacks, so it happens after the lock is gone.
+  std::vector<std::shared_ptr<QueueTracker>> ended;
+  const std::lock_guard lock{trackers().mutex};
+  for (auto& tracker : trackers().all) {
+    const bool closed = tracker->is_closed();
+    if (!tracker->is_idle()) {
+      busy.push_back(tracker);
     } else if (closed) {
-      ended.push_back(std::move(watch));
+      ended.push_back(std::move(tracker));
     }
   }
-  if (!ended.empty()) std::erase(watches().all, nullptr);
+  if (!ended.empty()) std::erase(trackers().all, nullptr);
   return busy;
 }
 
-std::vector<std::shared_ptr<Watch>> all_watches() {
-  const std::lock_guard lock{watches().mutex};
-  return watches().all;
+std::vector<std::shared_ptr<QueueTracker>> all_trackers() {
+  const std::lock_guard lock{trackers().mutex};
+  return trackers().all;
 }
 
 void scan_where_written(const shadow::Allocation& allocation) {
-  for (const auto& watch : busy_watches()) {
-    if (watch->uses(allocation.workshop())) watch->scan_if_written(allocation);
+  for (const auto& tracker : busy_trackers()) {
+    if (tracker->uses(allocation.resources())) tracker->scan_if_written(allocation);
   }
 }
 

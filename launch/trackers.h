@@ -6,7 +6,7 @@
 
 #include "launch/queue_tracker.h"
 
-/// All queues' watches, and what they count together.
+/// All queues' trackers, and what they count together.
 namespace clsan::launch {
 
 struct Counters {
@@ -14,7 +14,7 @@ struct Counters {
   std::atomic<std::uint64_t> instrumented_launches{0};
   std::atomic<std::uint64_t> excluded_launches{0};
   std::atomic<std::uint32_t> twin_serials{0};
-  std::atomic<std::uint64_t> harvests{0};
+  std::atomic<std::uint64_t> collections{0};
   /// The program can enqueue through extension functions, so nothing is known to be last in its queue.
   std::atomic<bool> unseen_commands{false};
   /// The program can launch its kernels, or set their arguments, in ways that leave no room for a twin.
@@ -26,15 +26,15 @@ inline Counters& counters() {
   return instance;
 }
 
-void start_watching(shadow::Queue& queue);
+void start_tracking(shadow::Queue& queue);
 
-inline Watch& watch_of(const shadow::Queue& queue) { return static_cast<Watch&>(*queue.watch); }
+inline QueueTracker& tracker_of(const shadow::Queue& queue) { return static_cast<QueueTracker&>(*queue.tracker); }
 
-/// The watches with work outstanding. One stays here after its queue's release until its last scan is collected.
-std::vector<std::shared_ptr<Watch>> busy_watches();
+/// The trackers with work outstanding. One stays here after its queue's release until its last scan is collected.
+std::vector<std::shared_ptr<QueueTracker>> busy_trackers();
 
 /// Unlike the above, it ends none of them, and so never calls the driver.
-std::vector<std::shared_ptr<Watch>> all_watches();
+std::vector<std::shared_ptr<QueueTracker>> all_trackers();
 
 /// Scans the allocation in each queue whose launches may have damaged it.
 void scan_where_written(const shadow::Allocation& allocation);

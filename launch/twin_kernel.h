@@ -10,25 +10,25 @@
 namespace clsan::launch {
 
 /// Whether the launch lacks something that a twin needs.
-bool is_for_the_driver_to_refuse(const shadow::Kernel& kernel, const Geometry& geometry);
+bool is_for_the_driver_to_refuse(const shadow::Kernel& kernel, const shadow::Geometry& geometry);
 
 /// The kernel object that runs in place of one of the program's. Its user holds that kernel's `launching` lock.
 class TwinKernel : public shadow::Attachment {
  public:
   /// The kernel's twin for this launch, with the same arguments. Throws NoTwin.
-  static TwinKernel& of(shadow::Kernel& kernel, const shadow::Device& device, const Geometry& geometry, bool is_deep);
+  static TwinKernel& of(shadow::Kernel& kernel, const Device& device, const shadow::Geometry& geometry, bool is_deep);
 
-  TwinKernel(std::shared_ptr<const TwinBuild> build, const compiler::TwinKernel& facts,
+  TwinKernel(std::shared_ptr<const twins::TwinBuild> build, const compiler::TwinKernelInfo& facts,
              const shadow::Signature& signature);
 
   /// Sets where the next launch records its faults, and under which serial number.
-  bool report_to(const FaultLog& log, std::uint32_t serial);
+  bool report_to(const twins::FaultLog& log, std::uint32_t serial);
 
   /// Sets a deep twin's arguments for the next launch. `bitmaps` goes by argument. Throws NoTwin.
-  void use_shadow_memory(const shadow::Signature& signature, const DeepPlan& plan, cl_mem arena,
-                         const std::vector<shadow::SharedBuffer>& bitmaps);
+  void use_shadow_memory(const shadow::Signature& signature, const twins::ShadowLayout& plan, cl_mem arena,
+                         const std::vector<SharedBuffer>& bitmaps);
 
-  [[nodiscard]] const compiler::TwinKernel& facts() const { return facts_; }
+  [[nodiscard]] const compiler::TwinKernelInfo& facts() const { return facts_; }
   /// Of a deep twin, without its arguments.
   [[nodiscard]] size_t own_local_memory() const { return own_local_memory_; }
   [[nodiscard]] cl_kernel handle() const { return kernel_.get(); }
@@ -38,11 +38,11 @@ class TwinKernel : public shadow::Attachment {
 
  private:
   void copy_arguments(const shadow::Kernel& kernel);
-  [[nodiscard]] cl_ulong tag_in(const FaultLog& log) const;
+  [[nodiscard]] cl_ulong tag_in(const twins::FaultLog& log) const;
 
-  std::shared_ptr<const TwinBuild> build_;
-  const compiler::TwinKernel& facts_;
-  shadow::Owned<cl_kernel> kernel_;
+  std::shared_ptr<const twins::TwinBuild> build_;
+  const compiler::TwinKernelInfo& facts_;
+  Owned<cl_kernel> kernel_;
   cl_uint first_hidden_;
   size_t own_local_memory_ = 0;
   std::shared_ptr<const shadow::Arguments> copied_;

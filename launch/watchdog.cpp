@@ -14,18 +14,18 @@
 #include "shadow/objects.h"
 #include "support/process_wide.h"
 
-namespace clsan::interceptors {
+namespace clsan::launch {
 namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Launches = std::map<std::shared_ptr<const shadow::Queue>, std::list<TimedLaunch>>;
 
-std::chrono::milliseconds limit() { return std::chrono::milliseconds{report::options().watchdog_ms}; }
+std::chrono::milliseconds limit() { return std::chrono::milliseconds{config::current().watchdog_ms}; }
 
 /// An event that the driver no longer answers for counts as complete.
-cl_int state_of(const shadow::Owned<cl_event>& event) {
-  return shadow::query<cl_int>(shadow::driver().clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+cl_int state_of(const Owned<cl_event>& event) {
+  return query<cl_int>(driver().clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
 /// Adds up how long each launch has run.
@@ -71,7 +71,7 @@ class Stopwatch {
   static void charge(TimedLaunch& timed, Clock::duration step) {
     // The launch may have started at the very end of the step in which it is first seen.
     const auto before = std::exchange(timed.ran, timed.ran + (timed.ran == 0s ? 1ns : step));
-    if (before <= limit() && timed.ran > limit()) report::submit(checks::hang(timed.launch, limit()));
+    if (before <= limit() && timed.ran > limit()) report::submit(hang(timed.launch, limit()));
   }
 
   Launches pending_;
@@ -88,7 +88,7 @@ struct Watchdog {
   bool is_stopped = false;
 };
 
-using TheWatchdog = report::ProcessWide<Watchdog>;
+using TheWatchdog = ProcessWide<Watchdog>;
 
 void keep_watch(const std::future<void>& stop) {
   const auto period = std::clamp<Clock::duration>(limit() / 10, 5ms, 100ms);
@@ -152,4 +152,4 @@ void stop_watchdog() {
   if (thread.joinable()) thread.join();
 }
 
-}  // namespace clsan::interceptors
+}  // namespace clsan::launch

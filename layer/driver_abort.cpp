@@ -57,9 +57,9 @@ bool is_driver(const Dl_info& place) {
 
 }  // namespace
 
-void remember_driver_of(const shadow::Device& device) {
+void remember_driver_of(const Device& device) {
   // A layer below clsan may stand in for a driver.
-  add_library_with(shadow::driver().clEnqueueNDRangeKernel);
+  add_library_with(driver().clEnqueueNDRangeKernel);
   // A CPU's driver aborts over its own troubles, such as those of its compiler. Its kernels' faults are signals.
   if (device.is_cpu) return;
   // Every object of an ICD starts with a pointer to its dispatch table.

@@ -6,7 +6,7 @@
 namespace clsan::layer {
 
 /// Notes which libraries drive the device.
-void remember_driver_of(const shadow::Device& device);
+void remember_driver_of(const Device& device);
 
 /// For the handler of SIGABRT: whether one of them called abort() or failed an assertion. The program's own abort is
 /// none, on whichever thread, and neither is the C library's over a damaged heap.

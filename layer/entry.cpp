@@ -8,11 +8,11 @@
 #include <cstdio>
 
 #include "driver/dispatch.h"
+#include "interceptors/answer.h"
 #include "interceptors/install.h"
 #include "layer/dispatch_table.h"
 #include "layer/original_loader.h"
 #include "layer/process.h"
-#include "shadow/call.h"
 #include "support/text.h"
 
 #define CLSAN_EXPORT extern "C" [[gnu::visibility("default")]]
@@ -50,13 +50,13 @@ cl_int attach(const void* caller, cl_uint entries, const cl_icd_dispatch* target
   try {
     layer::start_process();
   } catch (const std::exception& error) {
-    std::ignore = std::fprintf(stderr, "clsan: %s\n", config::printable(error.what()).c_str());
+    std::ignore = std::fprintf(stderr, "clsan: %s\n", printable(error.what()).c_str());
     _exit(kBadSetUp);
   }
   attached = true;
-  shadow::driver() = layer::complete_table(target, entries);
-  report::attempt([&] { connect_to_loader(caller, shadow::driver()); });
-  hooks = shadow::driver();
+  driver() = layer::complete_table(target, entries);
+  report::attempt([&] { connect_to_loader(caller, driver()); });
+  hooks = driver();
   interceptors::install(hooks);
   *entries_ret = std::min(entries, layer::kEntries);
   *table_ret = &hooks;

@@ -32,45 +32,47 @@ constinit std::mutex reporting;
 constinit std::mutex installing;
 
 /// Reports the fault after all else that can be seen without the driver.
-void report_death(const checks::Fault& fault, const std::vector<launch::Run>& suspects) {
-  const auto watches = launch::all_watches();
-  std::vector<launch::Harvest> seen;
-  for (const auto& watch : watches) {
-    if (!watch->is_idle() && !watch->context().device_lost) seen.push_back(watch->peek(false));
+void report_death(const launch::Fault& fault, const std::vector<shadow::LaunchRange>& suspects) {
+  const auto trackers = launch::all_trackers();
+  std::vector<launch::Results> seen;
+  for (const auto& tracker : trackers) {
+    if (!tracker->is_idle() && !tracker->context().device_lost) seen.push_back(tracker->peek(false));
   }
-  for (const auto& watch : watches) watch->context().device_lost = true;
-  std::ranges::for_each(seen, interceptors::report_harvest);
-  report::submit(checks::device_fault(fault, suspects));
+  for (const auto& tracker : trackers) tracker->context().device_lost = true;
+  std::ranges::for_each(seen, launch::report_results);
+  report::submit(launch::device_fault(fault, suspects));
   summarize();
 }
 
 template <typename Predicate>
-std::vector<launch::Run> suspects_where(Predicate is_suspect) {
-  std::vector<launch::Run> suspects;
-  for (const auto& watch : launch::all_watches()) {
-    if (watch->is_idle() || watch->context().device_lost) continue;
-    std::ranges::copy_if(watch->suspects(), std::back_inserter(suspects),
-                         [&](const launch::Run& run) { return is_suspect(*watch, run); });
+std::vector<shadow::LaunchRange> suspects_where(Predicate is_suspect) {
+  std::vector<shadow::LaunchRange> suspects;
+  for (const auto& tracker : launch::all_trackers()) {
+    if (tracker->is_idle() || tracker->context().device_lost) continue;
+    std::ranges::copy_if(tracker->suspects(), std::back_inserter(suspects),
+                         [&](const shadow::LaunchRange& run) { return is_suspect(*tracker, run); });
   }
   return suspects;
 }
 
 /// The crashed thread was in a kernel, so it holds none of the locks that reporting takes.
 void report_crash(int signal, const siginfo_t& info, const CrashSite& site) {
-  const auto suspects = suspects_where([&](const launch::Watch& watch, const launch::Run& run) {
-    return watch.device().is_cpu && site.may_be_in(run.last->signature->symbol);
+  const auto suspects = suspects_where([&](const launch::QueueTracker& tracker, const shadow::LaunchRange& run) {
+    return tracker.device().is_cpu && site.may_be_in(run.last->signature->symbol);
   });
   if (suspects.empty()) return;
-  interceptors::collect_results();
-  checks::Fault fault{.symptom = std::string{"SIG"} + sigabbrev_np(signal)};
+  launch::collect_results();
+  launch::Fault fault{.symptom = std::string{"SIG"} + sigabbrev_np(signal)};
   if (signal != SIGILL && info.si_code != SI_KERNEL) fault.address = reinterpret_cast<std::uintptr_t>(info.si_addr);
   report_death(fault, suspects);
 }
 
 /// The thread may hold any of the driver's locks, so nothing here calls the driver.
 void report_abort() {
-  auto suspects = suspects_where([](const launch::Watch& watch, const launch::Run&) { return !watch.device().is_cpu; });
-  if (suspects.empty()) suspects = suspects_where([](const launch::Watch&, const launch::Run&) { return true; });
+  auto suspects = suspects_where(
+      [](const launch::QueueTracker& tracker, const shadow::LaunchRange&) { return !tracker.device().is_cpu; });
+  if (suspects.empty())
+    suspects = suspects_where([](const launch::QueueTracker&, const shadow::LaunchRange&) { return true; });
   if (!suspects.empty()) report_death({.symptom = "the driver called abort()"}, suspects);
 }
 
@@ -113,7 +115,7 @@ constexpr auto kHandlers = []<size_t... Generation>(std::index_sequence<Generati
 
 }  // namespace
 
-void catch_fatal_signals(const shadow::Device& device) {
+void catch_fatal_signals(const Device& device) {
   static std::array<size_t, kSignals.size()> generations{};
   const std::lock_guard lock{installing};
   remember_driver_of(device);

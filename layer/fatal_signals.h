@@ -6,6 +6,6 @@ namespace clsan::layer {
 
 /// Puts clsan's handler for the signals in which a fault of this device may end in front of those installed so far,
 /// unless it already is.
-void catch_fatal_signals(const shadow::Device& device);
+void catch_fatal_signals(const Device& device);
 
 }  // namespace clsan::layer

@@ -53,8 +53,8 @@ void before_early_launch(const shadow::Queue& queue) {
 }
 
 void report_leaks(int status) {
-  if (!report::options().leaks || is_forked) return;
-  const auto findings = checks::leaks(shadow::live_objects());
+  if (!config::current().leaks || is_forked) return;
+  const auto findings = api::leaks(shadow::live_objects());
   if (findings.empty()) return;
   if (status != 0) {
     report::note({fmt::format("Leaks are not listed, as the program ended with status {}.", status)});
@@ -65,12 +65,12 @@ void report_leaks(int status) {
 
 void last_at_exit(int status, void* /*unused*/) {
   if (is_forked && totals().launches == 0 && !report::failed()) return;
-  if (!is_forked) interceptors::give_up_on_results();
+  if (!is_forked) launch::give_up_on_results();
   report::attempt([&] { report_leaks(status & 0xFF); });
   summarize();
-  if ((status & 0xFF) != 0 || !report::failed() || report::options().error_exitcode == 0) return;
+  if ((status & 0xFF) != 0 || !report::failed() || config::current().error_exitcode == 0) return;
   std::ignore = std::fflush(nullptr);
-  _exit(report::options().error_exitcode);
+  _exit(config::current().error_exitcode);
 }
 
 // Other libraries' destructors may still release objects. A handler registered now runs after all of them.
@@ -91,8 +91,8 @@ void start_process() {
 
 void leave_driver() {
   if (is_forked || settled.exchange(true)) return;
-  interceptors::settle();
-  interceptors::stop_watchdog();
+  launch::drain();
+  launch::stop_watchdog();
 }
 
 void summarize() {

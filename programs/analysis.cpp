@@ -7,7 +7,7 @@
 #include "programs/macro_probe.h"
 #include "report/reporter.h"
 
-namespace clsan::shadow {
+namespace clsan::programs {
 namespace {
 
 using compiler::Analysis;
@@ -20,35 +20,36 @@ std::nullptr_t unanalysed(const std::string& reason) {
 
 constexpr const char* kProbeFailed = "the driver did not build clsan's probe of its predefined macros";
 
-cl_context context_of(const Program& program) { return static_cast<cl_context>(program.context->handle); }
+cl_context context_of(const shadow::Program& program) { return static_cast<cl_context>(program.context->handle); }
 
-std::vector<Device> devices_of(const Context& context, std::span<const cl_device_id> devices) {
+std::vector<Device> devices_of(const shadow::Context& context, std::span<const cl_device_id> devices) {
   std::vector<Device> chosen = context.devices;
   std::erase_if(chosen, [&](const Device& device) { return std::ranges::count(devices, device.handle) == 0; });
   // The call may also name sub-devices that the context does not list.
   return chosen.empty() ? context.devices : chosen;
 }
 
-std::shared_ptr<Analysis> analysis_among(const Analyses& others, const Request& request) {
+std::shared_ptr<Analysis> analysis_among(const shadow::Analyses& others, const Request& request) {
   for (const auto& [device, analysis] : others) {
     if (analysis && analysis->request() == request) return analysis;
   }
   return nullptr;
 }
 
-void add(Analyses& analyses, cl_device_id device, std::optional<Request> request, const char* why_there_is_none) {
+void add(shadow::Analyses& analyses, cl_device_id device, std::optional<Request> request,
+         const char* why_there_is_none) {
   auto analysis = request ? analysis_among(analyses, *request) : unanalysed(why_there_is_none);
   analyses[device] = request && !analysis ? std::make_shared<Analysis>(std::move(*request)) : analysis;
 }
 
-std::string source_of(const Program& program, const Device& device) {
+std::string source_of(const shadow::Program& program, const Device& device) {
   if (!program.source_past_null_bytes.empty() && reads_past_null_bytes(context_of(program), device)) {
     return program.source_past_null_bytes;
   }
   return query_text(driver().clGetProgramInfo, static_cast<cl_program>(program.handle), CL_PROGRAM_SOURCE);
 }
 
-std::optional<Request> request_for(const Program& program, const Device& device, const char* options,
+std::optional<Request> request_for(const shadow::Program& program, const Device& device, const char* options,
                                    const Headers& headers) {
   compiler::Unit unit{.source = source_of(program, device),
                       .options = (options ? options : "") + extra_options(device)};
@@ -61,8 +62,8 @@ std::optional<Request> request_for(const Program& program, const Device& device,
   return Request{{std::move(unit)}};
 }
 
-Analyses analyse_binaries(const Program& program) {
-  Analyses analyses;
+shadow::Analyses analyse_binaries(const shadow::Program& program) {
+  shadow::Analyses analyses;
   for (const auto& [device, request] : program.recalled) {
     add(analyses, device, request,
         "it came as a binary that was not built under clsan. If the program caches binaries, empty that cache once");
@@ -71,19 +72,19 @@ Analyses analyse_binaries(const Program& program) {
 }
 
 /// A link passes over the devices that none of its parts was compiled for.
-bool lacks_build(const Program& part, cl_device_id device) {
-  return part.origin != Program::Origin::other && !part.analyses().contains(device) &&
+bool lacks_build(const shadow::Program& part, cl_device_id device) {
+  return part.origin != shadow::Program::Origin::other && !part.analyses().contains(device) &&
          !part.recalled.contains(device) && !part.analysis(device);
 }
 
 /// A binary may be linked without a build of its own.
-std::optional<Request> request_to_link(const Program& part, cl_device_id device) {
+std::optional<Request> request_to_link(const shadow::Program& part, cl_device_id device) {
   if (const auto analysis = part.analysis(device)) return analysis->self_contained();
   const auto recalled = part.recalled.find(device);
   return recalled == part.recalled.end() ? std::nullopt : recalled->second;
 }
 
-std::optional<Request> linked(std::span<const std::shared_ptr<Program>> inputs, cl_device_id device,
+std::optional<Request> linked(std::span<const std::shared_ptr<shadow::Program>> inputs, cl_device_id device,
                               const char* options) {
   Request whole;
   for (const auto& input : inputs) {
@@ -99,23 +100,23 @@ std::optional<Request> linked(std::span<const std::shared_ptr<Program>> inputs, 
 
 }  // namespace
 
-Analyses analyse_build(const Program& program, std::span<const cl_device_id> devices, const char* options,
-                       const Headers& headers) {
-  if (program.origin == Program::Origin::binary) return analyse_binaries(program);
-  if (program.origin == Program::Origin::link) return program.analyses();
-  if (program.origin != Program::Origin::source) {
+shadow::Analyses analyse_build(const shadow::Program& program, std::span<const cl_device_id> devices,
+                               const char* options, const Headers& headers) {
+  if (program.origin == shadow::Program::Origin::binary) return analyse_binaries(program);
+  if (program.origin == shadow::Program::Origin::link) return program.analyses();
+  if (program.origin != shadow::Program::Origin::source) {
     unanalysed("it was not created from OpenCL C");
     return {};
   }
-  Analyses analyses;
+  shadow::Analyses analyses;
   for (const Device& device : devices_of(*program.context, devices)) {
     add(analyses, device.handle, request_for(program, device, options, headers), kProbeFailed);
   }
   return analyses;
 }
 
-Analyses settle_macros(const Program& program, const Analyses& analyses) {
-  Analyses settled;
+shadow::Analyses resolve_macros(const shadow::Program& program, const shadow::Analyses& analyses) {
+  shadow::Analyses settled;
   for (const auto& [device, first] : analyses) {
     const auto last = first ? with_drivers_macros(first, context_of(program), Device{device}) : nullptr;
     if (first && !last) unanalysed(kProbeFailed);
@@ -125,9 +126,9 @@ Analyses settle_macros(const Program& program, const Analyses& analyses) {
   return settled;
 }
 
-Analyses analyse_link(const Context& context, std::span<const cl_device_id> devices, const char* options,
-                      std::span<const std::shared_ptr<Program>> inputs) {
-  Analyses analyses;
+shadow::Analyses analyse_link(const shadow::Context& context, std::span<const cl_device_id> devices,
+                              const char* options, std::span<const std::shared_ptr<shadow::Program>> inputs) {
+  shadow::Analyses analyses;
   for (const Device& device : devices_of(context, devices)) {
     if (std::ranges::all_of(inputs, [&](const auto& input) { return input && lacks_build(*input, device.handle); })) {
       continue;
@@ -138,4 +139,4 @@ Analyses analyse_link(const Context& context, std::span<const cl_device_id> devi
   return analyses;
 }
 
-}  // namespace clsan::shadow
+}  // namespace clsan::programs

@@ -9,18 +9,18 @@
 
 /// Starts the analyses of what the driver is about to build, for the given devices or else for all. Where the source is
 /// unknown, there is a note.
-namespace clsan::shadow {
+namespace clsan::programs {
 
 /// Of the headers given to clCompileProgram, by include name.
-using Headers = std::map<std::string, std::shared_ptr<Program>>;
+using Headers = std::map<std::string, std::shared_ptr<shadow::Program>>;
 
-Analyses analyse_build(const Program& program, std::span<const cl_device_id> devices, const char* options,
-                       const Headers& headers);
+shadow::Analyses analyse_build(const shadow::Program& program, std::span<const cl_device_id> devices,
+                               const char* options, const Headers& headers);
 
 /// Waits for the analyses, and replaces those that took the driver's macros for other than they are.
-Analyses settle_macros(const Program& program, const Analyses& analyses);
+shadow::Analyses resolve_macros(const shadow::Program& program, const shadow::Analyses& analyses);
 
-Analyses analyse_link(const Context& context, std::span<const cl_device_id> devices, const char* options,
-                      std::span<const std::shared_ptr<Program>> inputs);
+shadow::Analyses analyse_link(const shadow::Context& context, std::span<const cl_device_id> devices,
+                              const char* options, std::span<const std::shared_ptr<shadow::Program>> inputs);
 
-}  // namespace clsan::shadow
+}  // namespace clsan::programs

@@ -4,7 +4,7 @@
 
 #include "programs/macro_probe.h"
 
-namespace clsan::shadow {
+namespace clsan::programs {
 namespace {
 
 using compiler::Dialect;
@@ -72,4 +72,4 @@ std::shared_ptr<compiler::Analysis> with_drivers_macros(std::shared_ptr<compiler
   return analysis;
 }
 
-}  // namespace clsan::shadow
+}  // namespace clsan::programs

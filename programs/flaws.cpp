@@ -4,7 +4,7 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::programs {
 namespace {
 
 constexpr size_t kMostLogLines = 20;
@@ -22,7 +22,7 @@ void quote_log(std::string_view log, std::vector<std::string>& details) {
 }  // namespace
 
 report::Finding source_flaw(const compiler::Flaw& flaw, bool built, std::string_view build_log) {
-  const bool is_cast = flaw.is == compiler::Flaw::Is::address_space_cast;
+  const bool is_cast = flaw.kind == compiler::Flaw::Kind::address_space_cast;
   report::Finding finding{.kind = is_cast ? report::Kind::address_space_cast : report::Kind::arg_declaration,
                           .message = flaw.message,
                           .hint = flaw.hint,
@@ -30,7 +30,7 @@ report::Finding source_flaw(const compiler::Flaw& flaw, bool built, std::string_
                           .variant = flaw.message};
   if (!flaw.kernel.empty()) finding.kernel = flaw.kernel;
   if (!flaw.arg_name.empty()) finding.arg_name = flaw.arg_name;
-  place_at(finding, flaw.position);
+  shadow::place_at(finding, flaw.position);
   if (built) {
     finding.details.emplace_back(is_cast ? "This driver builds it, but the pointer then leads to other memory."
                                          : "This driver builds it, but others refuse.");
@@ -41,4 +41,4 @@ report::Finding source_flaw(const compiler::Flaw& flaw, bool built, std::string_
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::programs

@@ -5,9 +5,9 @@
 #include "compiler/protocol/facts.h"
 #include "report/finding.h"
 
-namespace clsan::checks {
+namespace clsan::programs {
 
 /// address-space-cast and arg-declaration. `build_log` is the driver's log of a failed build, or empty to quote none.
 report::Finding source_flaw(const compiler::Flaw& flaw, bool built, std::string_view build_log);
 
-}  // namespace clsan::checks
+}  // namespace clsan::programs

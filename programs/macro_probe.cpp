@@ -14,7 +14,7 @@
 #include "compiler/protocol/protocol.h"
 #include "driver/dispatch.h"
 
-namespace clsan::shadow {
+namespace clsan::programs {
 namespace {
 
 using compiler::Dialect;
@@ -229,4 +229,4 @@ bool reads_past_null_bytes(cl_context context, const Device& device) {
   return kernels_of(kSource, context, device, "-w").find("clsan_after") != std::string::npos;
 }
 
-}  // namespace clsan::shadow
+}  // namespace clsan::programs

@@ -10,7 +10,7 @@
 
 /// Questions to a device's compiler. Each that was never asked before takes a small build in `context`, and gives
 /// nothing if that fails. The answers about macros are kept in the cache.
-namespace clsan::shadow {
+namespace clsan::programs {
 
 /// What the driver appends to every build's options, with a space before it.
 std::string extra_options(const Device& device);
@@ -32,4 +32,4 @@ inline constexpr std::string_view kUnknownValue = "@";
 /// Whether the compiler reads on after a null byte in a source.
 bool reads_past_null_bytes(cl_context context, const Device& device);
 
-}  // namespace clsan::shadow
+}  // namespace clsan::programs

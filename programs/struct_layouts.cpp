@@ -10,7 +10,7 @@
 #include "report/symbols/host_structs.h"
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::programs {
 namespace {
 
 using compiler::Layout;
@@ -58,8 +58,8 @@ Layout in_terms_of(const Layout& device, const report::HostStruct& host) {
   return layout;
 }
 
-Counterpart compare(const Layout& device, const report::HostStruct& host) {
-  Counterpart counterpart{in_terms_of(device, host)};
+HostMatch compare(const Layout& device, const report::HostStruct& host) {
+  HostMatch counterpart{in_terms_of(device, host)};
   const auto& members = counterpart.layout.members;
   counterpart.has_same_members = outer_names(device) == outer_names(counterpart.layout);
   counterpart.has_same_offsets = std::ranges::all_of(members_of(device), [&](const Member& member) {
@@ -100,14 +100,14 @@ size_t first_difference(const std::vector<Member>& device, const std::vector<Mem
 
 }  // namespace
 
-std::optional<Counterpart> host_counterpart(const Layout& device, report::Stack stack) {
-  const auto likeness = [&](const Counterpart& host) {
+std::optional<HostMatch> host_match(const Layout& device, report::Stack stack) {
+  const auto likeness = [&](const HostMatch& host) {
     const bool same_size = host.layout.size == device.size;
     return std::tuple{same_size && host.has_same_offsets, host.has_same_members, same_size};
   };
-  std::optional<Counterpart> best;
+  std::optional<HostMatch> best;
   for (const report::HostStruct& host : report::host_structs(device.names, stack)) {
-    Counterpart candidate = compare(device, host);
+    HostMatch candidate = compare(device, host);
     if (!best || likeness(candidate) > likeness(*best)) best = std::move(candidate);
   }
   return best;
@@ -119,7 +119,7 @@ bool host_has_mirror(const Layout& device, report::Stack stack) {
                              [&](const report::HostStruct& host) { return compare(device, host).has_same_offsets; });
 }
 
-std::vector<std::string> layout_table(const Layout& device, const std::optional<Counterpart>& host) {
+std::vector<std::string> layout_table(const Layout& device, const std::optional<HostMatch>& host) {
   constexpr std::string_view kHeading = "offset  size  member";
   const auto device_members = members_of(device);
   const auto host_members = host ? members_of(host->layout) : std::vector<Member>{};
@@ -148,4 +148,4 @@ std::vector<std::string> layout_table(const Layout& device, const std::optional<
   return lines;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::programs

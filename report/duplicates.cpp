@@ -4,7 +4,7 @@
 
 namespace clsan::report {
 
-Ledger::Entry Ledger::enter(const Finding& finding) {
+Duplicates::Entry Duplicates::enter(const Finding& finding) {
   const Stack stack = finding.stacks.empty() ? Stack() : finding.stacks.front().stack;
   // References, so that a repeat allocates nothing.
   const auto key = std::tie(stack, finding.kind, finding.severity, finding.kernel, finding.arg_index, finding.arg_name,
@@ -29,7 +29,7 @@ Ledger::Entry Ledger::enter(const Finding& finding) {
   return Entry::first;
 }
 
-Ledger::Entry Ledger::enter(const Note& note) {
+Duplicates::Entry Duplicates::enter(const Note& note) {
   std::pair key{note.message, note.kernel};
   if (notes_.contains(key)) return Entry::repeat;
   if (notes_.size() == kLimit) return Entry::over_limit;
@@ -37,7 +37,7 @@ Ledger::Entry Ledger::enter(const Note& note) {
   return Entry::first;
 }
 
-Summary Ledger::summary() const {
+Summary Duplicates::summary() const {
   Summary summary{.errors = errors_, .warnings = warnings_, .unlisted = unlisted_};
   for (const auto& [key, tally] : findings_) {
     if (tally.occurrences > 1) summary.repeats.push_back(tally);

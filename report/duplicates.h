@@ -15,7 +15,7 @@
 namespace clsan::report {
 
 /// Remembers what has been reported, in bounded memory, to tell the first of a finding from its repeats.
-class Ledger {
+class Duplicates {
  public:
   enum class Entry : std::uint8_t { first, repeat, over_limit };
 

@@ -77,7 +77,7 @@ bool names_a_descriptor(std::string_view path) {
 }  // namespace
 
 std::system_error cannot_open(const std::filesystem::path& log, int error) {
-  return {error, std::generic_category(), "cannot open the log " + config::quote(log.string())};
+  return {error, std::generic_category(), "cannot open the log " + quote(log.string())};
 }
 
 Output::Output() {

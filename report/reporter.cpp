@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <exception>
@@ -21,7 +20,6 @@ namespace clsan::report {
 namespace {
 
 // These are read without the lock.
-std::atomic<const config::Options*> started_options;
 std::atomic<Totals (*)()> totals_source;
 std::atomic<bool> has_failed;
 std::atomic<bool> every_stack;
@@ -36,7 +34,7 @@ class Reporter {
       text_output_ = file;
     }
     if (const auto file = open(options.json, LogFormat::json)) json_.emplace(file, standard_error_);
-    started_options = new config::Options(options);
+    config::make_current(options);
     config::announce(config::Milestone::layer_loaded);
   }
 
@@ -48,9 +46,9 @@ class Reporter {
 
   void submit(const Finding& finding) {
     // This comes first, so that the exit status is right even if the report cannot be written.
-    const bool fails = finding.severity == Severity::error || options().strict;
+    const bool fails = finding.severity == Severity::error || config::current().strict;
     if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
-    if (is_to_be_written(ledger_.enter(finding))) write(finding, backtraces(finding));
+    if (is_to_be_written(duplicates_.enter(finding))) write(finding, backtraces(finding));
     try {
       suppressions_.write_rule_for(finding);
     } catch (const config::Error& error) {
@@ -59,15 +57,15 @@ class Reporter {
   }
 
   void note(const Note& note) {
-    if (is_to_be_written(ledger_.enter(note))) write(note);
+    if (is_to_be_written(duplicates_.enter(note))) write(note);
   }
 
   void count_fallbacks(std::uint64_t launches) { fallbacks_ += launches; }
 
   void summarize(const std::optional<Totals>& totals) {
     if (std::exchange(summarized_, true)) return;
-    Summary summary = ledger_.summary();
-    summary.mode = options().mode;
+    Summary summary = duplicates_.summary();
+    summary.mode = config::current().mode;
     summary.totals = totals;
     summary.fallbacks = fallbacks_;
     const Summary hidden = suppressed_.summary();
@@ -77,7 +75,7 @@ class Reporter {
 
   void after_fork() {
     has_failed = summarized_ = limit_mentioned_ = false;
-    ledger_ = suppressed_ = {};
+    duplicates_ = suppressed_ = {};
     fallbacks_ = 0;
     standard_error_->after_fork();
     for (const auto& file : files_) file->after_fork();
@@ -95,11 +93,11 @@ class Reporter {
     }
   }
 
-  bool is_to_be_written(Ledger::Entry entry) {
-    if (entry == Ledger::Entry::over_limit && !std::exchange(limit_mentioned_, true)) {
-      write(Note{fmt::format("Only the first {} distinct errors, warnings and notes are listed.", Ledger::kLimit)});
+  bool is_to_be_written(Duplicates::Entry entry) {
+    if (entry == Duplicates::Entry::over_limit && !std::exchange(limit_mentioned_, true)) {
+      write(Note{fmt::format("Only the first {} distinct errors, warnings and notes are listed.", Duplicates::kLimit)});
     }
-    return entry == Ledger::Entry::first;
+    return entry == Duplicates::Entry::first;
   }
 
   std::vector<Backtrace> backtraces(const Finding& finding) {
@@ -122,8 +120,8 @@ class Reporter {
   std::shared_ptr<Output> text_output_ = standard_error_;
   Log text_{standard_error_, standard_error_};
   std::optional<Log> json_;
-  Ledger ledger_;
-  Ledger suppressed_;
+  Duplicates duplicates_;
+  Duplicates suppressed_;
   Suppressions suppressions_;
   Symbolizer symbolizer_;
   std::uint64_t fallbacks_ = 0;
@@ -157,14 +155,6 @@ void start(const config::Options& options) {
   if (failure) std::rethrow_exception(failure);
 }
 
-const config::Options& options() noexcept {
-  if (const config::Options* started = started_options) return *started;
-  // Built in place, so that it is never destroyed and needs no allocation that could fail.
-  alignas(config::Options) static std::array<std::byte, sizeof(config::Options)> storage;
-  static const auto* const defaults = new (storage.data()) config::Options;
-  return *defaults;
-}
-
 bool needs_every_stack() noexcept { return every_stack.load(std::memory_order_relaxed); }
 
 void submit(const Finding& finding) noexcept {
@@ -174,7 +164,7 @@ void submit(const Finding& finding) noexcept {
     suppressed = reporter.suppresses(finding);
     if (!suppressed) reporter.submit(finding);
   });
-  if (!suppressed && finding.severity == Severity::error && options().halt_on_error) halt();
+  if (!suppressed && finding.severity == Severity::error && config::current().halt_on_error) halt();
 }
 
 void submit(const std::optional<Finding>& finding) noexcept {
@@ -193,7 +183,7 @@ void summarize(const Totals& totals) noexcept {
 }
 
 void fall_back(const Note& reason, std::uint64_t launches) noexcept {
-  if (options().strict && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
+  if (config::current().strict && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
   TheReporter::with([&](Reporter& reporter) { reporter.count_fallbacks(launches); });
   note(reason);
 }

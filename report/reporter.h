@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "config/options.h"
+#include "config/current.h"
 #include "report/finding.h"
 
 /// The process's one stream of findings. Every function is safe from any thread.
@@ -15,13 +15,10 @@ struct Totals {
   std::uint64_t launches_excluded = 0;
 };
 
-/// Opens the logs and tells the clsan command, if there is one, that the layer loaded. A log that cannot be opened
-/// costs a note on standard error. Throws config::Error for a bad suppression file, or a path whose variable is not
-/// set.
+/// Makes the options current, opens the logs and tells the clsan command, if there is one, that the layer loaded. A log
+/// that cannot be opened costs a note on standard error. Throws config::Error for a bad suppression file, or a path
+/// whose variable is not set.
 void start(const config::Options& options);
-
-/// The options given to start(), or the defaults before that.
-const config::Options& options() noexcept;
 
 /// Whether the options need a stack for every launch and event, where clsan would otherwise take a sample.
 bool needs_every_stack() noexcept;

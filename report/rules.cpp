@@ -47,7 +47,7 @@ std::string_view take_value(std::string_view& line) {
   }
   const std::string_view value = line.starts_with('#') ? "" : take_until(line, " \t");
   if (value.find_first_of(",;=") == std::string_view::npos) return value;
-  throw Error(config::quote(brief(value)) + " is not one glob; put blanks between fields, and one rule on each line");
+  throw Error(quote(brief(value)) + " is not one glob; put blanks between fields, and one rule on each line");
 }
 
 void check_kind(const std::string& glob) {
@@ -56,32 +56,30 @@ void check_kind(const std::string& glob) {
     if (glob_matches(glob, std::string{kind.id})) return;
     ids.push_back(kind.id);
   }
-  throw Error(fmt::format("unknown kind {}; the nearest is '{}'", config::quote(brief(glob)),
-                          config::nearest(brief(glob), ids)));
+  throw Error(fmt::format("unknown kind {}; the nearest is '{}'", quote(brief(glob)), nearest(brief(glob), ids)));
 }
 
 void take_field(std::string_view& line, Rule& rule) {
-  const std::string key = config::lower_case(brief(take_until(line, " \t=")));
+  const std::string key = lower_case(brief(take_until(line, " \t=")));
   skip_blanks(line);
-  if (!take(line, "="))
-    throw Error("expected key=value, as in kind=oob-read kernel=blur, and found " + config::quote(key));
+  if (!take(line, "=")) throw Error("expected key=value, as in kind=oob-read kernel=blur, and found " + quote(key));
   const auto* known = std::ranges::find(kKeys, key);
   if (known == kKeys.end()) {
-    throw Error("unknown key " + config::quote(key) + "; the keys are kind, kernel, argument and library");
+    throw Error("unknown key " + quote(key) + "; the keys are kind, kernel, argument and library");
   }
   std::string& field = rule.*kFields.at(known - kKeys.begin());
-  if (!field.empty()) throw Error(config::quote(key) + " is given twice; put one rule on each line");
+  if (!field.empty()) throw Error(quote(key) + " is given twice; put one rule on each line");
   skip_blanks(line);
   field = take_value(line);
-  if (field.empty()) throw Error(config::quote(key) + " has no value");
+  if (field.empty()) throw Error(quote(key) + " has no value");
   if (field.size() > kLongestValue) throw Error(fmt::format("a value is longer than {} bytes", kLongestValue));
-  if (&field == &rule.kind) check_kind(field = config::lower_case(field));
+  if (&field == &rule.kind) check_kind(field = lower_case(field));
 }
 
 Rule parse_line(std::string_view line) {
   if (line.find('\0') != std::string_view::npos) throw Error("this is not UTF-8 text; save the file as that");
   // Files that were joined have one in the middle too.
-  take(line, config::kByteOrderMark);
+  take(line, kByteOrderMark);
   Rule rule;
   for (skip_blanks(line); !line.empty() && !line.starts_with('#'); skip_blanks(line)) take_field(line, rule);
   return rule;
@@ -95,7 +93,7 @@ std::vector<Rule> parse_rules(std::string_view text, std::string_view file) {
     try {
       if (Rule rule = parse_line(take_until(text, "\r\n")); rule != Rule{}) rules.push_back(std::move(rule));
     } catch (const Error& error) {
-      throw Error(fmt::format("{}:{}: {}", config::printable(file), number, error.what()));
+      throw Error(fmt::format("{}:{}: {}", printable(file), number, error.what()));
     }
     take(text, "\r");
     take(text, "\n");
@@ -105,7 +103,7 @@ std::vector<Rule> parse_rules(std::string_view text, std::string_view file) {
 
 std::vector<Rule> read_rules(const std::string& file) {
   const auto refusal = [&](std::string_view reason) {
-    return Error(fmt::format("cannot read the suppressions {}: {}", config::quote(file), reason));
+    return Error(fmt::format("cannot read the suppressions {}: {}", quote(file), reason));
   };
   std::error_code missing;
   if (std::filesystem::is_fifo(file, missing)) throw refusal("it is a pipe, and every process has to read it");

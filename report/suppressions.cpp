@@ -102,7 +102,7 @@ class SharedFile {
   }
 
   [[noreturn]] void fail(const std::string& reason) const {
-    throw config::Error("cannot write the suppressions " + config::quote(path_) + ": " + reason);
+    throw config::Error("cannot write the suppressions " + quote(path_) + ": " + reason);
   }
 
   std::string path_;

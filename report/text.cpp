@@ -12,9 +12,6 @@
 namespace clsan::report {
 namespace {
 
-using config::counted;
-using config::printable;
-
 constexpr std::size_t kMaxFrames = 6;
 constexpr std::size_t kMaxFunctionSize = 100;
 
@@ -47,7 +44,7 @@ std::string shown(std::string text) {
   return printable(text);
 }
 
-std::size_t width_of(const std::string& text) { return config::characters(shown(text)); }
+std::size_t width_of(const std::string& text) { return characters(shown(text)); }
 
 void add_source(std::string& text, const Excerpt& excerpt, Colour colour) {
   // Generated kernels often stand on one line.

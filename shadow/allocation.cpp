@@ -16,11 +16,11 @@ constexpr std::size_t kPage = 4096;
 constexpr std::size_t kSmall = std::size_t{64} * 1024;
 
 RedZones zones_for(const Context& context, size_t size, size_t alignment) {
-  if (report::options().redzone == 0) throw CannotPad{"the redzone option is 0"};
+  if (config::current().redzone == 0) throw CannotPad{"the redzone option is 0"};
   if (in_callback && !context.on_host) throw CannotPad{"painting them would mean a wait inside a callback"};
   alignment = std::max(alignment, kPage);
   for (const Device& device : context.devices) alignment = std::max(alignment, device.base_alignment);
-  const RedZones zones = RedZones::around(size, (report::options().redzone + alignment - 1) / alignment * alignment);
+  const RedZones zones = RedZones::around(size, (config::current().redzone + alignment - 1) / alignment * alignment);
   for (const Device& device : context.devices) {
     if (size > device.max_allocation || zones.total() > device.max_allocation) {
       throw CannotPad{"the device's largest allocation leaves no room for them"};
@@ -42,12 +42,12 @@ bool needs_alias_for_images(const Context& context) {
 
 }  // namespace
 
-SharedBuffer buffer_over(Workshop& workshop, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
-                         size_t size) {
+SharedBuffer buffer_over(ContextResources& resources, cl_mem_flags flags, const std::shared_ptr<std::byte>& block,
+                         size_t from, size_t size) {
   using Share = std::shared_ptr<std::byte>;
   auto share = std::make_unique<Share>(block);
-  SharedBuffer buffer = workshop.hide(
-      driver().clCreateBuffer(workshop.context(), flags | CL_MEM_USE_HOST_PTR, size, block.get() + from, nullptr));
+  SharedBuffer buffer = resources.hide(
+      driver().clCreateBuffer(resources.context(), flags | CL_MEM_USE_HOST_PTR, size, block.get() + from, nullptr));
   const auto drop = [](cl_mem, void* data) { delete static_cast<Share*>(data); };
   if (!buffer || driver().clSetMemObjectDestructorCallback(buffer.get(), drop, share.get()) != CL_SUCCESS) return {};
   std::ignore = share.release();
@@ -94,27 +94,27 @@ void Allocation::fill_parent(const void* contents) {
 }
 
 cl_int Allocation::write_parent(size_t offset, const void* bytes, size_t size) const {
-  cl_command_queue queue = workshop_->queue();
+  cl_command_queue queue = resources_->queue();
   require(queue != nullptr);
   return driver().clEnqueueWriteBuffer(queue, parent(), CL_TRUE, offset, size, bytes, 0, nullptr, nullptr);
 }
 
 // A blocking write may return before other queues can see it.
-void Allocation::finish_writing() const { require(driver().clFinish(workshop_->queue()) == CL_SUCCESS); }
+void Allocation::finish_writing() const { require(driver().clFinish(resources_->queue()) == CL_SUCCESS); }
 
 std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_flags flags, size_t size,
                                                const void* contents) {
   auto allocation = std::make_shared<Allocation>();
   allocation->zones = zones_for(context, size, 0);
-  allocation->workshop_ = context.workshop;
+  allocation->resources_ = context.resources;
   if (contents) allocation->written = Contents::full;
   const size_t total = allocation->zones.total();
   const bool is_in_host_block = context.on_host || needs_alias_for_images(context);
   if (is_in_host_block) {
     allocation->host_block_ = allocation->painted_block(contents);
-    allocation->parent_ = buffer_over(*context.workshop, CL_MEM_READ_WRITE, allocation->host_block_, 0, total);
+    allocation->parent_ = buffer_over(*context.resources, CL_MEM_READ_WRITE, allocation->host_block_, 0, total);
   } else {
-    allocation->parent_ = context.workshop->create_buffer(total, flags & CL_MEM_ALLOC_HOST_PTR);
+    allocation->parent_ = context.resources->create_buffer(total, flags & CL_MEM_ALLOC_HOST_PTR);
   }
   require(allocation->parent_ != nullptr);
   if (!is_in_host_block) allocation->fill_parent(contents);
@@ -125,16 +125,16 @@ std::shared_ptr<Allocation> Allocation::svm(const Context& context, cl_svm_mem_f
                                             cl_uint alignment) {
   auto allocation = std::make_shared<Allocation>();
   const RedZones& zones = allocation->zones = zones_for(context, size, alignment);
-  allocation->workshop_ = context.workshop;
+  allocation->resources_ = context.resources;
   // The scan reads and repairs the zones whatever the program's kernels may do.
   flags = (flags & ~cl_svm_mem_flags{CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY}) | CL_MEM_READ_WRITE;
   std::byte* block = allocation->svm_ = static_cast<std::byte*>(driver().clSVMAlloc(
-      context.workshop->context(), flags, zones.total(), alignment != 0 && alignment < 128 ? 128 : alignment));
+      context.resources->context(), flags, zones.total(), alignment != 0 && alignment < 128 ? 128 : alignment));
   require(block != nullptr);
   if (context.on_host) {
     zones.paint(block);
   } else {
-    cl_command_queue queue = context.workshop->queue();
+    cl_command_queue queue = context.resources->queue();
     require(queue != nullptr);
     allocation->write_zones([&](size_t offset, const void* bytes, size_t count) {
       return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, block + offset, bytes, count, 0, nullptr, nullptr);
@@ -145,7 +145,7 @@ std::shared_ptr<Allocation> Allocation::svm(const Context& context, cl_svm_mem_f
 }
 
 Allocation::~Allocation() {
-  if (svm_) driver().clSVMFree(workshop_->context(), svm_);
+  if (svm_) driver().clSVMFree(resources_->context(), svm_);
   release_parent();
 }
 
@@ -155,20 +155,20 @@ cl_mem Allocation::view(cl_mem_flags flags, size_t origin, size_t size, cl_int* 
 }
 
 cl_mem Allocation::own_view() {
-  own_view_ = workshop_->hide(view(0, 0, zones.size, nullptr));
+  own_view_ = resources_->hide(view(0, 0, zones.size, nullptr));
   require(own_view_ != nullptr);
   return own_view_.get();
 }
 
 SharedBuffer Allocation::alias(cl_mem_flags flags, size_t origin, size_t size) const {
-  return host_block_ ? buffer_over(*workshop_, flags, host_block_, zones.width + origin, size) : nullptr;
+  return host_block_ ? buffer_over(*resources_, flags, host_block_, zones.width + origin, size) : nullptr;
 }
 
 void Allocation::release_parent() {
   std::unique_lock lock{mutex};
   if (!parent_) return;
   // These go after the lock does, as the program's destructor callbacks may run then.
-  const auto workshop = std::move(workshop_);
+  const auto resources = std::move(resources_);
   const auto parent = std::move(parent_);
   const auto whole = std::move(own_view_);
   const auto bits = std::move(bitmap);

@@ -18,8 +18,8 @@ struct CannotPad : std::runtime_error {
 std::shared_ptr<std::byte> allocate_host_block(std::size_t bytes);
 
 /// A buffer over part of a block, which then lives for as long as the driver keeps the buffer. Null on failure.
-SharedBuffer buffer_over(Workshop& workshop, cl_mem_flags flags, const std::shared_ptr<std::byte>& block, size_t from,
-                         size_t size);
+SharedBuffer buffer_over(ContextResources& resources, cl_mem_flags flags, const std::shared_ptr<std::byte>& block,
+                         size_t from, size_t size);
 
 /// Linear memory with painted red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
 class Allocation {
@@ -32,7 +32,7 @@ class Allocation {
   ~Allocation();
 
   /// Of its context, until release_parent().
-  [[nodiscard]] const Workshop* workshop() const { return workshop_.get(); }
+  [[nodiscard]] const ContextResources* resources() const { return resources_.get(); }
   [[nodiscard]] cl_mem parent() const { return parent_.get(); }
   /// The first byte of the front zone, for SVM and where clsan supplied the memory. Null otherwise.
   [[nodiscard]] std::byte* block() const { return svm_ ? svm_ : host_block_.get(); }
@@ -68,7 +68,7 @@ class Allocation {
   template <typename Write>
   void write_zones(Write write) const;
 
-  std::shared_ptr<Workshop> workshop_;
+  std::shared_ptr<ContextResources> resources_;
   SharedBuffer parent_;
   SharedBuffer own_view_;
   std::shared_ptr<std::byte> host_block_;

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <CL/cl.h>
-
-#include <cstring>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -10,7 +7,7 @@
 #include "driver/callback.h"
 #include "report/attempt.h"
 
-namespace clsan::interceptors {
+namespace clsan::shadow {
 
 /// The API call that this thread is in.
 class Call {
@@ -26,8 +23,6 @@ class Call {
   const char* outer_;
 };
 
-using shadow::in_callback;
-
 /// Submits a finding about the current call with the caller's stack, and tells whether there was one.
 inline bool report_here(std::optional<report::Finding> finding) {
   if (!finding) return false;
@@ -38,29 +33,4 @@ inline bool report_here(std::optional<report::Finding> finding) {
   return true;
 }
 
-/// The last three parameters of every clGet*Info function.
-struct Answer {
-  [[nodiscard]] cl_int with_bytes(const void* bytes, size_t length) const {
-    if (value && size < length) return CL_INVALID_VALUE;
-    if (value && length > 0) std::memcpy(value, bytes, length);
-    if (size_ret) *size_ret = length;
-    return CL_SUCCESS;
-  }
-
-  template <typename Value>
-  [[nodiscard]] cl_int with(const Value& answer) const {
-    return with_bytes(&answer, sizeof answer);
-  }
-
-  size_t size;
-  void* value;
-  size_t* size_ret;
-};
-
-template <typename Result>
-Result* failure(cl_int status, cl_int* out) {
-  if (out) *out = status;
-  return nullptr;
-}
-
-}  // namespace clsan::interceptors
+}  // namespace clsan::shadow

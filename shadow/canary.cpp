@@ -35,17 +35,17 @@ bool intact(std::uint32_t seed, const std::byte* block, std::size_t from, std::s
   return difference == 0;
 }
 
-Hit inspect_zone(const RedZones& zones, const std::byte* block, std::size_t from, std::size_t to) {
-  Hit hit;
-  if (intact(zones.seed, block, from, to)) return hit;
+ChangedBytes inspect_zone(const RedZones& zones, const std::byte* block, std::size_t from, std::size_t to) {
+  ChangedBytes changed;
+  if (intact(zones.seed, block, from, to)) return changed;
   for (std::size_t position = from; position < to; ++position) {
     if (block[position] == canary_byte(zones.seed, position)) continue;
-    hit.last = static_cast<std::int64_t>(position - zones.width);
-    if (hit.changed++ > 0) continue;
-    hit.first = hit.last;
-    std::memcpy(hit.bytes.data(), block + position, std::min(hit.bytes.size(), to - position));
+    changed.last = static_cast<std::int64_t>(position - zones.width);
+    if (changed.count++ > 0) continue;
+    changed.first = changed.last;
+    std::memcpy(changed.bytes.data(), block + position, std::min(changed.bytes.size(), to - position));
   }
-  return hit;
+  return changed;
 }
 
 }  // namespace
@@ -68,14 +68,14 @@ void RedZones::paint(std::byte* block) const {
   canary(end(), total(), block + end());
 }
 
-Hits RedZones::inspect(const std::byte* block) const {
+ZoneChanges RedZones::inspect(const std::byte* block) const {
   return {inspect_zone(*this, block, 0, width), inspect_zone(*this, block, end(), total())};
 }
 
-Hits RedZones::repair(std::byte* block) const {
-  const Hits hits = inspect(block);
-  if (hits.before.changed > 0 || hits.after.changed > 0) paint(block);
-  return hits;
+ZoneChanges RedZones::repair(std::byte* block) const {
+  const ZoneChanges changes = inspect(block);
+  if (changes.before.count > 0 || changes.after.count > 0) paint(block);
+  return changes;
 }
 
 }  // namespace clsan::shadow

@@ -7,16 +7,16 @@
 namespace clsan::shadow {
 
 /// The bytes that changed in one red zone. Offsets count from the first byte of the memory that the zones guard.
-struct Hit {
+struct ChangedBytes {
   std::int64_t first = 0;
   std::int64_t last = 0;
-  std::uint64_t changed = 0;             ///< Zero for an intact zone.
+  std::uint64_t count = 0;               ///< Zero for an intact zone.
   std::array<std::uint8_t, 16> bytes{};  ///< What the zone held from `first` on.
 };
 
-struct Hits {
-  Hit before;
-  Hit after;
+struct ZoneChanges {
+  ChangedBytes before;
+  ChangedBytes after;
 };
 
 /// The layout of a block: a red zone of `width` bytes, `size` bytes for the program, and a second zone to the end.
@@ -33,9 +33,9 @@ struct RedZones {
   /// Writes the canary of the block's bytes [from, to) to `out`.
   void canary(std::size_t from, std::size_t to, std::byte* out) const;
   void paint(std::byte* block) const;
-  [[nodiscard]] Hits inspect(const std::byte* block) const;
+  [[nodiscard]] ZoneChanges inspect(const std::byte* block) const;
   /// Inspects the zones and paints them again if they were hit.
-  Hits repair(std::byte* block) const;
+  ZoneChanges repair(std::byte* block) const;
 
   std::size_t size = 0;
   std::size_t width = 0;

@@ -10,8 +10,8 @@
 namespace clsan::shadow {
 
 struct Context : Object {
-  Context() : Object(Sort::context) {}
-  void retire() override { workshop.reset(); }
+  Context() : Object(ObjectType::context) {}
+  void retire() override { resources.reset(); }
 
   /// False where a wait for the device could hold up a callback, which may have the driver's only thread.
   [[nodiscard]] bool may_wait() const { return !in_callback && pending_callbacks == 0; }
@@ -19,9 +19,9 @@ struct Context : Object {
   std::vector<Device> devices;
   /// Every device is the host itself, so clsan supplies the buffers' memory and scans it in place.
   bool on_host = false;
-  std::shared_ptr<Workshop> workshop;
+  std::shared_ptr<ContextResources> resources;
   std::atomic<int> queues{0};
-  std::atomic<int> open_gates{0};              ///< User events that the program has yet to set.
+  std::atomic<int> unset_user_events{0};       ///< User events that the program has yet to set.
   std::atomic<int> pending_callbacks{0};       ///< Of events.
   std::atomic<bool> failed_on_purpose{false};  ///< The program gave a user event an error status.
   std::atomic<bool> device_lost{false};
@@ -31,9 +31,9 @@ struct Context : Object {
 };
 
 struct Queue : Object {
-  Queue() : Object(Sort::queue) {}
+  Queue() : Object(ObjectType::queue) {}
   void retire() override {
-    watch.reset();
+    tracker.reset();
     order.reset();
     --context->queues;
   }
@@ -41,13 +41,13 @@ struct Queue : Object {
   std::shared_ptr<Context> context;
   Device device;
   bool out_of_order = false;
-  std::shared_ptr<Attachment> watch;
+  std::shared_ptr<Attachment> tracker;
   std::shared_ptr<Attachment> order;
 };
 
 /// Its owner is its queue, or the context if it has none.
 struct Event : Object {
-  Event() : Object(Sort::event) {}
+  Event() : Object(ObjectType::event) {}
   void retire() override {
     timed_by.reset();
     order.reset();
@@ -60,7 +60,7 @@ struct Event : Object {
 };
 
 struct Sampler : Object {
-  Sampler() : Object(Sort::sampler) {}
+  Sampler() : Object(ObjectType::sampler) {}
 };
 
 }  // namespace clsan::shadow

@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <cstring>
 
-namespace clsan::checks {
+namespace clsan::shadow {
 namespace {
 
-using shadow::Argument;
-using shadow::Number;
-using Takes = shadow::Parameter::Takes;
+using ParameterKind = Parameter::Kind;
 
 template <typename Value>
 Value read_as(std::string_view bytes) {
@@ -50,7 +48,7 @@ std::string number_in(const std::optional<Number>& number, std::string_view byte
   return lanes.size() == 1 ? lanes[0] : fmt::format("({})", fmt::join(lanes, ", "));
 }
 
-void describe_launch(const launch::Launch& launch, std::string_view title, std::vector<std::string>& lines) {
+void describe_launch(const Launch& launch, std::string_view title, std::vector<std::string>& lines) {
   lines.push_back(fmt::format("{}: {}.", title, sizes_of(launch.geometry)));
   const auto& parameters = launch.signature->parameters;
   for (std::uint32_t index = 0; index < parameters.size(); ++index) {
@@ -61,39 +59,39 @@ void describe_launch(const launch::Launch& launch, std::string_view title, std::
 
 }  // namespace
 
-std::string_view noun_for(const shadow::Object& object) {
+std::string_view noun_for(const Object& object) {
   constexpr std::array kMemory{"buffer", "sub-buffer", "image", "pipe", "SVM allocation"};
   constexpr std::array kOthers{"context", "command queue", "", "sampler", "program", "kernel", "event", ""};
-  if (const auto* memory = dynamic_cast<const shadow::Memory*>(&object)) {
-    return kMemory.at(static_cast<size_t>(memory->form));
+  if (const auto* memory = dynamic_cast<const Memory*>(&object)) {
+    return kMemory.at(static_cast<size_t>(memory->memory_type));
   }
-  return kOthers.at(static_cast<size_t>(object.sort));
+  return kOthers.at(static_cast<size_t>(object.type));
 }
 
-std::string argument_label(const shadow::Signature& signature, std::uint32_t index) {
+std::string argument_label(const Signature& signature, std::uint32_t index) {
   const bool named = index < signature.parameters.size() && !signature.parameters[index].name.empty();
   return named ? fmt::format("{} (argument {})", signature.parameters[index].name, index)
                : fmt::format("argument {}", index);
 }
 
-std::string declaration_of(const shadow::Parameter& parameter) {
+std::string declaration_of(const Parameter& parameter) {
   const std::string_view qualifier = parameter.is_const ? "const " : "";
-  switch (parameter.takes) {
-    case Takes::global:
+  switch (parameter.kind) {
+    case ParameterKind::global:
       return fmt::format("global {}{}*", qualifier, parameter.type);
-    case Takes::local:
+    case ParameterKind::local:
       return fmt::format("local {}{}*", qualifier, parameter.type);
-    case Takes::constant:
+    case ParameterKind::constant:
       return fmt::format("constant {}*", parameter.type);
-    case Takes::pipe:
+    case ParameterKind::pipe:
       return "pipe " + parameter.type;
     default:
       return parameter.type;
   }
 }
 
-std::string value_of(const shadow::Parameter& parameter, const Argument& argument) {
-  if (const shadow::Memory* memory = argument.memory()) {
+std::string value_of(const Parameter& parameter, const Argument& argument) {
+  if (const Memory* memory = argument.memory()) {
     std::string text = fmt::format("{} of {}", noun_for(*memory), counted(memory->size, "byte"));
     if (parameter.takes_buffer() && parameter.size > 0) {
       text += fmt::format(" ({} {})", memory->size / parameter.size, parameter.type);
@@ -101,14 +99,14 @@ std::string value_of(const shadow::Parameter& parameter, const Argument& argumen
     return argument.offset == 0 ? text
                                 : fmt::format("byte {} of an {}", static_cast<std::int64_t>(argument.offset), text);
   }
-  switch (argument.is) {
-    case Argument::Is::value:
+  switch (argument.kind) {
+    case Argument::Kind::value:
       return number_in(parameter.number, argument.bytes);
-    case Argument::Is::local:
+    case Argument::Kind::local:
       return counted(argument.size, "byte") + " of local memory";
-    case Argument::Is::null:
+    case Argument::Kind::null:
       return "null";
-    case Argument::Is::unset:
+    case Argument::Kind::unset:
       return "unset";
     default:
       return argument.object ? std::string{noun_for(*argument.object)} : "unknown to clsan";
@@ -119,7 +117,7 @@ std::string extent(const std::array<size_t, 3>& sizes, cl_uint dimensions) {
   return fmt::format("{}", fmt::join(std::span{sizes}.first(std::min<size_t>(dimensions, sizes.size())), " x "));
 }
 
-std::string sizes_of(const launch::Geometry& geometry) {
+std::string sizes_of(const Geometry& geometry) {
   std::string text = "global size " + extent(geometry.global, geometry.dimensions);
   if (geometry.has_local) text += ", local size " + extent(geometry.local, geometry.dimensions);
   if (geometry.offset != decltype(geometry.offset){})
@@ -127,14 +125,14 @@ std::string sizes_of(const launch::Geometry& geometry) {
   return text;
 }
 
-std::string launches_of(const launch::Run& run) {
+std::string launches_of(const LaunchRange& run) {
   if (run.is_one_launch()) return fmt::format("launch {}", run.first->number);
   return fmt::format("one of its launches from {} to {}", run.first->number, run.last->last_number.load());
 }
 
-std::vector<std::string> describe(const launch::Run& run) {
+std::vector<std::string> describe(const LaunchRange& run) {
   std::vector<std::string> lines;
-  const auto title = [](const launch::Launch& launch) {
+  const auto title = [](const Launch& launch) {
     const std::uint64_t last = launch.last_number;
     return launch.number == last ? fmt::format("Launch {}", last)
                                  : fmt::format("Launches {} to {}", launch.number, last);
@@ -148,14 +146,14 @@ std::string byte_range(std::int64_t first, std::int64_t last) {
   return first == last ? fmt::format("byte {}", first) : fmt::format("bytes {} to {}", first, last);
 }
 
-std::string bytes_of(const shadow::Hit& hit) {
-  const auto length = static_cast<size_t>(hit.last - hit.first + 1);
+std::string bytes_of(const ChangedBytes& changed) {
+  const auto length = static_cast<size_t>(changed.last - changed.first + 1);
   const std::string text =
-      hexadecimal({reinterpret_cast<const char*>(hit.bytes.data()), std::min(length, hit.bytes.size())});
-  return length > hit.bytes.size() ? text + " ..." : text;
+      hexadecimal({reinterpret_cast<const char*>(changed.bytes.data()), std::min(length, changed.bytes.size())});
+  return length > changed.bytes.size() ? text + " ..." : text;
 }
 
-report::Finding about_argument(report::Kind kind, const shadow::Signature& signature, std::uint32_t index) {
+report::Finding about_argument(report::Kind kind, const Signature& signature, std::uint32_t index) {
   report::Finding finding{.kind = kind, .kernel = signature.name, .arg_index = index};
   if (index < signature.parameters.size() && !signature.parameters[index].name.empty()) {
     finding.arg_name = signature.parameters[index].name;
@@ -172,8 +170,8 @@ void place_at(report::Finding& finding, const compiler::Position& position) {
   finding.underlined = position.length;
 }
 
-report::LabelledStack creation_of(const shadow::Object& object) {
+report::LabelledStack creation_of(const Object& object) {
   return {fmt::format("{} created at", noun_for(object)), object.created_at};
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::shadow

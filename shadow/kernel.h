@@ -12,15 +12,16 @@ namespace clsan::shadow {
 /// What the program set one argument to.
 struct Argument {
   /// `pointer` is an SVM pointer, with no object if clsan does not know the memory.
-  enum class Is : std::uint8_t { unset, value, local, null, object, pointer };
+  enum class Kind : std::uint8_t { unset, value, local, null, object, pointer };
 
   [[nodiscard]] Memory* memory() const {
-    return object && (object->sort == Sort::memory || object->sort == Sort::svm) ? static_cast<Memory*>(object.get())
-                                                                                 : nullptr;
+    return object && (object->type == ObjectType::memory || object->type == ObjectType::svm)
+               ? static_cast<Memory*>(object.get())
+               : nullptr;
   }
   bool operator==(const Argument&) const = default;
 
-  Is is = Is::unset;
+  Kind kind = Kind::unset;
   size_t size = 0;
   std::string bytes;  ///< Of the value, the handle or the pointer.
   std::shared_ptr<Object> object;
@@ -28,7 +29,9 @@ struct Argument {
 };
 
 struct Arguments {
-  [[nodiscard]] bool are_all_set() const { return std::ranges::count(list, Argument::Is::unset, &Argument::is) == 0; }
+  [[nodiscard]] bool are_all_set() const {
+    return std::ranges::count(list, Argument::Kind::unset, &Argument::kind) == 0;
+  }
 
   std::vector<Argument> list;
   std::vector<Argument> indirect;  ///< SVM that the kernel reaches through stored pointers.
@@ -36,7 +39,7 @@ struct Arguments {
 };
 
 struct Kernel : Object {
-  Kernel() : Object(Sort::kernel) {}
+  Kernel() : Object(ObjectType::kernel) {}
   void retire() override {
     twin.reset();
     verdict.reset();

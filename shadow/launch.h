@@ -8,7 +8,7 @@
 #include "compiler/protocol/twin.h"
 #include "shadow/kernel.h"
 
-namespace clsan::launch {
+namespace clsan::shadow {
 
 struct Geometry {
   [[nodiscard]] size_t work_items() const { return global[0] * global[1] * global[2]; }
@@ -30,8 +30,8 @@ struct Geometry {
 
 /// A launch, and those after it in its queue that are the same in every way.
 struct Launch {
-  std::shared_ptr<const shadow::Signature> signature;
-  std::shared_ptr<const shadow::Arguments> arguments;
+  std::shared_ptr<const Signature> signature;
+  std::shared_ptr<const Arguments> arguments;
   Geometry geometry;
   report::Stack enqueued_at;
   std::uint64_t number = 0;  ///< From 1, in the process.
@@ -43,7 +43,7 @@ struct Launch {
 };
 
 /// Launches of one kernel in one queue that clsan cannot tell apart.
-struct Run {
+struct LaunchRange {
   [[nodiscard]] bool is_one_launch() const { return first->number == last->last_number; }
   void extend(const std::shared_ptr<const Launch>& launch) {
     if (!first) first = launch;
@@ -55,33 +55,33 @@ struct Run {
 };
 
 /// A writer as other queues know it.
-struct Rival {
+struct ConcurrentWriter {
   std::shared_ptr<const Launch> launch;
-  std::atomic<std::uint64_t> cleared_in{UINT64_MAX};  ///< The harvest in which its own scan came back clean.
+  std::atomic<std::uint64_t> cleared_in{UINT64_MAX};  ///< The results in which its own scan came back clean.
 };
 
 /// Who may have written near some memory since its red zones were last scanned.
-struct Writer : shadow::Attachment {
-  Run run;  ///< Empty when it is the host.
+struct Writer : Attachment {
+  LaunchRange run;  ///< Empty when it is the host.
   report::Stack host_stack;
-  std::shared_ptr<const shadow::Memory> memory;
+  std::shared_ptr<const Memory> memory;
   std::vector<std::uint32_t> arguments;  ///< Those that lead to the memory, the likeliest first.
   /// Writers that nothing orders against this one. Guarded by the allocation's mutex.
-  std::vector<std::shared_ptr<const Rival>> rivals;
-  std::shared_ptr<Rival> as_rival;
+  std::vector<std::shared_ptr<const ConcurrentWriter>> concurrent;
+  std::shared_ptr<ConcurrentWriter> as_concurrent;
   const void* queue = nullptr;
   std::atomic<bool> sealed{false};  ///< What the program enqueues from now on comes after the scan.
 };
 
 /// What a scan found in one pair of red zones.
-struct Damage {
-  Run run;
+struct Corruption {
+  LaunchRange run;
   report::Stack host_stack;
-  std::shared_ptr<const shadow::Memory> memory;
+  std::shared_ptr<const Memory> memory;
   std::vector<std::uint32_t> arguments;
-  std::vector<std::shared_ptr<const Launch>> rivals;
-  shadow::Hits hits;
+  std::vector<std::shared_ptr<const Launch>> concurrent;
+  ZoneChanges changes;
   size_t zone_width = 0;
 };
 
-}  // namespace clsan::launch
+}  // namespace clsan::shadow

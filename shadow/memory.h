@@ -14,13 +14,13 @@ inline constexpr cl_mem_flags kHostPointerFlags = CL_MEM_USE_HOST_PTR | CL_MEM_A
 
 /// A region of a padded buffer that is mapped.
 struct Mapping {
-  enum class Way : std::uint8_t {
+  enum class Kind : std::uint8_t {
     direct,      ///< The driver's own mapping of the program's handle.
     with_zones,  ///< The driver's mapping of the whole parent.
     copy,        ///< A copy of the region in a block with red zones of its own.
   };
 
-  Way way = Way::direct;
+  Kind kind = Kind::direct;
   std::byte* pointer = nullptr;
   size_t offset = 0;
   size_t size = 0;
@@ -32,11 +32,12 @@ struct Mapping {
   report::Stack mapped_at;
 };
 
+enum class MemoryType : std::uint8_t { buffer, sub_buffer, image, pipe, svm };
+
 /// A memory object or an SVM allocation, as the program sees it.
 struct Memory : Object {
-  enum class Form : std::uint8_t { buffer, sub_buffer, image, pipe, svm };
-
-  explicit Memory(Form of) : Object(of == Form::svm ? Sort::svm : Sort::memory), form(of) {}
+  explicit Memory(MemoryType of)
+      : Object(of == MemoryType::svm ? ObjectType::svm : ObjectType::memory), memory_type(of) {}
   void retire() override {
     stand_in.reset();
     own_sample.close();
@@ -48,7 +49,9 @@ struct Memory : Object {
   }
 
   /// Whether the handle is a sub-buffer of a parent that the program does not know.
-  [[nodiscard]] bool is_view() const { return allocation && (form == Form::buffer || form == Form::sub_buffer); }
+  [[nodiscard]] bool is_view() const {
+    return allocation && (memory_type == MemoryType::buffer || memory_type == MemoryType::sub_buffer);
+  }
 
   /// Whether some commands must be given the parent or an alias, as the driver would drop the handle's offset.
   [[nodiscard]] bool needs_rebasing() const {
@@ -68,15 +71,15 @@ struct Memory : Object {
 
   /// The host may use such memory at any time, with no call.
   [[nodiscard]] bool is_fine_grained() const {
-    return whole().form == Form::svm && (whole().flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    return whole().memory_type == MemoryType::svm && (whole().flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
   }
 
   /// The sample of the whole, or of an image's buffer.
   [[nodiscard]] Sample& sample() {
-    return owner && owner->sort == Sort::memory ? static_cast<Memory&>(*owner).sample() : whole().own_sample;
+    return owner && owner->type == ObjectType::memory ? static_cast<Memory&>(*owner).sample() : whole().own_sample;
   }
 
-  const Form form;
+  const MemoryType memory_type;
   std::shared_ptr<Context> context;
   size_t size = 0;
   std::shared_ptr<Memory> part_of;  ///< The whole, for a sub-buffer and for a buffer over SVM.

@@ -8,8 +8,8 @@
 
 namespace clsan::shadow {
 
-enum class Sort : std::uint8_t { context, queue, memory, sampler, program, kernel, event, svm };
-inline constexpr std::size_t kSorts = 8;
+enum class ObjectType : std::uint8_t { context, queue, memory, sampler, program, kernel, event, svm };
+inline constexpr std::size_t kObjectTypes = 8;
 
 /// State that a higher room keeps with an object.
 struct Attachment {
@@ -18,7 +18,7 @@ struct Attachment {
 
 /// The record of one OpenCL object. It outlives the object, so that a stale handle can be explained.
 struct Object {
-  explicit Object(Sort of) : sort(of) {}
+  explicit Object(ObjectType of) : type(of) {}
   virtual ~Object() = default;
 
   /// Whether the handle may be used. After its last release it still may while something depends on it: a kernel's
@@ -28,7 +28,7 @@ struct Object {
   /// Lets go of all that a report on the dead object does not need.
   virtual void retire() {}
 
-  const Sort sort;
+  const ObjectType type;
   void* handle = nullptr;
   report::Stack created_at;
   std::atomic<report::Stack> released_at;

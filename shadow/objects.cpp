@@ -24,7 +24,7 @@ struct SvmRange {
 };
 
 struct Tables {
-  std::array<Table, kSorts> of_sort;
+  std::array<Table, kObjectTypes> of_type;
   std::map<std::uintptr_t, SvmRange> svm;  ///< By first address. Guarded by the mutex of its sort.
 };
 
@@ -33,7 +33,7 @@ Tables& tables() {
   return *instance;
 }
 
-Table& table(Sort sort) { return tables().of_sort.at(static_cast<size_t>(sort)); }
+Table& table(ObjectType type) { return tables().of_type.at(static_cast<size_t>(type)); }
 
 void add_svm_range(std::shared_ptr<Memory> memory) {
   auto& ranges = tables().svm;
@@ -49,7 +49,7 @@ void add_svm_range(std::shared_ptr<Memory> memory) {
 void forget(Table& from, const Object& object) {
   const auto entry = from.by_handle.find(object.handle);
   if (entry != from.by_handle.end() && entry->second.get() == &object) from.by_handle.erase(entry);
-  if (object.sort != Sort::svm) return;
+  if (object.type != ObjectType::svm) return;
   auto& ranges = tables().svm;
   const auto after = ranges.upper_bound(reinterpret_cast<std::uintptr_t>(object.handle));
   if (after != ranges.begin() && std::prev(after)->second.memory.get() == &object) ranges.erase(std::prev(after));
@@ -58,23 +58,23 @@ void forget(Table& from, const Object& object) {
 }  // namespace
 
 void add(const std::shared_ptr<Object>& object) {
-  Table& to = table(object->sort);
+  Table& to = table(object->type);
   const std::lock_guard lock{to.mutex};
   to.by_handle[object->handle] = object;
-  if (object->sort == Sort::svm) add_svm_range(std::static_pointer_cast<Memory>(object));
+  if (object->type == ObjectType::svm) add_svm_range(std::static_pointer_cast<Memory>(object));
   if (object->owner) ++object->owner->holds;
 }
 
-std::shared_ptr<Object> recall(Sort sort, const void* handle) {
-  Table& from = table(sort);
+std::shared_ptr<Object> look_up(ObjectType type, const void* handle) {
+  Table& from = table(type);
   const std::lock_guard lock{from.mutex};
   const auto entry = from.by_handle.find(handle);
   if (entry == from.by_handle.end() || (!entry->second->alive() && !from.complete)) return nullptr;
   return entry->second;
 }
 
-std::shared_ptr<Memory> recall_svm(const void* pointer) {
-  Table& from = table(Sort::svm);
+std::shared_ptr<Memory> look_up_svm(const void* pointer) {
+  Table& from = table(ObjectType::svm);
   const std::lock_guard lock{from.mutex};
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
   const auto after = tables().svm.upper_bound(address);
@@ -87,8 +87,8 @@ std::shared_ptr<Memory> recall_svm(const void* pointer) {
   return memory->alive() || from.complete ? memory : nullptr;
 }
 
-void bury(const std::shared_ptr<Object>& object) {
-  Table& to = table(object->sort);
+void quarantine(const std::shared_ptr<Object>& object) {
+  Table& to = table(object->type);
   const std::lock_guard lock{to.mutex};
   to.dead.push_back(object);
   if (to.dead.size() <= kRememberedDead) return;
@@ -96,9 +96,9 @@ void bury(const std::shared_ptr<Object>& object) {
   to.dead.pop_front();
 }
 
-std::vector<std::shared_ptr<Object>> live_objects(Sort sort) {
+std::vector<std::shared_ptr<Object>> live_objects(ObjectType type) {
   std::vector<std::shared_ptr<Object>> objects;
-  Table& from = table(sort);
+  Table& from = table(type);
   const std::lock_guard lock{from.mutex};
   for (const auto& [handle, object] : from.by_handle) {
     if (object->alive()) objects.push_back(object);
@@ -108,14 +108,14 @@ std::vector<std::shared_ptr<Object>> live_objects(Sort sort) {
 
 std::vector<std::shared_ptr<Object>> live_objects() {
   std::vector<std::shared_ptr<Object>> objects;
-  for (size_t sort = 0; sort < kSorts; ++sort) {
-    std::ranges::move(live_objects(static_cast<Sort>(sort)), std::back_inserter(objects));
+  for (size_t type = 0; type < kObjectTypes; ++type) {
+    std::ranges::move(live_objects(static_cast<ObjectType>(type)), std::back_inserter(objects));
   }
   return objects;
 }
 
-void lose_track(Sort sort) { table(sort).complete = false; }
+void lose_track(ObjectType type) { table(type).complete = false; }
 
-bool tracks_all(Sort sort) { return table(sort).complete; }
+bool tracks_all(ObjectType type) { return table(type).complete; }
 
 }  // namespace clsan::shadow

@@ -4,7 +4,7 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::shadow {
 namespace {
 
 using Signed = std::int64_t;
@@ -23,7 +23,7 @@ std::string hint_before_start(const Overrun& overrun) {
                      index);
 }
 
-std::string hint_past_end(const Overrun& overrun, const launch::Geometry& geometry) {
+std::string hint_past_end(const Overrun& overrun, const Geometry& geometry) {
   const auto items = static_cast<Signed>(geometry.work_items());
   if (overrun.element == 0) {
     return fmt::format("the global size is {} and the buffer has {}. Compare the largest index with its size.", items,
@@ -68,8 +68,8 @@ std::string hint_past_end(const Overrun& overrun, const launch::Geometry& geomet
 
 Signed floor_div(Signed value, Signed divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
 
-std::string overrun_hint(const Overrun& overrun, const launch::Geometry& geometry) {
+std::string overrun_hint(const Overrun& overrun, const Geometry& geometry) {
   return overrun.first < 0 ? hint_before_start(overrun) : hint_past_end(overrun, geometry);
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::shadow

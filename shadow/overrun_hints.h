@@ -5,7 +5,7 @@
 
 #include "shadow/launch.h"
 
-namespace clsan::checks {
+namespace clsan::shadow {
 
 /// Bytes outside some memory that a kernel used, in the terms of its own pointer.
 struct Overrun {
@@ -19,8 +19,8 @@ struct Overrun {
 };
 
 /// The likely cause, where the numbers show one, and else the arithmetic.
-std::string overrun_hint(const Overrun& overrun, const launch::Geometry& geometry);
+std::string overrun_hint(const Overrun& overrun, const Geometry& geometry);
 
 std::int64_t floor_div(std::int64_t value, std::int64_t divisor);
 
-}  // namespace clsan::checks
+}  // namespace clsan::shadow

@@ -19,7 +19,7 @@ std::vector<std::shared_ptr<compiler::Analysis>> distinct(const Analyses& analys
 struct Program : Object {
   enum class Origin : std::uint8_t { other, source, binary, link };
 
-  Program() : Object(Sort::program) {}
+  Program() : Object(ObjectType::program) {}
   void retire() override {
     set_analyses({});
     recalled.clear();

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-namespace clsan::checks {
+namespace clsan::shadow {
 
 using Triple = std::array<size_t, 3>;
 
@@ -20,4 +20,4 @@ struct Rectangle {
   size_t slice_pitch;
 };
 
-}  // namespace clsan::checks
+}  // namespace clsan::shadow

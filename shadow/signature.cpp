@@ -8,7 +8,7 @@
 namespace clsan::shadow {
 namespace {
 
-using Takes = Parameter::Takes;
+using ParameterKind = Parameter::Kind;
 using enum Number::Class;
 
 constexpr std::array<std::pair<std::string_view, Number>, 11> kScalars{{
@@ -31,28 +31,28 @@ std::string as_written(const std::string& name) {
   return name.starts_with(kPrefix) ? name.substr(kPrefix.size()) : name;
 }
 
-Takes what_it_takes(cl_kernel kernel, cl_uint index, std::string_view type) {
+ParameterKind what_it_takes(cl_kernel kernel, cl_uint index, std::string_view type) {
   const auto ask = [&]<typename Value>(Value, cl_kernel_arg_info name) {
     return query<Value>(driver().clGetKernelArgInfo, kernel, index, name);
   };
-  if (ask(cl_bitfield{}, CL_KERNEL_ARG_TYPE_QUALIFIER) & CL_KERNEL_ARG_TYPE_PIPE) return Takes::pipe;
-  if (type == "sampler_t") return Takes::sampler;
+  if (ask(cl_bitfield{}, CL_KERNEL_ARG_TYPE_QUALIFIER) & CL_KERNEL_ARG_TYPE_PIPE) return ParameterKind::pipe;
+  if (type == "sampler_t") return ParameterKind::sampler;
   if (type.ends_with('*')) {
     switch (ask(cl_uint{}, CL_KERNEL_ARG_ADDRESS_QUALIFIER)) {
       case CL_KERNEL_ARG_ADDRESS_GLOBAL:
-        return Takes::global;
+        return ParameterKind::global;
       case CL_KERNEL_ARG_ADDRESS_CONSTANT:
-        return Takes::constant;
+        return ParameterKind::constant;
       case CL_KERNEL_ARG_ADDRESS_LOCAL:
-        return Takes::local;
+        return ParameterKind::local;
       default:
-        return Takes::unknown;
+        return ParameterKind::unknown;
     }
   }
   const cl_uint access = ask(cl_uint{}, CL_KERNEL_ARG_ACCESS_QUALIFIER);
-  if (access != 0 && access != CL_KERNEL_ARG_ACCESS_NONE) return Takes::image;
-  if (ask(cl_uint{}, CL_KERNEL_ARG_ADDRESS_QUALIFIER) != CL_KERNEL_ARG_ADDRESS_PRIVATE) return Takes::unknown;
-  return Number::named(type) ? Takes::value : Takes::opaque;
+  if (access != 0 && access != CL_KERNEL_ARG_ACCESS_NONE) return ParameterKind::image;
+  if (ask(cl_uint{}, CL_KERNEL_ARG_ADDRESS_QUALIFIER) != CL_KERNEL_ARG_ADDRESS_PRIVATE) return ParameterKind::unknown;
+  return Number::named(type) ? ParameterKind::value : ParameterKind::opaque;
 }
 
 Parameter ask_for_parameter(cl_kernel kernel, cl_uint index) {
@@ -61,7 +61,7 @@ Parameter ask_for_parameter(cl_kernel kernel, cl_uint index) {
   parameter.type = query_text(info, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
   if (parameter.type.empty()) return parameter;
   parameter.name = as_written(query_text(info, kernel, index, CL_KERNEL_ARG_NAME));
-  parameter.takes = what_it_takes(kernel, index, parameter.type);
+  parameter.kind = what_it_takes(kernel, index, parameter.type);
   if (parameter.type.ends_with('*')) parameter.type.pop_back();
   parameter.number = Number::named(parameter.type);
   if (parameter.number) parameter.size = parameter.number->size();
@@ -70,7 +70,7 @@ Parameter ask_for_parameter(cl_kernel kernel, cl_uint index) {
   parameter.is_write_only =
       query<cl_uint>(info, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER) == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
   // A cast can take `const` away, but not `constant`.
-  parameter.may_write = parameter.takes == Takes::global || parameter.takes == Takes::unknown;
+  parameter.may_write = parameter.kind == ParameterKind::global || parameter.kind == ParameterKind::unknown;
   return parameter;
 }
 
@@ -78,15 +78,16 @@ Parameter ask_for_parameter(cl_kernel kernel, cl_uint index) {
 /// are none that a source could name, and the names and qualifiers that come with them are guesses too.
 bool is_invented(const Parameter& parameter) { return parameter.type.find(';') != std::string::npos; }
 
-Takes takes_from(compiler::ParameterFacts::Takes takes) {
-  constexpr std::array kSame{Takes::value, Takes::global,  Takes::constant, Takes::local,
-                             Takes::image, Takes::sampler, Takes::pipe,     Takes::opaque};
-  return kSame.at(static_cast<size_t>(takes));
+ParameterKind kind_from(compiler::ParameterFacts::Kind kind) {
+  constexpr std::array kSame{ParameterKind::value, ParameterKind::global, ParameterKind::constant,
+                             ParameterKind::local, ParameterKind::image,  ParameterKind::sampler,
+                             ParameterKind::pipe,  ParameterKind::opaque};
+  return kSame.at(static_cast<size_t>(kind));
 }
 
 bool agrees(const Parameter& told, const compiler::ParameterFacts& read) {
   const bool same_sort =
-      told.takes == Takes::unknown || told.takes == Takes::opaque || told.takes == takes_from(read.takes);
+      told.kind == ParameterKind::unknown || told.kind == ParameterKind::opaque || told.kind == kind_from(read.kind);
   return same_sort && (told.name.empty() || told.name == read.name) && (!told.number || told.size == read.size);
 }
 
@@ -131,14 +132,14 @@ bool add_facts(Signature& signature, const std::shared_ptr<const compiler::Facts
   signature.has_state = kernel->has_state;
   signature.uses_sub_groups = kernel->uses_sub_groups;
   std::ranges::transform(kernel->parameters, signature.parameters.begin(), [](const compiler::ParameterFacts& read) {
-    return Parameter{.takes = takes_from(read.takes),
+    return Parameter{.kind = kind_from(read.kind),
                      .name = read.name,
                      .type = read.type,
                      .number = Number::named(read.built_in),
                      .size = read.size,
                      .is_const = read.is_const,
                      .is_write_only = read.image_access == compiler::ParameterFacts::ImageAccess::write_only,
-                     .may_write = read.may_write && takes_from(read.takes) == Takes::global,
+                     .may_write = read.may_write && kind_from(read.kind) == ParameterKind::global,
                      .facts = &read};
   });
   return true;

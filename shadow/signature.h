@@ -30,11 +30,11 @@ struct Number {
 
 struct Parameter {
   /// `opaque` is passed by value under a name that hides what it is, and may be a sampler or a device queue.
-  enum class Takes : std::uint8_t { unknown, opaque, value, global, constant, local, image, sampler, pipe };
+  enum class Kind : std::uint8_t { unknown, opaque, value, global, constant, local, image, sampler, pipe };
 
-  [[nodiscard]] bool takes_buffer() const { return takes == Takes::global || takes == Takes::constant; }
+  [[nodiscard]] bool takes_buffer() const { return kind == Kind::global || kind == Kind::constant; }
 
-  Takes takes = Takes::unknown;
+  Kind kind = Kind::unknown;
   std::string name;
   std::string type;  ///< Of the value, or of what the pointer points to.
   std::optional<Number> number;

@@ -11,7 +11,7 @@
 #include <system_error>
 #include <utility>
 
-namespace clsan::compiler {
+namespace clsan {
 namespace {
 
 template <class Result>
@@ -87,4 +87,4 @@ void File::resize(std::size_t size) const {
   checked(TEMP_FAILURE_RETRY(::ftruncate(descriptor_, size)));
 }
 
-}  // namespace clsan::compiler
+}  // namespace clsan

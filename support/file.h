@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace clsan::compiler {
+namespace clsan {
 
 /// Owns a descriptor. Failures throw std::system_error.
 class File {
@@ -36,4 +36,4 @@ class File {
   int descriptor_ = -1;
 };
 
-}  // namespace clsan::compiler
+}  // namespace clsan

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <mutex>
 
-namespace clsan::report {
+namespace clsan {
 
 /// The one State of the process, behind a lock that survives fork. It is never destroyed, because the program may call
 /// OpenCL from its own destructors. State::after_fork(), if there is one, runs in each child.
@@ -55,4 +55,4 @@ class ProcessWide {
   static inline thread_local bool entered_ = false;
 };
 
-}  // namespace clsan::report
+}  // namespace clsan

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace clsan::config {
+namespace clsan {
 namespace {
 
 std::size_t edit_distance(std::string_view typed, std::string_view candidate) {
@@ -85,4 +85,4 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
   });
 }
 
-}  // namespace clsan::config
+}  // namespace clsan

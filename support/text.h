@@ -7,7 +7,7 @@
 #include <string_view>
 
 /// Reading users' text, and putting it into messages.
-namespace clsan::config {
+namespace clsan {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
@@ -29,4 +29,4 @@ std::string lower_case(std::string_view text);
 /// The candidate that takes the fewest edits to reach. There must be at least one.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
 
-}  // namespace clsan::config
+}  // namespace clsan

@@ -6,10 +6,10 @@
 #include "shadow/kernel.h"
 
 /// arg-size, arg-kind and arg-unset.
-namespace clsan::checks {
+namespace clsan::api {
 
 /// What the program passed to clSetKernelArg.
-struct Offer {
+struct ArgumentValue {
   size_t size = 0;
   bool has_value = false;
   bool is_null_handle = false;
@@ -24,14 +24,15 @@ struct Refusal {
 };
 
 std::optional<Refusal> argument_index(const shadow::Signature& signature, std::uint32_t index);
-std::optional<Refusal> argument_fits(const shadow::Signature& signature, std::uint32_t index, const Offer& offer);
+std::optional<Refusal> argument_fits(const shadow::Signature& signature, std::uint32_t index,
+                                     const ArgumentValue& passed);
 
 /// For clSetKernelArgSVMPointer. `is_shared` tells whether the device can use the pointer.
 std::optional<Refusal> svm_argument_fits(const shadow::Signature& signature, std::uint32_t index, bool is_shared);
 
 /// Explains the driver's refusal of an argument whose type is unknown.
 std::optional<report::Finding> argument_refused(const shadow::Signature& signature, std::uint32_t index,
-                                                const Offer& offer, cl_int status);
+                                                const ArgumentValue& passed, cl_int status);
 
 report::Finding argument_unset(const shadow::Kernel& kernel, std::uint32_t index);
 
@@ -45,4 +46,4 @@ std::optional<report::Finding> image_against_flags(const shadow::Kernel& kernel,
 std::optional<report::Finding> handle_as_number(const shadow::Kernel& kernel, std::uint32_t index,
                                                 const shadow::Memory& memory);
 
-}  // namespace clsan::checks
+}  // namespace clsan::api

@@ -5,7 +5,7 @@
 #include "driver/status.h"
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::api {
 namespace {
 
 struct Rule {
@@ -13,7 +13,7 @@ struct Rule {
   std::string hint;
 };
 
-std::optional<Rule> shape_rule(const launch::Geometry& geometry) {
+std::optional<Rule> shape_rule(const shadow::Geometry& geometry) {
   if (geometry.dimensions < 1 || geometry.dimensions > 3) {
     return Rule{fmt::format("it has {} dimensions", geometry.dimensions), "a launch has 1, 2 or 3."};
   }
@@ -26,12 +26,11 @@ std::optional<Rule> shape_rule(const launch::Geometry& geometry) {
   return std::nullopt;
 }
 
-std::optional<Rule> group_rule(const launch::Geometry& geometry, const shadow::Device& device,
-                               const KernelLimits& limits) {
+std::optional<Rule> group_rule(const shadow::Geometry& geometry, const Device& device, const KernelLimits& limits) {
   const auto& required = limits.required_group;
   if (required[0] != 0 && (!geometry.has_local || geometry.local != required)) {
-    return Rule{fmt::format("its reqd_work_group_size is {}, and the local size is {}", extent(required, 3),
-                            geometry.has_local ? extent(geometry.local, 3) : "null"),
+    return Rule{fmt::format("its reqd_work_group_size is {}, and the local size is {}", shadow::extent(required, 3),
+                            geometry.has_local ? shadow::extent(geometry.local, 3) : "null"),
                 "pass exactly that local size."};
   }
   if (!geometry.has_local) return std::nullopt;
@@ -74,8 +73,8 @@ bool is_about_sizes(cl_int status) {
 
 }  // namespace
 
-std::optional<report::Finding> launch_refused(const shadow::Kernel& kernel, const launch::Geometry& geometry,
-                                              const shadow::Device& device, const KernelLimits& limits, cl_int status) {
+std::optional<report::Finding> launch_refused(const shadow::Kernel& kernel, const shadow::Geometry& geometry,
+                                              const Device& device, const KernelLimits& limits, cl_int status) {
   if (!is_about_sizes(status) && status != CL_OUT_OF_RESOURCES && status != CL_INVALID_VALUE) return std::nullopt;
   auto rule = shape_rule(geometry);
   const bool has_sizes = !rule;
@@ -88,18 +87,18 @@ std::optional<report::Finding> launch_refused(const shadow::Kernel& kernel, cons
       .kind = report::Kind::launch_config,
       .message = fmt::format("Kernel {} cannot be launched: {}.", kernel.signature->name, rule->broken),
       .details = {fmt::format("{} returned {}{}.", device.name, status_name(status),
-                              has_sizes ? " for " + sizes_of(geometry) : "")},
+                              has_sizes ? " for " + shadow::sizes_of(geometry) : "")},
       .hint = rule->hint,
       .kernel = kernel.signature->name,
   };
 }
 
-std::optional<report::Finding> local_memory(const shadow::Kernel& kernel, const shadow::Device& device,
+std::optional<report::Finding> local_memory(const shadow::Kernel& kernel, const Device& device,
                                             const KernelLimits& limits) {
   const auto& list = kernel.arguments->list;
   cl_ulong in_arguments = 0;
   for (const shadow::Argument& argument : list) {
-    if (argument.is == shadow::Argument::Is::local) in_arguments += argument.size;
+    if (argument.kind == shadow::Argument::Kind::local) in_arguments += argument.size;
   }
   const cl_ulong needed = std::max(limits.local_memory, in_arguments);
   if (needed <= device.local_memory || device.local_memory == 0) return std::nullopt;
@@ -113,9 +112,9 @@ std::optional<report::Finding> local_memory(const shadow::Kernel& kernel, const 
       .variant = "local memory",
   };
   for (std::uint32_t index = 0; index < list.size(); ++index) {
-    if (list[index].is != shadow::Argument::Is::local) continue;
-    finding.details.push_back(
-        fmt::format("{} takes {}.", argument_label(*kernel.signature, index), counted(list[index].size, "byte")));
+    if (list[index].kind != shadow::Argument::Kind::local) continue;
+    finding.details.push_back(fmt::format("{} takes {}.", shadow::argument_label(*kernel.signature, index),
+                                          counted(list[index].size, "byte")));
   }
   if (needed > in_arguments) {
     finding.details.push_back(fmt::format("The kernel itself takes {}.", counted(needed - in_arguments, "byte")));
@@ -123,4 +122,4 @@ std::optional<report::Finding> local_memory(const shadow::Kernel& kernel, const 
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::api

@@ -5,7 +5,7 @@
 #include "report/finding.h"
 #include "shadow/launch.h"
 
-namespace clsan::checks {
+namespace clsan::api {
 
 /// What the driver says of one kernel on one device.
 struct KernelLimits {
@@ -15,10 +15,10 @@ struct KernelLimits {
 };
 
 /// Explains why the driver answered a launch with `status`, if its sizes are the reason.
-std::optional<report::Finding> launch_refused(const shadow::Kernel& kernel, const launch::Geometry& geometry,
-                                              const shadow::Device& device, const KernelLimits& limits, cl_int status);
+std::optional<report::Finding> launch_refused(const shadow::Kernel& kernel, const shadow::Geometry& geometry,
+                                              const Device& device, const KernelLimits& limits, cl_int status);
 
-std::optional<report::Finding> local_memory(const shadow::Kernel& kernel, const shadow::Device& device,
+std::optional<report::Finding> local_memory(const shadow::Kernel& kernel, const Device& device,
                                             const KernelLimits& limits);
 
-}  // namespace clsan::checks
+}  // namespace clsan::api

@@ -8,7 +8,7 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::api {
 namespace {
 
 struct Site {
@@ -22,7 +22,7 @@ report::Finding leak_at(const Site& site) {
   constexpr std::array kReleases{"clReleaseContext", "clReleaseCommandQueue", "clReleaseMemObject", "clReleaseSampler",
                                  "clReleaseProgram", "clReleaseKernel",       "clReleaseEvent",     "clSVMFree"};
   const shadow::Object& object = *site.example;
-  std::string what = counted(site.count, noun_for(object));
+  std::string what = counted(site.count, shadow::noun_for(object));
   if (!site.kernel.empty()) what += " for " + site.kernel;
   if (site.bytes > 0) what += fmt::format(" of {}{}", counted(site.bytes, "byte"), site.count > 1 ? " in all" : "");
   report::Finding finding{
@@ -30,10 +30,10 @@ report::Finding leak_at(const Site& site) {
       .severity = report::Severity::warning,
       .message = fmt::format("{} {} never released.", what, site.count == 1 ? "was" : "were"),
       .hint =
-          fmt::format("call {} once for each create and each retain.", kReleases.at(static_cast<size_t>(object.sort))),
+          fmt::format("call {} once for each create and each retain.", kReleases.at(static_cast<size_t>(object.type))),
       .count = site.count,
-      .stacks = {creation_of(object)},
-      .variant = std::string{noun_for(object)},
+      .stacks = {shadow::creation_of(object)},
+      .variant = std::string{shadow::noun_for(object)},
   };
   if (!site.kernel.empty()) finding.kernel = site.kernel;
   if (object.created_at.empty()) finding.details.emplace_back("These are the ones whose creation was not sampled.");
@@ -48,7 +48,7 @@ std::vector<report::Finding> leaks(const std::vector<std::shared_ptr<shadow::Obj
     if (object->references <= 0) continue;
     const auto* kernel = dynamic_cast<const shadow::Kernel*>(object.get());
     const std::string name = kernel ? kernel->signature->name : "";
-    Site& site = by_place[{noun_for(*object), name, object->created_at}];
+    Site& site = by_place[{shadow::noun_for(*object), name, object->created_at}];
     site.example = object.get();
     site.kernel = name;
     ++site.count;
@@ -64,4 +64,4 @@ std::vector<report::Finding> leaks(const std::vector<std::shared_ptr<shadow::Obj
   return findings;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::api

@@ -6,7 +6,7 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::api {
 namespace {
 
 __extension__ using Wide = unsigned __int128;
@@ -16,12 +16,12 @@ report::Finding finding_for(const Transfer& transfer, std::string message, std::
           .message = std::move(message),
           .hint = std::move(hint),
           .buffer_size = transfer.memory.size,
-          .stacks = {creation_of(transfer.memory)},
+          .stacks = {shadow::creation_of(transfer.memory)},
           .variant = std::string{transfer.verb}};
 }
 
 std::string subject(const Transfer& transfer) {
-  return fmt::format("the {} of {}", noun_for(transfer.memory), counted(transfer.memory.size, "byte"));
+  return fmt::format("the {} of {}", shadow::noun_for(transfer.memory), counted(transfer.memory.size, "byte"));
 }
 
 std::string linear_hint(size_t room, size_t offset, size_t size) {
@@ -52,7 +52,7 @@ std::optional<report::Finding> linear_bounds(const Transfer& transfer, size_t of
   return finding;
 }
 
-std::optional<report::Finding> rectangle_bounds(const Transfer& transfer, const Rectangle& rectangle) {
+std::optional<report::Finding> rectangle_bounds(const Transfer& transfer, const shadow::Rectangle& rectangle) {
   const auto [origin, region, row_pitch, slice_pitch] = rectangle.with_pitches();
   if (region[0] == 0 || region[1] == 0 || region[2] == 0) return std::nullopt;
   const Wide start = Wide{origin[2]} * slice_pitch + Wide{origin[1]} * row_pitch + origin[0];
@@ -61,8 +61,8 @@ std::optional<report::Finding> rectangle_bounds(const Transfer& transfer, const 
   report::Finding finding = finding_for(
       transfer,
       fmt::format("{} {} a region of {} at ({}) that needs {} bytes of {}.", transfer.call, transfer.verb,
-                  extent(region, 3), fmt::join(origin, ", "), static_cast<size_t>(std::min(end, Wide{SIZE_MAX})),
-                  subject(transfer)),
+                  shadow::extent(region, 3), fmt::join(origin, ", "),
+                  static_cast<size_t>(std::min(end, Wide{SIZE_MAX})), subject(transfer)),
       fmt::format("the row pitch is {} and the slice pitch {}. Only the first number of an origin or a region is in "
                   "bytes; the others count rows and slices.",
                   row_pitch, slice_pitch));
@@ -70,28 +70,30 @@ std::optional<report::Finding> rectangle_bounds(const Transfer& transfer, const 
   return finding;
 }
 
-std::optional<report::Finding> image_bounds(const Transfer& transfer, const Triple& origin, const Triple& region) {
-  const Triple& pixels = transfer.memory.pixels;
+std::optional<report::Finding> image_bounds(const Transfer& transfer, const shadow::Triple& origin,
+                                            const shadow::Triple& region) {
+  const shadow::Triple& pixels = transfer.memory.pixels;
   for (size_t d = 0; d < pixels.size(); ++d) {
     if (region.at(d) > 0 && origin.at(d) <= pixels.at(d) && region.at(d) <= pixels.at(d) - origin.at(d)) continue;
     return finding_for(transfer,
                        fmt::format("{} {} a region of {} at ({}) in an image of {}.", transfer.call, transfer.verb,
-                                   extent(region, 3), fmt::join(origin, ", "), extent(pixels, 3)),
+                                   shadow::extent(region, 3), fmt::join(origin, ", "), shadow::extent(pixels, 3)),
                        "both count pixels. In a dimension that the image lacks, the origin is 0 and the region 1.");
   }
   return std::nullopt;
 }
 
 std::optional<report::Finding> rectangle_shape(const Transfer& transfer, std::string_view side,
-                                               const Rectangle& rectangle) {
-  const Triple& region = rectangle.region;
+                                               const shadow::Rectangle& rectangle) {
+  const shadow::Triple& region = rectangle.region;
   const size_t row_pitch = rectangle.with_pitches().row_pitch;
   const size_t slice_pitch = rectangle.slice_pitch;
   const auto broken = [&](const std::string& rule, const char* hint) {
     return finding_for(transfer, fmt::format("{} was refused: {}.", transfer.call, rule), hint);
   };
   if (region[0] == 0 || region[1] == 0 || region[2] == 0) {
-    return broken(fmt::format("the region {} is empty", extent(region, 3)), "an unused dimension has size 1, not 0.");
+    return broken(fmt::format("the region {} is empty", shadow::extent(region, 3)),
+                  "an unused dimension has size 1, not 0.");
   }
   if (row_pitch < region[0]) {
     return broken(fmt::format("the {} row pitch {} is less than a row of {} bytes", side, row_pitch, region[0]),
@@ -124,4 +126,4 @@ report::Finding copy_overlap(const Transfer& transfer) {
                      "copy through a second buffer.");
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::api

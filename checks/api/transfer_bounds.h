@@ -8,7 +8,7 @@
 #include "shadow/memory.h"
 #include "shadow/region.h"
 
-namespace clsan::checks {
+namespace clsan::api {
 
 /// One side of a transfer.
 struct Transfer {
@@ -19,13 +19,14 @@ struct Transfer {
 
 /// `offset` is negative only for an SVM pointer before its allocation.
 std::optional<report::Finding> linear_bounds(const Transfer& transfer, size_t offset, size_t size);
-std::optional<report::Finding> rectangle_bounds(const Transfer& transfer, const Rectangle& rectangle);
-std::optional<report::Finding> image_bounds(const Transfer& transfer, const Triple& origin, const Triple& region);
+std::optional<report::Finding> rectangle_bounds(const Transfer& transfer, const shadow::Rectangle& rectangle);
+std::optional<report::Finding> image_bounds(const Transfer& transfer, const shadow::Triple& origin,
+                                            const shadow::Triple& region);
 
 /// These explain a call that the driver has refused.
 std::optional<report::Finding> rectangle_shape(const Transfer& transfer, std::string_view side,
-                                               const Rectangle& rectangle);
+                                               const shadow::Rectangle& rectangle);
 std::optional<report::Finding> fill_shape(const Transfer& transfer, size_t pattern_size, size_t offset, size_t size);
 report::Finding copy_overlap(const Transfer& transfer);
 
-}  // namespace clsan::checks
+}  // namespace clsan::api

@@ -4,14 +4,16 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::api {
 namespace {
 
 std::vector<report::LabelledStack> history(const shadow::Object& object, report::Stack used_at) {
-  return {{"used at", used_at}, {"released at", object.released_at}, creation_of(object)};
+  return {{"used at", used_at}, {"released at", object.released_at}, shadow::creation_of(object)};
 }
 
-std::string_view ended(const shadow::Object& object) { return object.sort == shadow::Sort::svm ? "freed" : "released"; }
+std::string_view ended(const shadow::Object& object) {
+  return object.type == shadow::ObjectType::svm ? "freed" : "released";
+}
 
 }  // namespace
 
@@ -19,11 +21,11 @@ report::Finding use_after_release(std::string_view call, const shadow::Object& o
   const bool releases = call.starts_with("clRelease") || call.ends_with("SVMFree");
   report::Finding finding{
       .kind = report::Kind::use_after_release,
-      .message = fmt::format("The {} given to {} was already {}.", noun_for(object), call, ended(object)),
+      .message = fmt::format("The {} given to {} was already {}.", shadow::noun_for(object), call, ended(object)),
       .hint = releases ? "there is one release too many. Each create and each retain allows exactly one."
                        : "release it after its last use, or retain it for each owner.",
       .stacks = history(object, used_at),
-      .variant = std::string{noun_for(object)},
+      .variant = std::string{shadow::noun_for(object)},
   };
   if (const auto* kernel = dynamic_cast<const shadow::Kernel*>(&object)) finding.kernel = kernel->signature->name;
   if (const auto* memory = dynamic_cast<const shadow::Memory*>(&object)) finding.buffer_size = memory->size;
@@ -32,11 +34,11 @@ report::Finding use_after_release(std::string_view call, const shadow::Object& o
 
 report::Finding released_argument(std::string_view call, const shadow::Signature& signature, std::uint32_t index,
                                   const shadow::Object& object, report::Stack used_at) {
-  report::Finding finding = about_argument(report::Kind::use_after_release, signature, index);
-  finding.message = fmt::format("The {} for {} of kernel {} was {} before {}.", noun_for(object),
-                                argument_label(signature, index), signature.name, ended(object), call);
+  report::Finding finding = shadow::about_argument(report::Kind::use_after_release, signature, index);
+  finding.message = fmt::format("The {} for {} of kernel {} was {} before {}.", shadow::noun_for(object),
+                                shadow::argument_label(signature, index), signature.name, ended(object), call);
   finding.hint =
-      object.sort == shadow::Sort::svm
+      object.type == shadow::ObjectType::svm
           ? "free it only after the launches that use it have finished."
           : "a kernel does not keep its arguments alive, though an enqueued launch does. Release it after the "
             "last enqueue.";
@@ -45,4 +47,4 @@ report::Finding released_argument(std::string_view call, const shadow::Signature
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::api

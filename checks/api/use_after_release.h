@@ -5,7 +5,7 @@
 #include "report/finding.h"
 #include "shadow/kernel.h"
 
-namespace clsan::checks {
+namespace clsan::api {
 
 /// `call` was given an object that the program holds no reference to.
 report::Finding use_after_release(std::string_view call, const shadow::Object& object, report::Stack used_at);
@@ -14,4 +14,4 @@ report::Finding use_after_release(std::string_view call, const shadow::Object& o
 report::Finding released_argument(std::string_view call, const shadow::Signature& signature, std::uint32_t index,
                                   const shadow::Object& object, report::Stack used_at);
 
-}  // namespace clsan::checks
+}  // namespace clsan::api

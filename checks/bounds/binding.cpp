@@ -2,18 +2,20 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::bounds {
 
 report::Finding about_binding(report::Kind kind, const Binding& binding) {
-  report::Finding finding = about_argument(kind, *binding.kernel.signature, binding.index);
+  report::Finding finding = shadow::about_argument(kind, *binding.kernel.signature, binding.index);
   finding.launch = binding.launch;
   if (const shadow::Memory* memory = binding.memory()) {
     finding.buffer_size = memory->size;
-    finding.stacks = {creation_of(*memory)};
+    finding.stacks = {shadow::creation_of(*memory)};
   }
   return finding;
 }
 
-std::string label_of(const Binding& binding) { return argument_label(*binding.kernel.signature, binding.index); }
+std::string label_of(const Binding& binding) {
+  return shadow::argument_label(*binding.kernel.signature, binding.index);
+}
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

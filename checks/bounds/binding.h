@@ -3,7 +3,7 @@
 #include "checks/bounds/witness.h"
 #include "report/finding.h"
 
-namespace clsan::checks {
+namespace clsan::bounds {
 
 /// One parameter whose source is understood, and what a launch with a regular geometry gives it.
 struct Binding {
@@ -21,7 +21,7 @@ struct Binding {
   }
 
   const shadow::Kernel& kernel;
-  const launch::Geometry& geometry;
+  const shadow::Geometry& geometry;
   std::uint64_t launch;
   std::uint32_t index;
 };
@@ -32,4 +32,4 @@ report::Finding about_binding(report::Kind kind, const Binding& binding);
 /// "points (argument 0)".
 std::string label_of(const Binding& binding);
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace clsan::checks {
+namespace clsan::bounds {
 namespace {
 
 using compiler::Formula;
@@ -27,13 +27,13 @@ Value checked(bool overflowed, std::int64_t result, const Formula& type) {
 Value argument(const Formula& formula, std::span<const shadow::Argument> arguments) {
   if (static_cast<size_t>(formula.value) >= arguments.size()) return std::nullopt;
   const shadow::Argument& given = arguments[formula.value];
-  if (given.is != shadow::Argument::Is::value || given.bytes.size() * 8 != formula.bits) return std::nullopt;
+  if (given.kind != shadow::Argument::Kind::value || given.bytes.size() * 8 != formula.bits) return std::nullopt;
   Bits bits = 0;
   std::memcpy(&bits, given.bytes.data(), given.bytes.size());
   return wrapped(bits, formula);
 }
 
-Value work_item_function(const Formula& formula, const launch::Geometry& geometry, const Item& item) {
+Value work_item_function(const Formula& formula, const shadow::Geometry& geometry, const Item& item) {
   const Op op = formula.op;
   const auto axis = static_cast<size_t>(formula.value);
   if (axis >= geometry.dimensions) return op == Op::global_size || op == Op::local_size || op == Op::num_groups;
@@ -128,7 +128,7 @@ Value binary(const Formula& formula, std::int64_t a, std::int64_t b) {
 
 }  // namespace
 
-bool is_regular(const launch::Geometry& geometry) {
+bool is_regular(const shadow::Geometry& geometry) {
   if (!geometry.has_global || geometry.dimensions == 0 || geometry.dimensions > geometry.global.size()) return false;
   for (size_t axis = 0; axis < geometry.dimensions; ++axis) {
     const size_t global = geometry.global[axis];
@@ -155,4 +155,4 @@ std::optional<std::int64_t> evaluate(const Formula& formula, const Inputs& input
   return second ? binary(formula, *first, *second) : std::nullopt;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace clsan::checks {
+namespace clsan::bounds {
 namespace {
 
 using compiler::Formula;
@@ -14,7 +14,7 @@ Interval all_of_type(const Formula& type) {
   return type.is_signed ? Interval{-count / 2, count / 2 - 1} : Interval{0, count - 1};
 }
 
-Interval hull(std::initializer_list<Wide> values) { return {std::min(values), std::max(values)}; }
+Interval range(std::initializer_list<Wide> values) { return {std::min(values), std::max(values)}; }
 
 bool is_single(const Interval& interval) { return interval.low == interval.high; }
 
@@ -22,7 +22,7 @@ std::optional<Interval> product(const Interval& a, const Interval& b) {
   // A product of anything larger may not fit, and is no use as an index.
   constexpr Interval kModest{-(Wide{1} << 62), Wide{1} << 62};
   if (!kModest.holds(a) || !kModest.holds(b)) return std::nullopt;
-  return hull({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
+  return range({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
 }
 
 /// Without regard to the result's type. Nothing if it is not known.
@@ -129,7 +129,7 @@ class Estimator {
     const auto widened = [&](std::int64_t bits) {
       return formula.is_signed ? Wide{bits} : Wide{static_cast<std::uint64_t>(bits)};
     };
-    return hull({widened(*first), widened(*last)});
+    return range({widened(*first), widened(*last)});
   }
 
   std::optional<Interval> exact(const Formula& formula) {
@@ -138,7 +138,7 @@ class Estimator {
     if (formula.op == Op::select && operands.size() == 3) {
       const Interval then = of(operands[1]);
       const Interval otherwise = of(operands[2]);
-      return hull({then.low, then.high, otherwise.low, otherwise.high});
+      return range({then.low, then.high, otherwise.low, otherwise.high});
     }
     const Interval first = of(operands[0]);
     if (formula.op == Op::convert) return first;
@@ -164,4 +164,4 @@ Interval interval_of(const Formula& formula, std::span<const Formula> guards, co
   return estimator.result(formula);
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

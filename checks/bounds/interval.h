@@ -2,7 +2,7 @@
 
 #include "checks/bounds/evaluate.h"
 
-namespace clsan::checks {
+namespace clsan::bounds {
 
 /// Wide enough for every value of every integer type, and for sums of them.
 __extension__ using Wide = __int128;
@@ -21,4 +21,4 @@ struct Interval {
 /// Holds the formula's value in every work-item that passes the guards, and maybe more. The geometry must be regular.
 Interval interval_of(const compiler::Formula& formula, std::span<const compiler::Formula> guards, const Inputs& inputs);
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

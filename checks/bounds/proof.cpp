@@ -4,14 +4,14 @@
 
 #include "checks/bounds/interval.h"
 
-namespace clsan::checks {
+namespace clsan::bounds {
 namespace {
 
 using shadow::Argument;
 
 /// The bytes that the argument lets a kernel use in this way.
 size_t room_for(const compiler::Access& access, const Argument& argument) {
-  if (argument.is == Argument::Is::local) return argument.size;
+  if (argument.kind == Argument::Kind::local) return argument.size;
   const shadow::Memory* memory = argument.memory();
   // A pointer into the middle of SVM, or to the program's own memory, may be misaligned.
   if (!memory || argument.offset != 0 || (memory->flags & CL_MEM_USE_HOST_PTR)) return 0;
@@ -40,4 +40,4 @@ bool is_proven_safe(const shadow::Signature& signature, const Inputs& inputs) {
   return true;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

@@ -2,9 +2,9 @@
 
 #include "checks/bounds/evaluate.h"
 
-namespace clsan::checks {
+namespace clsan::bounds {
 
 /// Whether the source, the arguments and the sizes show that no work-item of the launch can make a bad access.
 bool is_proven_safe(const shadow::Signature& signature, const Inputs& inputs);
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

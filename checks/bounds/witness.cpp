@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace clsan::checks {
+namespace clsan::bounds {
 namespace {
 
 using compiler::Access;
@@ -18,7 +18,7 @@ std::optional<Witness> witness_at(const Access& access, const Inputs& inputs, co
   return Witness{item, *offset};
 }
 
-Item last_item(const launch::Geometry& geometry) {
+Item last_item(const shadow::Geometry& geometry) {
   return {geometry.global[0] - 1, geometry.global[1] - 1, geometry.global[2] - 1};
 }
 
@@ -101,4 +101,4 @@ std::optional<Witness> witness_outside(const Access& access, const Inputs& input
   return witness_at(access, inputs, push(from.item, to.item, leaves));
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

@@ -3,7 +3,7 @@
 #include "checks/bounds/evaluate.h"
 
 /// A witness is a work-item that certainly makes an access. The search tries few, so finding none proves nothing.
-namespace clsan::checks {
+namespace clsan::bounds {
 
 struct Witness {
   Item item{};
@@ -38,4 +38,4 @@ std::optional<Reach> reach_of(const compiler::Access& access, const Inputs& inpu
 /// A witness that leaves the bounds, as near to them as could be found.
 std::optional<Witness> witness_outside(const compiler::Access& access, const Inputs& inputs, const Bounds& bounds);
 
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

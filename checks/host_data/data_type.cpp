@@ -8,13 +8,13 @@
 #include "checks/host_data/float_or_double.h"
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::host_data {
 namespace {
 
 using Word = shadow::Sample::Word;
 
 /// A pool holds several types, and each parameter reads its own part.
-bool is_shared_with_another_type(const Binding& binding) {
+bool is_shared_with_another_type(const bounds::Binding& binding) {
   const auto& parameters = binding.kernel.signature->parameters;
   for (size_t index = 0; index < parameters.size(); ++index) {
     const bool same_memory = binding.kernel.arguments->list[index].memory() == binding.memory();
@@ -24,20 +24,21 @@ bool is_shared_with_another_type(const Binding& binding) {
 }
 
 /// The part that the launch is known to read, or else all. Nothing if the uploaded bytes may not matter.
-std::optional<Bounds> part_read(const Binding& binding) {
+std::optional<bounds::Bounds> part_read(const bounds::Binding& binding) {
   const auto& accesses = binding.facts().accesses;
   if (!accesses.empty() && !accesses.front().reads) return std::nullopt;
-  std::optional<Bounds> part;
+  std::optional<bounds::Bounds> part;
   bool reads_first_halves = false;
   for (const compiler::Access& access : accesses) {
-    const auto reach = access.reads ? reach_of(access, binding.inputs()) : std::nullopt;
+    const auto reach = access.reads ? bounds::reach_of(access, binding.inputs()) : std::nullopt;
     if (!reach || !binding.bounds().hold(reach->lowest.offset, access.size)) continue;
     const auto size = static_cast<std::int64_t>(access.size);
-    const Bounds read{reach->lowest.offset, std::min(reach->highest.offset, binding.bounds().end - size) + size};
-    part = part ? Bounds{std::min(part->begin, read.begin), std::max(part->end, read.end)} : read;
+    const bounds::Bounds read{reach->lowest.offset,
+                              std::min(reach->highest.offset, binding.bounds().end - size) + size};
+    part = part ? bounds::Bounds{std::min(part->begin, read.begin), std::max(part->end, read.end)} : read;
     reads_first_halves |= reach->lowest.offset % 8 == 0 || reach->highest.offset % 8 == 0 || access.size > 4;
   }
-  if (!part) return Bounds{0, binding.bounds().end};
+  if (!part) return bounds::Bounds{0, binding.bounds().end};
   // Floats paired with keys that the kernel skips are like doubles in every way.
   return reads_first_halves ? part : std::nullopt;
 }
@@ -52,7 +53,7 @@ std::string read_as(std::span<const Word> words) {
 
 }  // namespace
 
-std::optional<report::Finding> data_type(const Binding& binding) {
+std::optional<report::Finding> data_type(const bounds::Binding& binding) {
   const compiler::ParameterFacts& facts = binding.facts();
   const auto& number = binding.parameter().number;
   if (!facts.used_as_floating || facts.is_recast || !number || number->of != shadow::Number::Class::floating) {
@@ -68,11 +69,12 @@ std::optional<report::Finding> data_type(const Binding& binding) {
   const bool reads_floats = number->lane_size == sizeof(float);
   if (!(reads_floats ? look_like_doubles(words) : look_like_floats(words))) return std::nullopt;
 
-  report::Finding finding = about_binding(report::Kind::data_type, binding);
+  report::Finding finding = bounds::about_binding(report::Kind::data_type, binding);
   finding.severity = report::Severity::warning;
-  if (!facts.accesses.empty()) place_at(finding, facts.accesses.front().position);
-  finding.message = fmt::format("{} is declared as {}, but what the host uploaded looks like {}.", label_of(binding),
-                                declaration_of(binding.parameter()), reads_floats ? "doubles" : "floats");
+  if (!facts.accesses.empty()) shadow::place_at(finding, facts.accesses.front().position);
+  finding.message =
+      fmt::format("{} is declared as {}, but what the host uploaded looks like {}.", bounds::label_of(binding),
+                  shadow::declaration_of(binding.parameter()), reads_floats ? "doubles" : "floats");
   finding.details = {fmt::format("From byte {}:", static_cast<std::int64_t>(offset - start)),
                      "  as floats:  " + read_as<float>(words), "  as doubles: " + read_as<double>(words)};
   finding.hint = reads_floats ? "upload an array of cl_float (in NumPy, astype(np.float32)), or declare double."
@@ -80,4 +82,4 @@ std::optional<report::Finding> data_type(const Binding& binding) {
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::host_data

@@ -4,9 +4,9 @@
 #include "report/finding.h"
 
 /// data-type.
-namespace clsan::checks {
+namespace clsan::host_data {
 
 /// Judges the sample of the binding's memory.
-std::optional<report::Finding> data_type(const Binding& binding);
+std::optional<report::Finding> data_type(const bounds::Binding& binding);
 
-}  // namespace clsan::checks
+}  // namespace clsan::host_data

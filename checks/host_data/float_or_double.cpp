@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-namespace clsan::checks {
+namespace clsan::host_data {
 namespace {
 
 using Word = std::uint64_t;
@@ -151,4 +151,4 @@ bool look_like_floats(std::span<const Word> sample) {
   return lows.size() >= kEnough && highs.size() >= kEnough && std::abs(mean_exponent(lows) - mean_exponent(highs)) <= 3;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::host_data

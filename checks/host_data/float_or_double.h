@@ -4,11 +4,11 @@
 #include <span>
 
 /// Telling floats from doubles by their bits. Data that could be either, or is neither, is not said to look like one.
-namespace clsan::checks {
+namespace clsan::host_data {
 
 bool look_like_doubles(std::span<const std::uint64_t> words);
 
 /// Two in each word.
 bool look_like_floats(std::span<const std::uint64_t> words);
 
-}  // namespace clsan::checks
+}  // namespace clsan::host_data

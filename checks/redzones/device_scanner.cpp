@@ -4,17 +4,16 @@
 #include "checks/redzones/mailbox.h"
 #include "checks/redzones/scanner.h"
 
-namespace clsan::launch {
+namespace clsan::redzones {
 namespace {
 
-using shadow::driver;
 using Targets = std::span<shadow::Allocation* const>;
 
 constexpr const char* kScanSource =
 #include "scan.cl.inc"
     ;
 
-shadow::Hit hit_from(const Mailbox::Slot::Zone& zone, std::int64_t zone_start) {
+shadow::ChangedBytes changes_in(const Mailbox::Slot::Zone& zone, std::int64_t zone_start) {
   return {zone_start + zone.first, zone_start + zone.last, zone.changed, zone.bytes};
 }
 
@@ -37,11 +36,11 @@ class DeviceScan final : public Scan {
     return true;
   }
 
-  [[nodiscard]] shadow::Hits hits(size_t target) const override {
+  [[nodiscard]] shadow::ZoneChanges changes(size_t target) const override {
     const Mailbox::Slot slot = read(target).value_or(Mailbox::Slot{});
     const shadow::RedZones& zones = targets_[target]->zones;
-    return {hit_from(slot.before, -static_cast<std::int64_t>(zones.width)),
-            hit_from(slot.after, static_cast<std::int64_t>(zones.size))};
+    return {changes_in(slot.before, -static_cast<std::int64_t>(zones.width)),
+            changes_in(slot.after, static_cast<std::int64_t>(zones.size))};
   }
 
   std::vector<Mailbox::Box> boxes;
@@ -59,8 +58,7 @@ class DeviceScan final : public Scan {
 /// Commands that run one after another, in an out-of-order queue too.
 class Chain {
  public:
-  Chain(cl_event after, bool wants_events)
-      : last_(shadow::share(after)), linked_(after != nullptr), events_(wants_events) {}
+  Chain(cl_event after, bool wants_events) : last_(share(after)), linked_(after != nullptr), events_(wants_events) {}
 
   template <typename Enqueue, typename... Arguments>
   bool add(Enqueue enqueue, Arguments... arguments) {
@@ -74,7 +72,7 @@ class Chain {
   cl_event release_last() { return last_.release(); }
 
  private:
-  shadow::Owned<cl_event> last_;
+  Owned<cl_event> last_;
   bool linked_;
   bool events_;
 };
@@ -84,7 +82,7 @@ class DeviceScanner final : public Scanner {
   explicit DeviceScanner(const shadow::Queue& queue)
       : queue_(static_cast<cl_command_queue>(queue.handle)),
         device_(queue.device.handle),
-        workshop_(queue.context->workshop),
+        resources_(queue.context->resources),
         mailbox_(queue) {}
 
   std::unique_ptr<Scan> enqueue(Targets targets, cl_event after, cl_event* event) override {
@@ -113,12 +111,11 @@ class DeviceScanner final : public Scanner {
  private:
   bool has_kernel() {
     if (kernel_) return true;
-    cl_program program = workshop_->program(kScanSource);
+    cl_program program = resources_->program(kScanSource);
     if (program) kernel_.reset(driver().clCreateKernel(program, "clsan_scan", nullptr));
     if (!kernel_) return false;
     lanes_ = std::clamp<size_t>(
-        shadow::query<size_t>(driver().clGetKernelWorkGroupInfo, kernel_.get(), device_, CL_KERNEL_WORK_GROUP_SIZE), 1,
-        256);
+        query<size_t>(driver().clGetKernelWorkGroupInfo, kernel_.get(), device_, CL_KERNEL_WORK_GROUP_SIZE), 1, 256);
     return true;
   }
 
@@ -160,9 +157,9 @@ class DeviceScanner final : public Scanner {
 
   cl_command_queue queue_;
   cl_device_id device_;
-  std::shared_ptr<shadow::Workshop> workshop_;
+  std::shared_ptr<ContextResources> resources_;
   Mailbox mailbox_;
-  shadow::Owned<cl_kernel> kernel_;
+  Owned<cl_kernel> kernel_;
   size_t lanes_ = 1;
   cl_uint ticket_ = 0;
 };
@@ -173,4 +170,4 @@ std::unique_ptr<Scanner> make_device_scanner(const shadow::Queue& queue) {
   return std::make_unique<DeviceScanner>(queue);
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

@@ -3,7 +3,7 @@
 
 #include "checks/redzones/scanner.h"
 
-namespace clsan::launch {
+namespace clsan::redzones {
 namespace {
 
 class HostScan final : public Scan {
@@ -11,10 +11,10 @@ class HostScan final : public Scan {
   explicit HostScan(std::span<shadow::Allocation* const> targets) : targets_(targets.begin(), targets.end()) {}
 
   [[nodiscard]] bool done() const override { return done_.load(std::memory_order_acquire); }
-  [[nodiscard]] shadow::Hits hits(size_t target) const override { return targets_[target].hits; }
+  [[nodiscard]] shadow::ZoneChanges changes(size_t target) const override { return targets_[target].changes; }
 
   void run() {
-    for (Target& target : targets_) target.hits = target.allocation->zones.repair(target.allocation->block());
+    for (Target& target : targets_) target.changes = target.allocation->zones.repair(target.allocation->block());
     done_.store(true, std::memory_order_release);
   }
 
@@ -22,7 +22,7 @@ class HostScan final : public Scan {
   struct Target {
     explicit Target(const shadow::Allocation* of) : allocation(of) {}
     const shadow::Allocation* allocation;
-    shadow::Hits hits;
+    shadow::ZoneChanges changes;
   };
 
   std::vector<Target> targets_;
@@ -37,7 +37,7 @@ class HostScanner final : public Scanner {
                                 cl_event* event) override {
     auto scan = std::make_unique<HostScan>(targets);
     HostScan* argument = scan.get();
-    const cl_int status = shadow::driver().clEnqueueNativeKernel(
+    const cl_int status = driver().clEnqueueNativeKernel(
         queue_, [](void* copy) { (*static_cast<HostScan**>(copy))->run(); }, &argument, sizeof argument, 0, nullptr,
         nullptr, after ? 1 : 0, after ? &after : nullptr, event);
     return status == CL_SUCCESS ? std::move(scan) : nullptr;
@@ -51,4 +51,4 @@ class HostScanner final : public Scanner {
 
 std::unique_ptr<Scanner> make_host_scanner(cl_command_queue queue) { return std::make_unique<HostScanner>(queue); }
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

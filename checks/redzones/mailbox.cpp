@@ -2,23 +2,21 @@
 
 #include <bit>
 
-namespace clsan::launch {
+namespace clsan::redzones {
 namespace {
-
-using shadow::driver;
 
 constexpr cl_uint kSlotsInPage = 4096;
 constexpr size_t kPageBytes = kSlotsInPage * sizeof(Mailbox::Slot);
 
 }  // namespace
 
-Mailbox::Mailbox(const shadow::Queue& queue) : workshop_(queue.context->workshop), device_(queue.device) {}
+Mailbox::Mailbox(const shadow::Queue& queue) : resources_(queue.context->resources), device_(queue.device) {}
 
 void Mailbox::add_page() {
-  Page page{.direct = shadow::HostLocatedBuffer::create(workshop_, device_, kPageBytes)};
+  Page page{.direct = HostLocatedBuffer::create(resources_, device_, kPageBytes)};
   if (!page.direct) {
     page.copy.resize(kSlotsInPage);
-    page.buffer = workshop_->create_buffer(kPageBytes, CL_MEM_COPY_HOST_PTR, page.copy.data());
+    page.buffer = resources_->create_buffer(kPageBytes, CL_MEM_COPY_HOST_PTR, page.copy.data());
     if (!page.buffer) return;
   }
   Page& added = pages_.emplace_back(std::move(page));
@@ -40,7 +38,7 @@ std::optional<Mailbox::Box> Mailbox::take() {
 }
 
 // The device or the driver writes the slot while this reads it; the ticket and the checksum make that safe.
-[[gnu::no_sanitize("thread")]] std::optional<Mailbox::Slot> Mailbox::read(const Slot& slot, cl_uint ticket) {
+[[gnu::no_sanitize_thread]] std::optional<Mailbox::Slot> Mailbox::read(const Slot& slot, cl_uint ticket) {
   const auto* shared = reinterpret_cast<const volatile cl_uint*>(&slot);
   std::array<cl_uint, sizeof(Slot) / sizeof(cl_uint)> words{shared[0]};
   if (words[0] == ticket) return Slot{.ticket = ticket};
@@ -54,4 +52,4 @@ std::optional<Mailbox::Box> Mailbox::take() {
   return std::bit_cast<Slot>(words);
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

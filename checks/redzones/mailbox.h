@@ -8,7 +8,7 @@
 #include "shadow/canary.h"
 #include "shadow/context.h"
 
-namespace clsan::launch {
+namespace clsan::redzones {
 
 /// Device memory that the host can read at any time without a call to the driver. Where the driver has host memory
 /// that the device writes directly, it is that, and it outlives a fault. Elsewhere each write is followed by a read.
@@ -43,17 +43,17 @@ class Mailbox {
 
  private:
   struct Page {
-    std::unique_ptr<shadow::HostLocatedBuffer> direct;
-    shadow::SharedBuffer buffer;  ///< Otherwise this, and the host's copy of it.
+    std::unique_ptr<HostLocatedBuffer> direct;
+    SharedBuffer buffer;  ///< Otherwise this, and the host's copy of it.
     std::vector<Slot> copy;
   };
 
   void add_page();
 
-  std::shared_ptr<shadow::Workshop> workshop_;
-  shadow::Device device_;
+  std::shared_ptr<ContextResources> resources_;
+  Device device_;
   std::deque<Page> pages_;
   std::vector<Box> free_;
 };
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

@@ -5,7 +5,7 @@
 #include "report/finding.h"
 #include "shadow/memory.h"
 
-namespace clsan::checks {
+namespace clsan::redzones {
 
 struct HostRegion {
   size_t offset = 0;
@@ -14,8 +14,8 @@ struct HostRegion {
   report::Stack found_at;
 };
 
-/// One finding for each side of the region on which the host wrote. Hits count from the region's start.
+/// One finding for each side of the region on which the host wrote. ZoneChanges count from the region's start.
 std::vector<report::Finding> map_overflow(const shadow::Memory& memory, const HostRegion& region,
-                                          const shadow::Hits& hits);
+                                          const shadow::ZoneChanges& changes);
 
-}  // namespace clsan::checks
+}  // namespace clsan::redzones

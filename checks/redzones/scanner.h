@@ -5,7 +5,7 @@
 
 #include "shadow/allocation.h"
 
-namespace clsan::launch {
+namespace clsan::redzones {
 
 /// A command of clsan's in the program's queue. It tells that the queue got this far, even after the device died,
 /// and what it found in the red zones that it was given. Asking calls no driver and never blocks.
@@ -14,7 +14,7 @@ class Scan {
   virtual ~Scan() = default;
   [[nodiscard]] virtual bool done() const = 0;
   /// Valid once done().
-  [[nodiscard]] virtual shadow::Hits hits(size_t target) const = 0;
+  [[nodiscard]] virtual shadow::ZoneChanges changes(size_t target) const = 0;
 };
 
 /// Enqueues scans into one queue. Scans must not outlive it.
@@ -35,4 +35,4 @@ std::unique_ptr<Scanner> make_host_scanner(cl_command_queue queue);
 /// For any device: scans run as a kernel that writes its results to a mailbox.
 std::unique_ptr<Scanner> make_device_scanner(const shadow::Queue& queue);
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

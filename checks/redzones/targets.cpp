@@ -4,11 +4,11 @@
 
 #include "report/reporter.h"
 
-namespace clsan::launch {
+namespace clsan::redzones {
 namespace {
 
 bool has_red_zones(const shadow::Memory* memory) {
-  return memory && memory->whole().allocation && memory->form != shadow::Memory::Form::image;
+  return memory && memory->whole().allocation && memory->memory_type != shadow::MemoryType::image;
 }
 
 // A scan uses the whole buffer, and would pull it away from another device that works on it at the same time.
@@ -48,4 +48,4 @@ std::vector<Target> targets_of(const shadow::Signature& signature, const shadow:
   return targets;
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

@@ -5,7 +5,7 @@
 
 #include "shadow/kernel.h"
 
-namespace clsan::launch {
+namespace clsan::redzones {
 
 /// Memory whose red zones a launch may damage.
 struct Target {
@@ -16,4 +16,4 @@ struct Target {
 /// One target for each allocation that the kernel may write.
 std::vector<Target> targets_of(const shadow::Signature& signature, const shadow::Arguments& arguments);
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

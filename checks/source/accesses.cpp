@@ -4,27 +4,27 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::source {
 namespace {
 
 using compiler::Access;
 using report::Kind;
 
-report::Finding about_access(Kind kind, const Binding& binding, const Access& access, Item item) {
-  report::Finding finding = about_binding(kind, binding);
-  place_at(finding, access.position);
+report::Finding about_access(Kind kind, const bounds::Binding& binding, const Access& access, bounds::Item item) {
+  report::Finding finding = bounds::about_binding(kind, binding);
+  shadow::place_at(finding, access.position);
   for (size_t axis = 0; axis < item.size(); ++axis) item[axis] += binding.geometry.offset[axis];
   finding.work_item = item;
   if (access.size > 0) finding.access_size = access.size;
   return finding;
 }
 
-std::string outside_hint(const Binding& binding, const Access& access, const Witness& witness) {
-  const Bounds bounds = binding.bounds();
+std::string outside_hint(const bounds::Binding& binding, const Access& access, const bounds::Witness& witness) {
+  const bounds::Bounds bounds = binding.bounds();
   if (!binding.memory()) return "pass a buffer, or test the pointer in the kernel. Check that its creation succeeded.";
   if (witness.offset < bounds.begin) return "the index is negative. Guard the first work-items, or clamp the index.";
   const std::uint64_t element = binding.facts().size;
-  const auto reach = reach_of(access, binding.inputs());
+  const auto reach = bounds::reach_of(access, binding.inputs());
   const std::uint64_t needed = reach && element > 0 ? reach->highest.offset / element + 1 : 0;
   if (element > 1 && needed == binding.memory()->size) {
     return fmt::format("the size seems to be in elements. {} of {} take {} bytes.", counted(needed, "element"),
@@ -39,36 +39,36 @@ std::string outside_hint(const Binding& binding, const Access& access, const Wit
 
 }  // namespace
 
-std::optional<report::Finding> access_against_flags(const Binding& binding, const Access& access) {
+std::optional<report::Finding> access_against_flags(const bounds::Binding& binding, const Access& access) {
   const cl_mem_flags flags = binding.memory()->flags;
   const bool writes = access.writes && (flags & CL_MEM_READ_ONLY);
   if (!writes && !(access.reads && (flags & CL_MEM_WRITE_ONLY))) return std::nullopt;
-  const auto item = any_witness(access, binding.inputs());
+  const auto item = bounds::any_witness(access, binding.inputs());
   if (!item) return std::nullopt;
 
   report::Finding finding = about_access(writes ? Kind::readonly_write : Kind::writeonly_read, binding, access, *item);
   if (!writes) finding.severity = report::Severity::warning;
   finding.message =
       fmt::format("In launch {}, work-item ({}) {} {}, whose {} was created with {}.", binding.launch,
-                  fmt::join(*finding.work_item, ","), writes ? "writes to" : "reads from", label_of(binding),
-                  noun_for(*binding.memory()), writes ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY");
+                  fmt::join(*finding.work_item, ","), writes ? "writes to" : "reads from", bounds::label_of(binding),
+                  shadow::noun_for(*binding.memory()), writes ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY");
   finding.hint = "the flag says what kernels do, not the host. Use CL_MEM_READ_WRITE, or check the arguments' order.";
   return finding;
 }
 
-report::Finding read_outside(const Binding& binding, const Access& access, const Witness& witness) {
+report::Finding read_outside(const bounds::Binding& binding, const Access& access, const bounds::Witness& witness) {
   report::Finding finding = about_access(Kind::oob_read, binding, access, witness.item);
-  const Bounds bounds = binding.bounds();
+  const bounds::Bounds bounds = binding.bounds();
   finding.offset = witness.offset;
   std::string extent = binding.memory() ? "has " + counted(binding.memory()->size, "byte") : "is null";
-  if (bounds.begin != 0) extent = "is " + value_of(binding.parameter(), binding.argument());
+  if (bounds.begin != 0) extent = "is " + shadow::value_of(binding.parameter(), binding.argument());
   finding.message =
       fmt::format("Work-item ({}) reads {} at byte {} of {}, which {}.", fmt::join(*finding.work_item, ","),
-                  counted(access.size, "byte"), witness.offset, label_of(binding), extent);
+                  counted(access.size, "byte"), witness.offset, bounds::label_of(binding), extent);
   finding.details = {fmt::format("This follows from the source and the arguments of launch {} ({}).", binding.launch,
-                                 sizes_of(binding.geometry))};
+                                 shadow::sizes_of(binding.geometry))};
   finding.hint = outside_hint(binding, access, witness);
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::source

@@ -4,11 +4,12 @@
 #include "report/finding.h"
 
 /// oob-read, readonly-write and writeonly-read, as far as the source proves them.
-namespace clsan::checks {
+namespace clsan::source {
 
 /// For a binding with memory.
-std::optional<report::Finding> access_against_flags(const Binding& binding, const compiler::Access& access);
+std::optional<report::Finding> access_against_flags(const bounds::Binding& binding, const compiler::Access& access);
 
-report::Finding read_outside(const Binding& binding, const compiler::Access& access, const Witness& witness);
+report::Finding read_outside(const bounds::Binding& binding, const compiler::Access& access,
+                             const bounds::Witness& witness);
 
-}  // namespace clsan::checks
+}  // namespace clsan::source

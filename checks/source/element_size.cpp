@@ -8,7 +8,7 @@
 #include "programs/struct_layouts.h"
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::source {
 namespace {
 
 using shadow::Number;
@@ -28,10 +28,10 @@ struct Need {
   const compiler::Access* farthest = nullptr;
 };
 
-Need need_of(const Binding& binding) {
+Need need_of(const bounds::Binding& binding) {
   Need need;
   for (const compiler::Access& access : binding.facts().accesses) {
-    const auto reach = reach_of(access, binding.inputs());
+    const auto reach = bounds::reach_of(access, binding.inputs());
     if (!reach || reach->highest.offset < 0) continue;
     const std::uint64_t elements = reach->highest.offset / binding.facts().size + 1;
     if (elements > need.elements) need = {elements, &access};
@@ -39,7 +39,7 @@ Need need_of(const Binding& binding) {
   return need;
 }
 
-bool is_plain_array(const Binding& binding) {
+bool is_plain_array(const bounds::Binding& binding) {
   return binding.memory() && binding.argument().offset == 0 && binding.facts().size > 1 && !binding.facts().is_recast;
 }
 
@@ -50,7 +50,7 @@ bool is_rounded_up(std::uint64_t size, std::uint64_t needed) {
   return size >= needed && size - needed < std::uint64_t{1} << std::countr_zero(size);
 }
 
-std::optional<Product> packed_triples(const Binding& binding, std::uint64_t needed) {
+std::optional<Product> packed_triples(const bounds::Binding& binding, std::uint64_t needed) {
   constexpr std::uint64_t kUsualGroup = 256;
   const std::uint64_t size = binding.memory()->size;
   const std::uint64_t each = 3 * binding.parameter().number->lane_size;
@@ -63,7 +63,7 @@ std::optional<Product> packed_triples(const Binding& binding, std::uint64_t need
 }
 
 /// For a buffer that the launch overruns, where a count that is simply too small must not pass for another type.
-std::optional<Product> smaller_elements(const Binding& binding, std::uint64_t needed) {
+std::optional<Product> smaller_elements(const bounds::Binding& binding, std::uint64_t needed) {
   const auto& number = binding.parameter().number;
   if (const auto triples = is_triple(number) ? packed_triples(binding, needed) : std::nullopt) return triples;
   const std::uint64_t size = binding.memory()->size;
@@ -76,7 +76,7 @@ std::optional<Product> smaller_elements(const Binding& binding, std::uint64_t ne
 }
 
 /// For a buffer that holds all the accesses. A few elements divide almost any size, and spare room is no fault.
-std::optional<Product> other_elements(const Binding& binding, std::uint64_t needed) {
+std::optional<Product> other_elements(const bounds::Binding& binding, std::uint64_t needed) {
   constexpr std::uint64_t kEnoughElements = 8;
   const std::uint64_t size = binding.memory()->size;
   const std::uint64_t element = binding.facts().size;
@@ -87,7 +87,7 @@ std::optional<Product> other_elements(const Binding& binding, std::uint64_t need
   return Product{needed, each};
 }
 
-std::string hint_for(const Binding& binding, std::uint64_t each) {
+std::string hint_for(const bounds::Binding& binding, std::uint64_t each) {
   const auto& number = binding.parameter().number;
   if (!number) return std::string{kLayoutHint};
   if (number->lanes >= 3 && each == 3 * number->lane_size) {
@@ -105,50 +105,52 @@ std::string hint_for(const Binding& binding, std::uint64_t each) {
                      exists ? fmt::format("that is the size of {}. U", meant.name()) : "u", number->name());
 }
 
-report::Finding mismatch(const Binding& binding, std::string message, const std::optional<Counterpart>& host) {
-  report::Finding finding = about_binding(report::Kind::element_size, binding);
+report::Finding mismatch(const bounds::Binding& binding, std::string message,
+                         const std::optional<programs::HostMatch>& host) {
+  report::Finding finding = bounds::about_binding(report::Kind::element_size, binding);
   finding.severity = report::Severity::warning;
   finding.message = std::move(message);
   finding.hint = kLayoutHint;
-  if (binding.facts().layout) finding.details = layout_table(*binding.facts().layout, host);
+  if (binding.facts().layout) finding.details = programs::layout_table(*binding.facts().layout, host);
   return finding;
 }
 
-report::Finding wrong_product(const Binding& binding, const Need& need, const Product& product,
-                              const std::optional<Counterpart>& host) {
+report::Finding wrong_product(const bounds::Binding& binding, const Need& need, const Product& product,
+                              const std::optional<programs::HostMatch>& host) {
   const compiler::ParameterFacts& facts = binding.facts();
-  const std::string use = need.elements == 0
-                              ? fmt::format("Each {} of {} takes {} bytes", facts.type, label_of(binding), facts.size)
-                              : fmt::format("Launch {} ({}) needs {} of {}, and each {} takes {} bytes", binding.launch,
-                                            sizes_of(binding.geometry), counted(need.elements, "element"),
-                                            label_of(binding), facts.type, facts.size);
+  const std::string use =
+      need.elements == 0
+          ? fmt::format("Each {} of {} takes {} bytes", facts.type, bounds::label_of(binding), facts.size)
+          : fmt::format("Launch {} ({}) needs {} of {}, and each {} takes {} bytes", binding.launch,
+                        shadow::sizes_of(binding.geometry), counted(need.elements, "element"),
+                        bounds::label_of(binding), facts.type, facts.size);
   report::Finding finding =
       mismatch(binding,
-               fmt::format("{}. The {} has {} bytes, which is {} x {} bytes.", use, noun_for(*binding.memory()),
+               fmt::format("{}. The {} has {} bytes, which is {} x {} bytes.", use, shadow::noun_for(*binding.memory()),
                            binding.memory()->size, product.count, product.each),
                host);
-  if (need.farthest) place_at(finding, need.farthest->position);
+  if (need.farthest) shadow::place_at(finding, need.farthest->position);
   finding.hint = hint_for(binding, product.each);
   return finding;
 }
 
-report::Stack origin_of(const Binding& binding) {
+report::Stack origin_of(const bounds::Binding& binding) {
   return binding.memory() ? binding.memory()->created_at : binding.kernel.created_at;
 }
 
-bool has_mirror(const Binding& binding) {
-  return binding.facts().layout && host_has_mirror(*binding.facts().layout, origin_of(binding));
+bool has_mirror(const bounds::Binding& binding) {
+  return binding.facts().layout && programs::host_has_mirror(*binding.facts().layout, origin_of(binding));
 }
 
 /// Whether the kernel reads, and the host's data is known to lie somewhere in these bytes of the buffer.
-bool reads_upload(const Binding& binding, std::uint64_t begin, std::uint64_t end) {
+bool reads_upload(const bounds::Binding& binding, std::uint64_t begin, std::uint64_t end) {
   shadow::Memory& memory = *binding.memory();
   return binding.facts().may_read &&
          !memory.sample().between(memory.origin + begin, memory.origin + end).values.empty();
 }
 
 /// For a launch whose indices are unknown, which leaves the size of the host's array as the only evidence.
-std::optional<report::Finding> uploaded_triples(const Binding& binding) {
+std::optional<report::Finding> uploaded_triples(const bounds::Binding& binding) {
   if (!is_triple(binding.parameter().number)) return std::nullopt;
   const std::uint64_t size = binding.memory()->size;
   const std::uint64_t each = 3 * binding.parameter().number->lane_size;
@@ -159,14 +161,14 @@ std::optional<report::Finding> uploaded_triples(const Binding& binding) {
   return wrong_product(binding, {}, {size / each, each}, std::nullopt);
 }
 
-std::optional<Counterpart> counterpart_for(const Binding& binding) {
+std::optional<programs::HostMatch> counterpart_for(const bounds::Binding& binding) {
   const auto& layout = binding.facts().layout;
   if (!layout) return std::nullopt;
-  return host_counterpart(*layout, origin_of(binding));
+  return programs::host_match(*layout, origin_of(binding));
 }
 
 /// For a host struct that has the device's members and another size.
-std::optional<report::Finding> sized_for_host(const Binding& binding, const Counterpart& host) {
+std::optional<report::Finding> sized_for_host(const bounds::Binding& binding, const programs::HostMatch& host) {
   const std::uint64_t size = binding.memory()->size;
   const Product product{size / host.layout.size, host.layout.size};
   // One struct is read correctly whatever follows its members.
@@ -182,7 +184,7 @@ std::optional<report::Finding> sized_for_host(const Binding& binding, const Coun
 
 }  // namespace
 
-std::optional<report::Finding> element_size(const Binding& binding, const compiler::Access* overrun) {
+std::optional<report::Finding> element_size(const bounds::Binding& binding, const compiler::Access* overrun) {
   if (!is_plain_array(binding)) return std::nullopt;
   const compiler::ParameterFacts& facts = binding.facts();
   const bool has_padding = facts.layout || is_triple(binding.parameter().number);
@@ -201,10 +203,11 @@ std::optional<report::Finding> element_size(const Binding& binding, const compil
   return wrong_product(binding, need, *product, host);
 }
 
-std::optional<report::Finding> struct_layout(const Binding& binding) {
+std::optional<report::Finding> struct_layout(const bounds::Binding& binding) {
   const compiler::ParameterFacts& facts = binding.facts();
   if (!facts.layout) return std::nullopt;
-  const bool by_value = binding.argument().is == shadow::Argument::Is::value && binding.argument().size == facts.size;
+  const bool by_value =
+      binding.argument().kind == shadow::Argument::Kind::value && binding.argument().size == facts.size;
   if (!by_value && !(is_plain_array(binding) && (facts.may_read || facts.may_write))) return std::nullopt;
   const auto host = counterpart_for(binding);
   if (!host || !host->has_same_members || host->layout.size == 0) return std::nullopt;
@@ -213,8 +216,8 @@ std::optional<report::Finding> struct_layout(const Binding& binding) {
   return mismatch(binding,
                   fmt::format("The {} of {} takes {} bytes on both sides, but its members lie at other offsets on the "
                               "host.",
-                              facts.type, label_of(binding), facts.size),
+                              facts.type, bounds::label_of(binding), facts.size),
                   host);
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::source

@@ -4,12 +4,12 @@
 #include "report/finding.h"
 
 /// element-size.
-namespace clsan::checks {
+namespace clsan::source {
 
 /// Compares a buffer's size with the elements that the launch uses. `overrun` is an access proven to leave it, if any.
-std::optional<report::Finding> element_size(const Binding& binding, const compiler::Access* overrun);
+std::optional<report::Finding> element_size(const bounds::Binding& binding, const compiler::Access* overrun);
 
 /// Compares a struct, in a buffer or by value, with the host's debug information.
-std::optional<report::Finding> struct_layout(const Binding& binding);
+std::optional<report::Finding> struct_layout(const bounds::Binding& binding);
 
-}  // namespace clsan::checks
+}  // namespace clsan::source

@@ -14,10 +14,8 @@
 #include "driver/callback.h"
 #include "report/reporter.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 namespace {
-
-using shadow::driver;
 
 // Work-items after which a faster twin is likely to repay its build.
 constexpr std::int64_t kWorthABuildOnCpu = std::int64_t{1} << 20;
@@ -30,8 +28,8 @@ std::string first_error(std::string_view log) {
 }
 
 void keep(const TwinBuild& build, std::string_view log) {
-  if (report::options().keep_twins.empty()) return;
-  const std::filesystem::path folder = compiler::first_directory() / config::expand_path(report::options().keep_twins);
+  if (config::current().keep_twins.empty()) return;
+  const std::filesystem::path folder = compiler::first_directory() / config::expand_path(config::current().keep_twins);
   std::error_code unwritable;
   std::filesystem::create_directories(folder, unwritable);
   const auto write = [&](const std::string& ending, std::string_view text) {
@@ -44,13 +42,13 @@ void keep(const TwinBuild& build, std::string_view log) {
   if (!log.empty()) write(".log", log);
 }
 
-bool takes_nvidia_options(const shadow::Device& device) {
-  const std::string extensions = shadow::query_text(driver().clGetDeviceInfo, device.handle, CL_DEVICE_EXTENSIONS);
+bool takes_nvidia_options(const Device& device) {
+  const std::string extensions = query_text(driver().clGetDeviceInfo, device.handle, CL_DEVICE_EXTENSIONS);
   return extensions.find("cl_nv_compiler_options") != std::string::npos;
 }
 
 std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, bool may_hold_state,
-                                const shadow::Context& context, const shadow::Device& device) {
+                                const shadow::Context& context, const Device& device) {
   static constinit std::atomic<std::uint32_t> next_tag{1};
   auto build = std::make_shared<TwinBuild>();
   build->device = device.handle;
@@ -74,7 +72,7 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, bool may_h
   if (!build->failure.empty()) return build;
   try {
     build->program =
-        context.workshop->hide(build_with_driver(*build->twin, context.workshop->context(), device).release());
+        context.resources->hide(build_with_driver(*build->twin, context.resources->context(), device).release());
     keep(*build, "");
   } catch (const BuildFailure& failure) {
     build->failure =
@@ -85,7 +83,7 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, bool may_h
 }
 
 /// The program may have sized its buffers by what the driver told it of the original.
-void compare_sub_groups(TwinBuild& build, const Originals& originals, const shadow::Device& device) {
+void compare_sub_groups(TwinBuild& build, const Originals& originals, const Device& device) {
   for (const auto& [name, original] : originals) {
     if (!original.signature->uses_sub_groups || original.sub_group_size == 0 || !build.find(name)) continue;
     try {
@@ -101,8 +99,8 @@ void compare_sub_groups(TwinBuild& build, const Originals& originals, const shad
 
 }  // namespace
 
-const compiler::TwinKernel* TwinBuild::find(const std::string& kernel) const {
-  const auto found = std::ranges::find(twin->kernels, kernel, &compiler::TwinKernel::name);
+const compiler::TwinKernelInfo* TwinBuild::find(const std::string& kernel) const {
+  const auto found = std::ranges::find(twin->kernels, kernel, &compiler::TwinKernelInfo::name);
   return !program || found == twin->kernels.end() || unfit.contains(kernel) ? nullptr : &*found;
 }
 
@@ -112,32 +110,32 @@ std::string TwinBuild::why_not(const std::string& kernel) const {
   return reason != unfit.end() ? reason->second : "the rewritten program lacks " + kernel;
 }
 
-shadow::Owned<cl_kernel> TwinBuild::create_kernel(const shadow::Signature& signature) const {
+Owned<cl_kernel> TwinBuild::create_kernel(const shadow::Signature& signature) const {
   cl_int status = CL_SUCCESS;
-  shadow::Owned<cl_kernel> kernel{driver().clCreateKernel(program.get(), signature.symbol.c_str(), &status)};
+  Owned<cl_kernel> kernel{driver().clCreateKernel(program.get(), signature.symbol.c_str(), &status)};
   if (!kernel) throw NoTwin{fmt::format("the driver did not create it (error {})", status)};
   return kernel;
 }
 
-bool TwinBuild::suits(const compiler::TwinKernel& kernel, cl_device_id on, const Geometry& geometry) const {
+bool TwinBuild::suits(const compiler::TwinKernelInfo& kernel, cl_device_id on, const shadow::Geometry& geometry) const {
   if (on != device) return false;
   const bool has_registers_for_group = is_deep && !only_kernel.empty();
   return (!kernel.relies_on_group && !has_registers_for_group) ||
          (geometry.has_local && std::ranges::equal(geometry.local, largest_group, std::less_equal{}));
 }
 
-bool TwinBuild::is_outgrown(const compiler::TwinKernel& kernel, const Geometry& geometry) const {
+bool TwinBuild::is_outgrown(const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry) const {
   const bool proves_more =
       kernel.gains_from_group && geometry.has_local && !std::ranges::equal(geometry.local, largest_group);
   const bool runs_faster = kernel.is_short && is_for_gpu && !is_deep;
-  if (!only_kernel.empty() || shadow::in_callback || (!proves_more && !runs_faster)) return false;
+  if (!only_kernel.empty() || in_callback || (!proves_more && !runs_faster)) return false;
   const auto items = static_cast<std::int64_t>(std::min<size_t>(geometry.work_items(), kWorthABuildOnGpu));
   return work[&kernel - twin->kernels.data()].fetch_add(items, std::memory_order_relaxed) + items >=
          (is_for_gpu ? kWorthABuildOnGpu : kWorthABuildOnCpu);
 }
 
 std::shared_ptr<const TwinBuild> build_twin(compiler::TwinRequest request, const Originals& originals,
-                                            const shadow::Context& context, const shadow::Device& device) {
+                                            const shadow::Context& context, const Device& device) {
   const auto has_state = [](const auto& kernel) { return kernel.second.signature->has_state; };
   const bool may_hold_state = request.only_kernel.empty() && std::ranges::any_of(originals, has_state);
   request.sub_group_sizes = sub_group_sizes_to_require(originals, device);
@@ -151,4 +149,4 @@ std::shared_ptr<const TwinBuild> build_twin(compiler::TwinRequest request, const
   return build;
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

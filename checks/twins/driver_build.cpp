@@ -6,15 +6,12 @@
 
 #include "compiler/client/cache.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 namespace {
-
-using shadow::driver;
-using shadow::Owned;
 
 class Builder {
  public:
-  Builder(cl_context context, const shadow::Device& device) : context_(context), device_(device) {}
+  Builder(cl_context context, const Device& device) : context_(context), device_(device) {}
 
   [[nodiscard]] Owned<cl_program> build(const compiler::Twin& twin) const {
     std::string key = device_.compiler_identity;
@@ -37,8 +34,7 @@ class Builder {
   void require(cl_int status, cl_program program) const {
     if (status == CL_SUCCESS) return;
     const std::string log =
-        program ? shadow::query_text(driver().clGetProgramBuildInfo, program, device_.handle, CL_PROGRAM_BUILD_LOG)
-                : "";
+        program ? query_text(driver().clGetProgramBuildInfo, program, device_.handle, CL_PROGRAM_BUILD_LOG) : "";
     throw BuildFailure{log.empty() ? fmt::format("error {}", status) : log};
   }
 
@@ -81,8 +77,8 @@ class Builder {
   }
 
   [[nodiscard]] bool is_executable(cl_program program) const {
-    return shadow::query<cl_program_binary_type>(driver().clGetProgramBuildInfo, program, device_.handle,
-                                                 CL_PROGRAM_BINARY_TYPE) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    return query<cl_program_binary_type>(driver().clGetProgramBuildInfo, program, device_.handle,
+                                         CL_PROGRAM_BINARY_TYPE) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
   }
 
   /// Links as the program did, since a link's options may change the arithmetic of some parts and not of others.
@@ -109,8 +105,8 @@ class Builder {
   }
 
   [[nodiscard]] std::string binary_of(cl_program program) const {
-    const auto devices = shadow::query_list<cl_device_id>(driver().clGetProgramInfo, program, CL_PROGRAM_DEVICES);
-    const auto sizes = shadow::query_list<size_t>(driver().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+    const auto devices = query_list<cl_device_id>(driver().clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+    const auto sizes = query_list<size_t>(driver().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
     const auto ours = static_cast<size_t>(std::ranges::find(devices, device_.handle) - devices.begin());
     if (ours >= sizes.size()) return {};
     std::string binary(sizes[ours], '\0');
@@ -122,13 +118,13 @@ class Builder {
   }
 
   cl_context context_;
-  const shadow::Device& device_;
+  const Device& device_;
 };
 
 }  // namespace
 
-Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context, const shadow::Device& device) {
+Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context, const Device& device) {
   return Builder{context, device}.build(twin);
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

@@ -6,7 +6,7 @@
 #include "driver/device.h"
 #include "driver/dispatch.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 
 /// The driver's refusal, with its log.
 struct BuildFailure : std::runtime_error {
@@ -14,7 +14,6 @@ struct BuildFailure : std::runtime_error {
 };
 
 /// Has the driver build a twin's units, or loads the binary of an earlier run. Throws BuildFailure.
-shadow::Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context,
-                                            const shadow::Device& device);
+Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context, const Device& device);
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

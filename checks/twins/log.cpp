@@ -8,10 +8,8 @@
 
 #include "report/reporter.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 namespace {
-
-using shadow::driver;
 
 constexpr size_t kCrowdedAt = 256;  // Entries.
 constexpr std::chrono::seconds kTimeoutOfPeek{1};
@@ -25,23 +23,22 @@ struct Table {
 
 }  // namespace
 
-FaultLog::FaultLog(const shadow::Context& context, std::shared_ptr<shadow::Workshop> workshop,
-                   const shadow::Device& device)
-    : workshop_(std::move(workshop)),
+FaultLog::FaultLog(const shadow::Context& context, std::shared_ptr<ContextResources> resources, const Device& device)
+    : resources_(std::move(resources)),
       host_block_(shadow::allocate_host_block(sizeof(Table))),
       is_on_host_(context.on_host) {
   std::memset(host_block_.get(), 0, sizeof(Table));
   if (is_on_host_) {
-    table_ = shadow::buffer_over(*workshop_, CL_MEM_READ_WRITE, host_block_, 0, sizeof(Table));
+    table_ = shadow::buffer_over(*resources_, CL_MEM_READ_WRITE, host_block_, 0, sizeof(Table));
   } else {
-    table_ = workshop_->create_buffer(sizeof(Table), CL_MEM_COPY_HOST_PTR, host_block_.get());
-    flag_ = shadow::HostLocatedBuffer::create(workshop_, device, sizeof(cl_uint));
+    table_ = resources_->create_buffer(sizeof(Table), CL_MEM_COPY_HOST_PTR, host_block_.get());
+    flag_ = HostLocatedBuffer::create(resources_, device, sizeof(cl_uint));
   }
   if (!table_) throw std::runtime_error{"the driver has no room for the log of faults"};
 }
 
 bool FaultLog::fetch(size_t bytes) {
-  if (is_on_host_ || driver().clEnqueueReadBuffer(workshop_->queue(), table(), CL_TRUE, 0, bytes, host_block_.get(), 0,
+  if (is_on_host_ || driver().clEnqueueReadBuffer(resources_->queue(), table(), CL_TRUE, 0, bytes, host_block_.get(), 0,
                                                   nullptr, nullptr) == CL_SUCCESS) {
     return true;
   }
@@ -52,12 +49,12 @@ bool FaultLog::fetch(size_t bytes) {
 // A driver may hold the read back until the launch that uses the table has ended.
 bool FaultLog::fetch_or_give_up() {
   cl_event event = nullptr;
-  if (driver().clEnqueueReadBuffer(workshop_->queue(), table(), CL_FALSE, 0, sizeof(Table), host_block_.get(), 0,
+  if (driver().clEnqueueReadBuffer(resources_->queue(), table(), CL_FALSE, 0, sizeof(Table), host_block_.get(), 0,
                                    nullptr, &event) != CL_SUCCESS) {
     return false;
   }
-  const shadow::Owned<cl_event> read{event};
-  driver().clFlush(workshop_->queue());
+  const Owned<cl_event> read{event};
+  driver().clFlush(resources_->queue());
   const auto deadline = std::chrono::steady_clock::now() + kTimeoutOfPeek;
   cl_int state = CL_QUEUED;
   while (state > CL_COMPLETE && std::chrono::steady_clock::now() < deadline) {
@@ -71,7 +68,7 @@ bool FaultLog::fetch_or_give_up() {
 }
 
 // Launches that are still running may write the flag and the table meanwhile. Only finished ones' entries are used.
-[[gnu::no_sanitize("thread")]] cl_uint FaultLog::read_flag() const {
+[[gnu::no_sanitize_thread]] cl_uint FaultLog::read_flag() const {
   return *static_cast<const volatile cl_uint*>(flag_ ? flag_->bytes() : host_block_.get());
 }
 
@@ -83,7 +80,7 @@ bool FaultLog::has_news() {
   return std::exchange(seen_flag_, flag) != flag;
 }
 
-bool FaultLog::collect(Launches finished, std::vector<BadAccess>& found, bool may_wait) {
+bool FaultLog::collect(Launches finished, std::vector<FaultRecord>& found, bool may_wait) {
   if (!may_wait && !is_on_host_) {
     const std::unique_lock lock{mutex_, std::try_to_lock};
     return lock && is_quiet();
@@ -93,7 +90,7 @@ bool FaultLog::collect(Launches finished, std::vector<BadAccess>& found, bool ma
   return true;
 }
 
-[[gnu::no_sanitize("thread")]] void FaultLog::read_entries(Launches finished, std::vector<BadAccess>& found) {
+[[gnu::no_sanitize_thread]] void FaultLog::read_entries(Launches finished, std::vector<FaultRecord>& found) {
   const auto& table = *reinterpret_cast<const Table*>(host_block_.get());
   if (table.overflowed != 0) report::note({"More than 1024 sites had faults, and the rest are not reported."});
   awaits_launches_ = false;
@@ -102,7 +99,7 @@ bool FaultLog::collect(Launches finished, std::vector<BadAccess>& found, bool ma
     if (entry.owner == 0) continue;
     auto reported = reported_.find(index);
     if (reported == reported_.end()) {
-      const auto owner = std::ranges::find(finished, static_cast<std::uint32_t>(entry.owner), &Launch::serial);
+      const auto owner = std::ranges::find(finished, static_cast<std::uint32_t>(entry.owner), &shadow::Launch::serial);
       awaits_launches_ |= owner == finished.end();
       if (owner == finished.end()) continue;
       reported = reported_.emplace(index, Reported{found.emplace_back(decode(entry, *owner))}).first;
@@ -115,17 +112,17 @@ bool FaultLog::collect(Launches finished, std::vector<BadAccess>& found, bool ma
   is_crowded_ = reported_.size() >= kCrowdedAt;
 }
 
-[[gnu::no_sanitize("thread")]] std::vector<BadAccess> FaultLog::peek(Launches launches, bool may_ask_driver) {
-  std::vector<BadAccess> found;
+[[gnu::no_sanitize_thread]] std::vector<FaultRecord> FaultLog::peek(Launches launches, bool may_ask_driver) {
+  std::vector<FaultRecord> found;
   std::unique_lock lock{mutex_, std::defer_lock};
   if (launches.empty() || (!is_on_host_ && !(may_ask_driver && lock.try_lock() && !is_quiet() && fetch_or_give_up()))) {
     return found;
   }
   for (const LogEntry& entry : reinterpret_cast<const Table*>(host_block_.get())->entries) {
-    const auto owner = std::ranges::find(launches, static_cast<std::uint32_t>(entry.owner), &Launch::serial);
+    const auto owner = std::ranges::find(launches, static_cast<std::uint32_t>(entry.owner), &shadow::Launch::serial);
     if (owner != launches.end() && entry.count > 0) found.push_back(decode(entry, *owner));
   }
   return found;
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

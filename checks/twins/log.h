@@ -9,14 +9,14 @@
 #include "checks/twins/findings/record.h"
 #include "driver/host_located_buffer.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 
 /// Where the twins in one queue record their faults: a table on the device, and a flag that the host can usually see
 /// without asking the driver. A launch that does nothing wrong therefore costs no transfer.
 class FaultLog {
  public:
   /// Throws std::runtime_error if the driver has no room for it.
-  FaultLog(const shadow::Context& context, std::shared_ptr<shadow::Workshop> workshop, const shadow::Device& device);
+  FaultLog(const shadow::Context& context, std::shared_ptr<ContextResources> resources, const Device& device);
 
   /// Unique in the process, which a handle is not.
   [[nodiscard]] std::uint64_t number() const { return number_; }
@@ -26,13 +26,13 @@ class FaultLog {
   /// Whether the entries that are left are better kept for new sites than spent on more buffers at known ones.
   [[nodiscard]] bool is_crowded() const { return is_crowded_.load(std::memory_order_relaxed); }
 
-  using Launches = std::span<const std::shared_ptr<const Launch>>;
+  using Launches = std::span<const std::shared_ptr<const shadow::Launch>>;
 
   /// Adds what these launches, which have finished, recorded. False if that takes a wait which it may not make.
-  [[nodiscard]] bool collect(Launches finished, std::vector<BadAccess>& found, bool may_wait);
+  [[nodiscard]] bool collect(Launches finished, std::vector<FaultRecord>& found, bool may_wait);
   /// What launches that may never finish have recorded so far. A table on the device can be seen only by asking the
   /// driver, which gets a second to answer.
-  [[nodiscard]] std::vector<BadAccess> peek(Launches launches, bool may_ask_driver);
+  [[nodiscard]] std::vector<FaultRecord> peek(Launches launches, bool may_ask_driver);
 
  private:
   [[nodiscard]] cl_uint read_flag() const;
@@ -41,26 +41,26 @@ class FaultLog {
   bool has_news();
   bool fetch(size_t bytes);
   bool fetch_or_give_up();
-  void read_entries(Launches finished, std::vector<BadAccess>& found);
+  void read_entries(Launches finished, std::vector<FaultRecord>& found);
 
   static inline constinit std::atomic<std::uint64_t> logs{0};
 
   std::uint64_t number_ = ++logs;
-  std::shared_ptr<shadow::Workshop> workshop_;
+  std::shared_ptr<ContextResources> resources_;
   std::shared_ptr<std::byte> host_block_;  ///< The table itself on the host, and else a copy of it.
   bool is_on_host_;
-  shadow::SharedBuffer table_;
-  std::unique_ptr<shadow::HostLocatedBuffer> flag_;
+  SharedBuffer table_;
+  std::unique_ptr<HostLocatedBuffer> flag_;
   std::atomic<bool> is_crowded_{false};
 
   std::mutex mutex_;  ///< Guards the rest and the copy. It is held while the driver reads the table.
   cl_uint seen_flag_ = 0;
   bool awaits_launches_ = false;
   struct Reported {
-    BadAccess access;
+    FaultRecord access;
     std::uint64_t repeats = 0;
   };
   std::map<size_t, Reported> reported_;  ///< By entry.
 };
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

@@ -28,11 +28,11 @@ void apply(config::Options options) {
 std::vector<std::string> diagnostics_of(const compiler::Unit& unit) {
   compiler::Analysis analysis({{unit}});
   const auto& [facts, failure] = analysis.wait();
-  if (!facts) throw Failure("cannot check " + config::quote(unit.name) + ": " + config::printable(failure));
+  if (!facts) throw Failure("cannot check " + quote(unit.name) + ": " + printable(failure));
   std::vector<std::string> texts;
   texts.reserve(facts->flaws.size() + facts->errors.size());
   for (const compiler::Flaw& flaw : facts->flaws) texts.push_back(diagnostic(flaw));
-  for (const std::string& error : facts->errors) texts.push_back(config::printable(error) + '\n');
+  for (const std::string& error : facts->errors) texts.push_back(printable(error) + '\n');
   return texts;
 }
 
@@ -56,8 +56,7 @@ Ending execute(const CheckSources& request) {
     }
   }
   if (checked > 0)
-    std::cerr << "clsan: " << config::counted(printed.size(), "error") << " in " << config::counted(checked, "file")
-              << '\n';
+    std::cerr << "clsan: " << counted(printed.size(), "error") << " in " << counted(checked, "file") << '\n';
   if (checked < request.files.size()) return {kCannotStart};
   return {printed.empty() ? 0 : kFoundErrors};
 }

@@ -26,12 +26,12 @@ Request parse_check(std::span<const std::string> words, config::Options options)
     }
     if (word == "-h" || word == "--help") return PrintText{help_text()};
     if (takes_value(word)) {
-      if (next == words.end() || next->empty()) throw Failure("option " + config::quote(word) + " needs a value");
+      if (next == words.end() || next->empty()) throw Failure("option " + quote(word) + " needs a value");
       request.build_options.push_back(word + *next++);
     } else if (is_build_option(word)) {
       request.build_options.push_back(word);
     } else if (word.starts_with('-')) {
-      throw Failure("unknown option " + config::quote(word) +
+      throw Failure("unknown option " + quote(word) +
                     "; 'check' takes -D, -U, -I and -cl-..., and clsan's own options go before it");
     } else {
       request.files.push_back(word);

@@ -13,14 +13,14 @@ namespace {
 constexpr std::size_t kContext = 120;
 
 std::string_view kind_of(const compiler::Flaw& flaw) {
-  const bool is_cast = flaw.is == compiler::Flaw::Is::address_space_cast;
+  const bool is_cast = flaw.kind == compiler::Flaw::Kind::address_space_cast;
   return report::describe(is_cast ? report::Kind::address_space_cast : report::Kind::arg_declaration).id;
 }
 
 std::string shown(std::string_view code) {
   std::string text(code);
   std::ranges::replace(text, '\t', ' ');
-  return config::printable(text);
+  return printable(text);
 }
 
 std::string excerpt(const compiler::Position& position) {
@@ -30,9 +30,9 @@ std::string excerpt(const compiler::Position& position) {
   const std::size_t start = at - std::min(at, kContext);
   const std::string before = (start > 0 ? "..." : "") + shown(line.substr(start, at - start));
   const std::string_view rest = line.substr(at, kContext);
-  const std::size_t width = std::max<std::size_t>(config::characters(shown(rest.substr(0, position.length))), 1);
+  const std::size_t width = std::max<std::size_t>(characters(shown(rest.substr(0, position.length))), 1);
   return fmt::format("{:5} | {}{}{}\n{:5} | {}^{}\n", position.line, before, shown(rest),
-                     at + rest.size() < line.size() ? "..." : "", "", std::string(config::characters(before), ' '),
+                     at + rest.size() < line.size() ? "..." : "", "", std::string(characters(before), ' '),
                      std::string(width - 1, '~'));
 }
 
@@ -40,10 +40,10 @@ std::string excerpt(const compiler::Position& position) {
 
 std::string diagnostic(const compiler::Flaw& flaw) {
   const compiler::Position& position = flaw.position;
-  const std::string place = fmt::format("{}:{}:{}", config::printable(position.file), position.line, position.column);
-  std::string text = fmt::format("{}: error: {} [{}]\n", place, config::printable(flaw.message), kind_of(flaw));
+  const std::string place = fmt::format("{}:{}:{}", printable(position.file), position.line, position.column);
+  std::string text = fmt::format("{}: error: {} [{}]\n", place, printable(flaw.message), kind_of(flaw));
   text += excerpt(position);
-  if (!flaw.hint.empty()) text += fmt::format("{}: note: {}\n", place, config::printable(flaw.hint));
+  if (!flaw.hint.empty()) text += fmt::format("{}: note: {}\n", place, printable(flaw.hint));
   return text;
 }
 

@@ -16,7 +16,7 @@ namespace clsan::cli {
 namespace {
 
 Failure cannot_read(const std::string& path, const std::string& reason) {
-  return Failure("cannot read " + config::quote(path) + ": " + reason);
+  return Failure("cannot read " + quote(path) + ": " + reason);
 }
 
 // It stops just past the limit, so that the analysis refuses an endless stream.
@@ -67,8 +67,7 @@ compiler::Dialect dialect_of(std::span<const std::string> build_options) {
     if (!option.starts_with("-cl-std")) continue;
     const std::string_view name = option.substr(std::min(kFlag.size(), option.size()));
     if (std::ranges::find(kVersions, name) == kVersions.end()) {
-      throw Failure("bad option " + config::quote(option) +
-                    "; write -cl-std= with CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0");
+      throw Failure("bad option " + quote(option) + "; write -cl-std= with CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0");
     }
     dialect.version = (name[2] - '0') * 100 + (name[4] - '0') * 10;
   }

@@ -23,7 +23,7 @@ constexpr int kFoundProblems = 1;
 class Chart {
  public:
   static void row(std::string_view subject, std::string_view state, std::string_view text) {
-    std::cout << fmt::format("{:<11}{:<9}{}\n", subject, state, config::printable(text)) << std::flush;
+    std::cout << fmt::format("{:<11}{:<9}{}\n", subject, state, printable(text)) << std::flush;
   }
 
   /// Returns whether all is well.
@@ -65,7 +65,7 @@ void examine(const Diagnose& request, Chart& chart) {
   const auto [devices, verdict] = trials.list_devices();
   if (!chart.add("devices", verdict)) return;
   for (std::size_t device = 0; device < devices.size(); ++device) {
-    std::cout << '\n' << config::printable(devices[device]) << '\n' << std::flush;
+    std::cout << '\n' << printable(devices[device]) << '\n' << std::flush;
     for (const config::Mode mode : {config::Mode::fast, config::Mode::precise, config::Mode::deep}) {
       chart.add(fmt::format("  {}", config::name(mode)), trials.try_mode(device, trial_options(request.options, mode)));
     }
@@ -83,7 +83,7 @@ Ending execute(const Diagnose& request) {
 
   Chart chart;
   examine(request, chart);
-  std::cout << "\nclsan: " << config::counted(chart.problems(), "problem") << '\n' << std::flush;
+  std::cout << "\nclsan: " << counted(chart.problems(), "problem") << '\n' << std::flush;
   return {chart.problems() == 0 ? 0 : kFoundProblems};
 }
 

@@ -39,7 +39,7 @@ Verdict problem(std::string text, std::string fix, const Captured& run) {
 
 std::string failure_of(const Ending& ending) {
   if (ending.status == probe::kWrongResult) return "gave wrong results";
-  if (ending.signal == SIGALRM) return "did not finish in " + config::counted(probe::kSecondsAllowed, "second");
+  if (ending.signal == SIGALRM) return "did not finish in " + counted(probe::kSecondsAllowed, "second");
   return ending.signal != 0 ? std::string("died: ") + ::strsignal(ending.signal) : "failed";
 }
 
@@ -53,14 +53,14 @@ struct Observed {
 Observed observe(const fs::path& log) {
   Observed observed;
   if (!fs::exists(log)) return observed;
-  digest::read_log(log, [&](const digest::Record& record, std::uint64_t /*line*/) {
-    if (const auto* logged = std::get_if<digest::LoggedFinding>(&record.content)) {
+  merge::read_log(log, [&](const merge::Record& record, std::uint64_t /*line*/) {
+    if (const auto* logged = std::get_if<merge::LoggedFinding>(&record.content)) {
       observed.has_findings = true;
       observed.caught |= logged->finding.kind == report::Kind::oob_write &&
                          logged->finding.offset == std::int64_t{probe::kCells * sizeof(std::int32_t)};
-    } else if (const auto* summary = std::get_if<digest::LoggedSummary>(&record.content)) {
+    } else if (const auto* summary = std::get_if<merge::LoggedSummary>(&record.content)) {
       observed.loaded = true;
-      const digest::Counts& counts = summary->counts;
+      const merge::Counts& counts = summary->counts;
       observed.only_twins = counts.launches > 0 && counts.launches_instrumented == counts.launches;
     }
   });

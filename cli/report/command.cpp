@@ -17,7 +17,7 @@
 namespace clsan::cli {
 namespace {
 
-using digest::Digest;
+using merge::MergedReport;
 using Format = ReportLogs::Format;
 
 /// Overlapping globs name a log twice.
@@ -31,47 +31,47 @@ std::vector<std::string> without_repeats(std::vector<std::string> logs) {
   return logs;
 }
 
-void note_gaps(Digest& merged) {
+void note_gaps(MergedReport& merged) {
   if (merged.processes == 0) merged.notes.push_back({"The logs show no process that was checked."});
   if (merged.unfinished > 0) {
-    merged.notes.push_back({config::counted(merged.unfinished, "process", "es") +
+    merged.notes.push_back({counted(merged.unfinished, "process", "es") +
                             " ended without a summary, as when killed, so some launches and repeats are not counted."});
   }
 }
 
-std::string to_text_for_output(const Digest& merged) {
-  return digest::to_text(merged, ::isatty(STDOUT_FILENO) == 1 ? report::terminal_colour() : report::Colour::off);
+std::string to_text_for_output(const MergedReport& merged) {
+  return merge::to_text(merged, ::isatty(STDOUT_FILENO) == 1 ? report::terminal_colour() : report::Colour::off);
 }
 
-std::string render(Digest& merged, const ReportLogs& request) {
+std::string render(MergedReport& merged, const ReportLogs& request) {
   // Searching the current folder, which may be a whole home, is worth it only where a file is needed.
   if (request.format == Format::text && !request.source_root) return to_text_for_output(merged);
-  digest::SourceTree tree(request.source_root.value_or("."));
-  for (digest::Folded& folded : merged.findings) tree.locate(folded.finding);
-  if (request.format == Format::sarif) return digest::to_sarif(merged, tree);
-  if (request.format == Format::junit) return digest::to_junit(merged, tree, request.strict);
+  merge::SourceTree tree(request.source_root.value_or("."));
+  for (merge::MergedFinding& folded : merged.findings) tree.locate(folded.finding);
+  if (request.format == Format::sarif) return merge::to_sarif(merged, tree);
+  if (request.format == Format::junit) return merge::to_junit(merged, tree, request.strict);
   return to_text_for_output(merged);
 }
 
-bool fails(const Digest& merged, bool strict) {
-  return (strict && digest::shortfall(merged)) ||
-         std::ranges::any_of(merged.findings, [&](const digest::Folded& folded) { return folded.fails(strict); });
+bool fails(const MergedReport& merged, bool strict) {
+  return (strict && merge::shortfall(merged)) ||
+         std::ranges::any_of(merged.findings, [&](const merge::MergedFinding& folded) { return folded.fails(strict); });
 }
 
 }  // namespace
 
 Ending execute(const ReportLogs& request) {
   std::ios::sync_with_stdio(false);
-  digest::Merger merger;
+  merge::Merger merger;
   bool damaged = false;
   for (const std::string& log : without_repeats(request.logs)) {
-    const digest::Skipped skipped = digest::read_log(
-        log, [&](digest::Record record, std::uint64_t line) { merger.add(std::move(record), log, line); });
+    const merge::Skipped skipped = merge::read_log(
+        log, [&](merge::Record record, std::uint64_t line) { merger.add(std::move(record), log, line); });
     merger.end_log();
     for (const std::string& message : skipped.messages) std::cerr << "clsan: " << message << '\n';
     damaged |= skipped.damaged;
   }
-  Digest merged = std::move(merger).finish();
+  MergedReport merged = std::move(merger).finish();
   note_gaps(merged);
 
   if (!(std::cout << render(merged, request) << std::flush)) throw Failure("cannot write to standard output");

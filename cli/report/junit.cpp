@@ -10,7 +10,7 @@
 #include "cli/report/prose.h"
 #include "support/text.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 namespace {
 
 /// U+FFFE and U+FFFF are all that printable text may hold and XML may not.
@@ -22,7 +22,7 @@ std::string for_xml(std::string text) {
 }
 
 void set(pugi::xml_node node, const char* name, std::string_view value) {
-  node.append_attribute(name) = for_xml(config::printable(value)).c_str();
+  node.append_attribute(name) = for_xml(printable(value)).c_str();
 }
 
 pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& printable_lines) {
@@ -38,9 +38,9 @@ pugi::xml_node add_case(pugi::xml_node suite, const std::string& group, const st
   return test;
 }
 
-void add_findings(pugi::xml_node suite, const Digest& digest, SourceTree& tree, bool strict) {
+void add_findings(pugi::xml_node suite, const MergedReport& merged, SourceTree& tree, bool strict) {
   std::map<std::string, int> uses;
-  for (const Folded& folded : digest.findings) {
+  for (const MergedFinding& folded : merged.findings) {
     const report::Excerpt place = place_to_show(folded, tree);
     std::string name = headline(folded);
     if (folded.finding.arg_name) name += ", argument " + *folded.finding.arg_name;
@@ -57,20 +57,20 @@ void add_findings(pugi::xml_node suite, const Digest& digest, SourceTree& tree, 
   }
 }
 
-void add_summary(pugi::xml_node suite, const Digest& digest, bool strict) {
+void add_summary(pugi::xml_node suite, const MergedReport& merged, bool strict) {
   pugi::xml_node test = add_case(suite, "clsan", "summary");
-  if (const auto reason = shortfall(digest)) set(test.append_child(strict ? "failure" : "skipped"), "message", *reason);
-  add_text(test, "system-out", closing_text(digest));
+  if (const auto reason = shortfall(merged)) set(test.append_child(strict ? "failure" : "skipped"), "message", *reason);
+  add_text(test, "system-out", closing_text(merged));
 }
 
 }  // namespace
 
-std::string to_junit(const Digest& digest, SourceTree& tree, bool strict) {
+std::string to_junit(const MergedReport& merged, SourceTree& tree, bool strict) {
   pugi::xml_document document;
   pugi::xml_node suites = document.append_child("testsuites");
   const pugi::xml_node suite = suites.append_child("testsuite");
-  add_findings(suite, digest, tree, strict);
-  add_summary(suite, digest, strict);
+  add_findings(suite, merged, tree, strict);
+  add_summary(suite, merged, strict);
 
   const auto count = [&](const char* path) { return std::to_string(suite.select_nodes(path).size()); };
   for (const pugi::xml_node node : {suites, suite}) {
@@ -85,4 +85,4 @@ std::string to_junit(const Digest& digest, SourceTree& tree, bool strict) {
   return std::move(xml).str();
 }
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

@@ -5,9 +5,9 @@
 #include "cli/report/merged_report.h"
 #include "cli/report/source_tree.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 
 /// JUnit XML, with a test case for each finding and one for the summary.
-std::string to_junit(const Digest& digest, SourceTree& tree, bool strict);
+std::string to_junit(const MergedReport& merged, SourceTree& tree, bool strict);
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

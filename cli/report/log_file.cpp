@@ -10,7 +10,7 @@
 #include "cli/failure.h"
 #include "support/text.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 namespace {
 
 struct BadLine {
@@ -19,7 +19,7 @@ struct BadLine {
 };
 
 std::string_view trimmed(std::string_view line) {
-  if (line.starts_with(config::kByteOrderMark)) line.remove_prefix(config::kByteOrderMark.size());
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   // A file system may leave zeros in place of the last bytes before a crash.
   return line.substr(0, line.find_last_not_of(std::string_view(" \t\r\0", 4)) + 1);
 }
@@ -31,7 +31,7 @@ Failure cannot_read(const std::string& name, std::string_view reason) {
 }  // namespace
 
 Skipped read_log(const std::string& path, const std::function<void(Record, std::uint64_t line)>& consume) {
-  const std::string name = config::printable(path);
+  const std::string name = printable(path);
   std::ifstream file;
   if (path != "-") file.open(path);
   std::istream& input = path == "-" ? std::cin : file;
@@ -53,7 +53,7 @@ Skipped read_log(const std::string& path, const std::function<void(Record, std::
       any_record = true;
       cut_off_line = 0;
     } catch (const BadRecord& error) {
-      if (bad++ == 0) first_bad = {number, config::printable(error.what())};
+      if (bad++ == 0) first_bad = {number, printable(error.what())};
       cut_off_line = error.cut_off ? number : 0;
     }
   }
@@ -67,7 +67,7 @@ Skipped read_log(const std::string& path, const std::function<void(Record, std::
   Skipped skipped{.damaged = bad > 0};
   if (bad > 0) {
     skipped.messages.push_back(fmt::format("{}:{}: {}; skipped {} in this log", name, first_bad.number,
-                                           first_bad.reason, config::counted(bad, "damaged line")));
+                                           first_bad.reason, counted(bad, "damaged line")));
   }
   if (cut_off_line != 0) {
     skipped.messages.push_back(fmt::format("{}:{}: skipped the last line, which is cut off", name, cut_off_line));
@@ -75,4 +75,4 @@ Skipped read_log(const std::string& path, const std::function<void(Record, std::
   return skipped;
 }
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

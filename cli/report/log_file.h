@@ -7,7 +7,7 @@
 
 #include "cli/report/record.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 
 struct Skipped {
   std::vector<std::string> messages;  ///< Ready to show.
@@ -18,4 +18,4 @@ struct Skipped {
 /// Throws Failure if the file cannot be read or is no log.
 Skipped read_log(const std::string& path, const std::function<void(Record, std::uint64_t line)>& consume);
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

@@ -7,10 +7,10 @@
 
 #include "cli/report/record.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 
 /// A finding as it was first logged, standing for all that are the same.
-struct Folded : LoggedFinding {
+struct MergedFinding : LoggedFinding {
   std::string log;
   std::uint64_t log_line = 0;
   std::uint64_t processes = 0;
@@ -21,8 +21,8 @@ struct Folded : LoggedFinding {
 };
 
 /// What a set of logs holds.
-struct Digest {
-  std::vector<Folded> findings;  ///< Errors first, and otherwise as first seen.
+struct MergedReport {
+  std::vector<MergedFinding> findings;  ///< Errors first, and otherwise as first seen.
   std::vector<report::Note> notes;
   Counts counts;
   std::set<std::string> modes;
@@ -30,4 +30,4 @@ struct Digest {
   std::uint64_t unfinished = 0;  ///< Processes that logged a finding and no summary.
 };
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

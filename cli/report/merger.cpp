@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 namespace {
 
 std::string identity(const report::Excerpt& place) {
@@ -38,51 +38,51 @@ void Merger::add(Record record, const std::string& log, std::uint64_t line) {
   if (auto* finding = std::get_if<LoggedFinding>(&record.content)) {
     add_finding(running_[record.pid], {std::move(*finding), log, line});
   } else if (const auto* note = std::get_if<report::Note>(&record.content)) {
-    if (notes_.emplace(note->message, note->kernel).second) digest_.notes.push_back(*note);
+    if (notes_.emplace(note->message, note->kernel).second) merged_.notes.push_back(*note);
   } else if (const auto* summary = std::get_if<LoggedSummary>(&record.content)) {
     add_summary(running_[record.pid], *summary);
     running_.erase(record.pid);
   }
 }
 
-void Merger::add_finding(Process& process, Folded first_seen) {
+void Merger::add_finding(Process& process, MergedFinding first_seen) {
   // A check may set findings apart by something that is not logged. What one process lists apart stays apart.
   std::string same = identity(first_seen);
   auto& variants = process.variants[same];
   const std::size_t variant = variants.try_emplace(first_seen.finding.message, variants.size()).first->second;
 
-  const auto [entry, is_new] = indices_.try_emplace({std::move(same), variant}, digest_.findings.size());
-  if (is_new) digest_.findings.push_back(std::move(first_seen));
+  const auto [entry, is_new] = indices_.try_emplace({std::move(same), variant}, merged_.findings.size());
+  if (is_new) merged_.findings.push_back(std::move(first_seen));
   const std::size_t index = entry->second;
-  ++digest_.findings[index].occurrences;
-  if (process.distinct.insert(index).second) ++digest_.findings[index].processes;
+  ++merged_.findings[index].occurrences;
+  if (process.distinct.insert(index).second) ++merged_.findings[index].processes;
   process.findings.push_back(index);
 }
 
 void Merger::add_summary(const Process& process, const LoggedSummary& summary) {
   for (const auto& [place, occurrences] : summary.repeats) {
     if (place == 0 || place > process.findings.size() || occurrences == 0) continue;
-    digest_.findings[process.findings[place - 1]].occurrences += occurrences - 1;
+    merged_.findings[process.findings[place - 1]].occurrences += occurrences - 1;
   }
-  ++digest_.processes;
-  digest_.counts.suppressed += summary.counts.suppressed;
-  digest_.counts.unlisted += summary.counts.unlisted;
-  digest_.counts.launches += summary.counts.launches;
-  digest_.counts.launches_instrumented += summary.counts.launches_instrumented;
-  digest_.counts.launches_excluded += summary.counts.launches_excluded;
-  digest_.counts.fallbacks += summary.counts.fallbacks;
-  digest_.modes.insert(summary.mode);
+  ++merged_.processes;
+  merged_.counts.suppressed += summary.counts.suppressed;
+  merged_.counts.unlisted += summary.counts.unlisted;
+  merged_.counts.launches += summary.counts.launches;
+  merged_.counts.launches_instrumented += summary.counts.launches_instrumented;
+  merged_.counts.launches_excluded += summary.counts.launches_excluded;
+  merged_.counts.fallbacks += summary.counts.fallbacks;
+  merged_.modes.insert(summary.mode);
 }
 
 void Merger::end_log() {
-  digest_.processes += running_.size();
-  digest_.unfinished += running_.size();
+  merged_.processes += running_.size();
+  merged_.unfinished += running_.size();
   running_.clear();
 }
 
-Digest Merger::finish() && {
-  std::ranges::stable_partition(digest_.findings, &Folded::is_error);
-  return std::move(digest_);
+MergedReport Merger::finish() && {
+  std::ranges::stable_partition(merged_.findings, &MergedFinding::is_error);
+  return std::move(merged_);
 }
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

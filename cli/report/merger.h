@@ -8,7 +8,7 @@
 
 #include "cli/report/merged_report.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 
 /// Folds records as they come, so that memory grows with distinct findings and not with the logs.
 class Merger {
@@ -18,7 +18,7 @@ class Merger {
   /// Call after each log: processes on different hosts may have the same id.
   void end_log();
 
-  Digest finish() &&;
+  MergedReport finish() &&;
 
  private:
   struct Process {
@@ -27,13 +27,13 @@ class Merger {
     std::map<std::string, std::map<std::string, std::size_t>> variants;  ///< Numbers for each identity's messages.
   };
 
-  void add_finding(Process& process, Folded first_seen);
+  void add_finding(Process& process, MergedFinding first_seen);
   void add_summary(const Process& process, const LoggedSummary& summary);
 
-  Digest digest_;
+  MergedReport merged_;
   std::map<std::int64_t, Process> running_;
   std::map<std::pair<std::string, std::size_t>, std::size_t> indices_;
   std::set<std::pair<std::string, std::optional<std::string>>> notes_;
 };
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

@@ -1,10 +1,10 @@
 #include "cli/report/place.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 namespace {
 
 /// The last stack is the call that went wrong. The earlier ones say where its objects came from.
-std::optional<report::Excerpt> call_in_project(const Folded& folded, const SourceTree& tree) {
+std::optional<report::Excerpt> call_in_project(const MergedFinding& folded, const SourceTree& tree) {
   for (auto backtrace = folded.backtraces.rbegin(); backtrace != folded.backtraces.rend(); ++backtrace) {
     for (const report::Frame& frame : backtrace->frames) {
       if (auto path = tree.relative(frame.file)) return report::Excerpt{std::move(path), frame.line};
@@ -13,7 +13,7 @@ std::optional<report::Excerpt> call_in_project(const Folded& folded, const Sourc
   return std::nullopt;
 }
 
-std::optional<report::Excerpt> call_anywhere(const Folded& folded, const SourceTree& tree) {
+std::optional<report::Excerpt> call_anywhere(const MergedFinding& folded, const SourceTree& tree) {
   if (folded.backtraces.empty()) return std::nullopt;
   for (const report::Frame& frame : folded.backtraces.back().frames) {
     if (auto place = place_in_file({frame.file, frame.line}, tree)) return place;
@@ -29,7 +29,7 @@ std::optional<report::Excerpt> place_in_file(report::Excerpt place, const Source
   return place;
 }
 
-report::Excerpt place_to_show(const Folded& folded, SourceTree& tree) {
+report::Excerpt place_to_show(const MergedFinding& folded, SourceTree& tree) {
   const report::Finding& finding = folded.finding;
   if (auto place = place_in_file(excerpt_of(finding), tree)) return *place;
   if (auto place = finding.line ? std::nullopt : tree.find({}, finding.kernel)) return *place;
@@ -40,4 +40,4 @@ report::Excerpt place_to_show(const Folded& folded, SourceTree& tree) {
   return {tree.relative(log).value_or(log), folded.log_line};
 }
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

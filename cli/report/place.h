@@ -3,13 +3,13 @@
 #include "cli/report/merged_report.h"
 #include "cli/report/source_tree.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 
 /// The file and line at which a CI service should show a located finding. The file is always set, and is given from
 /// the root if it lies under it.
-report::Excerpt place_to_show(const Folded& folded, SourceTree& tree);
+report::Excerpt place_to_show(const MergedFinding& folded, SourceTree& tree);
 
 /// The place in such a form, unless its file is a nameless source or is unknown.
 std::optional<report::Excerpt> place_in_file(report::Excerpt place, const SourceTree& tree);
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

@@ -7,29 +7,28 @@
 #include "report/kinds.h"
 #include "support/text.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 namespace {
 
-std::string processes(std::uint64_t count) { return config::counted(count, "process", "es"); }
+std::string processes(std::uint64_t count) { return counted(count, "process", "es"); }
 
-std::string coverage(const Digest& digest) {
-  const Counts& counts = digest.counts;
-  const std::string launches = config::counted(counts.launches, "launch", "es");
-  const bool all_fast = digest.modes.size() == 1 && digest.modes.contains("fast");
+std::string coverage(const MergedReport& merged) {
+  const Counts& counts = merged.counts;
+  const std::string launches = counted(counts.launches, "launch", "es");
+  const bool all_fast = merged.modes.size() == 1 && merged.modes.contains("fast");
   std::string text = all_fast ? launches + " in fast mode"
                               : fmt::format("{} of {} instrumented", counts.launches_instrumented, launches);
   if (counts.launches_excluded > 0) text += fmt::format(", {} excluded,", counts.launches_excluded);
   return text;
 }
 
-std::string summary_line(const Digest& digest) {
-  const std::uint64_t errors = std::ranges::count_if(digest.findings, &Folded::is_error);
-  const Counts& counts = digest.counts;
-  std::string text =
-      config::counted(errors, "error") + ", " + config::counted(digest.findings.size() - errors, "warning");
+std::string summary_line(const MergedReport& merged) {
+  const std::uint64_t errors = std::ranges::count_if(merged.findings, &MergedFinding::is_error);
+  const Counts& counts = merged.counts;
+  std::string text = counted(errors, "error") + ", " + counted(merged.findings.size() - errors, "warning");
   if (counts.suppressed > 0) text += fmt::format(", {} suppressed", counts.suppressed);
   if (counts.unlisted > 0) text += fmt::format(", {} more not listed", counts.unlisted);
-  return fmt::format("clsan: {}; {} in {}\n", text, coverage(digest), processes(digest.processes));
+  return fmt::format("clsan: {}; {} in {}\n", text, coverage(merged), processes(merged.processes));
 }
 
 /// A run's message names these itself, but the log promises only the fields.
@@ -43,11 +42,11 @@ std::optional<std::string> second_work_item(const report::Finding& finding) {
 
 }  // namespace
 
-std::string headline(const Folded& folded) {
-  return config::printable(report::headline(folded.finding.kind, folded.finding.kernel));
+std::string headline(const MergedFinding& folded) {
+  return printable(report::headline(folded.finding.kind, folded.finding.kernel));
 }
 
-std::string to_text(const Folded& folded, report::Colour colour) {
+std::string to_text(const MergedFinding& folded, report::Colour colour) {
   report::Finding finding = folded.finding;
   if (report::describe(finding.kind).id != folded.kind) {
     finding.details.push_back("Its kind is " + folded.kind + ", which this version of clsan does not know.");
@@ -59,22 +58,22 @@ std::string to_text(const Folded& folded, report::Colour colour) {
   return report::to_text(finding, folded.backtraces, colour);
 }
 
-std::optional<std::string> shortfall(const Digest& digest) {
-  if (digest.processes == 0) return "Nothing was checked.";
-  if (digest.counts.fallbacks == 0) return std::nullopt;
-  return config::counted(digest.counts.fallbacks, "launch", "es") + " got fewer checks than the mode promises.";
+std::optional<std::string> shortfall(const MergedReport& merged) {
+  if (merged.processes == 0) return "Nothing was checked.";
+  if (merged.counts.fallbacks == 0) return std::nullopt;
+  return counted(merged.counts.fallbacks, "launch", "es") + " got fewer checks than the mode promises.";
 }
 
-std::string closing_text(const Digest& digest, report::Colour colour) {
+std::string closing_text(const MergedReport& merged, report::Colour colour) {
   std::string text;
-  for (const report::Note& note : digest.notes) text += report::to_text(note, colour);
-  return text + summary_line(digest);
+  for (const report::Note& note : merged.notes) text += report::to_text(note, colour);
+  return text + summary_line(merged);
 }
 
-std::string to_text(const Digest& digest, report::Colour colour) {
+std::string to_text(const MergedReport& merged, report::Colour colour) {
   std::string text;
-  for (const Folded& folded : digest.findings) text += to_text(folded, colour);
-  return text + closing_text(digest, colour);
+  for (const MergedFinding& folded : merged.findings) text += to_text(folded, colour);
+  return text + closing_text(merged, colour);
 }
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

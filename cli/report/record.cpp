@@ -9,18 +9,18 @@
 #include "report/kinds.h"
 #include "support/text.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 namespace {
 
 using Json = nlohmann::json;
 
 template <typename Value>
 Value required(const Json& object, const char* key) {
-  if (!object.contains(key)) throw BadRecord("the field " + config::quote(key) + " is missing");
+  if (!object.contains(key)) throw BadRecord("the field " + quote(key) + " is missing");
   try {
     return object[key].get<Value>();
   } catch (const Json::exception&) {
-    throw BadRecord("the field " + config::quote(key) + " has the wrong type");
+    throw BadRecord("the field " + quote(key) + " has the wrong type");
   }
 }
 
@@ -39,7 +39,7 @@ void take(const Json& object, const char* key, std::optional<Value>& value) {
 const Json& list(const Json& object, const char* key) {
   static const Json none = Json::array();
   if (!has(object, key)) return none;
-  if (!object[key].is_array()) throw BadRecord("the field " + config::quote(key) + " is not a list");
+  if (!object[key].is_array()) throw BadRecord("the field " + quote(key) + " is not a list");
   return object[key];
 }
 
@@ -54,7 +54,7 @@ report::Severity severity_named(const std::string& name) {
   for (const auto severity : {report::Severity::error, report::Severity::warning}) {
     if (name == report::name(severity)) return severity;
   }
-  throw BadRecord("the severity " + config::quote(name) + " is neither 'error' nor 'warning'");
+  throw BadRecord("the severity " + quote(name) + " is neither 'error' nor 'warning'");
 }
 
 report::Frame frame_from(const Json& object) {
@@ -168,4 +168,4 @@ report::Excerpt excerpt_of(const report::Finding& finding) {
   return {finding.file, finding.line, finding.column, finding.source_line, finding.underlined};
 }
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

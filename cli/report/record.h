@@ -12,7 +12,7 @@
 #include "report/symbols/frame.h"
 
 /// `clsan report`: JSON logs, read back and merged.
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 
 struct LoggedFinding {
   std::string kind;  ///< As logged, since a later clsan may know more kinds than this one.
@@ -57,4 +57,4 @@ std::string as_logged(const std::string& text);
 /// The finding's own place in the kernel's source.
 report::Excerpt excerpt_of(const report::Finding& finding);
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

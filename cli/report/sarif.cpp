@@ -11,7 +11,7 @@
 #include "report/kinds.h"
 #include "support/text.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 namespace {
 
 using Json = nlohmann::json;
@@ -30,12 +30,12 @@ std::string uri_of(std::string_view path) {
   return uri;
 }
 
-Json message(std::string_view text) { return {{"text", config::printable(text)}}; }
+Json message(std::string_view text) { return {{"text", printable(text)}}; }
 
 /// The log counts bytes, and SARIF counts characters.
 std::size_t character_column(std::string_view line, std::size_t column) {
   const std::string_view before = line.substr(0, column - 1);
-  return column - (before.size() - config::characters(before));
+  return column - (before.size() - characters(before));
 }
 
 Json region(const report::Excerpt& place) {
@@ -55,7 +55,7 @@ Json physical_location(const report::Excerpt& place) {
 }
 
 Json function_named(const std::string& name) {
-  return Json::array({{{"name", config::printable(name)}, {"kind", "function"}}});
+  return Json::array({{{"name", printable(name)}, {"kind", "function"}}});
 }
 
 Json stack(const report::Backtrace& backtrace, const SourceTree& tree) {
@@ -67,7 +67,7 @@ Json stack(const report::Backtrace& backtrace, const SourceTree& tree) {
     }
     if (!frame.function.empty()) location["logicalLocations"] = function_named(frame.function);
     frames.push_back({{"location", location}});
-    if (!frame.module.empty()) frames.back()["module"] = config::printable(frame.module);
+    if (!frame.module.empty()) frames.back()["module"] = printable(frame.module);
   }
   return {{"message", message(backtrace.label)}, {"frames", frames}};
 }
@@ -83,18 +83,18 @@ Json other_access(const report::Finding& finding, const report::Excerpt& shown, 
 }
 
 /// Viewers show the first line as the title, and the stacks on their own.
-std::string explanation(Folded folded) {
+std::string explanation(MergedFinding folded) {
   folded.backtraces.clear();
   const std::string text = to_text(folded);
   return headline(folded) + text.substr(text.find('\n'), text.size() - text.find('\n') - 1);
 }
 
-Json result(const Folded& folded, SourceTree& tree) {
+Json result(const MergedFinding& folded, SourceTree& tree) {
   const report::Finding& finding = folded.finding;
   const report::Excerpt shown = place_to_show(folded, tree);
   Json location{{"physicalLocation", physical_location(shown)}};
   if (finding.kernel) location["logicalLocations"] = function_named(*finding.kernel);
-  Json object{{"ruleId", config::printable(folded.kind)},   {"level", report::name(finding.severity)},
+  Json object{{"ruleId", printable(folded.kind)},           {"level", report::name(finding.severity)},
               {"message", {{"text", explanation(folded)}}}, {"locations", Json::array({location})},
               {"occurrenceCount", folded.occurrences},      {"properties", {{"processes", folded.processes}}}};
   if (finding.other) object["relatedLocations"].push_back(other_access(finding, shown, tree));
@@ -107,19 +107,19 @@ Json result(const Folded& folded, SourceTree& tree) {
   return object;
 }
 
-Json rules(const Digest& digest) {
+Json rules(const MergedReport& merged) {
   std::map<std::string, std::string_view> titles;
-  for (const Folded& folded : digest.findings) {
-    titles[config::printable(folded.kind)] = report::describe(folded.finding.kind).title;
+  for (const MergedFinding& folded : merged.findings) {
+    titles[printable(folded.kind)] = report::describe(folded.finding.kind).title;
   }
   Json list = Json::array();
   for (const auto& [id, title] : titles) list.push_back({{"id", id}, {"shortDescription", message(title)}});
   return list;
 }
 
-Json invocation(const Digest& digest) {
+Json invocation(const MergedReport& merged) {
   Json object{{"executionSuccessful", true}};
-  for (const auto& [text, kernel] : digest.notes) {
+  for (const auto& [text, kernel] : merged.notes) {
     object["toolExecutionNotifications"].push_back(
         {{"level", "note"}, {"message", message(kernel ? "kernel " + *kernel + ": " + text : text)}});
   }
@@ -128,19 +128,19 @@ Json invocation(const Digest& digest) {
 
 }  // namespace
 
-std::string to_sarif(const Digest& digest, SourceTree& tree) {
+std::string to_sarif(const MergedReport& merged, SourceTree& tree) {
   Json run{{"columnKind", "unicodeCodePoints"}, {"results", Json::array()}};
-  run["tool"]["driver"] = {{"name", "clsan"}, {"version", CLSAN_VERSION}, {"rules", rules(digest)}};
+  run["tool"]["driver"] = {{"name", "clsan"}, {"version", CLSAN_VERSION}, {"rules", rules(merged)}};
   run["originalUriBaseIds"][kRootId]["uri"] = uri_of((tree.root() / "").string());
-  run["invocations"].push_back(invocation(digest));
-  run["properties"] = {{"processes", digest.processes},
-                       {"suppressed", digest.counts.suppressed},
-                       {"launches", digest.counts.launches},
-                       {"launchesInstrumented", digest.counts.launches_instrumented}};
-  for (const Folded& folded : digest.findings) run["results"].push_back(result(folded, tree));
+  run["invocations"].push_back(invocation(merged));
+  run["properties"] = {{"processes", merged.processes},
+                       {"suppressed", merged.counts.suppressed},
+                       {"launches", merged.counts.launches},
+                       {"launchesInstrumented", merged.counts.launches_instrumented}};
+  for (const MergedFinding& folded : merged.findings) run["results"].push_back(result(folded, tree));
   Json log{{"$schema", kSchema}, {"version", "2.1.0"}};
   log["runs"].push_back(std::move(run));
   return log.dump(2) + '\n';
 }
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

@@ -7,7 +7,7 @@
 #include <span>
 #include "support/text.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 namespace {
 
 namespace fs = std::filesystem;
@@ -18,7 +18,7 @@ std::vector<std::string> lines_of(const fs::path& file) {
   std::vector<std::string> lines;
   std::ifstream input(file);
   for (std::string line; std::getline(input, line);) {
-    if (lines.empty() && line.starts_with(config::kByteOrderMark)) line.erase(0, config::kByteOrderMark.size());
+    if (lines.empty() && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
     if (line.ends_with('\r')) line.pop_back();
     const bool is_ascii = std::ranges::all_of(line, [](unsigned char byte) { return byte < 0x80; });
     lines.push_back(is_ascii ? std::move(line) : as_logged(line));
@@ -144,4 +144,4 @@ void SourceTree::locate(report::Finding& finding) {
   if (const auto place = finding.other ? find(*finding.other, finding.kernel) : std::nullopt) finding.other = place;
 }
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

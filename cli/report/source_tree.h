@@ -7,7 +7,7 @@
 
 #include "cli/report/merged_report.h"
 
-namespace clsan::cli::digest {
+namespace clsan::cli::merge {
 
 /// A project's files. OpenCL is given source as text with no name, so a kernel's file is found by what it holds.
 class SourceTree {
@@ -38,4 +38,4 @@ class SourceTree {
   std::optional<std::vector<File>> kernel_files_;
 };
 
-}  // namespace clsan::cli::digest
+}  // namespace clsan::cli::merge

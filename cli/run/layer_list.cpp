@@ -20,7 +20,7 @@ fs::path probe_path() { return install_prefix() / "libexec/clsan/clsan-probe"; }
 
 fs::path find_layer() {
   fs::path layer = install_prefix() / "lib/libclsan.so";
-  const std::string shown = config::quote(layer.string());
+  const std::string shown = quote(layer.string());
   if (::access(layer.c_str(), R_OK) != 0) {
     throw Failure("cannot read the layer " + shown + ": " + std::strerror(errno) +
                   "; keep bin/clsan and lib/libclsan.so in the same tree");

@@ -46,7 +46,7 @@ LogFile try_directory(const std::string& pattern) {
 
 LogFile try_file(const fs::path& file, const fs::path& program) {
   if (same_regular_file(file, program)) {
-    throw Failure("the log " + config::quote(file.string()) + " is the program itself; give the log another name");
+    throw Failure("the log " + quote(file.string()) + " is the program itself; give the log another name");
   }
   // Opening and closing a pipe would tell its reader that the log has ended.
   std::error_code missing;
@@ -83,7 +83,7 @@ config::Options prepare_logs(config::Options options, const fs::path& program) {
   LogFile text = try_log(options.log_file, program);
   LogFile json = try_log(options.json, program);
   if (same_regular_file(text.shared, json.shared) && !is_own_stream(text.shared)) {
-    throw Failure("log-file and json both name " + config::quote(text.shared.string()) + "; give each its own file");
+    throw Failure("log-file and json both name " + quote(text.shared.string()) + "; give each its own file");
   }
 
   // A log inherited from an enclosing clsan command may already hold that run's findings.

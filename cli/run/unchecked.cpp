@@ -17,7 +17,7 @@ constexpr const char* kHeadline = "the layer never loaded, so nothing was checke
 std::vector<std::string> likely_causes(const std::optional<std::filesystem::path>& unfit_loader) {
   std::vector<std::string> causes;
   if (unfit_loader) {
-    causes.push_back("The loader " + config::quote(unfit_loader->string()) +
+    causes.push_back("The loader " + quote(unfit_loader->string()) +
                      " ignores layers and could not be replaced; name ocl-icd 2.3 or later in LD_PRELOAD.");
   }
   causes.emplace_back("The program may have made no OpenCL call, or found no platform (try clinfo -l).");

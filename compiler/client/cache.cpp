@@ -48,7 +48,7 @@ std::string entry_name(std::string_view sort, std::string_view key_material, Val
 std::string checksum(const std::string& name, std::string_view value) { return digest(digest(value) + name); }
 
 fs::path find_folder() {
-  const std::string& chosen = report::options().cache_dir;
+  const std::string& chosen = config::current().cache_dir;
   if (!chosen.empty()) return first_directory() / config::expand_path(chosen);
   // The XDG specification has relative paths ignored.
   if (const char* base = std::getenv("XDG_CACHE_HOME"); base != nullptr && *base == '/')
@@ -97,7 +97,7 @@ void note_unwritable(const fs::path& folder, const std::string& reason) {
 }  // namespace
 
 std::optional<std::string> load(std::string_view sort, std::string_view key_material, Valid valid) {
-  const std::size_t limit = report::options().cache_size;
+  const std::size_t limit = config::current().cache_size;
   if (limit == 0) return std::nullopt;
   try {
     const std::string name = entry_name(sort, key_material, valid);
@@ -114,7 +114,7 @@ std::optional<std::string> load(std::string_view sort, std::string_view key_mate
 }
 
 void store(std::string_view sort, std::string_view key_material, std::string_view value, Valid valid) {
-  const std::size_t limit = report::options().cache_size;
+  const std::size_t limit = config::current().cache_size;
   const std::size_t size = kDigits + value.size();
   if (!fits(size, limit)) return;
   fs::path folder;

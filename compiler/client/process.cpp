@@ -93,13 +93,13 @@ void confine(pid_t child, std::chrono::seconds timeout) {
 }
 
 std::string too_slow(std::chrono::seconds timeout) {
-  return "clsan-compiler took more than " + config::counted(timeout.count(), "second");
+  return "clsan-compiler took more than " + counted(timeout.count(), "second");
 }
 
 }  // namespace
 
 Process::Process(std::string_view command, std::string_view input)
-    : timeout_(report::options().compiler_timeout), deadline_(Clock::now() + timeout_), parent_(::getpid()) {
+    : timeout_(config::current().compiler_timeout), deadline_(Clock::now() + timeout_), parent_(::getpid()) {
   try {
     start(std::string(command), input);
   } catch (const std::system_error& error) {

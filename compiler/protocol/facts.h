@@ -96,11 +96,11 @@ struct Layout {
 };
 
 struct ParameterFacts {
-  enum class Takes : std::uint8_t { value, global, constant, local, image, sampler, pipe, other };
+  enum class Kind : std::uint8_t { value, global, constant, local, image, sampler, pipe, other };
   enum class ImageAccess : std::uint8_t { none, read_only, write_only, read_write };
 
   std::string name;
-  Takes takes = Takes::value;
+  Kind kind = Kind::value;
   /// The next five describe the value, or what the pointer points to.
   std::string type;        ///< As written, without qualifiers.
   std::string built_in;    ///< The scalar or vector type behind any typedefs, such as "uint" or "float3"; else empty.
@@ -131,9 +131,9 @@ struct KernelFacts {
 
 /// A fault in the source itself.
 struct Flaw {
-  enum class Is : std::uint8_t { address_space_cast, arg_declaration };
+  enum class Kind : std::uint8_t { address_space_cast, arg_declaration };
 
-  Is is{};
+  Kind kind{};
   std::string kernel;  ///< Empty in a helper that no kernel is known to reach.
   std::optional<std::uint32_t> arg_index;
   std::string arg_name;

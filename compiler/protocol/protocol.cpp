@@ -35,14 +35,14 @@ auto fields(Is<Access> auto& r) {
 auto fields(Is<Member> auto& r) { return std::tie(r.name, r.type, r.offset, r.size); }
 auto fields(Is<Layout> auto& r) { return std::tie(r.names, r.size, r.members); }
 auto fields(Is<ParameterFacts> auto& r) {
-  return std::tie(r.name, r.takes, r.type, r.built_in, r.size, r.is_const, r.layout, r.image_access, r.may_read,
+  return std::tie(r.name, r.kind, r.type, r.built_in, r.size, r.is_const, r.layout, r.image_access, r.may_read,
                   r.may_write, r.used_as_floating, r.is_recast, r.accesses);
 }
 auto fields(Is<KernelFacts> auto& r) {
   return std::tie(r.name, r.position, r.parameters, r.lists_all_accesses, r.has_state, r.uses_sub_groups);
 }
 auto fields(Is<Flaw> auto& r) {
-  return std::tie(r.is, r.kernel, r.arg_index, r.arg_name, r.position, r.message, r.hint);
+  return std::tie(r.kind, r.kernel, r.arg_index, r.arg_name, r.position, r.message, r.hint);
 }
 auto fields(Is<Facts> auto& r) {
   return std::tie(r.kernels, r.flaws, r.errors, r.files, r.missing, r.outside_macros, r.feature_tests);
@@ -57,7 +57,7 @@ auto fields(Is<Site> auto& r) {
 }
 auto fields(Is<Declared> auto& r) { return std::tie(r.name, r.description); }
 auto fields(Is<SpaceUse> auto& r) { return std::tie(r.finest_access, r.is_synchronised_by_hand, r.compares_and_swaps); }
-auto fields(Is<TwinKernel> auto& r) {
+auto fields(Is<TwinKernelInfo> auto& r) {
   return std::tie(r.name, r.relies_on_group, r.knows_all_origins, r.gains_from_group, r.is_short, r.global, r.local,
                   r.shares, r.lacks_votes, r.local_variables);
 }

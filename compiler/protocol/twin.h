@@ -62,7 +62,7 @@ struct SpaceUse {
   bool compares_and_swaps = false;
 };
 
-struct TwinKernel {
+struct TwinKernelInfo {
   std::string name;
   bool relies_on_group = false;
   bool knows_all_origins = true;  ///< Otherwise it has pointers that may go unchecked.
@@ -85,7 +85,7 @@ struct Twin {
   std::string failure;  ///< Why there is no twin; then the rest is empty.
   std::vector<TwinUnit> units;
   std::vector<Link> links;  ///< As the original's.
-  std::vector<TwinKernel> kernels;
+  std::vector<TwinKernelInfo> kernels;
   std::vector<Site> sites;
   std::vector<Declared> declared;
   bool is_deep = false;

@@ -113,7 +113,7 @@ std::vector<Flaw> forbidden_parameters(const Frontend& frontend, const FunctionD
 
     const std::string name = parameter->getNameAsString();
     const std::string subject = objection->member.empty() ? "Parameter " : "Member " + objection->member + " of ";
-    flaws.push_back({.is = Flaw::Is::arg_declaration,
+    flaws.push_back({.kind = Flaw::Kind::arg_declaration,
                      .kernel = kernel.getNameAsString(),
                      .arg_index = index,
                      .arg_name = name,

@@ -6,7 +6,7 @@ namespace clsan::compiler {
 namespace {
 
 using namespace clang;
-using Takes = ParameterFacts::Takes;
+using ParameterKind = ParameterFacts::Kind;
 
 constexpr std::size_t most_members = 1024;
 
@@ -58,16 +58,16 @@ Layout layout_of(QualType type, const ASTContext& context) {
   return layout;
 }
 
-Takes what_it_takes(QualType type) {
-  if (type->isImageType()) return Takes::image;
-  if (type->isSamplerT()) return Takes::sampler;
-  if (type->isPipeType()) return Takes::pipe;
-  if (type->isOpenCLSpecificType()) return Takes::other;
-  if (!type->isPointerType()) return Takes::value;
+ParameterKind what_it_takes(QualType type) {
+  if (type->isImageType()) return ParameterKind::image;
+  if (type->isSamplerT()) return ParameterKind::sampler;
+  if (type->isPipeType()) return ParameterKind::pipe;
+  if (type->isOpenCLSpecificType()) return ParameterKind::other;
+  if (!type->isPointerType()) return ParameterKind::value;
   const std::string space = space_name(type->getPointeeType().getAddressSpace());
-  if (space == "global") return Takes::global;
-  if (space == "constant") return Takes::constant;
-  return space == "local" ? Takes::local : Takes::other;
+  if (space == "global") return ParameterKind::global;
+  if (space == "constant") return ParameterKind::constant;
+  return space == "local" ? ParameterKind::local : ParameterKind::other;
 }
 
 ParameterFacts::ImageAccess image_access_of(QualType type) {
@@ -141,7 +141,7 @@ ParameterFacts describe_parameter(const ParmVarDecl& parameter) {
   const QualType declared = parameter.getType();
   const QualType type = declared->isPointerType() ? declared->getPointeeType() : declared;
   ParameterFacts facts{.name = parameter.getNameAsString(),
-                       .takes = what_it_takes(declared),
+                       .kind = what_it_takes(declared),
                        .type = type_name(type, context),
                        .built_in = built_in_name(type, context),
                        .size = size_of(type, context),

@@ -114,7 +114,7 @@ std::vector<Flaw> SpaceCasts::flaws(const PointerFlow& flow) const {
 }
 
 Flaw SpaceCasts::explain(const Conversion& conversion, const FunctionDecl* kernel, const ParmVarDecl* origin) const {
-  Flaw flaw{.is = Flaw::Is::address_space_cast, .position = frontend_.position(conversion.range)};
+  Flaw flaw{.kind = Flaw::Kind::address_space_cast, .position = frontend_.position(conversion.range)};
   if (kernel) flaw.kernel = kernel->getNameAsString();
   const LangAS space = conversion.from.getAddressSpace();
   const std::string from = space_name(space);

@@ -13,7 +13,7 @@ namespace {
 using ::testing::HasSubstr;
 
 std::shared_ptr<shadow::Memory> buffer_of(size_t size) {
-  auto memory = std::make_shared<shadow::Memory>(shadow::Memory::Form::buffer);
+  auto memory = std::make_shared<shadow::Memory>(shadow::MemoryType::buffer);
   memory->size = memory->whole_size = size;
   return memory;
 }
@@ -22,7 +22,7 @@ std::shared_ptr<shadow::Memory> buffer_of(size_t size) {
 shadow::Kernel& make_fill(shadow::Kernel& kernel) {
   auto signature = std::make_shared<shadow::Signature>();
   signature->name = "fill";
-  signature->parameters = {{.takes = shadow::Parameter::Takes::global, .name = "out", .type = "float", .size = 4}};
+  signature->parameters = {{.kind = shadow::Parameter::Kind::global, .name = "out", .type = "float", .size = 4}};
   kernel.signature = signature;
   kernel.arguments = std::make_shared<shadow::Arguments>(std::vector<shadow::Argument>(1));
   return kernel;
@@ -38,12 +38,12 @@ struct Write {
 report::Finding finding_for(const Write& write) {
   shadow::Kernel kernel;
   make_fill(kernel);
-  launch::Damage damage{.memory = buffer_of(write.buffer_size), .arguments = {0}, .zone_width = 4096};
-  damage.run.extend(std::make_shared<launch::Launch>(kernel.signature, kernel.arguments,
-                                                     launch::Geometry{.global = {write.work_items, 1, 1}}));
-  (write.first_byte < 0 ? damage.hits.before : damage.hits.after) = {
+  shadow::Corruption corruption{.memory = buffer_of(write.buffer_size), .arguments = {0}, .zone_width = 4096};
+  corruption.run.extend(std::make_shared<shadow::Launch>(kernel.signature, kernel.arguments,
+                                                         shadow::Geometry{.global = {write.work_items, 1, 1}}));
+  (write.first_byte < 0 ? corruption.changes.before : corruption.changes.after) = {
       write.first_byte, write.last_byte, static_cast<std::uint64_t>(write.last_byte - write.first_byte + 1)};
-  return red_zone_damage(damage).at(0);
+  return redzones::red_zone_corruption(corruption).at(0);
 }
 
 TEST(RedZoneHint, CountsTheSurplusWorkItems) {
@@ -78,7 +78,7 @@ size_t any_between(size_t least, size_t most) {
 }
 
 /// Visits every byte.
-size_t bytes_needed(const Rectangle& rectangle) {
+size_t bytes_needed(const shadow::Rectangle& rectangle) {
   const auto& [origin, region, row_pitch, slice_pitch] = rectangle;
   size_t needed = 0;
   for (size_t z = origin[2]; z < origin[2] + region[2]; ++z) {
@@ -91,15 +91,15 @@ size_t bytes_needed(const Rectangle& rectangle) {
   return needed;
 }
 
-bool leaves(size_t buffer_size, const Rectangle& rectangle) {
-  return rectangle_bounds({"clEnqueueReadBufferRect", "reads", *buffer_of(buffer_size)}, rectangle).has_value();
+bool leaves(size_t buffer_size, const shadow::Rectangle& rectangle) {
+  return api::rectangle_bounds({"clEnqueueReadBufferRect", "reads", *buffer_of(buffer_size)}, rectangle).has_value();
 }
 
 TEST(RectangleBounds, AgreeWithAWalkOverEveryByte) {
   ::setenv("RC_PARAMS", "seed=1 max_success=500", 0);
   EXPECT_TRUE(rc::check([] {
-    Rectangle rectangle{.origin = {any_between(0, 5), any_between(0, 5), any_between(0, 5)},
-                        .region = {any_between(1, 5), any_between(1, 5), any_between(1, 5)}};
+    shadow::Rectangle rectangle{.origin = {any_between(0, 5), any_between(0, 5), any_between(0, 5)},
+                                .region = {any_between(1, 5), any_between(1, 5), any_between(1, 5)}};
     const size_t spare_bytes = any_between(0, 2);
     const size_t spare_rows = any_between(0, 2);
     rectangle.row_pitch = rectangle.region[0] + spare_bytes;
@@ -118,18 +118,18 @@ TEST(RectangleBounds, AnOriginThatWrapsToZeroIsOutside) {
   EXPECT_TRUE(leaves(1024, {.origin = {0, size_t{1} << 60U, 0}, .region = {16, 1, 1}}));
 }
 
-launch::Geometry sizes(Triple global, Triple local) {
+shadow::Geometry sizes(shadow::Triple global, shadow::Triple local) {
   return {.dimensions = 3, .global = global, .local = local, .has_local = true};
 }
 
 /// The message and the hint; empty if the sizes are not to blame.
-std::string explanation(const launch::Geometry& geometry, const KernelLimits& limits = {},
+std::string explanation(const shadow::Geometry& geometry, const api::KernelLimits& limits = {},
                         cl_int status = CL_INVALID_WORK_GROUP_SIZE) {
-  shadow::Device device;
+  Device device;
   device.max_group_size = 256;
   device.max_item_sizes = {256, 256, 64};
   shadow::Kernel kernel;
-  const auto finding = launch_refused(make_fill(kernel), geometry, device, limits, status);
+  const auto finding = api::launch_refused(make_fill(kernel), geometry, device, limits, status);
   return finding ? finding->message + " " + finding->hint : "";
 }
 

@@ -14,13 +14,13 @@ struct Twins {
   std::string says;
 };
 
-void expect_flaw_of_p(Flaw::Is is, const Twins& twins) {
+void expect_flaw_of_p(Flaw::Kind kind, const Twins& twins) {
   SCOPED_TRACE(twins.source + " with " + twins.faulty);
   const Facts facts = facts_of({.source = "#define X " + twins.faulty + "\n" + twins.source});
   EXPECT_THAT(facts.errors, IsEmpty());
   ASSERT_EQ(facts.flaws.size(), 1);
   const Flaw& flaw = facts.flaws[0];
-  EXPECT_EQ(flaw.is, is);
+  EXPECT_EQ(flaw.kind, is);
   EXPECT_EQ(std::tie(flaw.kernel, flaw.arg_name, flaw.position.line), std::make_tuple("k", "p", 2));
   EXPECT_THAT(flaw.message + " " + flaw.hint, HasSubstr(twins.says));
   for (const KernelFacts& kernel : facts.kernels) EXPECT_TRUE(kernel.parameters[0].may_write);
@@ -41,7 +41,7 @@ TEST(Flaws, ACastIntoAnotherAddressSpaceNamesItsParameter) {
       {"kernel void k(global int *p) { X int *a; a = p; }", "", "global", "variable as global int *"},
       {"X int *f(global int *a) { return a; } kernel void k(global int *p) { f(p); }", "", "global", "is returned as"},
   };
-  for (const Twins& twins : rows) expect_flaw_of_p(Flaw::Is::address_space_cast, twins);
+  for (const Twins& twins : rows) expect_flaw_of_p(Flaw::Kind::address_space_cast, twins);
 }
 
 TEST(Flaws, NullAndGenericPointersMayBeCast) {
@@ -73,7 +73,7 @@ TEST(Flaws, AForbiddenParameterIsNamedWithTheTypeToUse) {
       {"struct S { int a; union { X b[2]; } in; }; kernel void k(struct S p) {}", "bool", "uchar", "Member in.b of p"},
       {"struct S { X a; }; kernel void k(struct S p) {}", "global int *", "int", "Member a of p"},
   };
-  for (const Twins& twins : rows) expect_flaw_of_p(Flaw::Is::arg_declaration, twins);
+  for (const Twins& twins : rows) expect_flaw_of_p(Flaw::Kind::arg_declaration, twins);
 }
 
 TEST(Flaws, EveryForbiddenParameterIsReported) {

@@ -15,7 +15,7 @@ ParameterFacts used_by(const std::string& body) {
 TEST(Parameters, SeeThroughTypedefs) {
   const auto facts = first_parameter({.source = "typedef float3 V; kernel void k(global const V *restrict p) {}"});
   EXPECT_EQ(std::tie(facts.name, facts.type, facts.built_in, facts.size), std::make_tuple("p", "V", "float3", 16));
-  EXPECT_EQ(facts.takes, ParameterFacts::Takes::global);
+  EXPECT_EQ(facts.kind, ParameterFacts::Kind::global);
   EXPECT_TRUE(facts.is_const);
 }
 

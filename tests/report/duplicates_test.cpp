@@ -5,17 +5,17 @@
 namespace clsan::report {
 namespace {
 
-using Entry = Ledger::Entry;
+using Entry = Duplicates::Entry;
 
-TEST(Ledger, AnotherLaunchOrOffsetIsARepeat) {
-  Ledger ledger;
-  EXPECT_EQ(ledger.enter(Finding{.message = "a", .kernel = "k", .launch = 1, .offset = 4}), Entry::first);
-  EXPECT_EQ(ledger.enter(Finding{.message = "b", .kernel = "k", .launch = 2, .offset = 8}), Entry::repeat);
-  EXPECT_EQ(ledger.summary().errors, 1);
-  EXPECT_EQ(ledger.summary().repeats.at(0).occurrences, 2);
+TEST(Duplicates, AnotherLaunchOrOffsetIsARepeat) {
+  Duplicates duplicates;
+  EXPECT_EQ(duplicates.enter(Finding{.message = "a", .kernel = "k", .launch = 1, .offset = 4}), Entry::first);
+  EXPECT_EQ(duplicates.enter(Finding{.message = "b", .kernel = "k", .launch = 2, .offset = 8}), Entry::repeat);
+  EXPECT_EQ(duplicates.summary().errors, 1);
+  EXPECT_EQ(duplicates.summary().repeats.at(0).occurrences, 2);
 }
 
-TEST(Ledger, EachPartOfTheSiteSetsFindingsApart) {
+TEST(Duplicates, EachPartOfTheSiteSetsFindingsApart) {
   const std::vector<Finding> findings{{},
                                       {.kind = Kind::leak},
                                       {.severity = Severity::warning},
@@ -24,19 +24,19 @@ TEST(Ledger, EachPartOfTheSiteSetsFindingsApart) {
                                       {.line = 3},
                                       {.stacks = {{"at", Stack::capture()}}},
                                       {.variant = "before"}};
-  Ledger ledger;
-  for (const Finding& finding : findings) EXPECT_EQ(ledger.enter(finding), Entry::first);
-  EXPECT_TRUE(ledger.summary().repeats.empty());
+  Duplicates duplicates;
+  for (const Finding& finding : findings) EXPECT_EQ(duplicates.enter(finding), Entry::first);
+  EXPECT_TRUE(duplicates.summary().repeats.empty());
 }
 
-TEST(Ledger, FloodOfWarningsIsBoundedAndLeavesRoomForErrors) {
-  Ledger ledger;
-  for (std::uint32_t line = 0; line < Ledger::kLimit + 5; ++line) {
-    ledger.enter(Finding{.severity = Severity::warning, .line = line});
+TEST(Duplicates, FloodOfWarningsIsBoundedAndLeavesRoomForErrors) {
+  Duplicates duplicates;
+  for (std::uint32_t line = 0; line < Duplicates::kLimit + 5; ++line) {
+    duplicates.enter(Finding{.severity = Severity::warning, .line = line});
   }
-  EXPECT_EQ(ledger.enter(Finding{}), Entry::first);
-  EXPECT_EQ(ledger.summary().warnings, Ledger::kLimit);
-  EXPECT_EQ(ledger.summary().unlisted, 5);
+  EXPECT_EQ(duplicates.enter(Finding{}), Entry::first);
+  EXPECT_EQ(duplicates.summary().warnings, Duplicates::kLimit);
+  EXPECT_EQ(duplicates.summary().unlisted, 5);
 }
 
 }  // namespace

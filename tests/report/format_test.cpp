@@ -11,7 +11,6 @@
 namespace clsan::report {
 namespace {
 
-using config::printable;
 using Json = nlohmann::json;
 using ::testing::HasSubstr;
 

@@ -7,21 +7,20 @@
 #include "shadow/describe.h"
 #include "shadow/overrun_hints.h"
 
-namespace clsan::checks {
+namespace clsan::twins {
 namespace {
 
-using launch::BadAccess;
 using report::Kind;
-using Fault = BadAccess::Fault;
+using launch::Fault = FaultRecord::Fault;
 
-Kind kind_of(const BadAccess& access, const AccessObject& object) {
-  if (access.fault == Fault::misaligned) return Kind::misaligned_access;
-  if (access.fault == Fault::outside) return access.site().writes ? Kind::oob_write : Kind::oob_read;
+Kind kind_of(const FaultRecord& access, const AccessObject& object) {
+  if (access.fault == launch::Fault::misaligned) return Kind::misaligned_access;
+  if (access.fault == launch::Fault::outside) return access.site().writes ? Kind::oob_write : Kind::oob_read;
   const bool is_read_only = object.memory ? (object.memory->flags & CL_MEM_READ_ONLY) != 0 : access.site().writes;
   return is_read_only ? Kind::readonly_write : Kind::writeonly_read;
 }
 
-std::string hint_for_outside(const BadAccess& access, const AccessObject& object) {
+std::string hint_for_outside(const FaultRecord& access, const AccessObject& object) {
   if (object.is_null) {
     return object.argument ? "check that the buffer was created, or test the pointer before using it."
                            : "the pointer was set to null, or never set.";
@@ -30,17 +29,17 @@ std::string hint_for_outside(const BadAccess& access, const AccessObject& object
   const bool before = access.offset < 0;
   const bool is_one_sided = before == (access.farthest < 0);
   const std::int64_t other_end = is_one_sided ? access.farthest : access.offset;
-  return overrun_hint({.first = std::min(access.offset, other_end),
-                       .last = std::max(access.offset, other_end) + static_cast<std::int64_t>(site.size) - 1,
-                       .size = static_cast<std::int64_t>(access.object_size),
-                       .element = static_cast<std::int64_t>(site.element_size),
-                       .type = site.element_type,
-                       .is_declared = object.is_declared},
-                      access.launch->geometry);
+  return shadow::overrun_hint({.first = std::min(access.offset, other_end),
+                               .last = std::max(access.offset, other_end) + static_cast<std::int64_t>(site.size) - 1,
+                               .size = static_cast<std::int64_t>(access.object_size),
+                               .element = static_cast<std::int64_t>(site.element_size),
+                               .type = site.element_type,
+                               .is_declared = object.is_declared},
+                              access.launch->geometry);
 }
 
 /// Completes "Work-item (1,0,0) read ...", and gives the hint.
-void explain_bytes(const BadAccess& access, const AccessObject& object, report::Finding& finding) {
+void explain_bytes(const FaultRecord& access, const AccessObject& object, report::Finding& finding) {
   const compiler::Site& site = access.site();
   finding.offset = access.offset;
   finding.access_size = site.size;
@@ -65,9 +64,9 @@ void explain_bytes(const BadAccess& access, const AccessObject& object, report::
   }
 }
 
-void explain_pixel(const BadAccess& access, const AccessObject& object, report::Finding& finding) {
+void explain_pixel(const FaultRecord& access, const AccessObject& object, report::Finding& finding) {
   finding.message += fmt::format("pixel ({}) of {}", fmt::join(access.pixel, ","), object.label);
-  finding.message += object.memory ? fmt::format(", which is {}.", extent(object.memory->pixels, 3)) : ".";
+  finding.message += object.memory ? fmt::format(", which is {}.", shadow::extent(object.memory->pixels, 3)) : ".";
   finding.hint = access.site().writes
                      ? "compare the coordinates with the image's size before writing."
                      : "only a sampler with an addressing mode makes a read outside the image defined.";
@@ -75,10 +74,10 @@ void explain_pixel(const BadAccess& access, const AccessObject& object, report::
 
 }  // namespace
 
-report::Finding bad_access(const BadAccess& access) {
+report::Finding bad_access(const FaultRecord& access) {
   if (access.is_race()) return data_race(access);
   if (access.is_uninit()) return uninit_read(access);
-  if (access.fault >= Fault::diverged) return barrier_divergence(access);
+  if (access.fault >= launch::Fault::diverged) return barrier_divergence(access);
   const compiler::Site& site = access.site();
   const AccessObject object{access};
   const Kind kind = kind_of(access, object);
@@ -97,4 +96,4 @@ report::Finding bad_access(const BadAccess& access) {
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::twins

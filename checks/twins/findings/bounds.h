@@ -3,10 +3,10 @@
 #include "checks/twins/log.h"
 #include "report/finding.h"
 
-namespace clsan::checks {
+namespace clsan::twins {
 
 /// oob-read, oob-write, misaligned-access, readonly-write and writeonly-read, as a twin saw them. It passes what only
 /// deep twins find on to deep_fault.h.
-report::Finding bad_access(const launch::BadAccess& access);
+report::Finding bad_access(const FaultRecord& access);
 
-}  // namespace clsan::checks
+}  // namespace clsan::twins

@@ -6,13 +6,13 @@
 #include "report/finding.h"
 
 /// What only deep twins find.
-namespace clsan::checks {
+namespace clsan::twins {
 
-report::Finding data_race(const launch::BadAccess& access);
-report::Finding uninit_read(const launch::BadAccess& access);
-report::Finding barrier_divergence(const launch::BadAccess& access);
+report::Finding data_race(const FaultRecord& access);
+report::Finding uninit_read(const FaultRecord& access);
+report::Finding barrier_divergence(const FaultRecord& access);
 
 /// Whether the access is no fault after all, or only repeats or follows from another among `all`.
-bool is_echo(const launch::BadAccess& access, std::span<const launch::BadAccess> all);
+bool is_secondary(const FaultRecord& access, std::span<const FaultRecord> all);
 
-}  // namespace clsan::checks
+}  // namespace clsan::twins

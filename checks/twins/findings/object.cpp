@@ -4,12 +4,10 @@
 
 #include "shadow/describe.h"
 
-namespace clsan::checks {
+namespace clsan::twins {
 
-using launch::BadAccess;
-
-AccessObject::AccessObject(const BadAccess& access) {
-  const launch::Launch& launch = *access.launch;
+AccessObject::AccessObject(const FaultRecord& access) {
+  const shadow::Launch& launch = *access.launch;
   const std::uint32_t root = access.object & 0xFFFF;
   const std::uint32_t member = access.object >> 16;
   const auto declared = [&](std::uint32_t index) {
@@ -21,8 +19,8 @@ AccessObject::AccessObject(const BadAccess& access) {
   if (root < compiler::kFirstDeclared) {
     argument = root;
     memory = launch.arguments->list.at(root).memory();
-    label = argument_label(*launch.signature, root);
-    is_null = launch.arguments->list.at(root).is == shadow::Argument::Is::null;
+    label = shadow::argument_label(*launch.signature, root);
+    is_null = launch.arguments->list.at(root).kind == shadow::Argument::Kind::null;
   } else if (!is_null) {
     label = declared(root - compiler::kFirstDeclared);
     is_declared = true;
@@ -36,35 +34,35 @@ std::string AccessObject::place(std::int64_t offset, const compiler::Site& site)
                      offset);
 }
 
-report::Finding about_access(report::Kind kind, const BadAccess& access, const AccessObject& object) {
-  const launch::Launch& launch = *access.launch;
-  report::Finding finding = object.argument ? about_argument(kind, *launch.signature, *object.argument)
+report::Finding about_access(report::Kind kind, const FaultRecord& access, const AccessObject& object) {
+  const shadow::Launch& launch = *access.launch;
+  report::Finding finding = object.argument ? shadow::about_argument(kind, *launch.signature, *object.argument)
                                             : report::Finding{.kind = kind, .kernel = launch.signature->name};
-  place_at(finding, access.site().position);
+  shadow::place_at(finding, access.site().position);
   finding.work_item = access.work_item;
   finding.count = access.count;
   finding.variant = object.label;
   if (launch.number == launch.last_number) finding.launch = launch.number;
-  if (object.memory) finding.stacks.push_back(creation_of(*object.memory));
+  if (object.memory) finding.stacks.push_back(shadow::creation_of(*object.memory));
   finding.stacks.push_back({"kernel enqueued at", launch.enqueued_at});
   return finding;
 }
 
-void add_launch(report::Finding& finding, const BadAccess& access) {
-  for (std::string& line : describe({access.launch, access.launch})) finding.details.push_back(std::move(line));
+void add_launch(report::Finding& finding, const FaultRecord& access) {
+  for (std::string& line : shadow::describe({access.launch, access.launch})) finding.details.push_back(std::move(line));
 }
 
-std::string launch_of(const BadAccess& access) {
-  const launch::Run run{access.launch, access.launch};
-  return run.is_one_launch() ? launches_of(run) : "launches that were all alike";
+std::string launch_of(const FaultRecord& access) {
+  const shadow::LaunchRange run{access.launch, access.launch};
+  return run.is_one_launch() ? shadow::launches_of(run) : "launches that were all alike";
 }
 
 void place_other_at(report::Finding& finding, const compiler::Position& position) {
   if (position.line == 0) return;
   report::Finding placed;
-  place_at(placed, position);
+  shadow::place_at(placed, position);
   finding.other = {placed.file, placed.line, placed.column, placed.source_line, placed.underlined};
   finding.variant += fmt::format(" {}:{}", position.line, position.column);
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::twins

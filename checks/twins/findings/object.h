@@ -3,11 +3,11 @@
 #include "checks/twins/log.h"
 #include "report/finding.h"
 
-namespace clsan::checks {
+namespace clsan::twins {
 
 /// What a twin checked an access against.
 struct AccessObject {
-  explicit AccessObject(const launch::BadAccess& access);
+  explicit AccessObject(const FaultRecord& access);
 
   /// "element 3 of cells (argument 0), at byte 12".
   [[nodiscard]] std::string place(std::int64_t offset, const compiler::Site& site) const;
@@ -20,15 +20,15 @@ struct AccessObject {
 };
 
 /// A finding with the access's kernel, argument, place, work-item, launch and stacks.
-report::Finding about_access(report::Kind kind, const launch::BadAccess& access, const AccessObject& object);
+report::Finding about_access(report::Kind kind, const FaultRecord& access, const AccessObject& object);
 
 /// Ends the finding's details with the launch's sizes and arguments.
-void add_launch(report::Finding& finding, const launch::BadAccess& access);
+void add_launch(report::Finding& finding, const FaultRecord& access);
 
 /// "launch 3", or "launches that were all alike".
-std::string launch_of(const launch::BadAccess& access);
+std::string launch_of(const FaultRecord& access);
 
 /// Makes the finding name and quote a second place.
 void place_other_at(report::Finding& finding, const compiler::Position& position);
 
-}  // namespace clsan::checks
+}  // namespace clsan::twins

@@ -3,15 +3,14 @@
 #include "checks/twins/findings/deep_fault.h"
 #include "checks/twins/findings/object.h"
 
-namespace clsan::checks {
+namespace clsan::twins {
 namespace {
 
 using compiler::Site;
-using launch::BadAccess;
-using Fault = BadAccess::Fault;
+using launch::Fault = FaultRecord::Fault;
 
 /// Puts the write first, so that the report does not depend on which access the device ran first.
-BadAccess in_order(BadAccess access) {
+FaultRecord in_order(FaultRecord access) {
   if (!access.other_site) return access;
   const auto rank = [&](std::uint32_t index) {
     const Site& site = access.launch->twin->sites.at(index);
@@ -31,16 +30,16 @@ std::string deed(const Site& site, const std::array<std::uint64_t, 3>& item) {
                      fmt::join(item, ","), verb);
 }
 
-std::string cure(const BadAccess& access) {
+std::string cure(const FaultRecord& access) {
   const Site* other = access.other();
   const char* fence = access.is_in_local() ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE";
-  if (access.fault == Fault::equal_writes)
+  if (access.fault == launch::Fault::equal_writes)
     return "this is harmless on most devices, but undefined. Let one work-item write, or use atomic_xchg.";
-  if (access.fault == Fault::race_of_groups) {
+  if (access.fault == launch::Fault::race_of_groups) {
     return "they are in different work-groups, so no barrier can cure it. Use atomics for both, give each its own "
            "element, or split the kernel into two launches.";
   }
-  if (access.fault == Fault::unfenced) {
+  if (access.fault == launch::Fault::unfenced) {
     return fmt::format(
         "a barrier lies between them, but without {0} it need not order this memory. Most devices order it anyway. Add "
         "{0}.",
@@ -60,7 +59,7 @@ std::string cure(const BadAccess& access) {
   return fmt::format("they are in one work-group, so barrier({}) between the two accesses cures it.", fence);
 }
 
-const char* doubt(const BadAccess& access) {
+const char* doubt(const FaultRecord& access) {
   if (access.space().is_synchronised_by_hand)
     return "The kernel seems to have locks, flags or counters of its own, which may order these accesses.";
   const auto polls = [](const Site* site) { return site && site->is_volatile && !site->is_atomic && site->reads; };
@@ -69,8 +68,8 @@ const char* doubt(const BadAccess& access) {
 
 }  // namespace
 
-report::Finding data_race(const BadAccess& found) {
-  const BadAccess access = in_order(found);
+report::Finding data_race(const FaultRecord& found) {
+  const FaultRecord access = in_order(found);
   const AccessObject object{access};
   report::Finding finding = about_access(report::Kind::data_race, access, object);
   finding.offset = access.offset;
@@ -79,17 +78,18 @@ report::Finding data_race(const BadAccess& found) {
   if (access.other()) place_other_at(finding, access.other()->position);
   finding.other_work_item = access.other_item;
 
-  finding.message = fmt::format("Nothing orders these: {} {}, and {} it{}.", deed(access.site(), access.work_item),
-                                object.place(access.offset, access.site()),
-                                access.other() ? deed(*access.other(), *access.other_item) : "another work-item used",
-                                access.fault == Fault::equal_writes ? " with what looks like the same value" : "");
+  finding.message =
+      fmt::format("Nothing orders these: {} {}, and {} it{}.", deed(access.site(), access.work_item),
+                  object.place(access.offset, access.site()),
+                  access.other() ? deed(*access.other(), *access.other_item) : "another work-item used",
+                  access.fault == launch::Fault::equal_writes ? " with what looks like the same value" : "");
   if (access.count > 1) finding.details.push_back(fmt::format("Seen {} times in {}.", access.count, launch_of(access)));
   const char* reason = doubt(access);
   if (reason) finding.details.emplace_back(reason);
-  if (reason || access.fault >= Fault::unfenced) finding.severity = report::Severity::warning;
+  if (reason || access.fault >= launch::Fault::unfenced) finding.severity = report::Severity::warning;
   finding.hint = cure(access);
   add_launch(finding, access);
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::twins

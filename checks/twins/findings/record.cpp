@@ -4,21 +4,21 @@
 
 #include "checks/twins/shadow_memory/layout.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 namespace {
 
 constexpr cl_ulong kItemMask = (cl_ulong{1} << 40) - 1;
 constexpr cl_ulong kFaults = 16;
 constexpr unsigned kIdBits = 30;
 
-std::int64_t offset_from(cl_ulong rank, const BadAccess& access) {
-  if (access.fault != BadAccess::Fault::outside) return static_cast<std::int64_t>(rank);
+std::int64_t offset_from(cl_ulong rank, const FaultRecord& access) {
+  if (access.fault != FaultRecord::Fault::outside) return static_cast<std::int64_t>(rank);
   const cl_ulong distance = rank / 2;
   return static_cast<std::int64_t>(rank % 2 == 1 ? -distance : distance + access.object_size - access.site().size);
 }
 
 /// The inverse of clsan_enter. A group's async copies get its first work-item.
-std::array<std::uint64_t, 3> work_item_with(cl_ulong id, cl_ulong shape, const Geometry& geometry) {
+std::array<std::uint64_t, 3> work_item_with(cl_ulong id, cl_ulong shape, const shadow::Geometry& geometry) {
   std::array<cl_ulong, 3> sides{};
   for (size_t d = 0; d < 3; ++d)
     sides.at(d) = std::max<cl_ulong>(shape >> (kShapeSideBits * d) & ((1U << kShapeSideBits) - 1), 1);
@@ -36,8 +36,8 @@ std::array<std::uint64_t, 3> work_item_with(cl_ulong id, cl_ulong shape, const G
 }
 
 /// As clsan_touch and clsan_blame record it.
-BadAccess decode_deep(const LogEntry& entry, BadAccess access) {
-  const launch::Launch& launch = *access.launch;
+FaultRecord decode_deep(const LogEntry& entry, FaultRecord access) {
+  const shadow::Launch& launch = *access.launch;
   const cl_ulong nearest = ~entry.inverted_nearest;
   const std::uint32_t other_site = access.object >> 16;
   access.object &= 0xFFFF;
@@ -46,7 +46,7 @@ BadAccess decode_deep(const LogEntry& entry, BadAccess access) {
   const auto class_of = [](const compiler::Site& site) { return site.is_atomic ? 2 : (site.writes ? 3 : 1); };
   if (access.is_race() && access.other() && (class_of(access.site()) | class_of(*access.other())) != 3)
     access.other_site.reset();
-  if (access.other_site || access.fault >= BadAccess::Fault::diverged) {
+  if (access.other_site || access.fault >= FaultRecord::Fault::diverged) {
     access.other_item = work_item_with(nearest & ((1U << kIdBits) - 1), entry.size, launch.geometry);
   }
   access.work_item = work_item_with(~entry.inverted_who & kItemMask, entry.size, launch.geometry);
@@ -60,18 +60,18 @@ BadAccess decode_deep(const LogEntry& entry, BadAccess access) {
 
 }  // namespace
 
-BadAccess decode(const LogEntry& entry, std::shared_ptr<const Launch> launch) {
-  BadAccess access{.launch = std::move(launch),
-                   .site_index = static_cast<std::uint32_t>(entry.site_and_fault / kFaults),
-                   .fault = static_cast<BadAccess::Fault>(entry.site_and_fault % kFaults),
-                   .object = static_cast<std::uint32_t>(entry.object),
-                   .object_size = entry.size,
-                   .count = entry.count};
-  if (access.fault > BadAccess::Fault::forbidden) return decode_deep(entry, std::move(access));
+FaultRecord decode(const LogEntry& entry, std::shared_ptr<const shadow::Launch> launch) {
+  FaultRecord access{.launch = std::move(launch),
+                     .site_index = static_cast<std::uint32_t>(entry.site_and_fault / kFaults),
+                     .fault = static_cast<FaultRecord::Fault>(entry.site_and_fault % kFaults),
+                     .object = static_cast<std::uint32_t>(entry.object),
+                     .object_size = entry.size,
+                     .count = entry.count};
+  if (access.fault > FaultRecord::Fault::forbidden) return decode_deep(entry, std::move(access));
   access.offset = offset_from(~entry.inverted_nearest, access);
   access.farthest = offset_from(entry.farthest, access);
   cl_ulong item = ~entry.inverted_who & kItemMask;
-  const Geometry& geometry = access.launch->geometry;
+  const shadow::Geometry& geometry = access.launch->geometry;
   for (size_t d = 0; d < 3; ++d) {
     access.work_item.at(d) = geometry.offset.at(d) + item % geometry.global.at(d);
     item /= geometry.global.at(d);
@@ -81,13 +81,14 @@ BadAccess decode(const LogEntry& entry, std::shared_ptr<const Launch> launch) {
   return access;
 }
 
-bool BadAccess::is_in_local() const {
-  return object >= compiler::kFirstDeclared || launch->arguments->list.at(object).is == shadow::Argument::Is::local;
+bool FaultRecord::is_in_local() const {
+  return object >= compiler::kFirstDeclared || launch->arguments->list.at(object).kind == shadow::Argument::Kind::local;
 }
 
-const compiler::SpaceUse& BadAccess::space() const {
-  const auto kernel = std::ranges::find(launch->twin->kernels, launch->signature->name, &compiler::TwinKernel::name);
+const compiler::SpaceUse& FaultRecord::space() const {
+  const auto kernel =
+      std::ranges::find(launch->twin->kernels, launch->signature->name, &compiler::TwinKernelInfo::name);
   return is_in_local() ? kernel->local : kernel->global;
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

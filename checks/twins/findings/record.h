@@ -5,10 +5,10 @@
 
 #include "shadow/launch.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 
 /// The bad accesses of one launch at one site, to one object.
-struct BadAccess {
+struct FaultRecord {
   /// In the runtime's order. Only deep twins record those after the first three.
   enum class Fault : std::uint8_t {
     outside,
@@ -37,7 +37,7 @@ struct BadAccess {
   [[nodiscard]] bool is_in_local() const;
   [[nodiscard]] const compiler::SpaceUse& space() const;
 
-  std::shared_ptr<const Launch> launch;
+  std::shared_ptr<const shadow::Launch> launch;
   std::uint32_t site_index = 0;
   Fault fault = Fault::outside;
   std::uint32_t object = 0;  ///< See compiler::kFirstDeclared.
@@ -57,6 +57,6 @@ struct LogEntry {
   cl_ulong key, owner, site_and_fault, object, size, inverted_nearest, inverted_who, farthest, count, last, repeats;
 };
 
-BadAccess decode(const LogEntry& entry, std::shared_ptr<const Launch> launch);
+FaultRecord decode(const LogEntry& entry, std::shared_ptr<const shadow::Launch> launch);
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

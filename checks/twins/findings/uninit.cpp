@@ -3,11 +3,11 @@
 #include "checks/twins/findings/deep_fault.h"
 #include "checks/twins/findings/object.h"
 
-namespace clsan::checks {
+namespace clsan::twins {
 
-report::Finding uninit_read(const launch::BadAccess& access) {
+report::Finding uninit_read(const FaultRecord& access) {
   const AccessObject object{access};
-  const bool is_partial = access.fault == launch::BadAccess::Fault::partly_uninit;
+  const bool is_partial = access.fault == FaultRecord::Fault::partly_uninit;
   report::Finding finding = about_access(report::Kind::uninit_read, access, object);
   finding.offset = access.offset;
   finding.access_size = access.site().size;
@@ -36,4 +36,4 @@ report::Finding uninit_read(const launch::BadAccess& access) {
   return finding;
 }
 
-}  // namespace clsan::checks
+}  // namespace clsan::twins

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace clsan::launch {
+namespace clsan::twins {
 namespace {
 
 using shadow::Argument;
@@ -57,7 +57,7 @@ std::vector<Region> written_regions(const shadow::Signature& signature, const sh
 }
 
 /// Each group has one more id than work-items, and a driver's own choice may be groups of one.
-unsigned id_bits(const Geometry& geometry) {
+unsigned id_bits(const shadow::Geometry& geometry) {
   if (!geometry.has_local) return std::bit_width(2 * geometry.work_items());
   size_t groups = 1;
   for (size_t d = 0; d < 3; ++d)
@@ -67,8 +67,8 @@ unsigned id_bits(const Geometry& geometry) {
 
 }  // namespace
 
-DeepPlan::DeepPlan(const Request& request) : places(request.arguments.list.size()) {
-  const Geometry& geometry = request.geometry;
+ShadowLayout::ShadowLayout(const Request& request) : places(request.arguments.list.size()) {
+  const shadow::Geometry& geometry = request.geometry;
   const unsigned ids = request.finds ? id_bits(geometry) : 0;
   const unsigned least_epoch_bits = request.twin.has_sub_group_barriers ? 6 : 2;
   const auto site_bits = static_cast<unsigned>(std::bit_width(request.twin.sites.size()));
@@ -81,7 +81,7 @@ DeepPlan::DeepPlan(const Request& request) : places(request.arguments.list.size(
   lay_out_global(request);
 }
 
-void DeepPlan::lay_out_local(const Request& request) {
+void ShadowLayout::lay_out_local(const Request& request) {
   const cl_ulong finds = request.finds & ~kFindsDivergence;
   const std::vector<Argument>& arguments = request.arguments.list;
   const std::vector<std::uint32_t>& variables = request.kernel.local_variables;
@@ -93,7 +93,7 @@ void DeepPlan::lay_out_local(const Request& request) {
   if (finds != 0) {
     size_t all = variables.empty() ? 0 : variables.back();
     for (const Argument& argument : arguments)
-      all += argument.is == Argument::Is::local ? whole_words(argument.size) : 0;
+      all += argument.kind == Argument::Kind::local ? whole_words(argument.size) : 0;
     unsigned grain = std::countr_zero(request.kernel.local.finest_access);
     if (!fits(all, grain)) grain = kWordGrain;
     plan.s[0] |= cl_ulong{grain} << kShapeModeShift;
@@ -102,7 +102,7 @@ void DeepPlan::lay_out_local(const Request& request) {
     has_variables_without_cells = !variables.empty() && covered < variables.back();
     local_bytes += cell_bytes(covered, grain);
     for (std::uint32_t index = 0; index < arguments.size(); ++index) {
-      if (arguments[index].is != Argument::Is::local) continue;
+      if (arguments[index].kind != Argument::Kind::local) continue;
       if (!fits(arguments[index].size, grain)) {
         without_cells.push_back(index);
         continue;
@@ -114,7 +114,7 @@ void DeepPlan::lay_out_local(const Request& request) {
   plan.s[1] = covered << 32 | local_bytes / kCell;
 }
 
-void DeepPlan::lay_out_global(const Request& request) {
+void ShadowLayout::lay_out_global(const Request& request) {
   for (size_t index = 0; index < places.size(); ++index) {
     const shadow::Memory* memory = request.arguments.list[index].memory();
     if (memory) places[index].s[0] = memory->origin << 8 | kWordGrain;
@@ -130,10 +130,10 @@ void DeepPlan::lay_out_global(const Request& request) {
     }
     for (const std::uint32_t index : region.arguments) {
       places[index] = {{request.arguments.list[index].memory()->origin << 8 | kFindsRaces | grain,
-                        (kAsides + global_bytes) / kCell - (region.begin >> grain)}};
+                        (kSideTable + global_bytes) / kCell - (region.begin >> grain)}};
     }
     global_bytes = end_with(grain);
   }
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

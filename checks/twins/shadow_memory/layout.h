@@ -4,33 +4,33 @@
 
 #include "shadow/launch.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 
 /// A shape has a group's three sizes, then the bits that a work-item's id takes, and then the mode of local variables.
 inline constexpr unsigned kShapeSideBits = 14;
 
 /// Where a deep twin finds the cells for one launch. compiler/tool/twin/shadow_memory.cl describes the words.
-struct DeepPlan {
+struct ShadowLayout {
   static constexpr cl_ulong kFindsRaces = 8;
   static constexpr cl_ulong kFindsUninit = 16;
   static constexpr cl_ulong kFindsDivergence = 32;
   /// The table that comes before the cells of global memory, in bytes.
-  static constexpr size_t kAsides = 0x40000 * sizeof(cl_ulong);
+  static constexpr size_t kSideTable = 0x40000 * sizeof(cl_ulong);
   /// The words that come before those of local memory, in bytes.
   static constexpr size_t kGroupHeader = 16 * sizeof(cl_ulong);
 
   struct Request {
     const compiler::Twin& twin;
-    const compiler::TwinKernel& kernel;
+    const compiler::TwinKernelInfo& kernel;
     const shadow::Signature& signature;
     const shadow::Arguments& arguments;
-    const Geometry& geometry;
+    const shadow::Geometry& geometry;
     cl_ulong finds = 0;
     size_t local_room = 0;  ///< At least kGroupHeader.
     size_t global_room = 0;
   };
 
-  explicit DeepPlan(const Request& request);
+  explicit ShadowLayout(const Request& request);
 
   cl_ulong2 plan{};
   std::vector<cl_ulong2> places;  ///< By argument. Those of buffers lack kFindsUninit.
@@ -46,4 +46,4 @@ struct DeepPlan {
   void lay_out_global(const Request& request);
 };
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

@@ -62,7 +62,7 @@ class FunctionRewriter {
   std::string bounds_of_variable(const clang::VarDecl& variable);
 
   Traits traits;
-  std::vector<std::uint32_t> local_variables;  ///< See TwinKernel.
+  std::vector<std::uint32_t> local_variables;  ///< See TwinKernelInfo.
 
  private:
   enum class Use : std::uint8_t { read = 1, write = 2, both = 3 };

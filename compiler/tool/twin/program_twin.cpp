@@ -299,7 +299,7 @@ std::string conclude(Progress& program) {
   Twin& twin = program.twin;
   const TwinRequest& request = program.request;
   std::string macros;
-  for (TwinKernel& kernel : twin.kernels) {
+  for (TwinKernelInfo& kernel : twin.kernels) {
     Traits traits;
     for (const std::string& function : program.survey.reach(kernel.name)) traits.add(program.traits[function]);
     traits.describe(kernel);
@@ -312,7 +312,8 @@ std::string conclude(Progress& program) {
               (traits.has_barriers ? " | CLSAN_COMPARES_TRAILS)\n" : ")\n");
   }
   const bool resolves = llvm::any_of(program.traits, [](const auto& function) { return function.second.resolves; });
-  const bool is_short = !request.only_kernel.empty() && llvm::all_of(twin.kernels, std::mem_fn(&TwinKernel::is_short));
+  const bool is_short =
+      !request.only_kernel.empty() && llvm::all_of(twin.kernels, std::mem_fn(&TwinKernelInfo::is_short));
   macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) +
             define("CLSAN_FOR_GPU", request.is_for_gpu) +
             define("CLSAN_RECORDS_IN_PLACE", is_short && request.is_for_gpu);

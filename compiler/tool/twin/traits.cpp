@@ -42,7 +42,7 @@ void Traits::for_spaces_of(clang::QualType pointee, llvm::function_ref<void(Spac
   if (space == clang::LangAS::opencl_local || space == clang::LangAS::opencl_generic) change(local);
 }
 
-void Traits::describe(TwinKernel& kernel) const {
+void Traits::describe(TwinKernelInfo& kernel) const {
   const auto use_of = [&](const Space& space) {
     SpaceUse use = space.use;
     use.is_synchronised_by_hand |= has_fences && space.has_atomics_or_volatiles;

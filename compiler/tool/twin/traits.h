@@ -15,7 +15,7 @@ struct Traits {
   void add(const Traits& other);
   /// Calls `change` for each space that a pointer to this type may lead to.
   void for_spaces_of(clang::QualType pointee, llvm::function_ref<void(Space&)> change);
-  void describe(TwinKernel& kernel) const;
+  void describe(TwinKernelInfo& kernel) const;
 
   bool relies_on_group = false;
   bool knows_all_origins = true;

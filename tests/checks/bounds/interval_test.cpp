@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <random>
 
-namespace clsan::checks {
+namespace clsan::bounds {
 namespace {
 
 using compiler::Formula;
 using Op = Formula::Op;
 
-const launch::Geometry kLaunch{
+const shadow::Geometry kLaunch{
     .dimensions = 2, .offset = {3, 0, 0}, .global = {12, 4, 1}, .local = {4, 2, 1}, .has_local = true};
 
 /// Formulas that are well typed, as the compiler's are.
@@ -87,4 +87,4 @@ TEST(Interval, HoldsTheValueOfEveryWorkItemThatPassesTheGuards) {
 }
 
 }  // namespace
-}  // namespace clsan::checks
+}  // namespace clsan::bounds

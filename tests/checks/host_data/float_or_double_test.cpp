@@ -10,7 +10,7 @@
 
 #include "shadow/sample.h"
 
-namespace clsan::checks {
+namespace clsan::host_data {
 namespace {
 
 constexpr unsigned kSeeds = 60;
@@ -138,4 +138,4 @@ TEST(Precision, RandomBitsAndIntegersLookLikeNeither) {
 }
 
 }  // namespace
-}  // namespace clsan::checks
+}  // namespace clsan::host_data

@@ -2,7 +2,7 @@
 
 #include "checks/source/element_size.h"
 
-namespace clsan::checks {
+namespace clsan::source {
 namespace {
 
 using compiler::Layout;
@@ -62,14 +62,14 @@ std::optional<report::Finding> judge(const std::string& name, size_t buffer_size
       .size = 32,
       .layout = Layout{{name}, 32, {{first_member, "float", 0, 4}, {"velocity", "float4", 16, 16}}}};
   auto signature = std::make_shared<shadow::Signature>();
-  signature->parameters = {{.takes = shadow::Parameter::Takes::global, .name = "bodies", .facts = &facts}};
-  auto memory = std::make_shared<shadow::Memory>(shadow::Memory::Form::buffer);
+  signature->parameters = {{.kind = shadow::Parameter::Kind::global, .name = "bodies", .facts = &facts}};
+  auto memory = std::make_shared<shadow::Memory>(shadow::MemoryType::buffer);
   memory->size = buffer_size;
   memory->created_at = report::Stack::capture();
   shadow::Kernel kernel;
   kernel.signature = signature;
   kernel.arguments = std::make_shared<shadow::Arguments>();
-  kernel.arguments->list = {{.is = shadow::Argument::Is::object, .object = memory}};
+  kernel.arguments->list = {{.kind = shadow::Argument::Kind::object, .object = memory}};
   return struct_layout({kernel, {}, 1, 0});
 }
 
@@ -97,4 +97,4 @@ TEST(HostLayout, NamesakeIsIgnoredWhenAnotherStructMatchesTheDevice) {
 TEST(HostLayout, NamesakeWithOtherMembersIsIgnored) { EXPECT_FALSE(judge("Namesake", 3200)); }
 
 }  // namespace
-}  // namespace clsan::checks
+}  // namespace clsan::source
