@@ -84,7 +84,7 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
       .is_null_handle = may_be_handle && !handle_in(value),
       .object = object.get(),
       .may_be_unseen_object =
-          !shadow::tracks_all(parameter.kind == ParameterKind::sampler ? ObjectType::sampler : ObjectType::memory),
+          !shadow::visibility().tracks_all(parameter.kind == ParameterKind::sampler ? ObjectType::sampler : ObjectType::memory),
       .may_be_empty = size == 0 && std::ranges::any_of(kernel->program->context->devices, takes_empty_local_arguments)};
   const auto refusal = api::argument_fits(signature, index, passed);
   if (refusal) shadow::report_here(refusal->finding);
@@ -124,7 +124,7 @@ cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
     if (!any_will_do) return refuse_released(*kernel, index, *memory);
     memory.reset();
   }
-  const bool is_shared = !pointer || memory || any_will_do || !shadow::tracks_all(ObjectType::svm);
+  const bool is_shared = !pointer || memory || any_will_do || !shadow::visibility().tracks_all(ObjectType::svm);
   if (auto refusal = api::svm_argument_fits(*kernel->signature, index, is_shared))
     shadow::report_here(refusal->finding);
   const cl_int status = in_driver();

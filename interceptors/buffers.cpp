@@ -92,7 +92,7 @@ cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_fla
   } catch (const std::exception& reason) {
     cl_mem plain = tracked(create_plain());
     if (plain)
-      report::attempt([&] { report::note({fmt::format("Some buffers have no red zones: {}.", reason.what())}); });
+      report::attempt([&] { report::gap(report::Gap::no_red_zones, {.values = {"buffers", reason.what()}}); });
     return plain;
   }
 }
@@ -101,7 +101,7 @@ cl_mem sampled(cl_mem buffer, size_t size, const void* host_ptr) {
   const auto memory = buffer && host_ptr ? shadow::find(buffer) : nullptr;
   if (!memory || (memory->flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags))) return buffer;
   // The host cannot read SVM that is not mapped, nor an extension's device memory.
-  const bool may_be_on_device = shadow::find_svm(host_ptr) || !shadow::tracks_all(shadow::ObjectType::svm);
+  const bool may_be_on_device = shadow::find_svm(host_ptr) || !shadow::visibility().tracks_all(shadow::ObjectType::svm);
   if (!(memory->flags & CL_MEM_USE_HOST_PTR) || !may_be_on_device) uploaded(memory.get(), 0, host_ptr, size);
   return buffer;
 }

@@ -59,7 +59,7 @@ std::vector<compiler::Flaw> casts_without_generic_space(compiler::Analysis& anal
 void report_on_source(const Program& program, compiler::Analysis& analysis, bool built) {
   const auto& [facts, failure] = analysis.wait();
   if (!facts || (built && !facts->errors.empty())) {
-    report::note({fmt::format("A program's source is not analysed: {}.", facts ? facts->errors.front() : failure)});
+    report::gap(report::Gap::source_not_analysed, {.values = {facts ? facts->errors.front() : failure}});
     return;
   }
   std::string log = built ? "" : build_log(program);

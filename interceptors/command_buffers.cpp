@@ -41,11 +41,11 @@ void count_launches(CommandBuffer buffer) {
   for (const auto& [kernel, launches] : recorded) {
     launch::counters().launches += launches;
     if (kernel.empty()) {
-      report::fall_back({"Launches in a command buffer are not checked."}, launches);
+      report::gap(report::Gap::command_buffer, {.values = {"Launches"}, .launches = launches});
     } else if (report::is_excluded(kernel)) {
       launch::counters().excluded_launches += launches;
     } else {
-      report::fall_back({"Its launches in a command buffer are not checked.", kernel}, launches);
+      report::gap(report::Gap::command_buffer, {.kernel = kernel, .values = {"Its launches"}, .launches = launches});
     }
   }
 }
@@ -95,7 +95,7 @@ struct Replay {
 template <typename Function>
 void* wrap(void* address) {
   if (void* wrapper = wrapper_of<Function>(address)) return wrapper;
-  report::fall_back({"Launches in a command buffer are neither checked nor counted."}, 0);
+  report::gap(report::Gap::uncounted_command_buffer);
   return address;
 }
 
@@ -105,7 +105,7 @@ void* follow_command_buffers(std::string_view function, void* address) {
   if (function == "clCreateCommandBufferKHR") return wrap<Create>(address);
   if (function == "clEnqueueCommandBufferKHR") return wrap<Replay>(address);
   if (function != "clCommandNDRangeKernelKHR") return address;
-  launch::counters().unseen_launches = true;
+  shadow::visibility().unseen_launches = true;
   return wrap<RecordLaunch>(address);
 }
 

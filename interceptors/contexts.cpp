@@ -2,7 +2,7 @@
 
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "interceptors/ordering.h"
+#include "checks/dependencies/ordering.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
 

@@ -3,8 +3,8 @@
 #include "interceptors/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "interceptors/mirror.h"
-#include "interceptors/ordering.h"
+#include "shadow/mirror.h"
+#include "checks/dependencies/ordering.h"
 #include "launch/collect.h"
 
 namespace clsan::interceptors {

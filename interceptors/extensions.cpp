@@ -44,17 +44,17 @@ void allow_for(std::string_view function) {
     report::note({fmt::format("The program looked up {}, which bypasses layers: {}.", function, what)});
   };
   if (mentions("GlobalVariable") && config::current().mode != config::Mode::fast) {
-    launch::counters().unseen_launches = true;
+    shadow::visibility().unseen_launches = true;
     unchecked("it does not reach the program-scope variables of twins that have already run; --mode=fast has no twins");
   }
   if (function.starts_with("clEnqueue")) {
-    launch::counters().unseen_commands = true;
-    shadow::lose_track(ObjectType::event);
+    shadow::visibility().unseen_commands = true;
+    shadow::visibility().lose_track(ObjectType::event);
   } else if (function.starts_with("clSetKernelArg")) {
     unseen_arguments = true;
-    launch::counters().unseen_launches = true;
+    shadow::visibility().unseen_launches = true;
   } else if (mentions("Alloc")) {
-    shadow::lose_track(ObjectType::svm);
+    shadow::visibility().lose_track(ObjectType::svm);
     if (!function.starts_with("clGet")) unchecked("memory from it has no red zones");
   } else if (function.starts_with("clCreate") || function.starts_with("clImport")) {
     if (mentions("CommandBuffer") || mentions("Semaphore") || mentions("Devices") || mentions("Accelerator")) return;
@@ -63,7 +63,7 @@ void allow_for(std::string_view function) {
                                                                                    {"Event", ObjectType::event},
                                                                                    {"Sampler", ObjectType::sampler}}};
     const auto* named = std::ranges::find_if(kObjectTypes, [&](const auto& each) { return mentions(each.first); });
-    shadow::lose_track(named == kObjectTypes.end() ? ObjectType::memory : named->second);
+    shadow::visibility().lose_track(named == kObjectTypes.end() ? ObjectType::memory : named->second);
     unchecked("objects from it are not checked");
   }
 }
@@ -85,7 +85,7 @@ void* get_platform_function(cl_platform_id platform, const char* name) {
 
 }  // namespace
 
-bool arguments_may_be_set_unseen() { return unseen_arguments; }
+bool shadow::visibility().unseen_arguments { return unseen_arguments; }
 
 void install_extensions(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clGetExtensionFunctionAddress), get_function>(table);

@@ -3,6 +3,6 @@
 namespace clsan::interceptors {
 
 /// Whether the program can set kernel arguments through an extension function, unseen.
-bool arguments_may_be_set_unseen();
+bool shadow::visibility().unseen_arguments;
 
 }  // namespace clsan::interceptors

@@ -14,7 +14,7 @@
 #include "interceptors/source_checks.h"
 #include "launch/initialised.h"
 #include "launch/program_twins.h"
-#include "launch/stand_ins.h"
+#include "checks/redzones/stand_ins.h"
 #include "launch/trackers.h"
 #include "report/filter.h"
 
@@ -33,47 +33,6 @@ shadow::Geometry geometry_of(cl_uint dimensions, const size_t* offset, const siz
   if (global) std::copy_n(global, dimensions, geometry.global.begin());
   if (local) std::copy_n(local, dimensions, geometry.local.begin());
   return geometry;
-}
-
-api::KernelLimits limits_of(const Kernel& kernel, const Device& device) {
-  const auto ask = [&]<typename Value>(Value, cl_kernel_work_group_info name) {
-    return query<Value>(driver().clGetKernelWorkGroupInfo, static_cast<cl_kernel>(kernel.handle), device.handle, name);
-  };
-  return {ask(size_t{}, CL_KERNEL_WORK_GROUP_SIZE), ask(std::array<size_t, 3>{}, CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
-          ask(cl_ulong{}, CL_KERNEL_LOCAL_MEM_SIZE)};
-}
-
-cl_int refuse_released_arguments(const Kernel& kernel) {
-  cl_int status = CL_SUCCESS;
-  for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
-    const auto& object = kernel.arguments->list[index].object;
-    if (!object || object->alive() || arguments_may_be_set_unseen()) continue;
-    // Without its type, the argument may be a number that merely equalled a handle.
-    if (kernel.signature->parameters[index].kind == shadow::Parameter::Kind::unknown) continue;
-    report::submit(
-        api::released_argument(shadow::Call::name(), *kernel.signature, index, *object, report::Stack::capture()));
-    status = object->type == shadow::ObjectType::svm ? CL_INVALID_KERNEL_ARGS : invalid(object->type);
-  }
-  return status;
-}
-
-/// The checks that need to run only when an argument has changed.
-cl_int check_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
-  bool has_local = false;
-  for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
-    const Argument& argument = kernel.arguments->list[index];
-    has_local |= argument.kind == Argument::Kind::local;
-    if (argument.kind == Argument::Kind::pointer) shadow::report_here(api::misaligned_pointer(kernel, index));
-    if (argument.kind == Argument::Kind::object) shadow::report_here(api::image_against_flags(kernel, index));
-    if (argument.kind != Argument::Kind::value || argument.size != sizeof(cl_mem)) continue;
-    cl_mem handle = nullptr;
-    std::memcpy(&handle, argument.bytes.data(), sizeof handle);
-    if (const auto memory = shadow::find(handle)) shadow::report_here(api::handle_as_number(kernel, index, *memory));
-  }
-  if (!has_local && kernel.signature->launches > 0) return CL_SUCCESS;
-  // Some drivers accept too much local memory and then abort.
-  const bool too_much = shadow::report_here(api::local_memory(kernel, queue.device, limits_of(kernel, queue.device)));
-  return too_much ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }
 
 cl_int check(const Kernel& kernel, const shadow::Queue& queue, bool excluded) {
@@ -188,7 +147,7 @@ std::string without_twin(bool is_deep, const std::string& reason) {
 cl_int launch_with_state(Command& command, Kernel& kernel, const launch::StateHolder& holder,
                          const shadow::Geometry& geometry, cl_event* event, const Enqueue& enqueue, bool excluded) {
   const std::string& name = kernel.signature->name;
-  if (launch::is_for_the_driver_to_refuse(kernel, geometry) || arguments_may_be_set_unseen()) {
+  if (launch::is_for_the_driver_to_refuse(kernel, geometry) || shadow::visibility().unseen_arguments) {
     const cl_int status = launch_original(command, kernel, geometry, event, enqueue);
     if (status == CL_SUCCESS) report::attempt([&] { note_if_state_is_split(kernel); });
     return status;
@@ -217,7 +176,7 @@ cl_int launch_with_state(Command& command, Kernel& kernel, const launch::StateHo
 
 cl_int launch_checked(Command& command, Kernel& kernel, const shadow::Geometry& geometry, cl_event* event,
                       const Enqueue& enqueue) {
-  if (!arguments_may_be_set_unseen() && needs_no_watching(kernel, geometry))
+  if (!shadow::visibility().unseen_arguments && needs_no_watching(kernel, geometry))
     return launch_proven(command, kernel, geometry, event, enqueue);
   if (config::current().mode == config::Mode::fast) return launch_original(command, kernel, geometry, event, enqueue);
   std::string shortfall;
@@ -230,7 +189,7 @@ cl_int launch_checked(Command& command, Kernel& kernel, const shadow::Geometry& 
   for (const bool is_deep : {true, false}) {
     if (is_deep && !launch::wants_deep_twins()) continue;
     try {
-      if (arguments_may_be_set_unseen()) throw twins::NoTwin{"the program can set arguments through an extension"};
+      if (shadow::visibility().unseen_arguments) throw twins::NoTwin{"the program can set arguments through an extension"};
       const auto [status, position] = launch_twin(*command.queue(), kernel, geometry, event, enqueue, is_deep);
       if (status == CL_SUCCESS) return explained(command.end_at(position, status));
       shortfall = without_twin(is_deep, "it does not fit the device, which gave " + status_name(status));

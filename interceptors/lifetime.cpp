@@ -2,7 +2,7 @@
 
 #include "checks/api/use_after_release.h"
 #include "interceptors/maps.h"
-#include "interceptors/ordering.h"
+#include "checks/dependencies/ordering.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
 
@@ -48,12 +48,6 @@ void destroy(const std::shared_ptr<shadow::Object>& object) {
 
 }  // namespace
 
-cl_int invalid(ObjectType type) {
-  constexpr std::array kErrors{CL_INVALID_CONTEXT, CL_INVALID_COMMAND_QUEUE, CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER,
-                               CL_INVALID_PROGRAM, CL_INVALID_KERNEL,        CL_INVALID_EVENT,      CL_INVALID_VALUE};
-  return kErrors.at(static_cast<size_t>(type));
-}
-
 cl_int refuse_if_released(ObjectType type, const void* handle) {
   const auto object = shadow::look_up(type, handle);
   if (!object || object->alive()) return CL_SUCCESS;
@@ -72,7 +66,7 @@ cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const st
   if (left < 0) {
     ++object->references;
     // Code that clsan does not see, such as an extension, may have handed the program another reference.
-    if (!shadow::tracks_all(object->type)) return release();
+    if (!shadow::visibility().tracks_all(object->type)) return release();
     report_stale(*object);
     return invalid(object->type);
   }

@@ -9,9 +9,6 @@
 /// References: the program's, and those of objects that depend on others.
 namespace clsan::interceptors {
 
-/// The API's error for a bad handle of this sort.
-cl_int invalid(shadow::ObjectType type);
-
 /// Reports the current call's use of a released object, and returns the error that the call then gives.
 cl_int refuse_if_released(shadow::ObjectType type, const void* handle);
 

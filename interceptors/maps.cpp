@@ -7,7 +7,7 @@
 #include "driver/placement.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "interceptors/mirror.h"
+#include "shadow/mirror.h"
 #include "interceptors/uploads.h"
 #include "launch/initialised.h"
 #include "launch/trackers.h"
@@ -41,10 +41,7 @@ Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t siz
   Mapping mapping{.offset = offset, .size = size};
   if (!(flags & kWriting) || !is_allowed(memory, flags, size)) return mapping;
   if (size != memory.whole_size && !memory.allocation->block() && may_map_in_place(memory)) {
-    report::attempt([] {
-      report::note(
-          {"The host's writes around a partial map go unseen when the device may use the mapped memory in place."});
-    });
+    report::gap(report::Gap::map_in_place);
     return mapping;
   }
   report::attempt([&] {
@@ -141,18 +138,6 @@ std::optional<Mapping> take_mapping(Memory& memory, const void* pointer) {
   Mapping mapping = std::move(*found);
   memory.mappings.erase(found);
   return mapping;
-}
-
-void check_zones(const Memory& memory, const Mapping& mapping) {
-  if (mapping.kind == Mapping::Kind::direct) return;
-  if (mapping.ready &&
-      query<cl_int>(driver().clGetEventInfo, mapping.ready.get(), CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE) {
-    return;
-  }
-  const shadow::ZoneChanges changes = mapping.zones.repair(mapping.pointer - mapping.zones.width);
-  if (changes.before.count == 0 && changes.after.count == 0) return;
-  const redzones::HostRegion region{mapping.offset, mapping.size, mapping.mapped_at, report::Stack::capture()};
-  for (const report::Finding& finding : redzones::map_overflow(memory, region, changes)) report::submit(finding);
 }
 
 /// Writes a copy back, and frees its block when that is done.

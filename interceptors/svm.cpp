@@ -22,7 +22,7 @@ using shadow::Memory;
 void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   const auto context = shadow::find(handle);
   const auto plain = [&] { return driver().clSVMAlloc(handle, flags, size, alignment); };
-  if (!context) shadow::lose_track(shadow::ObjectType::svm);
+  if (!context) shadow::visibility().lose_track(shadow::ObjectType::svm);
   if (!context || size == 0 || std::popcount(flags & shadow::kKernelAccessFlags) > 1 || std::popcount(alignment) > 1) {
     return plain();
   }
@@ -37,7 +37,7 @@ void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint a
   } catch (const std::exception& reason) {
     memory->handle = plain();
     if (!memory->handle) return nullptr;
-    report::attempt([&] { report::note({fmt::format("Some SVM allocations have no red zones: {}.", reason.what())}); });
+    report::attempt([&] { report::gap(report::Gap::no_red_zones, {.values = {"SVM allocations", reason.what()}}); });
   }
   memory->address = reinterpret_cast<std::uintptr_t>(memory->handle);
   shadow::add(memory);
@@ -129,7 +129,7 @@ cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from
   const launch::Marking marking{queue, count, list, rows_at(to), {size, 1, 1}, rows_at(from)};
   const cl_int status = driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, list, event);
   if (status != CL_SUCCESS) return status;
-  const bool from_host = shadow::tracks_all(shadow::ObjectType::svm) && !shadow::look_up_svm(from);
+  const bool from_host = shadow::visibility().tracks_all(shadow::ObjectType::svm) && !shadow::look_up_svm(from);
   written_at(to, size, from_host && is_source_final(blocking, count) ? from : nullptr);
   if (!blocking && !from_host) download_begun();
   return status;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "interceptors/callbacks.h"
-#include "interceptors/ordering.h"
+#include "checks/dependencies/ordering.h"
 #include "launch/trackers.h"
 #include "report/reporter.h"
 
@@ -24,7 +24,7 @@ std::shared_ptr<Record> created(void* handle, std::shared_ptr<shadow::Object> ow
 /// An object whose owner clsan never saw stays unknown too.
 template <typename Owner>
 bool knows(const std::shared_ptr<Owner>& owner, shadow::ObjectType of_child) {
-  if (!owner) shadow::lose_track(of_child);
+  if (!owner) shadow::visibility().lose_track(of_child);
   return owner != nullptr;
 }
 
@@ -66,7 +66,7 @@ void track(cl_context handle) {
     context->devices.emplace_back(device);
   }
   // PoCL returns such a context together with an error.
-  if (context->devices.empty()) return shadow::lose_track(shadow::ObjectType::context);
+  if (context->devices.empty()) return shadow::visibility().lose_track(shadow::ObjectType::context);
   context->on_host = std::ranges::all_of(
       context->devices, [](const Device& device) { return device.is_cpu && device.runs_native_kernels; });
   context->resources = std::make_shared<ContextResources>(handle, context->devices[0].handle);

@@ -24,7 +24,7 @@ void track_event(cl_event handle, std::shared_ptr<shadow::Object> owner, std::ui
 /// Runs `record`. If that fails, an object of this sort exists that clsan does not know.
 template <typename Record>
 void record_or_lose_track(shadow::ObjectType type, Record record) {
-  if (!report::attempt(record)) shadow::lose_track(type);
+  if (!report::attempt(record)) shadow::visibility().lose_track(type);
 }
 
 template <shadow::TrackedHandle Handle>

@@ -21,22 +21,16 @@ cl_ulong what_to_find(const compiler::TwinKernelInfo& kernel) {
 
 void say_what_is_left_out(const twins::ShadowLayout& plan, const TwinKernel& twin, const shadow::Signature& signature) {
   const auto drop = [&](const std::string& what) {
-    report::note(
-        {fmt::format("There is no room for the shadow memory of {}, so it is checked as in precise mode.", what),
-         signature.name});
+    report::gap(report::Gap::no_shadow_memory, {.kernel = signature.name, .values = {what}});
   };
   for (const std::uint32_t index : plan.without_cells)
     drop(fmt::format("{} (argument {})", signature.parameters[index].name, index));
   if (plan.has_variables_without_cells) drop("a local variable");
   if (config::current().uninit_reads && !twin.facts().knows_all_origins) {
-    report::note(
-        {"Its reads are not checked for uninitialised memory, as some of its writes may go unseen.", signature.name});
+    report::gap(report::Gap::unseen_kernel_writes, {.kernel = signature.name});
   }
   if (config::current().barriers && twin.facts().lacks_votes) {
-    report::note(
-        {"Its control flow is too intricate to check before each barrier, so a barrier that only some "
-         "work-items reach may go unreported.",
-         signature.name});
+    report::gap(report::Gap::no_votes, {.kernel = signature.name});
   }
 }
 
@@ -100,8 +94,7 @@ ShadowPool::Lease ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& ke
   if (plan.has_too_many_work_items) {
     if (!kernel.signature->has_state) throw twins::NoTwin{"a launch has too many work-items to tell apart"};
     // Its program-scope variables are in this twin, so the same twin runs with nothing more to find than bad accesses.
-    report::fall_back(
-        {"A launch has too many work-items to tell apart, and is checked as in precise mode.", kernel.signature->name});
+    report::gap(report::Gap::too_many_work_items, {.kernel = kernel.signature->name, .launches = 1});
     assume_written(kernel);
     request.finds = 0;
     plan = twins::ShadowLayout{request};

@@ -61,17 +61,6 @@ void report_dead_device(shadow::Context& context, cl_int status) {
                               suspects));
 }
 
-void report_corruption(const shadow::Corruption& corruption) {
-  const auto is_excluded = [](const auto& launch) { return launch && report::is_excluded(launch->signature->name); };
-  const bool by_excluded = is_excluded(corruption.run.last);
-  if (by_excluded && std::ranges::all_of(corruption.concurrent, is_excluded)) return;
-  if (by_excluded || std::ranges::any_of(corruption.concurrent, is_excluded)) {
-    report::note({"Writes outside a buffer are not reported while an excluded kernel may be writing to it too."});
-    return;
-  }
-  for (const report::Finding& finding : redzones::red_zone_corruption(corruption)) report::submit(finding);
-}
-
 }  // namespace
 
 void report_results(Results results) {
@@ -82,16 +71,14 @@ void report_results(Results results) {
   });
   for (const twins::FaultRecord& access : results.bad_accesses) {
     if (access.fault == twins::FaultRecord::Fault::out_of_epochs) {
-      report::note(
-          {"It passes more barriers than shadow memory can count, so later races inside a work-group go unseen.",
-           access.launch->signature->name});
+      report::gap(report::Gap::out_of_epochs, {.kernel = access.launch->signature->name});
       continue;
     }
     if (access.launch->twin->is_deep && twins::is_secondary(access, results.bad_accesses)) continue;
     const report::Finding finding = twins::bad_access(access);
     for (std::uint64_t seen = 0; seen < access.occurrences; ++seen) report::submit(finding);
   }
-  for (const shadow::Corruption& corruption : results.corruption) report_corruption(corruption);
+  for (const redzones::Corruption& corruption : results.corruption) report_corruption(corruption);
 }
 
 void collect_results(const shadow::Context* own) noexcept {
@@ -148,8 +135,7 @@ void give_up_on_results() noexcept {
     if (lost.launches == 0) return;
     counters().instrumented_launches -= lost.twins;
     // In the other modes, a launch without a twin has been counted already.
-    report::fall_back({"Some launches had not finished when the program ended, so they were not fully checked."},
-                      config::current().mode == config::Mode::fast ? lost.launches : lost.twins);
+    report::gap(report::Gap::unfinished_launch, {.launches = uses_twins(config::current()) ? lost.twins : lost.launches});
   });
 }
 

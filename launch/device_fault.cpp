@@ -76,7 +76,7 @@ report::Finding device_fault(const Fault& fault, const std::vector<shadow::Launc
         fmt::format("The device died while kernel {} ran in {}: {}.", name, shadow::launches_of(first), symptom);
     finding.details = shadow::describe(first);
     if (first.is_one_launch()) finding.launch = first.first->number;
-    finding.stacks.push_back({"kernel enqueued at", first.last->enqueued_at});
+    finding.stacks.push_back(report::enqueue_of("kernel", first.last->enqueued_at));
   } else {
     finding.message =
         fmt::format("The device died while any of {} launches could have been running: {}.", suspects.size(), symptom);
@@ -85,7 +85,7 @@ report::Finding device_fault(const Fault& fault, const std::vector<shadow::Launc
       finding.details.push_back(fmt::format("Kernel {} in {}.", run.last->signature->name, shadow::launches_of(run)));
       if (i >= kMostDescribed) continue;
       for (const std::string& line : shadow::describe(run)) finding.details.push_back("  " + line);
-      finding.stacks.push_back({fmt::format("launch {} enqueued at", run.last->number), run.last->enqueued_at});
+      finding.stacks.push_back(report::enqueue_of(fmt::format("launch {}", run.last->number), run.last->enqueued_at));
     }
   }
   finding.stacks.push_back({"noticed at", fault.noticed_at});

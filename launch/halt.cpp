@@ -39,8 +39,7 @@ cl_int state_of(cl_event event) {
 void give_up(cl_int state, bool has_unset_events) {
   last_awaited_user_event = has_unset_events && state > CL_RUNNING;
   if (last_awaited_user_event) return;
-  report::note(
-      {"halt-on-error stopped waiting for a launch after 10 s. An error in it stops the program at a later call."});
+  report::gap(report::Gap::halt_timed_out);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ report::Finding hang(const std::shared_ptr<const shadow::Launch>& launch, std::c
               "the kernel is only slow, raise the watchdog's limit.",
           .kernel = name,
           .launch = launch->number,
-          .stacks = {{"kernel enqueued at", launch->enqueued_at}}};
+          .stacks = {report::enqueue_of("kernel", launch->enqueued_at)}};
 }
 
 }  // namespace clsan::launch

@@ -27,7 +27,7 @@ constinit std::atomic<bool> all_is_written_unseen{false};
 bool is_on() { return config::current().mode == config::Mode::deep && config::current().uninit_reads; }
 
 std::nullptr_t unchecked(const std::string& what) {
-  report::note({"Reads of uninitialised memory are not looked for " + what + "."});
+  report::gap(report::Gap::no_init_bits, {.values = {what}});
   return nullptr;
 }
 
@@ -38,7 +38,7 @@ Allocation* tracked(const Memory* part) {
   if (!memory->allocation || memory->memory_type == shadow::MemoryType::image) return nullptr;
   if (memory->memory_type == shadow::MemoryType::svm && (svm_is_written_unseen || memory->is_fine_grained()))
     return nullptr;
-  if (counters().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
+  if (shadow::visibility().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
   if (memory->context->devices.size() > 1 && !memory->context->on_host)
     return unchecked("in the buffers of a context with several devices");
   if (memory->whole_size > kLargestTracked) return unchecked("in buffers over 16 GiB");

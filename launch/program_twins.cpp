@@ -166,7 +166,7 @@ StateHolder ProgramTwins::choose_state_holder(const Device& device) {
   if (!originals || std::ranges::none_of(*originals, is_checked_and_has_state)) {
     return {.shortfall = "the driver did not list the kernels that share its program-scope variables"};
   }
-  if (counters().unseen_launches || !shadow::tracks_all(shadow::ObjectType::queue)) {
+  if (shadow::visibility().unseen_launches || !shadow::visibility().tracks_all(shadow::ObjectType::queue)) {
     return {.shortfall = "it has program-scope variables, and the program can reach them through an extension"};
   }
   std::string shortfall;

@@ -187,7 +187,7 @@ void QueueTracker::checkpoint(std::vector<Written> written, cl_event after) {
   std::vector<shadow::Allocation*> targets;
   targets.reserve(written.size());
   for (const Written& each : written) targets.push_back(each.allocation.get());
-  const bool follows_directly = out_of_order_ || (commands_being_enqueued_ == 0 && !counters().unseen_commands);
+  const bool follows_directly = out_of_order_ || (commands_being_enqueued_ == 0 && !shadow::visibility().unseen_commands);
   const bool wants_event = follows_directly && last_has_event_ && (!targets.empty() || !twins_.empty());
 
   // The record comes first: once the scan is enqueued, nothing may fail and free it.
@@ -199,7 +199,7 @@ void QueueTracker::checkpoint(std::vector<Written> written, cl_event after) {
     pending_.pop_back();
     device_is_dead_ = !resources_->device_answers();
     if (device_is_dead_) return;
-    report::fall_back({"clsan could not enqueue its own commands, so some launches' red zones were not scanned."}, 0);
+    report::gap(report::Gap::scan_refused);
     if (!targets.empty()) checkpoint({}, after);
     return;
   }
@@ -315,7 +315,7 @@ void QueueTracker::add_corruption(const Written& written, const shadow::ZoneChan
     if (writer.as_concurrent) writer.as_concurrent->cleared_in = results.number;
     return;
   }
-  shadow::Corruption& corruption = results.corruption.emplace_back(shadow::Corruption{
+  redzones::Corruption& corruption = results.corruption.emplace_back(redzones::Corruption{
       writer.run, writer.host_stack, writer.memory, writer.arguments, {}, changes, written.allocation->zones.width});
   const std::lock_guard lock{written.allocation->mutex};
   for (const auto& other : writer.concurrent) {

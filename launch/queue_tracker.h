@@ -21,7 +21,7 @@ inline constexpr std::uint64_t kWarmUpLaunches = 256;
 /// What finished scans found.
 struct Results {
   std::uint64_t number = 0;
-  std::vector<shadow::Corruption> corruption;
+  std::vector<redzones::Corruption> corruption;
   std::vector<twins::FaultRecord> bad_accesses;
 };
 

@@ -59,7 +59,7 @@ cl_ulong4 extent_of(const shadow::Parameter& parameter, const Argument& argument
     case Argument::Kind::object:
       return extent(query<size_t>(driver().clGetMemObjectInfo, handle_in<cl_mem>(argument), CL_MEM_SIZE));
     case Argument::Kind::pointer:
-      report::note({"Accesses through pointers to memory that clSVMAlloc did not give are not checked."});
+      report::gap(report::Gap::unknown_pointer);
       return extent(kLargestSize, reinterpret_cast<std::uintptr_t>(handle_in<void*>(argument)));
     default:
       return {};
@@ -117,10 +117,7 @@ TwinKernel::TwinKernel(std::shared_ptr<const twins::TwinBuild> build, const comp
         query<cl_ulong>(driver().clGetKernelWorkGroupInfo, handle(), build_->device, CL_KERNEL_LOCAL_MEM_SIZE);
   }
   if (facts.knows_all_origins) return;
-  report::note(
-      {"Pointers that it reads from memory or makes from numbers are checked only when they point into its "
-       "arguments or local variables. Accesses by inline assembly or by unknown built-ins are not checked.",
-       signature.name});
+  report::gap(report::Gap::unknown_origins, {.kernel = signature.name});
 }
 
 bool TwinKernel::is_safe() const { return facts_.knows_all_origins && !config::current().perform_bad_accesses; }

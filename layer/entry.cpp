@@ -44,7 +44,7 @@ cl_int attach(const void* caller, cl_uint entries, const cl_icd_dispatch* target
   if (!target || !entries_ret || !table_ret) return CL_INVALID_VALUE;
   // There is one record of the driver, so a second loader in the process goes without the layer.
   if (attached || entries < layer::kFewestEntries) {
-    report::attempt([] { report::note({"Calls through a second or an outdated ICD loader are not checked."}); });
+    report::gap(report::Gap::second_loader);
     return CL_INVALID_VALUE;
   }
   try {

@@ -1,6 +1,5 @@
 #include "layer/process.h"
 
-#include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -57,7 +56,7 @@ void report_leaks(int status) {
   const auto findings = api::leaks(shadow::live_objects());
   if (findings.empty()) return;
   if (status != 0) {
-    report::note({fmt::format("Leaks are not listed, as the program ended with status {}.", status)});
+    report::gap(report::Gap::leaks_not_listed, {.values = {std::to_string(status)}});
     return;
   }
   for (const report::Finding& finding : findings) report::submit(finding);
@@ -97,10 +96,7 @@ void leave_driver() {
 
 void summarize() {
   const report::Totals all = totals();
-  if (all.launches > 0 && all.launches_excluded == all.launches) {
-    report::attempt(
-        [] { report::note({"Every launch was excluded. Check the globs in kernels and exclude-kernels."}); });
-  }
+  if (all.launches > 0 && all.launches_excluded == all.launches) report::gap(report::Gap::all_excluded);
   report::summarize(all);
 }
 

@@ -14,7 +14,7 @@ using compiler::Analysis;
 using compiler::Request;
 
 std::nullptr_t unanalysed(const std::string& reason) {
-  report::note({"A program's source is not analysed: " + reason + "."});
+  report::gap(report::Gap::source_not_analysed, {.values = {reason}});
   return nullptr;
 }
 

@@ -14,7 +14,7 @@ bool attempt(Work&& work) noexcept {
     return true;
   } catch (const std::exception& failure) {
     try {
-      note({std::string{"Some calls went unchecked because clsan's own work failed: "} + failure.what() + "."});
+      gap(Gap::own_work_failed, {.values = {failure.what()}});
     } catch (const std::exception&) {
       return false;
     }

@@ -40,9 +40,20 @@ enum class Kind : std::uint8_t {
 enum class Severity : std::uint8_t { error, warning };
 
 struct LabelledStack {
+  enum class Role : std::uint8_t {
+    other,
+    enqueue,  ///< Of a command that is at fault. Suppressions by library look at the first of these.
+  };
+
   std::string label;  ///< Such as "buffer created at".
   Stack stack;
+  Role role = Role::other;
 };
+
+/// Labels the stack as in "kernel enqueued at".
+inline LabelledStack enqueue_of(const std::string& command, Stack stack) {
+  return {command + " enqueued at", stack, LabelledStack::Role::enqueue};
+}
 
 /// A place in a kernel's source.
 struct Excerpt {
@@ -86,6 +97,7 @@ struct Finding {
 struct Note {
   std::string message;
   std::optional<std::string> kernel;
+  std::optional<std::string> gap;  ///< Its id. Logs of older releases have none, and those of newer ones have others.
 };
 
 }  // namespace clsan::report

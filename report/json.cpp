@@ -97,6 +97,7 @@ std::string to_json(const Finding& finding, std::span<const Backtrace> backtrace
 
 std::string to_json(const Note& note) {
   Json record = begin_record("note");
+  put(record, "gap", note.gap);
   record["message"] = note.message;
   put(record, "kernel", note.kernel);
   return end_record(record);

@@ -1,6 +1,5 @@
 #include "report/reporter.h"
 
-#include <fmt/format.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -52,7 +51,7 @@ class Reporter {
     try {
       suppressions_.write_rule_for(finding);
     } catch (const config::Error& error) {
-      note({fmt::format("Some rules are missing: {}.", error.what())});
+      note(note_for(Gap::rules_not_written, {.values = {error.what()}}));
     }
   }
 
@@ -95,14 +94,14 @@ class Reporter {
 
   bool is_to_be_written(Duplicates::Entry entry) {
     if (entry == Duplicates::Entry::over_limit && !std::exchange(limit_mentioned_, true)) {
-      write(Note{fmt::format("Only the first {} distinct errors, warnings and notes are listed.", Duplicates::kLimit)});
+      write(note_for(Gap::too_many_reports, {.values = {std::to_string(Duplicates::kLimit)}}));
     }
     return entry == Duplicates::Entry::first;
   }
 
   std::vector<Backtrace> backtraces(const Finding& finding) {
     std::vector<Backtrace> backtraces;
-    for (const auto& [label, stack] : finding.stacks) {
+    for (const auto& [label, stack, role] : finding.stacks) {
       if (auto frames = symbolizer_.frames(stack); !frames.empty()) backtraces.push_back({label, std::move(frames)});
     }
     return backtraces;
@@ -171,21 +170,20 @@ void submit(const std::optional<Finding>& finding) noexcept {
   if (finding) submit(*finding);
 }
 
-void note(const Note& note) noexcept {
-  if (note.kernel && is_excluded(*note.kernel)) return;
-  TheReporter::with([&](Reporter& reporter) { reporter.note(note); });
+void gap(Gap which, const Occurrence& occurrence) noexcept {
+  const bool fails = describe(which).fails_strict && config::current().strict;
+  if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
+  const bool is_written = !occurrence.kernel || !is_excluded(*occurrence.kernel);
+  TheReporter::with([&](Reporter& reporter) {
+    reporter.count_fallbacks(occurrence.launches);
+    if (is_written) reporter.note(note_for(which, occurrence));
+  });
 }
 
 void take_totals_from(Totals (*source)()) noexcept { totals_source = source; }
 
 void summarize(const Totals& totals) noexcept {
   TheReporter::with([&](Reporter& reporter) { reporter.summarize(totals); });
-}
-
-void fall_back(const Note& reason, std::uint64_t launches) noexcept {
-  if (config::current().strict && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
-  TheReporter::with([&](Reporter& reporter) { reporter.count_fallbacks(launches); });
-  note(reason);
 }
 
 bool failed() noexcept { return has_failed; }

@@ -5,6 +5,7 @@
 
 #include "config/current.h"
 #include "report/finding.h"
+#include "report/gaps.h"
 
 /// The process's one stream of findings. Every function is safe from any thread.
 namespace clsan::report {
@@ -27,15 +28,12 @@ bool needs_every_stack() noexcept;
 void submit(const Finding& finding) noexcept;
 void submit(const std::optional<Finding>& finding) noexcept;
 
-/// Writes the note unless an equal one was written.
-void note(const Note& note) noexcept;
+/// Writes the gap's note unless an equal one was written, and fails a strict run if the gap's row says so.
+void gap(Gap which, const Occurrence& occurrence = {}) noexcept;
 
 /// Names where halt-on-error gets the totals for its summary, which otherwise leaves the launches out. The source is
 /// called from inside submit(), so it must take no lock that a caller of submit() holds.
 void take_totals_from(Totals (*source)()) noexcept;
-
-/// A note that some launches go without the checks that the mode promises. Under strict it fails the run.
-void fall_back(const Note& reason, std::uint64_t launches = 1) noexcept;
 
 /// Writes the summary, on the first call only.
 void summarize(const Totals& totals) noexcept;

@@ -21,8 +21,7 @@ namespace {
 
 /// The call that is at fault. A library that only created the buffer is not to blame for what a kernel does to it.
 Stack guilty_stack(const Finding& finding) {
-  const auto is_launch = [](const LabelledStack& each) { return each.label.ends_with("enqueued at"); };
-  const auto launch = std::ranges::find_if(finding.stacks, is_launch);
+  const auto launch = std::ranges::find(finding.stacks, LabelledStack::Role::enqueue, &LabelledStack::role);
   if (launch != finding.stacks.end()) return launch->stack;
   return finding.stacks.empty() ? Stack{} : finding.stacks.front().stack;
 }

@@ -107,7 +107,6 @@ std::shared_ptr<Allocation> Allocation::buffer(const Context& context, cl_mem_fl
   auto allocation = std::make_shared<Allocation>();
   allocation->zones = zones_for(context, size, 0);
   allocation->resources_ = context.resources;
-  if (contents) allocation->written = Contents::full;
   const size_t total = allocation->zones.total();
   const bool is_in_host_block = context.on_host || needs_alias_for_images(context);
   if (is_in_host_block) {
@@ -165,14 +164,9 @@ SharedBuffer Allocation::alias(cl_mem_flags flags, size_t origin, size_t size) c
 }
 
 void Allocation::release_parent() {
-  std::unique_lock lock{mutex};
-  if (!parent_) return;
-  // These go after the lock does, as the program's destructor callbacks may run then.
-  const auto resources = std::move(resources_);
-  const auto parent = std::move(parent_);
-  const auto whole = std::move(own_view_);
-  const auto bits = std::move(bitmap);
-  lock.unlock();
+  own_view_.reset();
+  parent_.reset();
+  resources_.reset();
 }
 
 }  // namespace clsan::shadow

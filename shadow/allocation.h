@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <stdexcept>
 
 #include "shadow/canary.h"
@@ -22,7 +21,7 @@ SharedBuffer buffer_over(ContextResources& resources, cl_mem_flags flags, const 
                          size_t from, size_t size);
 
 /// Linear memory with painted red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
-class Allocation {
+class Allocation : public Stateful {
  public:
   /// `flags` are the program's, and `contents` may be null. Both functions throw CannotPad.
   static std::shared_ptr<Allocation> buffer(const Context& context, cl_mem_flags flags, size_t size,
@@ -50,15 +49,8 @@ class Allocation {
   /// Gives up the parent. The driver keeps it for as long as commands use it.
   void release_parent();
 
-  /// What launch/initialised.h knows to have been written. Nothing is ever learnt of `unknown` contents.
-  enum class Contents : std::uint8_t { empty, mixed, full, unknown };
-
   RedZones zones;
   std::atomic<bool> has_sub_buffers{false};
-  std::mutex mutex;
-  std::weak_ptr<Attachment> last_writer;  ///< Guarded by `mutex`, as are the next two.
-  Contents written = Contents::empty;
-  SharedBuffer bitmap;  ///< Of mixed contents.
 
  private:
   [[nodiscard]] std::shared_ptr<std::byte> painted_block(const void* contents) const;

@@ -6,6 +6,7 @@
 
 #include "driver/callback.h"
 #include "report/attempt.h"
+#include "support/lock_order.h"
 
 namespace clsan::shadow {
 
@@ -21,6 +22,7 @@ class Call {
  private:
   static inline constinit thread_local const char* current = "";
   const char* outer_;
+  [[no_unique_address]] LockScope locks_;
 };
 
 /// Submits a finding about the current call with the caller's stack, and tells whether there was one.

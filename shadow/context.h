@@ -11,7 +11,9 @@ namespace clsan::shadow {
 
 struct Context : Object {
   Context() : Object(ObjectType::context) {}
-  void retire() override { resources.reset(); }
+  void retire() override {
+ Object::retire();
+ resources.reset(); }
 
   /// False where a wait for the device could hold up a callback, which may have the driver's only thread.
   [[nodiscard]] bool may_wait() const { return !in_callback && pending_callbacks == 0; }
@@ -25,38 +27,41 @@ struct Context : Object {
   std::atomic<int> pending_callbacks{0};       ///< Of events.
   std::atomic<bool> failed_on_purpose{false};  ///< The program gave a user event an error status.
   std::atomic<bool> device_lost{false};
-  std::atomic<bool> knows_order{false};  ///< clsan follows the order of the commands.
-  std::atomic<bool> may_overlap{false};  ///< It has had a second queue, or one that is out of order.
-  std::shared_ptr<Attachment> order;
 };
 
 struct Queue : Object {
   Queue() : Object(ObjectType::queue) {}
   void retire() override {
-    tracker.reset();
-    order.reset();
+    Object::retire();
     --context->queues;
   }
 
   std::shared_ptr<Context> context;
   Device device;
   bool out_of_order = false;
-  std::shared_ptr<Attachment> tracker;
-  std::shared_ptr<Attachment> order;
 };
 
 /// Its owner is its queue, or the context if it has none.
 struct Event : Object {
   Event() : Object(ObjectType::event) {}
   void retire() override {
+    Object::retire();
     timed_by.reset();
-    order.reset();
   }
 
+  /// Null unless it is the event of a command in a queue that clsan knows.
+  [[nodiscard]] Queue* queue() const {
+    return owner && owner->type == ObjectType::queue ? static_cast<Queue*>(owner.get()) : nullptr;
+  }
+  /// Null if clsan does not know it.
+  [[nodiscard]] Context* context() const {
+    return queue() ? queue()->context.get() : static_cast<Context*>(owner.get());
+  }
+
+  bool is_user_event = false;
   std::uint64_t position = 0;      ///< Of its command in the queue, from 1; 0 when unknown.
   cl_command_type stands_for = 0;  ///< The program's command, when clsan enqueued another in its place.
   Owned<cl_event> timed_by;        ///< The program's command, when this event is of one that clsan added after it.
-  std::shared_ptr<Attachment> order;
 };
 
 struct Sampler : Object {

@@ -127,7 +127,9 @@ std::string sizes_of(const Geometry& geometry) {
 
 std::string launches_of(const LaunchRange& run) {
   if (run.is_one_launch()) return fmt::format("launch {}", run.first->number);
-  return fmt::format("one of its launches from {} to {}", run.first->number, run.last->last_number.load());
+  // Threads that share a queue may reach it in another order than they took their numbers.
+  const auto [first, last] = std::minmax({run.first->number, run.last->last_number.load()});
+  return fmt::format("one of its launches from {} to {}", first, last);
 }
 
 std::vector<std::string> describe(const LaunchRange& run) {

@@ -41,8 +41,7 @@ struct Arguments {
 struct Kernel : Object {
   Kernel() : Object(ObjectType::kernel) {}
   void retire() override {
-    twin.reset();
-    verdict.reset();
+    Object::retire();
     arguments.reset();
     --program->kernels;
   }
@@ -50,18 +49,19 @@ struct Kernel : Object {
   /// The arguments, to be changed. Launches keep the ones they were given.
   Arguments& edit_arguments() {
     if (arguments.use_count() > 1) arguments = std::make_shared<Arguments>(*arguments);
-    checked = false;
+    has_new_arguments = true;
     return *arguments;
   }
 
   std::shared_ptr<Program> program;
   std::shared_ptr<const Signature> signature;
   std::shared_ptr<Arguments> arguments;
-  std::shared_ptr<Attachment> twin;  ///< Guarded by `launching`, as is the next.
-  std::shared_ptr<Attachment> verdict;
-  std::mutex launching;                  ///< Held from setting a stand-in's or a twin's arguments to the enqueue.
-  std::atomic<bool> checked{false};      ///< A launch has checked these arguments.
-  std::atomic<size_t> checked_shape{0};  ///< The fingerprint of that launch's sizes.
+  std::atomic<bool> has_new_arguments{true};  ///< Since its last launch.
+  std::atomic<size_t> last_shape{0};  ///< The fingerprint of that launch's sizes.
+
+  /// Held from setting the arguments of a launch that differs from the program's, to the enqueue.
+  using Mutex = RankedMutex<LockRank::kernel>;
+  Mutex launching;
 };
 
 }  // namespace clsan::shadow

@@ -54,34 +54,4 @@ struct LaunchRange {
   std::shared_ptr<const Launch> last;
 };
 
-/// A writer as other queues know it.
-struct ConcurrentWriter {
-  std::shared_ptr<const Launch> launch;
-  std::atomic<std::uint64_t> cleared_in{UINT64_MAX};  ///< The results in which its own scan came back clean.
-};
-
-/// Who may have written near some memory since its red zones were last scanned.
-struct Writer : Attachment {
-  LaunchRange run;  ///< Empty when it is the host.
-  report::Stack host_stack;
-  std::shared_ptr<const Memory> memory;
-  std::vector<std::uint32_t> arguments;  ///< Those that lead to the memory, the likeliest first.
-  /// Writers that nothing orders against this one. Guarded by the allocation's mutex.
-  std::vector<std::shared_ptr<const ConcurrentWriter>> concurrent;
-  std::shared_ptr<ConcurrentWriter> as_concurrent;
-  const void* queue = nullptr;
-  std::atomic<bool> sealed{false};  ///< What the program enqueues from now on comes after the scan.
-};
-
-/// What a scan found in one pair of red zones.
-struct Corruption {
-  LaunchRange run;
-  report::Stack host_stack;
-  std::shared_ptr<const Memory> memory;
-  std::vector<std::uint32_t> arguments;
-  std::vector<std::shared_ptr<const Launch>> concurrent;
-  ZoneChanges changes;
-  size_t zone_width = 0;
-};
-
 }  // namespace clsan::shadow

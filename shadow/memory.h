@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "shadow/allocation.h"
-#include "shadow/sample.h"
 
 namespace clsan::shadow {
 
 inline constexpr cl_mem_flags kKernelAccessFlags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 inline constexpr cl_mem_flags kHostAccessFlags = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 inline constexpr cl_mem_flags kHostPointerFlags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+class Mirror;
 
 /// A region of a padded buffer that is mapped.
 struct Mapping {
@@ -27,7 +28,7 @@ struct Mapping {
   bool is_upload = false;  ///< It is for writing, and the host had the memory when the call returned.
   RedZones zones;
   std::shared_ptr<std::byte> block;
-  std::shared_ptr<Attachment> mirror;  ///< Keeps a copy in step with its buffer, where the device is the host.
+  std::shared_ptr<Mirror> mirror;  ///< Keeps a copy in step with its buffer, where the device is the host.
   Owned<cl_event> ready;
   report::Stack mapped_at;
 };
@@ -39,13 +40,10 @@ struct Memory : Object {
   explicit Memory(MemoryType of)
       : Object(of == MemoryType::svm ? ObjectType::svm : ObjectType::memory), memory_type(of) {}
   void retire() override {
-    stand_in.reset();
-    own_sample.close();
+    Object::retire();
     keeps.reset();
     alias_.reset();
     allocation.reset();
-    const std::lock_guard lock{mutex};
-    uses.reset();
   }
 
   /// Whether the handle is a sub-buffer of a parent that the program does not know.
@@ -74,9 +72,9 @@ struct Memory : Object {
     return whole().memory_type == MemoryType::svm && (whole().flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
   }
 
-  /// The sample of the whole, or of an image's buffer.
-  [[nodiscard]] Sample& sample() {
-    return owner && owner->type == ObjectType::memory ? static_cast<Memory&>(*owner).sample() : whole().own_sample;
+  /// The whole, also for an image that was made from a buffer.
+  [[nodiscard]] const Memory& root() const {
+    return owner && owner->type == ObjectType::memory ? static_cast<const Memory&>(*owner).root() : whole();
   }
 
   const MemoryType memory_type;
@@ -92,13 +90,10 @@ struct Memory : Object {
   std::shared_ptr<Allocation> allocation;  ///< Null without red zones.
   /// The buffer that the program made this from, when the driver was given another and so does not hold it.
   Owned<cl_mem> keeps;
-  Sample own_sample;
   std::atomic<int> open_maps{0};  ///< Of a whole and all its parts.
 
-  std::mutex mutex;
+  ObjectMutex mutex;
   std::vector<Mapping> mappings;     ///< Guarded by `mutex`.
-  std::shared_ptr<Memory> stand_in;  ///< See launch::StandIns. Guarded by `mutex`.
-  std::shared_ptr<Attachment> uses;  ///< By recent commands. Guarded by `mutex`.
 
  private:
   SharedBuffer alias_;

@@ -5,19 +5,16 @@
 #include <memory>
 
 #include "report/symbols/stack.h"
+#include "shadow/state.h"
+#include "support/lock_order.h"
 
 namespace clsan::shadow {
 
 enum class ObjectType : std::uint8_t { context, queue, memory, sampler, program, kernel, event, svm };
 inline constexpr std::size_t kObjectTypes = 8;
 
-/// State that a higher room keeps with an object.
-struct Attachment {
-  virtual ~Attachment() = default;
-};
-
 /// The record of one OpenCL object. It outlives the object, so that a stale handle can be explained.
-struct Object {
+struct Object : Stateful {
   explicit Object(ObjectType of) : type(of) {}
   virtual ~Object() = default;
 
@@ -26,7 +23,7 @@ struct Object {
   [[nodiscard]] bool alive() const { return holds.load(std::memory_order_relaxed) > 0; }
 
   /// Lets go of all that a report on the dead object does not need.
-  virtual void retire() {}
+  virtual void retire() { retire_states(); }
 
   const ObjectType type;
   void* handle = nullptr;

@@ -9,13 +9,12 @@
 namespace clsan::shadow {
 namespace {
 
-constexpr size_t kRememberedDead = 16384;  // For each sort.
+constexpr size_t kRememberedDead = 16384;  // For each type.
 
 struct Table {
   std::mutex mutex;
   std::unordered_map<const void*, std::shared_ptr<Object>> by_handle;
   std::deque<std::shared_ptr<Object>> dead;
-  std::atomic<bool> complete{true};
 };
 
 struct SvmRange {
@@ -25,7 +24,7 @@ struct SvmRange {
 
 struct Tables {
   std::array<Table, kObjectTypes> of_type;
-  std::map<std::uintptr_t, SvmRange> svm;  ///< By first address. Guarded by the mutex of its sort.
+  std::map<std::uintptr_t, SvmRange> svm;  ///< By first address. Guarded by the mutex of its type.
 };
 
 Tables& tables() {
@@ -57,6 +56,12 @@ void forget(Table& from, const Object& object) {
 
 }  // namespace
 
+cl_int invalid(ObjectType type) {
+  constexpr std::array kErrors{CL_INVALID_CONTEXT, CL_INVALID_COMMAND_QUEUE, CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER,
+                               CL_INVALID_PROGRAM, CL_INVALID_KERNEL,        CL_INVALID_EVENT,      CL_INVALID_VALUE};
+  return kErrors.at(static_cast<size_t>(type));
+}
+
 void add(const std::shared_ptr<Object>& object) {
   Table& to = table(object->type);
   const std::lock_guard lock{to.mutex};
@@ -69,7 +74,7 @@ std::shared_ptr<Object> look_up(ObjectType type, const void* handle) {
   Table& from = table(type);
   const std::lock_guard lock{from.mutex};
   const auto entry = from.by_handle.find(handle);
-  if (entry == from.by_handle.end() || (!entry->second->alive() && !from.complete)) return nullptr;
+  if (entry == from.by_handle.end() || (!entry->second->alive() && !visibility().tracks_all(type))) return nullptr;
   return entry->second;
 }
 
@@ -84,7 +89,7 @@ std::shared_ptr<Memory> look_up_svm(const void* pointer) {
   const auto& memory = range->second.memory;
   // What follows the second zone belongs to someone else.
   if (address == range->second.end && address != memory->address + memory->size) return nullptr;
-  return memory->alive() || from.complete ? memory : nullptr;
+  return memory->alive() || visibility().tracks_all(ObjectType::svm) ? memory : nullptr;
 }
 
 void quarantine(const std::shared_ptr<Object>& object) {
@@ -113,9 +118,5 @@ std::vector<std::shared_ptr<Object>> live_objects() {
   }
   return objects;
 }
-
-void lose_track(ObjectType type) { table(type).complete = false; }
-
-bool tracks_all(ObjectType type) { return table(type).complete; }
 
 }  // namespace clsan::shadow

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "shadow/kernel.h"
+#include "shadow/visibility.h"
 
 /// The one record of every object, by handle. All functions are safe from any thread.
 namespace clsan::shadow {
@@ -22,6 +23,9 @@ template <> struct HandleTraits<cl_event>         { using Record = Event;   stat
 
 template <typename Type>
 concept TrackedHandle = requires { HandleTraits<Type>::kType; };
+
+/// The API's error for a bad handle of this type.
+cl_int invalid(ObjectType type);
 
 /// Records the object, which from now on holds its owner.
 void add(const std::shared_ptr<Object>& object);
@@ -63,9 +67,5 @@ void quarantine(const std::shared_ptr<Object>& object);
 
 std::vector<std::shared_ptr<Object>> live_objects(ObjectType type);
 std::vector<std::shared_ptr<Object>> live_objects();
-
-/// Objects of this sort can from now on appear unseen, so an unknown or a dead handle proves nothing.
-void lose_track(ObjectType type);
-bool tracks_all(ObjectType type);
 
 }  // namespace clsan::shadow

@@ -32,11 +32,11 @@ std::shared_ptr<const Facts> facts_for(const std::string& name, const Analyses& 
     differs |= common && !compiler::are_same(*common, *kernel);
     common = common ? compiler::common_facts(*common, *kernel) : *kernel;
     if (common) continue;
-    report::note({"This kernel's parameters differ between its devices, so clsan leaves its source alone.", name});
+    report::gap(report::Gap::parameters_differ, {.kernel = name});
     return nullptr;
   }
   if (differs) {
-    report::note({"This kernel differs between its devices, so its launches are not compared with its source.", name});
+    report::gap(report::Gap::source_differs, {.kernel = name});
   }
   return std::make_shared<const Facts>(Facts{.kernels = {std::move(*common)}});
 }
@@ -52,10 +52,10 @@ std::vector<std::shared_ptr<compiler::Analysis>> distinct(const Analyses& analys
 }
 
 void Program::set_analyses(Analyses of_builds) {
+  retire_states();
   const std::lock_guard lock{mutex};
   analyses_ = std::move(of_builds);
   signatures_.clear();
-  twins.reset();
 }
 
 Analyses Program::analyses() const {
@@ -92,11 +92,10 @@ std::shared_ptr<const Signature> Program::signature_of(cl_kernel kernel) {
   const auto signature = ask_driver_for_signature(kernel, name);
   const auto facts = facts_for(signature->name, analyses_);
   if (facts && !add_facts(*signature, facts)) {
-    report::note(
-        {"clsan reads this kernel's parameters differently from the driver, and leaves its source alone.", name});
+    report::gap(report::Gap::driver_disagrees, {.kernel = name});
   }
   if (!signature->parameters.empty() && signature->parameters[0].type.empty()) {
-    report::note({"Nothing tells this kernel's parameter types, so its arguments are not checked.", name});
+    report::gap(report::Gap::no_parameter_types, {.kernel = name});
   }
   return signatures_[name] = signature;
 }

@@ -44,9 +44,8 @@ struct Program : Object {
   std::atomic<bool> hide_argument_info{false};  ///< Without that the driver would have none to give.
   std::atomic<int> kernels{0};
 
-  mutable std::mutex mutex;
+  mutable ObjectMutex mutex;
   std::vector<std::shared_ptr<void>> callbacks;  ///< What its builds' callbacks need. Guarded by `mutex`.
-  std::shared_ptr<Attachment> twins;             ///< Of the current build. Guarded by `mutex`.
 
  private:
   void forget_failed_builds();

@@ -8,11 +8,12 @@
 #include <mutex>
 #include <span>
 #include <vector>
+#include "shadow/memory.h"
 
 namespace clsan::shadow {
 
 /// A few windows of what the host put in a buffer, for as long as nothing else can have changed them.
-class Sample {
+class Sample : public State {
  public:
   using Word = std::uint64_t;
 
@@ -20,6 +21,11 @@ class Sample {
     size_t offset = 0;  ///< Of the first.
     std::vector<Word> values;
   };
+
+  /// That of a part or an image is the buffer's.
+  static Sample& of(const Memory& memory) { return memory.root().state<Sample>(); }
+
+  void retire() override { close(); }
 
   /// Reads only from `bytes`, which went to `offset`.
   void record(size_t offset, std::span<const std::byte> bytes) {

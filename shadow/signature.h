@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "compiler/protocol/facts.h"
+#include "shadow/state.h"
 
 namespace clsan::shadow {
 
@@ -46,7 +47,7 @@ struct Parameter {
 };
 
 /// What is known of a kernel function. All kernel objects for it share one.
-struct Signature {
+struct Signature : Stateful {
   std::string name;
   std::string symbol;  ///< What the driver calls it.
   std::vector<Parameter> parameters;
@@ -54,9 +55,7 @@ struct Signature {
   bool lists_all_accesses = false;                ///< See compiler::KernelFacts, as for the next two.
   bool has_state = false;
   bool uses_sub_groups = false;
-  mutable std::atomic<std::uint64_t> launches{0};
-  /// Fingerprints of recent launches in whose sizes and numbers the source showed no stray access.
-  mutable std::array<std::atomic<std::size_t>, 8> cleared{};
+  mutable std::atomic<std::uint64_t> launches{0};  ///< It stops counting when the warm-up is over.
 };
 
 std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::string name);

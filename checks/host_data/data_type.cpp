@@ -7,6 +7,7 @@
 
 #include "checks/host_data/float_or_double.h"
 #include "shadow/describe.h"
+#include "shadow/sample.h"
 
 namespace clsan::host_data {
 namespace {
@@ -60,7 +61,7 @@ std::optional<report::Finding> data_type(const bounds::Binding& binding) {
     return std::nullopt;
   }
   shadow::Memory& memory = *binding.memory();
-  shadow::Sample& sample = memory.sample();
+  shadow::Sample& sample = shadow::Sample::of(memory);
   if (!sample.begin_judging(number->lane_size) || is_shared_with_another_type(binding)) return std::nullopt;
   const auto part = binding.bounds().hold(0, 0) ? part_read(binding) : std::nullopt;
   if (!part) return std::nullopt;

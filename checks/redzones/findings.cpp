@@ -5,6 +5,8 @@
 #include "checks/redzones/map_overflow.h"
 #include "shadow/describe.h"
 #include "shadow/overrun_hints.h"
+#include "report/filter.h"
+#include "report/reporter.h"
 
 namespace clsan::redzones {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 using Signed = std::int64_t;
 
 /// Names the other launches that could have done it, and takes back what that leaves unproven.
-void add_rivals(const shadow::Corruption& corruption, report::Finding& finding) {
+void add_concurrent_writers(const Corruption& corruption, report::Finding& finding) {
   for (const auto& other : corruption.concurrent) {
     finding.details.push_back(
         fmt::format("It may instead have been kernel {} in launch {}, which writes the same "
@@ -26,7 +28,7 @@ void add_rivals(const shadow::Corruption& corruption, report::Finding& finding) 
   }
 }
 
-report::Finding kernel_wrote(const shadow::Corruption& corruption, const shadow::ChangedBytes& changed, bool before) {
+report::Finding kernel_wrote(const Corruption& corruption, const shadow::ChangedBytes& changed, bool before) {
   const shadow::Launch& launch = *corruption.run.last;
   const shadow::Signature& signature = *launch.signature;
   const shadow::Memory& memory = *corruption.memory;
@@ -68,16 +70,16 @@ report::Finding kernel_wrote(const shadow::Corruption& corruption, const shadow:
     finding.details.push_back(fmt::format("It may instead have been through {}, which leads to the same buffer.",
                                           shadow::argument_label(signature, corruption.arguments[other])));
   }
-  add_rivals(corruption, finding);
+  add_concurrent_writers(corruption, finding);
   for (std::string& line : shadow::describe(corruption.run)) finding.details.push_back(std::move(line));
   finding.hint = shadow::overrun_hint(overrun, launch.geometry);
-  finding.stacks = {shadow::creation_of(memory), {"kernel enqueued at", launch.enqueued_at}};
+  finding.stacks = {shadow::creation_of(memory), report::enqueue_of("kernel", launch.enqueued_at)};
   return finding;
 }
 
 }  // namespace
 
-std::vector<report::Finding> red_zone_corruption(const shadow::Corruption& corruption) {
+std::vector<report::Finding> red_zone_corruption(const Corruption& corruption) {
   if (!corruption.run.last) {
     return map_overflow(*corruption.memory, {.size = corruption.memory->size, .found_at = corruption.host_stack},
                         corruption.changes);
@@ -89,6 +91,17 @@ std::vector<report::Finding> red_zone_corruption(const shadow::Corruption& corru
     findings.push_back(kernel_wrote(corruption, corruption.changes.before, true));
   if (corruption.changes.after.count > 0) findings.push_back(kernel_wrote(corruption, corruption.changes.after, false));
   return findings;
+}
+
+void report_corruption(const Corruption& corruption) {
+  const auto is_excluded = [](const auto& launch) { return launch && report::is_excluded(launch->signature->name); };
+  const bool by_excluded = is_excluded(corruption.run.last);
+  if (by_excluded && std::ranges::all_of(corruption.concurrent, is_excluded)) return;
+  if (by_excluded || std::ranges::any_of(corruption.concurrent, is_excluded)) {
+    report::gap(report::Gap::excluded_writer);
+    return;
+  }
+  for (const report::Finding& finding : red_zone_corruption(corruption)) report::submit(finding);
 }
 
 }  // namespace clsan::redzones

@@ -15,7 +15,7 @@ bool has_red_zones(const shadow::Memory* memory) {
 bool may_be_on_two_devices(const shadow::Memory& memory, bool is_const) {
   if (memory.context->devices.size() == 1 || memory.context->on_host) return false;
   if (!is_const && !(memory.flags & CL_MEM_READ_ONLY) && !memory.whole().allocation->has_sub_buffers) return false;
-  report::note({"In a context of several devices, red zones are not scanned for read-only or split buffers."});
+  report::gap(report::Gap::several_devices);
   return true;
 }
 

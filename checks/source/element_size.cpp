@@ -7,6 +7,7 @@
 
 #include "programs/struct_layouts.h"
 #include "shadow/describe.h"
+#include "shadow/sample.h"
 
 namespace clsan::source {
 namespace {
@@ -146,7 +147,7 @@ bool has_mirror(const bounds::Binding& binding) {
 bool reads_upload(const bounds::Binding& binding, std::uint64_t begin, std::uint64_t end) {
   shadow::Memory& memory = *binding.memory();
   return binding.facts().may_read &&
-         !memory.sample().between(memory.origin + begin, memory.origin + end).values.empty();
+         !shadow::Sample::of(memory).between(memory.origin + begin, memory.origin + end).values.empty();
 }
 
 /// For a launch whose indices are unknown, which leaves the size of the host's array as the only evidence.

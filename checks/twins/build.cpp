@@ -35,7 +35,7 @@ void keep(const TwinBuild& build, std::string_view log) {
   const auto write = [&](const std::string& ending, std::string_view text) {
     const auto path = folder / fmt::format("twin-{}-{}{}", getpid(), build.first_tag, ending);
     if (!(std::ofstream{path} << text << std::flush))
-      report::note({"Twins cannot be kept in " + folder.string() + "."});
+      report::gap(report::Gap::twins_not_kept, {.values = {folder.string()}});
   };
   for (size_t unit = 0; unit < build.twin->units.size(); ++unit)
     write(fmt::format("-{}.cl", unit), build.twin->units[unit].source);

@@ -42,7 +42,7 @@ bool FaultLog::fetch(size_t bytes) {
                                                   nullptr, nullptr) == CL_SUCCESS) {
     return true;
   }
-  report::fall_back({"The driver did not hand over what twins recorded, so some faults may be missing."}, 0);
+  report::gap(report::Gap::log_unread);
   return false;
 }
 
@@ -92,7 +92,7 @@ bool FaultLog::collect(Launches finished, std::vector<FaultRecord>& found, bool 
 
 [[gnu::no_sanitize_thread]] void FaultLog::read_entries(Launches finished, std::vector<FaultRecord>& found) {
   const auto& table = *reinterpret_cast<const Table*>(host_block_.get());
-  if (table.overflowed != 0) report::note({"More than 1024 sites had faults, and the rest are not reported."});
+  if (table.overflowed != 0) report::gap(report::Gap::log_full, {.values = {std::to_string(table.entries.size())}});
   awaits_launches_ = false;
   for (size_t index = 0; index < table.entries.size(); ++index) {
     const LogEntry& entry = table.entries.at(index);

@@ -13,6 +13,7 @@
 #include "cli/report/prose.h"
 #include "cli/report/sarif.h"
 #include "support/text.h"
+#include "report/gaps.h"
 
 namespace clsan::cli {
 namespace {
@@ -32,10 +33,10 @@ std::vector<std::string> without_repeats(std::vector<std::string> logs) {
 }
 
 void note_gaps(MergedReport& merged) {
-  if (merged.processes == 0) merged.notes.push_back({"The logs show no process that was checked."});
+  if (merged.processes == 0) merged.notes.push_back(report::note_for(report::Gap::no_process));
   if (merged.unfinished > 0) {
-    merged.notes.push_back({counted(merged.unfinished, "process", "es") +
-                            " ended without a summary, as when killed, so some launches and repeats are not counted."});
+    merged.notes.push_back(
+        report::note_for(report::Gap::no_summary, {.values = {counted(merged.unfinished, "process", "es")}}));
   }
 }
 

@@ -115,6 +115,7 @@ LoggedFinding finding_from(const Json& record) {
 report::Note note_from(const Json& record) {
   report::Note note{required<std::string>(record, "message")};
   take(record, "kernel", note.kernel);
+  take(record, "gap", note.gap);
   return note;
 }
 

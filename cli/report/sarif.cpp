@@ -119,7 +119,7 @@ Json rules(const MergedReport& merged) {
 
 Json invocation(const MergedReport& merged) {
   Json object{{"executionSuccessful", true}};
-  for (const auto& [text, kernel] : merged.notes) {
+  for (const auto& [text, kernel, gap] : merged.notes) {
     object["toolExecutionNotifications"].push_back(
         {{"level", "note"}, {"message", message(kernel ? "kernel " + *kernel + ": " + text : text)}});
   }

@@ -8,11 +8,10 @@
 #include "config/paths.h"
 #include "report/json.h"
 #include "support/text.h"
+#include "report/gaps.h"
 
 namespace clsan::cli {
 namespace {
-
-constexpr const char* kHeadline = "the layer never loaded, so nothing was checked.";
 
 std::vector<std::string> likely_causes(const std::optional<std::filesystem::path>& unfit_loader) {
   std::vector<std::string> causes;
@@ -36,15 +35,15 @@ bool is_standard_error(const std::string& file) { return file == "/dev/stderr" |
 }  // namespace
 
 void report_unchecked_run(const config::Options& options, const std::optional<std::filesystem::path>& unfit_loader) {
-  std::string text = std::string("clsan: note: ") + kHeadline + '\n';
-  std::string message = kHeadline;
-  for (const std::string& cause : likely_causes(unfit_loader)) {
-    text += "  " + cause + '\n';
-    message += ' ' + cause;
-  }
+  const auto note_with_causes = [&](const char* separator) {
+    std::string causes;
+    for (const std::string& cause : likely_causes(unfit_loader)) causes += separator + cause;
+    return report::note_for(report::Gap::layer_not_loaded, {.values = {causes}});
+  };
+  const std::string text = "clsan: note: " + note_with_causes("\n  ").message + '\n';
   std::cerr << text;
   if (!is_standard_error(options.log_file)) append(options.log_file, text);
-  append(options.json, report::to_json(report::Note{message}));
+  append(options.json, report::to_json(note_with_causes(" ")));
 }
 
 }  // namespace clsan::cli

@@ -90,8 +90,7 @@ void replace(const fs::path& entry, std::string_view header, std::string_view va
 void note_unwritable(const fs::path& folder, const std::string& reason) {
   static constinit std::atomic<bool> noted{false};
   if (noted.exchange(true)) return;
-  report::note({fmt::format("The cache{} cannot be written: {}. Set cache-dir to another folder, or cache-size to 0.",
-                            folder.empty() ? "" : " in " + folder.string(), reason)});
+  report::gap(report::Gap::cache_unwritable, {.values = {folder.empty() ? "" : " in " + folder.string(), reason}});
 }
 
 }  // namespace

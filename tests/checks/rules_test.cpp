@@ -38,7 +38,7 @@ struct Write {
 report::Finding finding_for(const Write& write) {
   shadow::Kernel kernel;
   make_fill(kernel);
-  shadow::Corruption corruption{.memory = buffer_of(write.buffer_size), .arguments = {0}, .zone_width = 4096};
+  redzones::Corruption corruption{.memory = buffer_of(write.buffer_size), .arguments = {0}, .zone_width = 4096};
   corruption.run.extend(std::make_shared<shadow::Launch>(kernel.signature, kernel.arguments,
                                                          shadow::Geometry{.global = {write.work_items, 1, 1}}));
   (write.first_byte < 0 ? corruption.changes.before : corruption.changes.after) = {

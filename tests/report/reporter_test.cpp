@@ -88,13 +88,13 @@ TEST_F(Reporter, RepeatsAreWrittenOnceAndCountedInTheSummary) {
     start({.json = "log"});
     for (int round = 0; round < 100; ++round) {
       submit(error());
-      note({"Unchecked."});
+      gap(Gap::twins_not_kept, {.values = {"twins"}});
     }
     summarize({});
   });
   EXPECT_EQ(file("stderr"), R"(clsan: error: out-of-bounds write in kernel square [oob-write]
   Too far.
-clsan: note: Unchecked.
+clsan: note: Twins cannot be kept in twins.
 clsan: seen 100 times: out-of-bounds write in kernel square [oob-write] (report 1)
 clsan: 1 error, 0 warnings; 0 of 0 launches instrumented
 )");

@@ -44,7 +44,7 @@ report::Finding about_access(report::Kind kind, const FaultRecord& access, const
   finding.variant = object.label;
   if (launch.number == launch.last_number) finding.launch = launch.number;
   if (object.memory) finding.stacks.push_back(shadow::creation_of(*object.memory));
-  finding.stacks.push_back({"kernel enqueued at", launch.enqueued_at});
+  finding.stacks.push_back(report::enqueue_of("kernel", launch.enqueued_at));
   return finding;
 }
 

@@ -1,13 +1,11 @@
-#include "launch/stand_ins.h"
+#include "checks/redzones/stand_ins.h"
 
-#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "launch/queue_tracker.h"
 #include "report/reporter.h"
 
-namespace clsan::launch {
+namespace clsan::redzones {
 namespace {
 
 using shadow::Memory;
@@ -23,39 +21,42 @@ bool lacks_own_zones(const Memory& memory) {
          !is_all_of_padded_svm;
 }
 
-/// The whole, also for an image that was made from a buffer.
-const Memory& root_of(const Memory& memory) {
-  const Memory* root = &memory;
-  while (root->owner && root->owner->type == shadow::ObjectType::memory)
-    root = static_cast<const Memory*>(root->owner.get());
-  return root->whole();
-}
-
 bool may_overlap(const Memory& a, const Memory& b) {
-  if (&a == &b || &root_of(a) != &root_of(b)) return false;
+  if (&a == &b || &a.root() != &b.root()) return false;
   return b.memory_type == shadow::MemoryType::image || (a.origin < b.origin + b.size && b.origin < a.origin + a.size);
 }
 
 /// Copying back would undo what anything else wrote to the buffer meanwhile.
-const char* obstacle(const Memory& memory, const shadow::Kernel& kernel, const shadow::Queue& queue) {
+std::string_view obstacle(const Memory& memory, const shadow::Kernel& kernel, const shadow::Queue& queue, std::string_view objection) {
   const auto overlaps = [&](const shadow::Argument& other) {
     return other.memory() && may_overlap(memory, *other.memory());
   };
   if (!config::current().stand_ins) return "the stand-ins option is off";
   if (queue.out_of_order || queue.context->queues > 1) return "the context has several queues, or one out of order";
   if (memory.size > kLargest) return "they are larger than 256 MiB";
-  if (kernel.signature->launches >= kWarmUpLaunches) return "a kernel has had its first 256 launches";
+  if (!objection.empty()) return objection;
   if (std::ranges::any_of(kernel.arguments->list, overlaps) ||
       std::ranges::any_of(kernel.arguments->indirect, overlaps)) {
     return "another argument shares their memory";
   }
   if (memory.whole().open_maps > 0 || memory.is_fine_grained()) return "the host may be using their memory";
-  return nullptr;
+  return "";
 }
 
-std::shared_ptr<Memory> stand_in_for(Memory& original) {
-  const std::lock_guard lock{original.mutex};
-  if (original.stand_in) return original.stand_in;
+struct StandIn : shadow::State {
+  void retire() override {
+    const std::lock_guard lock{mutex};
+    copy.reset();
+  }
+
+  ObjectMutex mutex;
+  std::shared_ptr<Memory> copy;
+};
+
+std::shared_ptr<Memory> stand_in_for(const Memory& original) {
+  auto& kept = original.state<StandIn>();
+  const std::lock_guard lock{kept.mutex};
+  if (kept.copy) return kept.copy;
   auto copy = std::make_shared<Memory>(original.memory_type);
   copy->context = original.context;
   copy->created_at = original.created_at;
@@ -64,16 +65,15 @@ std::shared_ptr<Memory> stand_in_for(Memory& original) {
   copy->allocation = shadow::Allocation::buffer(*original.context, 0, original.size, nullptr);
   copy->handle = copy->allocation->own_view();
   copy->address = copy->allocation->address();
-  return original.stand_in = copy;
+  return kept.copy = copy;
 }
 
 }  // namespace
 
-StandIns::StandIns(shadow::Kernel& kernel, const shadow::Queue& queue)
+StandIns::StandIns(shadow::Kernel& kernel, const shadow::Queue& queue, std::string_view objection)
     : kernel_(kernel), queue_(static_cast<cl_command_queue>(queue.handle)), arguments_(kernel.arguments) {
-  const auto go_without = [](const char* reason) {
-    report::note(
-        {fmt::format("Writes past sub-buffers and CL_MEM_USE_HOST_PTR buffers can go unseen when {}.", reason)});
+  const auto go_without = [](std::string_view reason) {
+    report::gap(report::Gap::no_stand_in, {.values = {std::string{reason}}});
   };
   for (size_t index = 0; index < arguments_->list.size(); ++index) {
     const shadow::Parameter& parameter = kernel.signature->parameters[index];
@@ -83,7 +83,7 @@ StandIns::StandIns(shadow::Kernel& kernel, const shadow::Queue& queue)
     if (!lock_) lock_ = std::unique_lock{kernel.launching};
     if (parameter.is_const || (memory->flags & CL_MEM_READ_ONLY)) continue;
     if (std::ranges::any_of(pairs_, [&](const Pair& pair) { return pair.original.get() == memory; })) continue;
-    if (const char* reason = obstacle(*memory, kernel, queue)) {
+    if (const auto reason = obstacle(*memory, kernel, queue, objection); !reason.empty()) {
       go_without(reason);
       continue;
     }
@@ -133,4 +133,4 @@ cl_int StandIns::copy_back(cl_event* event) const {
   return CL_SUCCESS;
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

@@ -1,11 +1,11 @@
-#include "interceptors/mirror.h"
+#include "shadow/mirror.h"
 
 #include <algorithm>
 #include <cstring>
 
 #include "report/attempt.h"
 
-namespace clsan::interceptors {
+namespace clsan::shadow {
 namespace {
 
 struct OpenMirrors {
@@ -20,7 +20,7 @@ OpenMirrors& open_mirrors() {
 }
 
 template <typename Action>
-void for_each_open(const shadow::Context& context, Action action) noexcept {
+void for_each_open(const Context& context, Action action) noexcept {
   if (!Mirror::any_is_open()) return;
   report::attempt([&] {
     std::vector<std::shared_ptr<Mirror>> own;
@@ -34,7 +34,7 @@ void for_each_open(const shadow::Context& context, Action action) noexcept {
 
 }  // namespace
 
-Mirror::Mirror(const shadow::Memory& memory, const shadow::Mapping& mapping)
+Mirror::Mirror(const Memory& memory, const Mapping& mapping)
     : context_(memory.context.get()),
       allocation_(memory.allocation),
       copy_(mapping.block, mapping.pointer),
@@ -44,17 +44,17 @@ Mirror::Mirror(const shadow::Memory& memory, const shadow::Mapping& mapping)
 
 bool Mirror::any_is_open() { return open_mirrors().count.load(std::memory_order_relaxed) > 0; }
 
-void Mirror::before_use(const shadow::Memory& memory, const dependencies::Span& bytes) noexcept {
+void Mirror::before_use(const Memory& memory, const Span& bytes) noexcept {
   for_each_open(*memory.context, [&](Mirror& mirror) {
     if (mirror.allocation_ != memory.allocation) return;
     const auto begin = static_cast<std::int64_t>(mirror.begin_);
-    const dependencies::Span region{begin, begin + static_cast<std::int64_t>(mirror.size_)};
-    // An image's span counts pixels.
-    if (memory.memory_type == shadow::MemoryType::image || bytes.meets(region)) mirror.share();
+    const Span region{begin, begin + static_cast<std::int64_t>(mirror.size_)};
+    // An image may lie anywhere in its buffer.
+    if (memory.memory_type == MemoryType::image || bytes.meets(region)) mirror.share();
   });
 }
 
-void Mirror::update_all(const shadow::Context& context) noexcept {
+void Mirror::update_all(const Context& context) noexcept {
   for_each_open(context, [](Mirror& mirror) { mirror.update(); });
 }
 
@@ -145,4 +145,4 @@ void Mirror::merge() {
   }
 }
 
-}  // namespace clsan::interceptors
+}  // namespace clsan::shadow

@@ -4,10 +4,10 @@
 #include <mutex>
 #include <vector>
 
-#include "checks/dependencies/use.h"
+#include "shadow/region.h"
 #include "driver/placement.h"
 
-namespace clsan::interceptors {
+namespace clsan::shadow {
 
 /// Keeps the copy that a partial map gives in step with its buffer, in a context on the host.
 ///
@@ -18,9 +18,9 @@ namespace clsan::interceptors {
 /// Once a command may use the region, a mirror remembers what both sides last held. Before each such command and after
 /// each wait, a byte that has changed on one side goes to the other. A correct program's commands leave the region
 /// alone, so its copy is never written to.
-class Mirror : public shadow::Attachment, public std::enable_shared_from_this<Mirror> {
+class Mirror : public std::enable_shared_from_this<Mirror> {
  public:
-  Mirror(const shadow::Memory& memory, const shadow::Mapping& mapping);
+  Mirror(const Memory& memory, const Mapping& mapping);
 
   /// Enqueues the command that fills the copy, and starts to follow the region.
   cl_int map(const Placement& in, bool blocking);
@@ -29,11 +29,11 @@ class Mirror : public shadow::Attachment, public std::enable_shared_from_this<Mi
 
   static bool any_is_open();
   /// A command that may use these bytes of the memory's whole is about to be enqueued.
-  static void before_use(const shadow::Memory& memory, const dependencies::Span& bytes) noexcept;
+  static void before_use(const Memory& memory, const Span& bytes) noexcept;
   /// The host is about to learn that some command is over, or to let one begin.
-  static void update_all(const shadow::Context& context) noexcept;
+  static void update_all(const Context& context) noexcept;
 
-  [[nodiscard]] bool is_in(const shadow::Context& context) const { return &context == context_; }
+  [[nodiscard]] bool is_in(const Context& context) const { return &context == context_; }
 
  private:
   void fill();
@@ -43,8 +43,8 @@ class Mirror : public shadow::Attachment, public std::enable_shared_from_this<Mi
   void merge();
   cl_int enqueue(const Placement& in, void (Mirror::*step)());
 
-  const shadow::Context* const context_;
-  const std::shared_ptr<shadow::Allocation> allocation_;
+  const Context* const context_;
+  const std::shared_ptr<Allocation> allocation_;
   const std::shared_ptr<std::byte> copy_;
   const size_t begin_;  ///< In the whole buffer.
   const size_t size_;
@@ -56,4 +56,4 @@ class Mirror : public shadow::Attachment, public std::enable_shared_from_this<Mi
   std::vector<std::byte> agreed_;  ///< Empty until it is both filled and shared.
 };
 
-}  // namespace clsan::interceptors
+}  // namespace clsan::shadow

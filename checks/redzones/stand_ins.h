@@ -6,14 +6,15 @@
 
 #include "shadow/kernel.h"
 
-namespace clsan::launch {
+namespace clsan::redzones {
 
 /// Red zones for buffers that cannot have their own, because their neighbours are the program's: those over host
 /// memory, and sub-buffers. For one launch a padded copy stands in for each, and is copied back afterwards.
 class StandIns {
  public:
-  /// Chooses the arguments that need and can have one, with a note for those that cannot.
-  StandIns(shadow::Kernel& kernel, const shadow::Queue& queue);
+  /// Chooses the arguments that need and can have one, with a note for those that cannot. `objection` is the
+  /// plan's reason to have none, and may be empty.
+  StandIns(shadow::Kernel& kernel, const shadow::Queue& queue, std::string_view objection);
   StandIns(const StandIns&) = delete;
   /// Gives the kernel its own arguments back.
   ~StandIns();
@@ -39,7 +40,7 @@ class StandIns {
   cl_command_queue queue_;
   std::vector<Pair> pairs_;
   std::shared_ptr<shadow::Arguments> arguments_;
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<shadow::Kernel::Mutex> lock_;
 };
 
-}  // namespace clsan::launch
+}  // namespace clsan::redzones

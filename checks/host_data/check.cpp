@@ -1,0 +1,94 @@
+#include "checks/host_data/check.h"
+
+#include "checks/host_data/data_type.h"
+#include "shadow/sample.h"
+#include "shadow/visibility.h"
+
+namespace clsan::host_data {
+namespace {
+
+using shadow::Command;
+using shadow::CommandType;
+using shadow::Memory;
+using shadow::Region;
+using shadow::Sample;
+
+void record(const Memory& memory, size_t offset, const void* bytes, size_t size) {
+  if (!memory.is_fine_grained())
+    Sample::of(memory).record(memory.origin + offset, {static_cast<const std::byte*>(bytes), size});
+}
+
+void forget(const Region& region) {
+  Sample* sample = region.memory->root().find_state<Sample>();
+  if (!sample) return;
+  const auto [begin, end] = region.shape == Region::Shape::linear ? region.span() : shadow::span_of(*region.memory);
+  sample->forget(begin, end - begin);
+}
+
+/// Whether the host's memory holds, during the call, what the device will get.
+bool is_source_final(const Command& command) {
+  return command.blocking || (command.waits.given().empty() && !shadow::visibility().unseen_downloads);
+}
+
+/// Whether the device's data goes to memory from which the host may upload.
+bool is_download(const Command& command) {
+  if (command.type == CommandType::map) return true;
+  const Region* source = command.source();
+  const Region* target = command.target();
+  return source && target && !source->host &&
+         (!target->memory || target->memory->memory_type == shadow::MemoryType::svm);
+}
+
+void judge_samples(const shadow::LaunchDetails& launch) {
+  for (std::uint32_t index = 0; index < launch.kernel.signature->parameters.size(); ++index) {
+    const bounds::Binding binding{launch.kernel, launch.geometry, launch.number, index};
+    if (binding.parameter().facts && binding.parameter().takes_buffer() && binding.memory())
+      shadow::report_at_launch(data_type(binding));
+  }
+}
+
+void close_written_samples(const shadow::Kernel& kernel) {
+  const auto& arguments = kernel.arguments->list;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const Memory* memory = arguments[index].memory();
+    if (memory && kernel.signature->parameters[index].may_write) Sample::of(*memory).close();
+  }
+  for (const shadow::Argument& argument : kernel.arguments->indirect) {
+    if (const Memory* memory = argument.memory()) Sample::of(*memory).close();
+  }
+}
+
+class HostDataCheck final : public shadow::Check {
+ public:
+  void filled(const Memory& memory, std::span<const std::byte> bytes) override {
+    record(memory, 0, bytes.data(), bytes.size());
+  }
+
+  cl_int before(Command& command) override {
+    if (const shadow::LaunchDetails* launch = command.launch) {
+      if (launch->compares_with_source) judge_samples(*launch);
+      if (launch->has_changed) close_written_samples(launch->kernel);
+    }
+    const shadow::Mapping* mapping = command.map.mapping;
+    if (mapping && mapping->is_upload && is_source_final(command))
+      record(*command.map.memory, mapping->offset, mapping->pointer, mapping->size);
+    return CL_SUCCESS;
+  }
+
+  void after(const Command& command, cl_int status) override {
+    if (status != CL_SUCCESS) return;
+    if (!command.blocking && is_download(command)) shadow::visibility().unseen_downloads = true;
+    const Region* source = command.source();
+    const bool is_upload = source && source->host && source->shape == Region::Shape::linear && is_source_final(command);
+    for (const auto& [region, access] : command.effects) {
+      if (!region.memory || access == shadow::Effect::Access::read) continue;
+      is_upload ? record(*region.memory, region.offset(), source->host, region.size()) : forget(region);
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<shadow::Check> make_check() { return std::make_unique<HostDataCheck>(); }
+
+}  // namespace clsan::host_data
