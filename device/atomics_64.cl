@@ -8,6 +8,7 @@ CLSAN_INLINE ulong clsan_swap(global uint* locks, volatile global ulong* word, u
   return atom_cmpxchg(word, expected, value);
 }
 
-CLSAN_INLINE ulong clsan_swap_local(global uint* locks, uint group, volatile local ulong* word, ulong expected, ulong value) {
+CLSAN_INLINE ulong clsan_swap_local(global uint* locks, uint group, volatile local ulong* word, ulong expected,
+                                    ulong value) {
   return atom_cmpxchg(word, expected, value);
 }

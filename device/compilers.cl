@@ -1,7 +1,6 @@
 // What a twin has to tell particular drivers' compilers. All of clsan's device code must build on every driver, from
 // OpenCL C 1.2 and Clang 7 on.
 
-#define CLSAN_INLINE static inline __attribute__((always_inline))
 #define CLSAN_COLD static __attribute__((noinline, cold))
 // PoCL puts barriers into inlined loops that look uniform, which can take it for ever to compile, or go wrong.
 #define CLSAN_LOOPS static __attribute__((noinline))
@@ -13,19 +12,22 @@
 // A call that the optimiser cannot see into, remove, copy or merge. PoCL 5 and 6 abort on inline assembly.
 #define CLSAN_OPAQUE static __attribute__((noinline, noduplicate, nomerge))
 CLSAN_OPAQUE bool clsan_hide(volatile bool value) { return value; }
-#define CLSAN_FUNNEL (void)clsan_hide(true)  // See funnels.h.
+#define CLSAN_JOIN (void)clsan_hide(true)  // See compiler/tool/passes/pocl_joins.cpp.
 // PoCL adds barriers of its own to the loops that it takes for uniform, and is often wrong about those of a twin. Its
 // search for uniform code ends at a branch with two sides whose condition depends on the work-item.
-#define CLSAN_SEEM_TO_PART \
-  volatile bool clsan_side; \
-  if (get_local_id(0) == ~clsan_launch) (void)clsan_hide(true); else clsan_side = true
+#define CLSAN_SEEM_TO_DIVERGE           \
+  volatile bool clsan_side;             \
+  if (get_local_id(0) == ~clsan_launch) \
+    (void)clsan_hide(true);             \
+  else                                  \
+    clsan_side = true
 // It also keeps each private array once for every work-item of a group, all on one thread's stack.
 #define CLSAN_TABLE local
 #else
 #define CLSAN_FOLLOWS_FIRST 0
 #define clsan_hide(value) (value)
-#define CLSAN_FUNNEL
-#define CLSAN_SEEM_TO_PART
+#define CLSAN_JOIN
+#define CLSAN_SEEM_TO_DIVERGE
 #define CLSAN_TABLE private
 #endif
 

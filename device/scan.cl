@@ -1,30 +1,24 @@
 // Scans and repairs the red zones of up to four blocks, one for each work-group.
-// shadow/canary.cpp holds the host's form of the canary, and mailbox.h the layout of a slot.
-
-#define STEP 0x9E3779B1u
-#define SHAPE(state) (((state) & 0x3F3F3F3Fu) | 0x80808080u)
-
-uchar canary_byte(uint seed, ulong position) {
-  return (uchar)(SHAPE(seed + (uint)(position / 4) * STEP) >> (uint)(position % 4 * 8));
-}
+// abi/canary.h describes the zones, and abi/scan.h the slot that gets the result.
 
 uint4 difference_at(global const uchar* block, uint seed, ulong position) {
   const uint4 words = (uint4)((uint)(position / 4)) + (uint4)(0, 1, 2, 3);
-  return *(global const uint4*)(block + position) ^ SHAPE((uint4)(seed) + words * STEP);
+  return *(global const uint4*)(block + position) ^ CLSAN_CANARY_WORD((uint4)(seed) + words * CLSAN_CANARY_STEP);
 }
 
-// Fills seven words: first and last changed byte from the zone's start, their count, and 16 bytes from the first.
-void repair(global uchar* block, uint seed, ulong from, ulong to, uint* hit) {
+// Fills in the words of one zone of a slot.
+void repair(global uchar* block, uint seed, ulong from, ulong to, uint* zone) {
   for (ulong position = from; position < to; position++) {
-    const uchar found = block[position], canary = canary_byte(seed, position);
+    const uchar found = block[position], canary = clsan_canary_byte(seed, position);
     const uint offset = (uint)(position - from);
     if (found != canary) {
-      if (hit[2]++ == 0) hit[0] = offset;
-      hit[1] = offset;
+      if (zone[CLSAN_ZONE_CHANGED]++ == 0) zone[CLSAN_ZONE_FIRST] = offset;
+      zone[CLSAN_ZONE_LAST] = offset;
       block[position] = canary;
     }
-    const uint sampled = offset - hit[0];
-    if (hit[2] != 0 && sampled < 16) hit[3 + sampled / 4] |= (uint)found << (sampled % 4 * 8);
+    const uint sampled = offset - zone[CLSAN_ZONE_FIRST];
+    if (zone[CLSAN_ZONE_CHANGED] != 0 && sampled < CLSAN_SAMPLE_BYTES)
+      zone[CLSAN_ZONE_SAMPLE + sampled / 4] |= (uint)found << (sampled % 4 * 8);
   }
 }
 
@@ -35,36 +29,36 @@ kernel void clsan_scan(global uint* slots, uint first_slot, uint ticket, ulong4 
 #define MY_PART(vector) MINE(vector.x, vector.y, vector.z, vector.w)
   global uchar* block = MINE(block0, block1, block2, block3);
   const uint width = MY_PART(widths), seed = MY_PART(seeds);
-  const ulong end = width + MY_PART(sizes), aligned_end = (end + 15) / 16 * 16;
+  const ulong end = width + MY_PART(sizes), aligned_end = clsan_round_to_grain(end);
 
-  local uint damaged;
-  if (lane == 0) damaged = 0;
+  local uint is_corrupted;
+  if (lane == 0) is_corrupted = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   uint4 difference = 0;
-  for (uint position = lane * 16; position < width; position += lanes * 16) {
+  for (uint position = lane * CLSAN_ZONE_GRAIN; position < width; position += lanes * CLSAN_ZONE_GRAIN) {
     difference |= difference_at(block, seed, position) | difference_at(block, seed, aligned_end + position);
   }
   for (ulong position = end + lane; position < aligned_end; position += lanes) {
-    difference.x |= block[position] ^ canary_byte(seed, position);
+    difference.x |= block[position] ^ clsan_canary_byte(seed, position);
   }
-  if ((difference.x | difference.y | difference.z | difference.w) != 0) damaged = 1;
+  if ((difference.x | difference.y | difference.z | difference.w) != 0) is_corrupted = 1;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (lane != 0) return;
 
-  global uint* slot = slots + 16 * (first_slot + group);
-  if (!damaged) {
-    slot[0] = ticket;
+  global uint* slot = slots + CLSAN_SLOT_WORDS * (first_slot + group);
+  if (!is_corrupted) {
+    slot[CLSAN_SLOT_TICKET] = ticket;
     return;
   }
-  uint hits[14];
-  for (int i = 0; i < 14; i++) hits[i] = 0;
-  repair(block, seed, 0, width, hits);
-  repair(block, seed, end, aligned_end + width, hits + 7);
+  uint zones[2 * CLSAN_ZONE_WORDS];
+  for (int i = 0; i < 2 * CLSAN_ZONE_WORDS; i++) zones[i] = 0;
+  repair(block, seed, 0, width, zones);
+  repair(block, seed, end, aligned_end + width, zones + CLSAN_ZONE_WORDS);
   uint checksum = ticket;
-  for (int i = 0; i < 14; i++) {
-    slot[2 + i] = hits[i];
-    checksum = checksum * STEP + hits[i];
+  for (int i = 0; i < 2 * CLSAN_ZONE_WORDS; i++) {
+    slot[CLSAN_SLOT_ZONES + i] = zones[i];
+    checksum = clsan_add_to_checksum(checksum, zones[i]);
   }
-  slot[1] = checksum;
-  slot[0] = ticket + 1;
+  slot[CLSAN_SLOT_CHECKSUM] = checksum;
+  slot[CLSAN_SLOT_TICKET] = ticket + 1;
 }

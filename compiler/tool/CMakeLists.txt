@@ -38,9 +38,6 @@ set(other_sources build_options.cpp include_files.cpp main.cpp term.cpp)
 add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
 clsan_expose(clsan_compiler_tool PRIVATE)
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-foreach(part compilers atomics_32 atomics_64 runtime shadow_memory work_group)
-  clsan_embed(clsan_compiler_tool twin/${part}.cl)
-endforeach()
 clsan_embed(clsan_compiler_tool vendor_built_ins.cl)
 target_precompile_headers(clsan_compiler_tool PRIVATE clang.h)
 set_source_files_properties(${other_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
@@ -48,7 +45,7 @@ set_source_files_properties(${other_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS 
 # and its inline allocators must agree with them.
 target_compile_options(clsan_compiler_tool PRIVATE -O1 -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 target_link_libraries(clsan_compiler_tool PRIVATE
-  clsan_compiler_protocol ${clang_archives} ${llvm_archives} ${CLSAN_ZLIB_ARCHIVE} ${CLSAN_ZSTD_ARCHIVE}
+  clsan_compiler_protocol clsan_device ${clang_archives} ${llvm_archives} ${CLSAN_ZLIB_ARCHIVE} ${CLSAN_ZSTD_ARCHIVE}
   Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(clsan_compiler_tool PRIVATE -Wl,--gc-sections -s -static-libstdc++ -static-libgcc)
 set_target_properties(clsan_compiler_tool PROPERTIES

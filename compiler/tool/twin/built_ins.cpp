@@ -139,13 +139,13 @@ struct FunctionRewriter::Wrapper {
     if (kind == Kind::wait_for_copies) {
       conditions.push_back("clsan_await_copies(clsan, " + site + ", " + arguments[0] + ")");
     } else if (kind == Kind::sub_group_barrier) {
-      conditions.push_back("clsan_arrive_in_team(clsan, " + arguments[0] + ")");
+      conditions.push_back("clsan_arrive_in_sub_group(clsan, " + arguments[0] + ")");
     } else if (kind == Kind::barrier) {
       conditions.push_back("clsan_arrive(clsan, " + site + ", " + arguments[0] + ")");
       // The others have returned, so the rest of the kernel is not worth running.
       if (rewriter.is_outermost(&call)) setup += "if (!" + std::exchange(conditions, {})[0] + ") goto clsan_exit; ";
       // After a barrier that is alone in its block PoCL may add another, where the group has not yet met again.
-      if (!rewriter.unit_.is_for_gpu) arguments[0] = "__extension__ ({ CLSAN_FUNNEL; " + arguments[0] + "; })";
+      if (!rewriter.unit_.is_for_gpu) arguments[0] = "__extension__ ({ CLSAN_JOIN; " + arguments[0] + "; })";
     } else {
       conditions.push_back("clsan_arrive(clsan, " + site + ", 0)");
     }
@@ -225,7 +225,7 @@ void FunctionRewriter::built_in(const clang::CallExpr& called, const Builtin& bu
     case Kind::wait_for_copies:
       if (unit_.twin.is_deep) Wrapper(*this, called).with_group(builtin.kind);
       // PoCL 5 crashes where a barrier leads straight to a join or a loop, and a value differs by the way there.
-      if (!unit_.is_for_gpu && called.getType()->isVoidType()) replace(&called, text(&called) + "; CLSAN_FUNNEL");
+      if (!unit_.is_for_gpu && called.getType()->isVoidType()) replace(&called, text(&called) + "; CLSAN_JOIN");
       return;
     case Kind::address_space_cast:
       return cast_address_space(called);

@@ -48,7 +48,7 @@ void FunctionRewriter::end_delay(const clang::Stmt* last, const Delay& delay) {
   prologue_ += "uint " + reset;
   if (!result.empty())
     prologue_ += "__typeof__(" + type.getAsString(context_.getPrintingPolicy()) + ") " + result + "; ";
-  std::string after = name_in(delay, "end") + (delay.condition ? ":; " : ": CLSAN_FUNNEL; ");
+  std::string after = name_in(delay, "end") + (delay.condition ? ":; " : ": CLSAN_JOIN; ");
   if (delay.waits_for_test) return append(last, after + "if (" + name_in(delay, "way") + ") continue; ");
   const std::uint32_t site = delay.condition ? add_site(delay.condition) : 0;
   for (const auto& [index, way] : llvm::enumerate(delay.ways)) {

@@ -51,7 +51,7 @@ const FunctionRewriter::IdleRead* FunctionRewriter::idle_read_in(const clang::Va
 void FunctionRewriter::use_idle_read(const clang::Expr* lvalue, const clang::VarDecl* variable) {
   if (const IdleRead* read = idle_read_in(variable))
     replace(lvalue,
-            "clsan_use_blank(clsan, " + std::to_string(read->site) + ", &" + read->blank + "); " + text(lvalue));
+            "clsan_use_poison(clsan, " + std::to_string(read->site) + ", &" + read->blank + "); " + text(lvalue));
 }
 
 void FunctionRewriter::forget_idle_read(const clang::BinaryOperator& assignment) {

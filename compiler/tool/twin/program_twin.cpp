@@ -11,31 +11,13 @@
 #include "compiler/tool/build_options.h"
 #include "compiler/tool/twin/function_rewriter.h"
 #include "compiler/tool/twin/mentions.h"
+#include "device/sources.h"
 
 namespace clsan::compiler {
 namespace {
 
 using clang::FunctionDecl;
 using llvm::dyn_cast;
-
-constexpr std::string_view kCompilers =
-#include "twin/compilers.cl.inc"
-    ;
-constexpr std::string_view kAtomics64 =
-#include "twin/atomics_64.cl.inc"
-    ;
-constexpr std::string_view kAtomics32 =
-#include "twin/atomics_32.cl.inc"
-    ;
-constexpr std::string_view kRuntime =
-#include "twin/runtime.cl.inc"
-    ;
-constexpr std::string_view kShadowMemory =
-#include "twin/shadow_memory.cl.inc"
-    ;
-constexpr std::string_view kWorkGroup =
-#include "twin/work_group.cl.inc"
-    ;
 
 constexpr std::size_t kMostDeepSites = 0xFFFE;
 // Each one doubles the time that PoCL takes to compile.
@@ -115,7 +97,7 @@ class UnitRewriter {
     std::string list = function.param_empty() ? "(" : "(" + unit_.tokens.text({open + 1, close - 1}) + ", ";
     list += as_kernel ? "global ulong* clsan_log, global uint* clsan_flag, ulong clsan_launch" : "clsan_Context* clsan";
     const bool is_deep = as_kernel && unit_.twin.is_deep;
-    if (is_deep) list += ", global ulong* clsan_arena, local ulong* clsan_cells, ulong2 clsan_plan";
+    if (is_deep) list += ", global ulong* clsan_pool, local ulong* clsan_cells, ulong2 clsan_layout";
     for (const clang::ParmVarDecl* parameter : function.parameters()) {
       if (!carries_bounds(parameter->getType())) continue;
       const unsigned index = parameter->getFunctionScopeIndex();
@@ -156,9 +138,9 @@ class UnitRewriter {
       code += "clsan->spare_id_bits = (uint4)(" + spare(required->getXDim()) + spare(required->getYDim()) +
               spare(required->getZDim()) + "0U);\n";
     }
-    code += "CLSAN_SEEM_TO_PART;\n";
+    code += "CLSAN_SEEM_TO_DIVERGE;\n";
     if (unit_.twin.is_deep) {
-      code += "clsan_enter(clsan, clsan_arena, clsan_cells, clsan_plan, CLSAN_TRAITS_OF_" + kernel.getNameAsString() +
+      code += "clsan_enter(clsan, clsan_pool, clsan_cells, clsan_layout, CLSAN_TRAITS_OF_" + kernel.getNameAsString() +
               ");\n";
     }
     if (known.empty()) return code;
@@ -204,7 +186,7 @@ class UnitRewriter {
     unit_.tokens.replace({brace, brace}, "{\n" + pragmas + start);
     if (starts_kernel && unit_.twin.is_deep) {
       const std::size_t end = unit_.tokens.index(function.getBody()->getEndLoc());
-      unit_.tokens.replace({end, end}, "clsan_exit: clsan_leave(clsan); CLSAN_FUNNEL;\n}");
+      unit_.tokens.replace({end, end}, "clsan_exit: clsan_leave(clsan); CLSAN_JOIN;\n}");
     }
     if (required) rewriter.traits.relies_on_group = rewriter.traits.checks_arrays = false;
     program_.traits[link_name(function)].add(rewriter.traits);
@@ -230,7 +212,7 @@ class UnitRewriter {
     }
     unit_.tokens.replace(kernel.getBody(),
                          "{\n" + kernel_start(kernel, 0) + head + ";\n" + helper + "(" + passed + "clsan" + bounds +
-                             (unit_.twin.is_deep ? ");\nclsan_leave(clsan); CLSAN_FUNNEL;\n}\n" : ");\n}\n") + head +
+                             (unit_.twin.is_deep ? ");\nclsan_leave(clsan); CLSAN_JOIN;\n}\n" : ");\n}\n") + head +
                              unit_.tokens.text(kernel.getBody()));
   }
 
@@ -309,7 +291,7 @@ std::string conclude(Progress& program) {
     kernel.lacks_votes = !can_vote;
     macros += "#define CLSAN_TRAITS_OF_" + kernel.name + " (0" + (kernel.shares ? " | CLSAN_SHARES" : "") +
               (request.wants_votes && traits.has_votes && can_vote ? " | CLSAN_VOTES" : "") +
-              (traits.has_barriers ? " | CLSAN_COMPARES_TRAILS)\n" : ")\n");
+              (traits.has_barriers ? " | CLSAN_COMPARES_BARRIER_HASHES)\n" : ")\n");
   }
   const bool resolves = llvm::any_of(program.traits, [](const auto& function) { return function.second.resolves; });
   const bool is_short =
@@ -317,13 +299,15 @@ std::string conclude(Progress& program) {
   macros += define("CLSAN_RESOLVES", resolves) + define("CLSAN_DEEP", twin.is_deep) +
             define("CLSAN_FOR_GPU", request.is_for_gpu) +
             define("CLSAN_RECORDS_IN_PLACE", is_short && request.is_for_gpu);
-  const std::string runtime = std::string(kCompilers) +
-                              std::string(request.has_64_bit_atomics ? kAtomics64 : kAtomics32) + std::string(kRuntime);
+  const std::string runtime =
+      device::twin_runtime(request.has_64_bit_atomics) + std::string(device::source_of("bounds.cl"));
   if (!twin.is_deep) return macros + runtime;
   if (twin.sites.size() > kMostDeepSites) throw Unsupported("it has more than 65,000 accesses");
+  std::string deep;
+  for (const char* file : {"abi/bitmap.h", "abi/shadow.h", "races.cl", "shadow.cl", "uninit.cl", "barriers.cl"})
+    deep += device::source_of(file);
   return macros + define("CLSAN_SITE_BITS", std::bit_width(twin.sites.size())) +
-         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) + runtime + std::string(kShadowMemory) +
-         std::string(kWorkGroup);
+         define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers) + runtime + deep;
 }
 
 Twin rewrite_program(const TwinRequest& request) {

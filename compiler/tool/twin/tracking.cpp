@@ -48,7 +48,7 @@ Lanes lanes_of(const std::vector<bool>& used) {
 std::string digest_of(const std::string& lvalue, clang::QualType type, std::uint64_t size) {
   const std::string space = type.isNull() ? "private" : clang::Qualifiers::getAddrSpaceAsString(type.getAddressSpace());
   // Only the generic address space need not be named, and PoCL accepts programs that have it without having it.
-  return "CLSAN_DIGEST_OF((const " + (space == "__generic" ? "" : space) + " uchar*)&" + lvalue + ", " +
+  return "CLSAN_HASH_OF((const " + (space == "__generic" ? "" : space) + " uchar*)&" + lvalue + ", " +
          std::to_string(std::min(size, kLargestDigested)) + ")";
 }
 
@@ -112,7 +112,7 @@ std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& by
   unit_.twin.sites[site].may_go_unused = bytes.idle->is_copied;
   prologue_ += "ulong " + bytes.idle->blank + " = 0;\n";
   const std::uint64_t first_used = used.empty() ? 0 : llvm::find(used, true) - used.begin();
-  return "(" + bytes.idle->blank + " = clsan_blank(clsan, " + where + " + " + std::to_string(first_used) + ", " +
+  return "(" + bytes.idle->blank + " = clsan_poison(clsan, " + where + " + " + std::to_string(first_used) + ", " +
          is_outside + "), " + tracked + ")";
 }
 

@@ -5,7 +5,7 @@
 namespace clsan::compiler {
 namespace {
 
-std::string rejoin(std::uint32_t scope) { return "clsan_rejoin(clsan, " + std::to_string(scope) + ")"; }
+std::string rejoin(std::uint32_t scope) { return "clsan_reconverge(clsan, " + std::to_string(scope) + ")"; }
 
 }  // namespace
 
@@ -14,8 +14,8 @@ std::string ballot(std::uint32_t site, std::uint32_t scope, const std::string& c
 }
 
 std::string insistence(std::uint32_t site, std::uint32_t barrier_site, const std::string& condition) {
-  return "clsan_insist(clsan, " + std::to_string(site) + ", " + std::to_string(barrier_site) + ", !!(" + condition +
-         "))";
+  return "clsan_mandatory_vote(clsan, " + std::to_string(site) + ", " + std::to_string(barrier_site) + ", !!(" +
+         condition + "))";
 }
 
 bool FunctionRewriter::is_outermost(const clang::Stmt* statement) const {
@@ -71,7 +71,8 @@ void FunctionRewriter::end_scope(const clang::Stmt* statement, std::uint32_t sco
   }
   // PoCL copies all the code after each barrier that may be skipped, so the compiler should see when none is.
   const bool is_together = is_outermost(statement) && !convergence_->may_return_apart;
-  surround(with_attributes(statement), "", is_together ? "clsan->apart = 0;" : next_round + "; " + rejoin(scope) + ";");
+  surround(with_attributes(statement), "",
+           is_together ? "clsan->diverged = 0;" : next_round + "; " + rejoin(scope) + ";");
 }
 
 // An attribute has to stay in front of its loop.
@@ -84,9 +85,9 @@ void FunctionRewriter::rejoin_after(const clang::Expr& expression) {
   ++traits.skippable_barriers;
   const std::string apart = fresh("apart");
   const std::string value = expression.getType()->isVoidType() ? "" : fresh("value");
-  replace(&expression, "const uint " + apart + " = clsan->apart; " +
+  replace(&expression, "const uint " + apart + " = clsan->diverged; " +
                            (value.empty() ? "" : "__auto_type " + value + " = ") + text(&expression) +
-                           "; clsan->apart = " + apart + "; " + (value.empty() ? "(void)0" : value));
+                           "; clsan->diverged = " + apart + "; " + (value.empty() ? "(void)0" : value));
 }
 
 }  // namespace clsan::compiler

@@ -1,0 +1,106 @@
+// What a twin can find, and the words in which it describes one fault to the log.
+#ifdef __cplusplus
+#pragma once
+
+#include "device/abi/language.h"
+
+namespace clsan::abi {
+#endif
+
+// The values must stay below CLSAN_FAULTS, which can be raised. Where one access has several races, the one with the
+// least value is recorded.
+enum clsan_Fault {
+  // bounds.cl
+  CLSAN_OUTSIDE,
+  CLSAN_MISALIGNED,
+  CLSAN_FORBIDDEN,  // The buffer's flags do not allow the access.
+  // races.cl
+  CLSAN_RACE_OF_GROUPS,
+  CLSAN_RACE_IN_GROUP,
+  CLSAN_UNFENCED,  // A barrier lies between the accesses, but does not fence their memory.
+  CLSAN_EQUAL_WRITES,
+  // uninit.cl
+  CLSAN_UNINIT,
+  CLSAN_PARTLY_UNINIT,
+  // barriers.cl
+  CLSAN_DIVERGED,
+  CLSAN_COPY_DIFFERS,
+  CLSAN_COPY_UNAWAITED,
+  CLSAN_OUT_OF_EPOCHS,  // A group passed more barriers than a cell can count.
+  CLSAN_MISLED,         // The driver sent a work-item down the other side of a branch.
+};
+enum { CLSAN_FAULTS = 16 };
+
+// A site is an index into Twin::sites.
+//
+//    31                    4 3     0
+//   |         site          | fault |
+CLSAN_INLINE uint clsan_pack_site(uint site, uint fault) { return site * CLSAN_FAULTS + fault; }
+CLSAN_INLINE uint clsan_site_of(uint site_and_fault) { return site_and_fault / CLSAN_FAULTS; }
+CLSAN_INLINE uint clsan_fault_of(uint site_and_fault) { return site_and_fault % CLSAN_FAULTS; }
+
+// An object word names the memory that a fault is about.
+//
+//    31           16 15            0
+//   |    detail     |    object     |
+//
+// The object is an argument's index, or CLSAN_FIRST_DECLARED plus an index into Twin::declared, or CLSAN_NULL_OBJECT.
+// The detail is 0 for none. For a fault of bounds.cl it is 1 plus the index in Twin::declared of an array that is a
+// member of the object. For the others it is 1 plus the other site: that of the access which this one races with, or of
+// the branch at which the group diverged.
+enum { CLSAN_FIRST_DECLARED = 0x1000, CLSAN_NULL_OBJECT = 0xFFFF, CLSAN_OBJECT_BITS = 16 };
+CLSAN_INLINE uint clsan_pack_object(uint object, uint detail) { return object | detail << CLSAN_OBJECT_BITS; }
+CLSAN_INLINE uint clsan_object_of(uint word) { return word & CLSAN_NULL_OBJECT; }
+CLSAN_INLINE uint clsan_detail_of(uint word) { return word >> CLSAN_OBJECT_BITS; }
+
+// Of all the faults at one site, the log keeps the least rank and the greatest. A rank has one of four forms.
+//
+// 1. For CLSAN_MISALIGNED and CLSAN_FORBIDDEN it is the access's offset.
+//
+// 2. For CLSAN_OUTSIDE it is how far the access sticks out of its memory. The farthest quarter of the address space
+//    shares one rank.
+//
+//    63                   1       0
+//   |       distance       | is before |
+CLSAN_INLINE ulong clsan_pack_distance(ulong distance, bool is_before) {
+  return (distance >> 62 ? 1UL << 62 : distance) * 2 + is_before;
+}
+CLSAN_INLINE ulong clsan_distance_of(ulong rank) { return rank / 2; }
+CLSAN_INLINE bool clsan_is_before(ulong rank) { return rank % 2 == 1; }
+
+// 3. For CLSAN_OUTSIDE in an image it has the coordinates. Each is folded as 0, -1, 1, -2, 2 and so on, so that the
+//    least is the nearest to the origin.
+//
+//    62     42 41     21 20      0
+//   |    z    |    y    |    x    |
+enum { CLSAN_COORDINATE_BITS = 21 };
+CLSAN_INLINE ulong clsan_fold(int coordinate) {
+  const ulong folded = coordinate < 0 ? -2L * coordinate - 1 : 2L * coordinate;
+  return folded >> CLSAN_COORDINATE_BITS ? (1 << CLSAN_COORDINATE_BITS) - 2 + folded % 2 : folded;
+}
+CLSAN_INLINE ulong clsan_pack_pixel(int x, int y, int z) {
+  return clsan_fold(z) << 2 * CLSAN_COORDINATE_BITS | clsan_fold(y) << CLSAN_COORDINATE_BITS | clsan_fold(x);
+}
+CLSAN_INLINE int clsan_coordinate_of(ulong rank, uint dimension) {
+  const int folded = (int)(rank >> CLSAN_COORDINATE_BITS * dimension & ((1 << CLSAN_COORDINATE_BITS) - 1));
+  return folded % 2 == 1 ? -(folded + 1) / 2 : folded / 2;
+}
+
+// 4. For the faults of deep mode it has the offset from where the cells count, and the id of the other work-item.
+//    shadow.h explains ids.
+//
+//    63           30 29            0
+//   |    offset     |   other id    |
+enum { CLSAN_MOST_ID_BITS = 30, CLSAN_OFFSET_BITS = 64 - CLSAN_MOST_ID_BITS };
+CLSAN_INLINE ulong clsan_pack_offset(ulong offset, uint other_id) { return offset << CLSAN_MOST_ID_BITS | other_id; }
+CLSAN_INLINE ulong clsan_offset_of(ulong rank) { return rank >> CLSAN_MOST_ID_BITS; }
+CLSAN_INLINE uint clsan_other_id_of(ulong rank) { return (uint)rank & ((1U << CLSAN_MOST_ID_BITS) - 1); }
+
+#ifdef __cplusplus
+/// The most sites that a detail can name.
+inline constexpr std::size_t kMostOtherSites = (1U << CLSAN_OBJECT_BITS) - 2;
+
+static_assert(clsan_coordinate_of(clsan_pack_pixel(5, -7, 0), 1) == -7);
+
+}  // namespace clsan::abi
+#endif

@@ -1,0 +1,51 @@
+// What each work-item of a twin carries about: the bounds of each pointer, and one context, which the kernel makes and
+// every helper receives as `clsan`. The driver's compiler keeps only the fields that a kernel uses.
+
+#define CLSAN_VALUE(expression) ((void)0, (expression))
+// PoCL accepts -cl-std=CL2.0 and yet has no generic address space.
+#define CLSAN_GENERIC_ADDRESS(pointer)                                                                    \
+  (ulong)(__typeof__(__builtin_choose_expr(__builtin_types_compatible_p(char*, private char*), (pointer), \
+                                           (const volatile void*)0)))(pointer)
+
+// The memory that a pointer came from. Its size is 0 for the way in which it may not be used.
+// For a sampler, `readable` tells that it has no addressing mode and `base` that it normalises.
+typedef struct {
+  ulong base, readable, writable;
+  uint object;
+  ulong before, after;  // What clsan_narrow has cut off.
+#if CLSAN_DEEP
+  uint mode;
+  ulong origin, cells;  // The address from which the cells and the bitmap count, and the index of its cell.
+  global uint* bitmap;
+#endif
+} clsan_Bounds;
+
+typedef struct {
+  global ulong* log;
+  global uint* flag;
+  ulong launch;
+  clsan_Bounds returned;                  // Of the pointer that the last helper returned.
+  const CLSAN_TABLE clsan_Bounds* known;  // The kernel's global and constant memory, and then its local memory.
+  uint known_global, known_all;
+  uint faults;
+  uint4 spare_id_bits;
+#if CLSAN_DEEP
+  global ulong* pool;
+  local ulong* cells;
+  ulong now_local, now_global;        // The epoch and the work-item, as a cell holds them.
+  ulong fenced_local, fenced_global;  // A cell below this was used before a barrier that fences its memory.
+  ulong shape, votes;
+  uint traits, covered;
+  uint first, local_index;  // The id of the group's first work-item, and the linear local id of this one.
+  uint sub_group_size;
+  uint diverged, diverged_at, absentee;  // The scope and site of the vote that failed, and one who disagreed.
+  uint barrier_hash, last_barrier, copies, unawaited, last_copy;
+#endif
+} clsan_Context;
+
+// A GPU's compiler can drop checks in helpers too once it knows that the id is small.
+CLSAN_INLINE size_t clsan_local_id(const clsan_Context* context, uint d) {
+  return get_local_id(d) & ~(d == 0   ? context->spare_id_bits.x
+                             : d == 1 ? context->spare_id_bits.y
+                                      : context->spare_id_bits.z);
+}
