@@ -1,0 +1,145 @@
+// Checks each access against the bounds of the memory that its pointer came from.
+//
+// For `out[i] = 0` a twin calls clsan_check with the bounds of `out` and the address of the element, and stores only if
+// that returns true. A bad access is recorded in the log and left out.
+
+CLSAN_INLINE clsan_Bounds clsan_bounds(ulong base, ulong size, uint object) {
+  const clsan_Bounds bounds = {base, size, size, object};
+  return bounds;
+}
+
+#define CLSAN_UNKNOWN clsan_bounds(0, ~0UL, CLSAN_NULL_OBJECT)
+#define CLSAN_NULL clsan_bounds(0, 0, CLSAN_NULL_OBJECT)
+
+CLSAN_INLINE ulong clsan_size(clsan_Bounds bounds) { return bounds.readable | bounds.writable; }
+CLSAN_INLINE ulong clsan_end(clsan_Bounds bounds) { return bounds.base + clsan_size(bounds); }
+
+// abi/arguments.h describes an extent.
+CLSAN_INLINE clsan_Bounds clsan_argument(ulong address, ulong4 extent, uint index) {
+  const clsan_Bounds bounds = {address - extent.z, extent.x, extent.y, index};
+  return bounds;
+}
+
+// An array in a struct, unless the struct itself sticks out of its memory.
+CLSAN_INLINE clsan_Bounds clsan_narrow(clsan_Bounds outer, ulong address, ulong size, uint member) {
+  const ulong offset = address - outer.base, limit = clsan_size(outer);
+  const bool inside = offset <= limit && size <= limit - offset;
+  clsan_Bounds bounds = outer;
+  bounds.base = inside ? address : outer.base;
+  bounds.readable = inside && outer.readable ? size : outer.readable;
+  bounds.writable = inside && outer.writable ? size : outer.writable;
+  bounds.object = inside ? clsan_pack_object(clsan_object_of(outer.object), member) : outer.object;
+  bounds.before += inside ? offset : 0;
+  bounds.after += inside ? limit - offset - size : 0;
+  return bounds;
+}
+
+CLSAN_INLINE clsan_Bounds clsan_widen(clsan_Bounds bounds) {
+  bounds.base -= bounds.before;
+  bounds.readable += bounds.readable ? bounds.before + bounds.after : 0;
+  bounds.writable += bounds.writable ? bounds.before + bounds.after : 0;
+  bounds.object = clsan_object_of(bounds.object);
+  bounds.before = bounds.after = 0;
+  return bounds;
+}
+
+// For a pointer that was stored or was a number: whatever it points into. It may be just past one thing and at the
+// start of the next, and then both are allowed. The result has how many things there are, above the index of the one
+// that ends last, above that of the one that starts first. The table comes as a number, since PoCL inlines every
+// function that takes a pointer to local memory.
+CLSAN_LOOPS ulong clsan_find(size_t table, uint begin, uint end, ulong address) {
+  const CLSAN_TABLE clsan_Bounds* const known = (const CLSAN_TABLE clsan_Bounds*)table;
+  ulong count = 0;
+  uint first = 0, last = 0;
+  for (uint i = begin; i < end; i++) {
+    if (address - known[i].base > clsan_size(known[i])) continue;
+    if (count == 0 || known[i].base < known[first].base) first = i;
+    if (count++ == 0 || clsan_end(known[i]) > clsan_end(known[last])) last = i;
+  }
+  return count << 32 | last << 16 | first;
+}
+
+CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
+  const ulong found = clsan_find((size_t)context->known, in_global ? 0 : context->known_global,
+                                 in_local ? context->known_all : context->known_global, address);
+  if (found >> 32 == 0) return address == 0 && !in_local ? CLSAN_NULL : CLSAN_UNKNOWN;
+  const clsan_Bounds first = context->known[found & 0xFFFF];
+  if (found >> 32 == 1) return first;
+  return clsan_bounds(first.base, clsan_end(context->known[found >> 16 & 0xFFFF]) - first.base, first.object);
+}
+
+// Whether to perform the access anyway. `site` comes packed with the fault to record if the access is not outside.
+CLSAN_INLINE bool clsan_fault_in_place(global ulong* log, global uint* flag, ulong launch, uint site, uint object,
+                                       ulong limit, ulong offset, ulong size, ulong item) {
+  const bool before = (long)offset < 0;
+  const uint fault = before || offset > limit || size > limit - offset ? CLSAN_OUTSIDE : clsan_fault_of(site);
+  const ulong distance = before ? -offset : offset + size - limit;
+  const ulong rank = fault != CLSAN_OUTSIDE ? offset : clsan_pack_distance(distance, before);
+  clsan_record_in_place(log, flag, launch, clsan_pack_site(clsan_site_of(site), fault), object, limit, rank, item);
+  return fault == CLSAN_FORBIDDEN || clsan_performs_bad_accesses(launch);
+}
+
+// A call keeps the code small, but takes registers that cost a short kernel a third of a GPU's threads.
+#if CLSAN_RECORDS_IN_PLACE
+#define clsan_fault clsan_fault_in_place
+#else
+CLSAN_COLD bool clsan_fault(global ulong* log, global uint* flag, ulong launch, uint site, uint object, ulong limit,
+                            ulong offset, ulong size, ulong item) {
+  return clsan_fault_in_place(log, flag, launch, site, object, limit, offset, size, item);
+}
+#endif
+
+CLSAN_INLINE ulong clsan_usable_size(clsan_Bounds bounds, uint use) {
+  return use == CLSAN_READ ? bounds.readable : use == CLSAN_WRITE ? bounds.writable : bounds.readable & bounds.writable;
+}
+
+// Whether to perform the access. An address is misaligned only if its offset is too: the compiler places private and
+// local arrays as it likes, and not the same in the twin.
+CLSAN_INLINE bool clsan_check(clsan_Context* context, uint site, uint use, clsan_Bounds bounds, ulong address,
+                              ulong size, ulong alignment) {
+  const ulong offset = address - bounds.base, limit = clsan_usable_size(bounds, use);
+  const bool aligned = (address & (alignment - 1)) == 0 || (offset & (alignment - 1)) == 0;
+  if (__builtin_expect(offset < (limit >= size ? limit - size + 1 : 0) && aligned, 1)) return true;
+  context->faults += offset >= clsan_size(bounds);
+  return clsan_fault(context->log, context->flag, context->launch,
+                     clsan_pack_site(site, aligned ? CLSAN_FORBIDDEN : CLSAN_MISALIGNED), bounds.object,
+                     clsan_size(bounds), offset, size, clsan_item());
+}
+
+// A loop that would have crashed may never end once its bad accesses are dropped.
+CLSAN_INLINE bool clsan_has_run_away(const clsan_Context* context) { return context->faults > 0x4000; }
+
+// One side of an async copy. All work-items get the same answer, and the first of each group reports.
+CLSAN_INLINE bool clsan_check_copy(const clsan_Context* context, uint site, uint use, clsan_Bounds bounds,
+                                   ulong address, ulong size, ulong count, ulong stride) {
+  const ulong start = address - bounds.base, limit = clsan_size(bounds), step = stride * size;
+  if (count == 0) return true;
+  const bool starts_inside = start <= limit && size <= limit - start;
+  const ulong fitting = !starts_inside ? 0 : step == 0 ? count : (limit - start - size) / step + 1;
+  if (fitting >= count && clsan_usable_size(bounds, use) != 0) return true;
+  if (get_local_id(0) + get_local_id(1) + get_local_id(2) == 0) {
+    clsan_fault(context->log, context->flag, context->launch, clsan_pack_site(site, CLSAN_FORBIDDEN), bounds.object,
+                limit, fitting >= count ? start : start + fitting * step, size, clsan_item());
+  }
+  return fitting >= count || clsan_performs_bad_accesses(context->launch);
+}
+
+// Hides from PoCL that the loop in its async copy is uniform.
+CLSAN_LOOPS size_t clsan_copy_count(volatile size_t count) { return count; }
+
+CLSAN_INLINE int4 clsan_pixels(clsan_Bounds image) {
+  return (int4)(clsan_width_of(image.readable), clsan_height_of(image.readable), clsan_depth_of(image.readable), 1);
+}
+
+CLSAN_INLINE bool clsan_check_pixel(const clsan_Context* context, uint site, uint object, int4 at, int4 extent) {
+  if (__builtin_expect((uint)at.x < extent.x && (uint)at.y < extent.y && (uint)at.z < extent.z, 1)) return true;
+  clsan_record(context->log, context->flag, context->launch, clsan_pack_site(site, CLSAN_OUTSIDE), object, 0,
+               clsan_pack_pixel(at.x, at.y, at.z), clsan_item());
+  return clsan_performs_bad_accesses(context->launch);
+}
+
+// The far edge itself counts as inside.
+CLSAN_INLINE int4 clsan_pixel_at(float4 at, int4 extent, bool normalised) {
+  const float4 edge = convert_float4(extent), scaled = normalised ? at * edge : at;
+  return convert_int4_sat_rtn(scaled) + (scaled == edge);
+}
