@@ -1,6 +1,6 @@
 // Events: waiting for them, asking about them and setting them.
 
-#include "interceptors/callbacks.h"
+#include "launch/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "shadow/mirror.h"

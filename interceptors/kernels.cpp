@@ -1,9 +1,9 @@
 // Kernel objects.
 
-#include "interceptors/callbacks.h"
+#include "launch/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "launch/program_twins.h"
+#include "checks/twins/program_twins.h"
 
 namespace clsan::interceptors {
 namespace {

@@ -9,7 +9,7 @@
 #include "interceptors/install.h"
 #include "shadow/mirror.h"
 #include "interceptors/uploads.h"
-#include "launch/initialised.h"
+#include "checks/twins/shadow_memory/init_bits.h"
 #include "launch/trackers.h"
 
 namespace clsan::interceptors {

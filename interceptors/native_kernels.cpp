@@ -1,9 +1,9 @@
 // Native kernels. The driver runs one on its own thread, so clsan treats it as a callback.
 
-#include "interceptors/callbacks.h"
+#include "launch/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "launch/initialised.h"
+#include "checks/twins/shadow_memory/init_bits.h"
 
 namespace clsan::interceptors {
 namespace {

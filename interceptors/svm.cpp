@@ -6,12 +6,12 @@
 
 #include "checks/api/transfer_bounds.h"
 #include "driver/placement.h"
-#include "interceptors/callbacks.h"
+#include "launch/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/maps.h"
 #include "interceptors/uploads.h"
-#include "launch/initialised.h"
+#include "checks/twins/shadow_memory/init_bits.h"
 #include "launch/trackers.h"
 
 namespace clsan::interceptors {

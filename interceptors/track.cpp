@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "interceptors/callbacks.h"
+#include "launch/callbacks.h"
 #include "checks/dependencies/ordering.h"
 #include "launch/trackers.h"
 #include "report/reporter.h"

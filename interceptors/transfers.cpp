@@ -5,7 +5,7 @@
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/uploads.h"
-#include "launch/initialised.h"
+#include "checks/twins/shadow_memory/init_bits.h"
 
 namespace clsan::interceptors {
 namespace {

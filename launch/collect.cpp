@@ -7,13 +7,11 @@
 #include <thread>
 
 #include "checks/redzones/findings.h"
-#include "checks/twins/findings/bounds.h"
-#include "checks/twins/findings/deep_fault.h"
 #include "driver/status.h"
 #include "launch/device_fault.h"
 #include "launch/trackers.h"
-#include "report/filter.h"
 #include "shadow/call.h"
+#include "checks/twins/findings/report.h"
 
 namespace clsan::launch {
 namespace {
@@ -64,21 +62,8 @@ void report_dead_device(shadow::Context& context, cl_int status) {
 }  // namespace
 
 void report_results(Results results) {
-  // Entries lie in the log by their hashes, which would make the order of reports a matter of chance.
-  std::ranges::stable_sort(results.bad_accesses, {}, [](const twins::FaultRecord& access) {
-    const compiler::Position& at = access.site().position;
-    return std::tuple{access.launch->number, at.line, at.column, access.site_index, access.object, access.fault};
-  });
-  for (const twins::FaultRecord& access : results.bad_accesses) {
-    if (access.fault == twins::FaultRecord::Fault::out_of_epochs) {
-      report::gap(report::Gap::out_of_epochs, {.kernel = access.launch->signature->name});
-      continue;
-    }
-    if (access.launch->twin->is_deep && twins::is_secondary(access, results.bad_accesses)) continue;
-    const report::Finding finding = twins::bad_access(access);
-    for (std::uint64_t seen = 0; seen < access.occurrences; ++seen) report::submit(finding);
-  }
-  for (const redzones::Corruption& corruption : results.corruption) report_corruption(corruption);
+  twins::report_faults(std::move(results.faults));
+  for (const redzones::Corruption& corruption : results.corruption) redzones::report_corruption(corruption);
 }
 
 void collect_results(const shadow::Context* own) noexcept {

@@ -8,7 +8,6 @@
 /// Turns what the trackers have seen into findings.
 namespace clsan::launch {
 
-/// Leaves out damage that an excluded kernel may have done.
 void report_results(Results results);
 
 /// Reports what finished scans have found, leaving out the queues in which another thread is enqueuing. For a

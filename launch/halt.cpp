@@ -23,8 +23,7 @@ constexpr Clock::duration kTimeoutWithUserEvents = 100ms;
 constinit thread_local bool last_awaited_user_event = false;
 
 Clock::duration timeout(cl_int state, bool has_unset_events) {
-  if (state <= CL_RUNNING) return kTimeout;
-  if (!has_unset_events) return kTimeout;
+  if (state <= CL_RUNNING || !has_unset_events) return kTimeout;
   if (state == CL_QUEUED) return last_awaited_user_event ? 0s : kTimeoutWithUserEvents;
   return last_awaited_user_event ? kTimeoutWithUserEvents : kTimeout;
 }

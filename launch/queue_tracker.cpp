@@ -8,20 +8,15 @@
 #include "launch/trackers.h"
 #include "report/attempt.h"
 #include "report/reporter.h"
+#include "shadow/visibility.h"
 
 namespace clsan::launch {
 namespace {
 
-constexpr size_t kMostUnscanned = 64;  // Allocations; it bounds the searches among them.
 constexpr size_t kCollectEvery = 256;  // Checkpoints.
-constexpr size_t kMostConcurrent = 8;
 constexpr size_t kMostUnmarked = 64;        // Runs.
 constexpr size_t kMostUnmarkedTwins = 256;  // Launches.
 constexpr std::chrono::seconds kTimeoutOfLock{2};
-
-bool host_may_write_unseen(const shadow::Memory& memory) {
-  return memory.memory_type == shadow::MemoryType::svm && (memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
-}
 
 /// Stands for a checkpoint that the host's own wait makes needless.
 class KnownToHost final : public redzones::Scan {
@@ -41,36 +36,30 @@ QueueTracker::QueueTracker(const shadow::Queue& queue)
       resources_(context_->resources),
       device_(queue.device),
       scanner_(context_->on_host ? redzones::make_host_scanner(queue_) : redzones::make_device_scanner(queue)),
-      pool_(queue),
       due_at_(kCollectEvery) {}
 
 // A repeat shares the last launch's record, by which its faults are decoded, and each twin numbers its sites anew.
-bool QueueTracker::repeats_last(const Order& order) const {
-  return repeatable_ && repeatable_->arguments == order.arguments && repeatable_->geometry == order.geometry &&
-         repeatable_->twin.get() == (order.twin ? order.twin->twin().get() : nullptr) &&
-         last_is_proven_ == order.is_proven;
+bool QueueTracker::repeats_last(const Planned& planned) const {
+  return repeatable_ && !planned.plan.is_recorded_alone && last_ == planned.plan.execution &&
+         repeatable_->arguments == planned.arguments && repeatable_->geometry == planned.geometry;
 }
 
-QueueTracker::Launched QueueTracker::launch(const Order& order, cl_event* event,
-                                            const std::function<cl_int(cl_event*)>& enqueue) {
+Launched QueueTracker::launch(const Planned& planned, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue) {
   const std::lock_guard lock{mutex_};
-  const shadow::Signature& signature = *order.signature;
-  const bool is_warm_up = signature.launches.load(std::memory_order_relaxed) < kWarmUpLaunches;
-  const bool singly = is_warm_up && !order.excluded;
-  const bool repeats = !singly && repeats_last(order);
-  const bool is_safe = order.is_safe();
+  const Execution& execution = planned.plan.execution;
+  // The driver may run a callback inside the enqueue, whose commands end the run of repeats.
+  const std::shared_ptr<shadow::Launch> repeated = repeats_last(planned) ? repeatable_ : nullptr;
   std::shared_ptr<shadow::Launch> launch;
   std::vector<redzones::Target> targets;
-  if (!repeats) {
+  if (!repeated) {
     report::attempt([&] {
-      if (!is_safe) targets = redzones::targets_of(signature, *order.arguments);
-      launch = prepare(order, targets, singly);
+      if (!execution.is_safe) targets = redzones::targets_of(*planned.signature, *planned.arguments);
+      checkpoint_before(planned, targets);
+      launch = make_record(planned);
     });
   }
-  const shadow::Launch* recorded = repeats ? repeatable_.get() : launch.get();
-  if (order.twin && (!recorded || !order.twin->report_to(*log_, recorded->serial))) {
-    return {CL_OUT_OF_RESOURCES, 0};
-  }
+  const shadow::Launch* recorded = repeated ? repeated.get() : launch.get();
+  if (planned.twin && (!recorded || !planned.twin->report_to(*log_, recorded->serial))) return {CL_OUT_OF_RESOURCES};
 
   // The kernel may crash before the enqueue returns. The signal handler then has to wait for this tracker.
   busy_ = true;
@@ -80,66 +69,44 @@ QueueTracker::Launched QueueTracker::launch(const Order& order, cl_event* event,
   if (status != CL_SUCCESS) return {status, 0};
   const Owned<cl_event> release_own_event{own_event};
 
-  const std::uint64_t number = counters().launches.fetch_add(1, std::memory_order_relaxed) + 1;
-  if (is_warm_up) ++signature.launches;
-  if (order.excluded) counters().excluded_launches.fetch_add(1, std::memory_order_relaxed);
-  last_is_excluded_ = order.excluded;
-  last_is_proven_ = order.is_proven;
-  if (!order.excluded && !order.is_proven) outstanding_ += {.launches = 1, .twins = order.twin ? 1U : 0U};
-  if ((order.twin && !order.excluded) || (order.is_proven && config::current().mode != config::Mode::fast))
-    counters().instrumented_launches.fetch_add(1, std::memory_order_relaxed);
+  last_ = execution;
+  if (!execution.is_excluded && !execution.is_proven) outstanding_ += {.launches = 1, .twins = execution.twin ? 1U : 0U};
   last_has_event_ = event != nullptr;
   ++position_;
-  if (repeats) repeatable_->last_number.store(number, std::memory_order_relaxed);
+  if (repeated) repeated->last_number.store(planned.number, std::memory_order_relaxed);
   if (launch) {
-    launch->last_number = launch->number = number;
     report::attempt([&] {
       record(launch, std::move(targets));
-      runs_are_safe_ &= is_safe;
-      if ((singly && (!is_safe || event)) || out_of_order_)
-        checkpoint(std::exchange(written_, {}), out_of_order_ ? *launch_event : nullptr);
+      runs_are_safe_ &= execution.is_safe;
+      if (planned.plan.scans_at_once || out_of_order_)
+        checkpoint(std::exchange(writers_, {}), out_of_order_ ? *launch_event : nullptr);
     });
   }
   return {status, position_};
 }
 
-QueueTracker::Written* QueueTracker::find_written(const shadow::Allocation& allocation) {
-  const auto found =
-      std::ranges::find(written_, &allocation, [](const Written& each) { return each.allocation.get(); });
-  return found == written_.end() ? nullptr : &*found;
-}
-
-std::shared_ptr<shadow::Launch> QueueTracker::prepare(const Order& order, const std::vector<redzones::Target>& targets,
-                                                      bool singly) {
-  const shadow::Signature& signature = *order.signature;
-  const bool needs_no_marks = (runs_are_safe_ && order.is_safe()) || (last_is_excluded_ && order.excluded);
-  const bool starts_a_run = !runs_.empty() && (runs_are_safe_ || runs_.back().last->signature.get() != &signature);
-  const auto changes_writer = [&](const redzones::Target& target) {
-    const Written* written = find_written(*target.memory->allocation);
-    if (written && written->excluded && order.excluded) return false;
-    return written && (written->writer->run.last->signature.get() != &signature ||
-                       written->writer->memory != target.memory || written->writer->arguments != target.arguments);
-  };
-  if (written_.size() >= kMostUnscanned || std::ranges::any_of(targets, changes_writer)) {
-    checkpoint(std::exchange(written_, {}));
+void QueueTracker::checkpoint_before(const Planned& planned, const std::vector<redzones::Target>& targets) {
+  const Execution& next = planned.plan.execution;
+  const bool needs_no_marks = (runs_are_safe_ && next.is_safe) || (last_.is_excluded && next.is_excluded);
+  const bool starts_a_run = !runs_.empty() && (runs_are_safe_ || runs_.back().last->signature != planned.signature);
+  if (writers_.must_precede(*planned.signature, targets, next.is_excluded)) {
+    checkpoint(std::exchange(writers_, {}));
   } else if (twins_.size() >= kMostUnmarkedTwins || (starts_a_run && !needs_no_marks)) {
     checkpoint({});
   }
   for (const redzones::Target& target : targets) {
-    if (!host_may_write_unseen(*target.memory) || out_of_order_) continue;
-    std::unique_lock lock{target.memory->allocation->mutex};
-    const bool only_the_host_wrote = target.memory->allocation->last_writer.expired();
-    lock.unlock();
-    if (only_the_host_wrote) scan_for_host(target.memory, nullptr);
+    if (!out_of_order_ && redzones::Writers::is_only_writers_by_host(target)) scan_for_host(target.memory, nullptr);
   }
+}
 
-  auto launch = std::make_shared<shadow::Launch>(
-      order.signature, order.arguments, order.geometry,
-      singly || report::needs_every_stack() ? report::Stack::capture() : report::Stack{});
-  if (!order.twin) return launch;
+std::shared_ptr<shadow::Launch> QueueTracker::make_record(const Planned& planned) {
+  auto launch = std::make_shared<shadow::Launch>(planned.signature, planned.arguments, planned.geometry,
+                                                 planned.plan.keeps_stack ? report::Stack::capture() : report::Stack{},
+                                                 planned.number, planned.number);
+  if (!planned.twin) return launch;
   if (!log_) log_.emplace(*context_, resources_, device_);
-  launch->twin = order.twin->twin();
-  launch->serial = ++counters().twin_serials;
+  launch->twin = planned.twin->twin();
+  launch->serial = twins::Log::take_serial();
   launch->performs_bad_accesses = config::current().perform_bad_accesses;
   return launch;
 }
@@ -151,47 +118,19 @@ void QueueTracker::record(const std::shared_ptr<shadow::Launch>& launch, std::ve
   runs_.back().extend(launch);
   if (launch->twin) twins_.push_back(launch);
   if (runs_.size() > kMostUnmarked) runs_.erase(runs_.begin());
-  for (redzones::Target& target : targets) {
-    auto allocation = target.memory->allocation;
-    Written* written = find_written(*allocation);
-    if (!written)
-      written = &written_.emplace_back(Written{allocation, open_writer(launch, std::move(target)), last_is_excluded_});
-    written->writer->run.extend(launch);
-  }
+  writers_.add(launch, std::move(targets), {this, out_of_order_, last_.is_excluded});
   repeatable_ = launch;
 }
 
-std::shared_ptr<shadow::Writer> QueueTracker::open_writer(const std::shared_ptr<shadow::Launch>& launch,
-                                                          redzones::Target target) {
-  auto writer = std::make_shared<shadow::Writer>();
-  shadow::Allocation& allocation = *target.memory->allocation;
-  writer->memory = std::move(target.memory);
-  writer->arguments = std::move(target.arguments);
-  writer->as_concurrent = std::make_shared<shadow::ConcurrentWriter>(launch);
-  writer->queue = this;
-
-  const std::lock_guard lock{allocation.mutex};
-  const auto earlier = std::static_pointer_cast<shadow::Writer>(allocation.last_writer.lock());
-  if (earlier && !earlier->sealed && (earlier->queue != this || out_of_order_)) {
-    writer->concurrent = earlier->concurrent;
-    if (writer->concurrent.size() < kMostConcurrent) writer->concurrent.push_back(earlier->as_concurrent);
-    if (earlier->concurrent.size() < kMostConcurrent) earlier->concurrent.push_back(writer->as_concurrent);
-  }
-  allocation.last_writer = writer;
-  return writer;
-}
-
-void QueueTracker::checkpoint(std::vector<Written> written, cl_event after) {
+void QueueTracker::checkpoint(redzones::Writers writers, cl_event after) {
   repeatable_.reset();
-  if (closed_ || device_is_dead_ || context_->device_lost || (written.empty() && runs_.empty())) return;
-  std::vector<shadow::Allocation*> targets;
-  targets.reserve(written.size());
-  for (const Written& each : written) targets.push_back(each.allocation.get());
+  if (closed_ || device_is_dead_ || context_->device_lost || (writers.empty() && runs_.empty())) return;
+  const std::vector<shadow::Allocation*> targets = writers.allocations();
   const bool follows_directly = out_of_order_ || (commands_being_enqueued_ == 0 && !shadow::visibility().unseen_commands);
   const bool wants_event = follows_directly && last_has_event_ && (!targets.empty() || !twins_.empty());
 
   // The record comes first: once the scan is enqueued, nothing may fail and free it.
-  Checkpoint& added = pending_.emplace_back(Checkpoint{.written = std::move(written), .position = position_});
+  Checkpoint& added = pending_.emplace_back(Checkpoint{.writers = std::move(writers), .position = position_});
   cl_event event = nullptr;
   report::attempt([&] { added.scan = scanner_->enqueue(targets, after, wants_event ? &event : nullptr); });
   added.event.reset(event);
@@ -233,12 +172,12 @@ std::uint64_t QueueTracker::end_command(std::uint64_t begun, bool has_event) {
 
 void QueueTracker::scan() {
   const std::lock_guard lock{mutex_};
-  checkpoint(std::exchange(written_, {}));
+  checkpoint(std::exchange(writers_, {}));
 }
 
 std::shared_ptr<std::atomic<bool>> QueueTracker::scan_before_finish() {
   const std::lock_guard lock{mutex_};
-  if (!written_.empty() || runs_.empty() || device_is_dead_) {
+  if (!writers_.empty() || runs_.empty() || device_is_dead_) {
     scan();
     return nullptr;
   }
@@ -250,20 +189,18 @@ std::shared_ptr<std::atomic<bool>> QueueTracker::scan_before_finish() {
 
 void QueueTracker::scan_if_written(const shadow::Allocation& allocation) {
   const std::lock_guard lock{mutex_};
-  if (find_written(allocation)) scan_and_flush();
+  if (writers_.include(allocation)) scan_and_flush();
 }
 
 void QueueTracker::scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after) {
-  auto writer = std::make_shared<shadow::Writer>();
-  writer->memory = memory;
-  writer->host_stack = report::Stack::capture();
+  auto host = redzones::Writers::of_host(memory);
   const std::lock_guard lock{mutex_};
-  checkpoint({{memory->allocation, std::move(writer)}}, out_of_order_ ? after : nullptr);
+  checkpoint(std::move(host), out_of_order_ ? after : nullptr);
 }
 
 Owned<cl_event> QueueTracker::follow_up(std::uint64_t position) {
   const std::lock_guard lock{mutex_};
-  if (!written_.empty() || !twins_.empty()) scan();
+  if (!writers_.empty() || !twins_.empty()) scan();
   const auto following = std::ranges::equal_range(pending_, position, {}, &Checkpoint::position);
   cl_event event = nullptr;
   for (const Checkpoint& checkpoint : following) {
@@ -271,9 +208,9 @@ Owned<cl_event> QueueTracker::follow_up(std::uint64_t position) {
   }
   if (!event) return nullptr;
   for (auto sealed = following.end(); sealed != (out_of_order_ ? following.begin() : pending_.begin());) {
-    const auto& written = (--sealed)->written;
-    if (!written.empty() && written.front().writer->sealed) break;
-    for (const Written& each : written) each.writer->sealed = true;
+    const redzones::Writers& writers = (--sealed)->writers;
+    if (writers.are_sealed()) break;
+    writers.seal();
   }
   // Another queue can wait only for what has been flushed.
   flush();
@@ -283,9 +220,7 @@ Owned<cl_event> QueueTracker::follow_up(std::uint64_t position) {
 void QueueTracker::seal() {
   const std::lock_guard lock{mutex_};
   if (!out_of_order_) return;
-  for (auto checkpoint = pending_.rbegin(); checkpoint != pending_.rend(); ++checkpoint) {
-    for (const Written& each : checkpoint->written) each.writer->sealed = true;
-  }
+  for (const Checkpoint& checkpoint : pending_) checkpoint.writers.seal();
 }
 
 std::uint64_t QueueTracker::position() {
@@ -309,31 +244,12 @@ void QueueTracker::flush() {
   if (!std::exchange(flushed_, true) && !closed_) driver().clFlush(queue_);
 }
 
-void QueueTracker::add_corruption(const Written& written, const shadow::ZoneChanges& changes, Results& results) {
-  const shadow::Writer& writer = *written.writer;
-  if (changes.before.count == 0 && changes.after.count == 0) {
-    if (writer.as_concurrent) writer.as_concurrent->cleared_in = results.number;
-    return;
-  }
-  redzones::Corruption& corruption = results.corruption.emplace_back(redzones::Corruption{
-      writer.run, writer.host_stack, writer.memory, writer.arguments, {}, changes, written.allocation->zones.width});
-  const std::lock_guard lock{written.allocation->mutex};
-  for (const auto& other : writer.concurrent) {
-    // One that was clean before this scan finished cannot have had its damage repaired by it.
-    if (other->cleared_in >= results.number) corruption.concurrent.push_back(other->launch);
-  }
-}
-
-void QueueTracker::add_corruption(const Checkpoint& done, Results& results) {
-  for (size_t i = 0; i < done.written.size(); ++i) add_corruption(done.written[i], done.scan->changes(i), results);
-}
-
-void QueueTracker::prepare_for_callbacks() {
+void QueueTracker::prepare_for_callbacks(bool for_twins) {
   if (is_prepared_) return;
   const std::lock_guard lock{mutex_};
   if (closed_) return;
   scanner_->prepare();
-  if (!log_ && config::current().mode != config::Mode::fast) log_.emplace(*context_, resources_, device_);
+  if (!log_ && for_twins) log_.emplace(*context_, resources_, device_);
   is_prepared_ = true;
 }
 
@@ -345,7 +261,7 @@ void QueueTracker::collect(Results& results, Wait wait) {
   auto finished = std::exchange(unread_, {});
   const auto take = [&](const Checkpoint& checkpoint) {
     if (!is_done(checkpoint)) return false;
-    add_corruption(checkpoint, results);
+    checkpoint.writers.read(*checkpoint.scan, results.number, results.corruption);
     finished.insert(finished.end(), checkpoint.twins.begin(), checkpoint.twins.end());
     return true;
   };
@@ -353,14 +269,14 @@ void QueueTracker::collect(Results& results, Wait wait) {
   // A checkpoint behind a failed command never runs, and must not hide those after it.
   if (!pending_.empty() && (out_of_order_ || context_->failed_on_purpose)) std::erase_if(pending_, take);
   if (context_->device_lost) finished.clear();
-  busy_ = !pending_.empty() || !runs_.empty() || !written_.empty() || (wait == Wait::for_nothing && !finished.empty());
+  busy_ = !pending_.empty() || !runs_.empty() || !writers_.empty() || (wait == Wait::for_nothing && !finished.empty());
   unretired_ = 0;
   due_at_ = std::max(kCollectEvery, out_of_order_ ? pending_.size() : 0);
   due_ = false;
 
   // Reading the log may wait for the driver's thread, which may be in a callback that enqueues here.
   lock.unlock();
-  if (finished.empty() || log_->collect(finished, results.bad_accesses, wait != Wait::for_nothing)) return;
+  if (finished.empty() || log_->collect(finished, results.faults, wait != Wait::for_nothing)) return;
   lock.lock();
   std::ranges::move(unread_, std::back_inserter(finished));
   unread_ = std::move(finished);
@@ -385,11 +301,8 @@ Results QueueTracker::peek(bool may_ask_driver) {
   Results seen{.number = counters().collections + 1};
   const std::unique_lock lock{mutex_, kTimeoutOfLock};
   if (!lock) return seen;
-  const auto inspect = [&](const std::vector<Written>& all) {
-    if (!context_->on_host) return;
-    for (const Written& written : all) {
-      add_corruption(written, written.allocation->zones.inspect(written.allocation->block()), seen);
-    }
+  const auto inspect = [&](const redzones::Writers& writers) {
+    if (context_->on_host) writers.inspect(seen.number, seen.corruption);
   };
   // Checkpoints that only mark progress leave earlier launches' memory to the next one that scans.
   bool inspected = false;
@@ -399,14 +312,14 @@ Results QueueTracker::peek(bool may_ask_driver) {
     if (!checkpoint.scan) continue;
     std::ranges::copy(checkpoint.twins, std::back_inserter(twins));
     if (checkpoint.scan->done()) {
-      add_corruption(checkpoint, seen);
-    } else if (!checkpoint.written.empty() && (!inspected || out_of_order_)) {
-      inspect(checkpoint.written);
+      checkpoint.writers.read(*checkpoint.scan, seen.number, seen.corruption);
+    } else if (!checkpoint.writers.empty() && (!inspected || out_of_order_)) {
+      inspect(checkpoint.writers);
       inspected = true;
     }
   }
-  if (!inspected) inspect(written_);
-  if (log_) seen.bad_accesses = log_->peek(twins, may_ask_driver);
+  if (!inspected) inspect(writers_);
+  if (log_) seen.faults = log_->peek(twins, may_ask_driver);
   return seen;
 }
 

@@ -6,23 +6,23 @@
 #include <optional>
 #include <vector>
 
-#include "checks/redzones/scanner.h"
-#include "checks/redzones/targets.h"
+#include "checks/redzones/writers.h"
+#include "checks/twins/kernel.h"
 #include "checks/twins/log.h"
-#include "launch/arena.h"
-#include "launch/twin_kernel.h"
-#include "shadow/launch.h"
+#include "launch/plan.h"
 
 namespace clsan::launch {
 
-/// Each launch of a kernel gets a stack and a scan of its own until the kernel has had this many.
-inline constexpr std::uint64_t kWarmUpLaunches = 256;
+struct Launched {
+  cl_int status = CL_SUCCESS;
+  std::uint64_t position = 0;  ///< In its queue, from 1; 0 when unknown.
+};
 
 /// What finished scans found.
 struct Results {
   std::uint64_t number = 0;
   std::vector<redzones::Corruption> corruption;
-  std::vector<twins::FaultRecord> bad_accesses;
+  std::vector<twins::FaultRecord> faults;
 };
 
 /// Launches whose results clsan has yet to see. Proven and excluded ones have none.
@@ -37,43 +37,36 @@ struct Outstanding {
   std::uint64_t twins = 0;  ///< Those among them that ran a twin.
 };
 
-/// Follows one queue: which launches may have damaged which red zones, and how far the device has got.
+/// Follows one queue: which launches may have written to which red zones, and how far the device has got.
 ///
 /// It enqueues checkpoints between the program's commands. A checkpoint marks progress and may scan; one comes when
 /// the kernel changes, when memory gets another writer, and before the host waits. It never blocks.
-class QueueTracker : public shadow::Attachment {
+class QueueTracker {
  public:
   explicit QueueTracker(const shadow::Queue& queue);
 
-  struct Launched {
-    cl_int status;
-    std::uint64_t position;
-  };
-  struct Order {
-    /// Whether it can neither damage red zones nor kill the device.
-    [[nodiscard]] bool is_safe() const { return is_proven || (twin && twin->is_safe()); }
-
+  struct Planned {
+    const LaunchPlan& plan;
     const std::shared_ptr<const shadow::Signature>& signature;
     const std::shared_ptr<shadow::Arguments>& arguments;
     const shadow::Geometry& geometry;
-    TwinKernel* twin = nullptr;
-    bool is_proven = false;
-    bool excluded = false;  ///< It is followed only so that no other kernel is blamed for what it does.
+    std::uint64_t number;
+    twins::TwinKernel* twin;  ///< Of the plan's build, if it has one.
   };
   /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
-  Launched launch(const Order& order, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue);
+  Launched launch(const Planned& planned, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue);
 
   /// Brackets any other command. The result is its position, or 0 if another thread's command makes that unknown.
   std::uint64_t begin_command();
   std::uint64_t end_command(std::uint64_t begun, bool has_event);
 
-  /// Scans all that launches so far may have damaged.
+  /// Scans all that launches so far may have corrupted.
   void scan();
   /// The same before clFinish. If that alone would tell enough, nothing is enqueued, and the caller sets the result
   /// when it has succeeded.
   std::shared_ptr<std::atomic<bool>> scan_before_finish();
   void scan_if_written(const shadow::Allocation& allocation);
-  /// Scans memory that only the host can have damaged, after the optional event.
+  /// Scans memory that only the host can have corrupted, after the optional event.
   void scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after);
 
   /// An event for the scan of what the command at `position` and those before it wrote, if there is such a scan that
@@ -93,7 +86,7 @@ class QueueTracker : public shadow::Attachment {
   void close() { closed_ = true; }
 
   /// Does now whatever a launch would have to build or wait for.
-  void prepare_for_callbacks();
+  void prepare_for_callbacks(bool for_twins);
 
   /// What a collection may wait for. Results that would take more are left for later.
   enum class Wait : std::uint8_t {
@@ -116,20 +109,14 @@ class QueueTracker : public shadow::Attachment {
   Results peek(bool may_ask_driver);
   Outstanding outstanding();
 
-  [[nodiscard]] ShadowPool& arena() { return pool_; }
   [[nodiscard]] shadow::Context& context() const { return *context_; }
   [[nodiscard]] bool uses(const ContextResources* resources) const { return resources == resources_.get(); }
   [[nodiscard]] const Device& device() const { return device_; }
 
  private:
-  struct Written {
-    std::shared_ptr<shadow::Allocation> allocation;
-    std::shared_ptr<shadow::Writer> writer;
-    bool excluded = false;
-  };
   struct Checkpoint {
     std::vector<shadow::LaunchRange> runs;  ///< The launches since the checkpoint before.
-    std::vector<Written> written;
+    redzones::Writers writers;
     std::unique_ptr<redzones::Scan> scan;
     std::vector<std::shared_ptr<const shadow::Launch>> twins;
     Outstanding outstanding;
@@ -137,17 +124,13 @@ class QueueTracker : public shadow::Attachment {
     Owned<cl_event> event;  ///< Only if it comes straight after the command at `position`.
   };
 
-  [[nodiscard]] bool repeats_last(const Order& order) const;
-  Written* find_written(const shadow::Allocation& allocation);
-  std::shared_ptr<shadow::Launch> prepare(const Order& order, const std::vector<redzones::Target>& targets,
-                                          bool singly);
+  [[nodiscard]] bool repeats_last(const Planned& planned) const;
+  void checkpoint_before(const Planned& planned, const std::vector<redzones::Target>& targets);
+  std::shared_ptr<shadow::Launch> make_record(const Planned& planned);
   void record(const std::shared_ptr<shadow::Launch>& launch, std::vector<redzones::Target> targets);
-  std::shared_ptr<shadow::Writer> open_writer(const std::shared_ptr<shadow::Launch>& launch, redzones::Target target);
-  void checkpoint(std::vector<Written> written, cl_event after = nullptr);
+  void checkpoint(redzones::Writers writers, cl_event after = nullptr);
   void close_runs(Checkpoint& at);
   void flush();
-  static void add_corruption(const Written& written, const shadow::ZoneChanges& changes, Results& results);
-  static void add_corruption(const Checkpoint& done, Results& results);
 
   cl_command_queue queue_;
   std::shared_ptr<shadow::Context> context_;
@@ -155,21 +138,19 @@ class QueueTracker : public shadow::Attachment {
   std::shared_ptr<ContextResources> resources_;
   Device device_;
   std::unique_ptr<redzones::Scanner> scanner_;
-  std::optional<twins::FaultLog> log_;  ///< Once it is there, it may be used without the lock.
-  ShadowPool pool_;
+  std::optional<twins::Log> log_;  ///< Once it is there, it may be used without the lock.
 
   // Recursive because some drivers run the program's callbacks inside an enqueue.
-  std::recursive_timed_mutex mutex_;
+  RankedMutex<LockRank::queue_tracker, std::recursive_timed_mutex> mutex_;
   std::shared_ptr<shadow::Launch> repeatable_;                 ///< The last launch, if no checkpoint came after it.
   std::vector<shadow::LaunchRange> runs_;                      ///< Since the last checkpoint.
   bool runs_are_safe_ = true;                                  ///< None of them can kill the device.
   std::vector<std::shared_ptr<const shadow::Launch>> twins_;   ///< Since the last checkpoint.
   Outstanding outstanding_;                                    ///< Since the last checkpoint.
   std::vector<std::shared_ptr<const shadow::Launch>> unread_;  ///< Finished twins whose faults are still in the log.
-  bool last_is_proven_ = false;
-  bool last_is_excluded_ = false;
+  Execution last_;
   bool device_is_dead_ = false;
-  std::vector<Written> written_;
+  redzones::Writers writers_;  ///< Since their last scan.
   std::deque<Checkpoint> pending_;
   size_t unretired_ = 0;  ///< Checkpoints and twins' launches since the last collection.
   size_t due_at_ = 0;

@@ -8,6 +8,12 @@ struct Trackers {
   std::vector<std::shared_ptr<QueueTracker>> all;
 };
 
+struct Tracked : shadow::State {
+  void retire() override { tracker.reset(); }
+
+  std::shared_ptr<QueueTracker> tracker;
+};
+
 Trackers& trackers() {
   static auto* const instance = new Trackers;
   return *instance;
@@ -15,12 +21,14 @@ Trackers& trackers() {
 
 }  // namespace
 
-void start_tracking(shadow::Queue& queue) {
+void start_tracking(const shadow::Queue& queue) {
   auto tracker = std::make_shared<QueueTracker>(queue);
-  queue.tracker = tracker;
+  queue.state<Tracked>().tracker = tracker;
   const std::lock_guard lock{trackers().mutex};
   trackers().all.push_back(std::move(tracker));
 }
+
+QueueTracker& tracker_of(const shadow::Queue& queue) { return *queue.state<Tracked>().tracker; }
 
 std::vector<std::shared_ptr<QueueTracker>> busy_trackers() {
   std::vector<std::shared_ptr<QueueTracker>> busy;

@@ -10,10 +10,12 @@
 namespace clsan::launch {
 
 struct Counters {
+  std::atomic<std::uint64_t> numbers{0};  ///< The last that a launch has taken.
   std::atomic<std::uint64_t> launches{0};
   std::atomic<std::uint64_t> instrumented_launches{0};
   std::atomic<std::uint64_t> excluded_launches{0};
-  std::atomic<std::uint32_t> twin_serials{0};
+  std::atomic<std::uint64_t> collections{0};
+};
   std::atomic<std::uint64_t> collections{0};
   /// The program can enqueue through extension functions, so nothing is known to be last in its queue.
   std::atomic<bool> unseen_commands{false};
@@ -26,9 +28,14 @@ inline Counters& counters() {
   return instance;
 }
 
-void start_tracking(shadow::Queue& queue);
+/// For launches that did not go through run().
+inline void count_unchecked_launches(std::uint64_t launches) {
+  counters().numbers += launches;
+  counters().launches += launches;
+}
 
-inline QueueTracker& tracker_of(const shadow::Queue& queue) { return static_cast<QueueTracker&>(*queue.tracker); }
+void start_tracking(const shadow::Queue& queue);
+QueueTracker& tracker_of(const shadow::Queue& queue);
 
 /// The trackers with work outstanding. One stays here after its queue's release until its last scan is collected.
 std::vector<std::shared_ptr<QueueTracker>> busy_trackers();
@@ -36,7 +43,7 @@ std::vector<std::shared_ptr<QueueTracker>> busy_trackers();
 /// Unlike the above, it ends none of them, and so never calls the driver.
 std::vector<std::shared_ptr<QueueTracker>> all_trackers();
 
-/// Scans the allocation in each queue whose launches may have damaged it.
+/// Scans the allocation in each queue whose launches may have corrupted it.
 void scan_where_written(const shadow::Allocation& allocation);
 
 }  // namespace clsan::launch

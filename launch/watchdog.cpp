@@ -90,7 +90,7 @@ struct Watchdog {
 
 using TheWatchdog = ProcessWide<Watchdog>;
 
-void keep_watch(const std::future<void>& stop) {
+void time_launches(const std::future<void>& stop) {
   const auto period = std::clamp<Clock::duration>(limit() / 10, 5ms, 100ms);
   Stopwatch stopwatch;
   for (auto last = Clock::now(); stop.wait_for(period) == std::future_status::timeout;) {
@@ -130,7 +130,7 @@ void time_launch(const shadow::Queue& queue, TimedLaunch timed) {
     if (watchdog.is_stopped) return;
     if (!watchdog.thread.joinable()) {
       const SignalsBlocked blocked;
-      watchdog.thread = std::thread{keep_watch, watchdog.stop.get_future()};
+      watchdog.thread = std::thread{time_launches, watchdog.stop.get_future()};
       pthread_setname_np(watchdog.thread.native_handle(), "clsan-watchdog");
     }
     watchdog.added[record].push_back(std::move(timed));

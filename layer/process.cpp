@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "checks/api/leak.h"
-#include "interceptors/launches.h"
+#include "launch/run.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
 #include "launch/watchdog.h"
@@ -19,7 +19,7 @@ namespace clsan::layer {
 namespace {
 
 constinit bool started = false;
-constinit std::atomic<bool> settled{false};
+constinit std::atomic<bool> has_left_driver{false};
 // A forked child has the parent's records, but not the driver's threads or the duty to release anything.
 constinit bool is_forked = false;
 constinit report::Totals before_fork;
@@ -41,8 +41,8 @@ struct FirstAtExit {
   ~FirstAtExit() { leave_driver(); }
 };
 
-void before_early_launch(const shadow::Queue& queue) {
-  settled = false;
+void before_warm_up_launch(const shadow::Queue& queue) {
+  has_left_driver = false;
   catch_fatal_signals(queue.device);
   if (gettid() == getpid()) {
     [[maybe_unused]] static thread_local const FirstAtExit sentinel;
@@ -84,12 +84,12 @@ void start_process() {
   report::start(config::from_environment());
   report::take_totals_from(totals);
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
-  interceptors::call_before_early_launches(before_early_launch);
+  launch::call_before_warm_up_launches(before_warm_up_launch);
   started = true;
 }
 
 void leave_driver() {
-  if (is_forked || settled.exchange(true)) return;
+  if (is_forked || has_left_driver.exchange(true)) return;
   launch::drain();
   launch::stop_watchdog();
 }

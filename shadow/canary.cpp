@@ -8,18 +8,8 @@
 namespace clsan::shadow {
 namespace {
 
-constexpr std::uint32_t kStep = 0x9E3779B1;
-
-// Every byte lies in 0x80..0xBF. That is never zero, -1 or a small integer, and as a float of any width it is small
-// and negative, so that adding to it or scaling it changes it.
-constexpr std::uint32_t shape(std::uint32_t state) { return (state & 0x3F3F3F3F) | 0x80808080; }
-
-std::uint32_t state_at(std::uint32_t seed, std::size_t position) {
-  return seed + static_cast<std::uint32_t>(position / 4) * kStep;
-}
-
 std::byte canary_byte(std::uint32_t seed, std::size_t position) {
-  return static_cast<std::byte>(shape(state_at(seed, position)) >> (position % 4 * 8));
+  return std::byte{abi::clsan_canary_byte(seed, position)};
 }
 
 bool intact(std::uint32_t seed, const std::byte* block, std::size_t from, std::size_t to) {
@@ -27,10 +17,10 @@ bool intact(std::uint32_t seed, const std::byte* block, std::size_t from, std::s
     if (block[from] != canary_byte(seed, from)) return false;
   }
   std::uint32_t difference = 0;
-  for (std::uint32_t state = state_at(seed, from); from < to; from += 4, state += kStep) {
+  for (std::uint32_t state = abi::clsan_canary_state(seed, from); from < to; from += 4, state += CLSAN_CANARY_STEP) {
     std::uint32_t word = 0;
     std::memcpy(&word, block + from, 4);
-    difference |= word ^ shape(state);
+    difference |= word ^ CLSAN_CANARY_WORD(state);
   }
   return difference == 0;
 }
@@ -57,8 +47,8 @@ RedZones RedZones::around(std::size_t size, std::size_t width) {
 
 void RedZones::canary(std::size_t from, std::size_t to, std::byte* out) const {
   for (; from % 4 != 0; ++from) *out++ = canary_byte(seed, from);
-  for (std::uint32_t state = state_at(seed, from); from < to; from += 4, out += 4, state += kStep) {
-    const std::uint32_t word = shape(state);
+  for (std::uint32_t state = abi::clsan_canary_state(seed, from); from < to; from += 4, out += 4, state += CLSAN_CANARY_STEP) {
+    const std::uint32_t word = CLSAN_CANARY_WORD(state);
     std::memcpy(out, &word, 4);
   }
 }

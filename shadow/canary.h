@@ -4,6 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "device/abi/canary.h"
+#include "device/abi/scan.h"
+
 namespace clsan::shadow {
 
 /// The bytes that changed in one red zone. Offsets count from the first byte of the memory that the zones guard.
@@ -11,7 +14,7 @@ struct ChangedBytes {
   std::int64_t first = 0;
   std::int64_t last = 0;
   std::uint64_t count = 0;               ///< Zero for an intact zone.
-  std::array<std::uint8_t, 16> bytes{};  ///< What the zone held from `first` on.
+  std::array<std::uint8_t, abi::CLSAN_SAMPLE_BYTES> bytes{};  ///< What the zone held from `first` on.
 };
 
 struct ZoneChanges {
@@ -20,15 +23,15 @@ struct ZoneChanges {
 };
 
 /// The layout of a block: a red zone of `width` bytes, `size` bytes for the program, and a second zone to the end.
-/// `launch/scan.cl` holds the device's form of the same canary.
+/// device/abi/canary.h gives the bytes in the zones.
 struct RedZones {
-  static constexpr std::size_t kGrain = 16;
+  static constexpr std::size_t kGrain = abi::CLSAN_ZONE_GRAIN;
 
   /// Zones with a canary that no other block in this or another run shares. `width` is a multiple of kGrain.
   static RedZones around(std::size_t size, std::size_t width);
 
   [[nodiscard]] std::size_t end() const { return width + size; }
-  [[nodiscard]] std::size_t total() const { return (end() + kGrain - 1) / kGrain * kGrain + width; }
+  [[nodiscard]] std::size_t total() const { return abi::clsan_round_to_grain(end()) + width; }
 
   /// Writes the canary of the block's bytes [from, to) to `out`.
   void canary(std::size_t from, std::size_t to, std::byte* out) const;

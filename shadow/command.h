@@ -10,6 +10,7 @@
 #include "shadow/call.h"
 #include "shadow/launch.h"
 #include "shadow/region.h"
+#include <optional>
 
 /// An enqueue as a value. A hook describes it once, and every Check reads the same description.
 namespace clsan::shadow {
@@ -155,7 +156,7 @@ struct Command {
   std::shared_ptr<Queue> queue;  ///< Null if clsan does not know it.
   WaitList waits;                ///< A check may add to it in before().
   cl_event* event = nullptr;
-  const LaunchDetails* launch = nullptr;  ///< Null for a launch whose kernel or queue clsan does not know.
+  std::optional<LaunchDetails> launch;  ///< Nothing for a launch whose kernel or queue clsan does not know.
   Owned<cl_event> timed_by;               ///< See Event::timed_by.
   std::shared_ptr<Event> event_record;    ///< For after(), if the program asked for an event and got it.
   bool was_refused = false;               ///< By a check, so that the driver never saw it.

@@ -65,7 +65,7 @@ class HostDataCheck final : public shadow::Check {
   }
 
   cl_int before(Command& command) override {
-    if (const shadow::LaunchDetails* launch = command.launch) {
+    if (const auto& launch = command.launch) {
       if (launch->compares_with_source) judge_samples(*launch);
       if (launch->has_changed) close_written_samples(launch->kernel);
     }

@@ -3,15 +3,12 @@
 
 #include "checks/redzones/mailbox.h"
 #include "checks/redzones/scanner.h"
+#include "device/sources.h"
 
 namespace clsan::redzones {
 namespace {
 
 using Targets = std::span<shadow::Allocation* const>;
-
-constexpr const char* kScanSource =
-#include "scan.cl.inc"
-    ;
 
 shadow::ChangedBytes changes_in(const Mailbox::Slot::Zone& zone, std::int64_t zone_start) {
   return {zone_start + zone.first, zone_start + zone.last, zone.changed, zone.bytes};
@@ -111,7 +108,7 @@ class DeviceScanner final : public Scanner {
  private:
   bool has_kernel() {
     if (kernel_) return true;
-    cl_program program = resources_->program(kScanSource);
+    cl_program program = resources_->program(device::scan_source().data());
     if (program) kernel_.reset(driver().clCreateKernel(program, "clsan_scan", nullptr));
     if (!kernel_) return false;
     lanes_ = std::clamp<size_t>(

@@ -40,15 +40,16 @@ std::optional<Mailbox::Box> Mailbox::take() {
 // The device or the driver writes the slot while this reads it; the ticket and the checksum make that safe.
 [[gnu::no_sanitize_thread]] std::optional<Mailbox::Slot> Mailbox::read(const Slot& slot, cl_uint ticket) {
   const auto* shared = reinterpret_cast<const volatile cl_uint*>(&slot);
-  std::array<cl_uint, sizeof(Slot) / sizeof(cl_uint)> words{shared[0]};
-  if (words[0] == ticket) return Slot{.ticket = ticket};
-  if (words[0] != ticket + 1) return std::nullopt;
+  const cl_uint written = shared[abi::CLSAN_SLOT_TICKET];
+  if (written == ticket) return Slot{.ticket = ticket};
+  if (written != ticket + 1) return std::nullopt;
+  std::array<cl_uint, abi::CLSAN_SLOT_WORDS> words{written};
   cl_uint checksum = ticket;
-  for (size_t i = 2; i < words.size(); ++i) {
+  for (size_t i = abi::CLSAN_SLOT_ZONES; i < words.size(); ++i) {
     words.at(i) = shared[i];
-    checksum = checksum * 0x9E3779B1 + words.at(i);
+    checksum = abi::clsan_add_to_checksum(checksum, words.at(i));
   }
-  if (checksum != shared[1]) return std::nullopt;
+  if (checksum != shared[abi::CLSAN_SLOT_CHECKSUM]) return std::nullopt;
   return std::bit_cast<Slot>(words);
 }
 

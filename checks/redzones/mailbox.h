@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "driver/host_located_buffer.h"
-#include "shadow/canary.h"
+#include "device/abi/scan.h"
 #include "shadow/context.h"
 
 namespace clsan::redzones {
@@ -14,18 +14,10 @@ namespace clsan::redzones {
 /// that the device writes directly, it is that, and it outlives a fault. Elsewhere each write is followed by a read.
 class Mailbox {
  public:
-  struct Slot {
-    struct Zone {
-      cl_uint first, last, changed;
-      std::array<std::uint8_t, 16> bytes;
-    };
-    cl_uint ticket;    ///< The even ticket of the last command that wrote here, plus 1 if it found damage.
-    cl_uint checksum;  ///< Of the zones, which may reach the host after the ticket does.
-    Zone before, after;
-  };
+  using Slot = abi::ScanSlot;
 
   /// Slots that one command writes: enough for the blocks of one scan.
-  static constexpr cl_uint kSlotsInBox = 4;
+  static constexpr cl_uint kSlotsInBox = abi::CLSAN_BLOCKS_IN_SCAN;
   struct Box {
     cl_mem buffer;
     cl_uint first_slot;

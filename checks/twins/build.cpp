@@ -17,10 +17,6 @@
 namespace clsan::twins {
 namespace {
 
-// Work-items after which a faster twin is likely to repay its build.
-constexpr std::int64_t kWorthABuildOnCpu = std::int64_t{1} << 20;
-constexpr std::int64_t kWorthABuildOnGpu = std::int64_t{1} << 26;
-
 std::string first_error(std::string_view log) {
   const size_t error = log.find("error");
   if (error != std::string_view::npos) log.remove_prefix(error);
@@ -86,15 +82,25 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, bool may_h
 void compare_sub_groups(TwinBuild& build, const Originals& originals, const Device& device) {
   for (const auto& [name, original] : originals) {
     if (!original.signature->uses_sub_groups || original.sub_group_size == 0 || !build.find(name)) continue;
-    try {
-      const size_t size = sub_group_size(build.create_kernel(*original.signature).get(), original, device);
-      if (size == original.sub_group_size) continue;
+    Owned<cl_kernel> twin;
+    if (Refusal refusal = build.create_kernel(*original.signature, twin)) {
+      build.unfit[name] = std::move(*refusal);
+    } else if (const size_t size = sub_group_size(twin.get(), original, device); size != original.sub_group_size) {
       build.unfit[name] = fmt::format("the driver gives the twin of {} sub-groups of {} work-items instead of {}", name,
                                       size, original.sub_group_size);
-    } catch (const NoTwin& failure) {
-      build.unfit[name] = failure.what();
     }
   }
+}
+
+bool would_gain_from_own_build(const TwinBuild& build, const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry) {
+  const bool proves_more =
+      kernel.gains_from_group && geometry.has_local && !std::ranges::equal(geometry.local, build.largest_group);
+  const bool runs_faster = kernel.is_short && build.is_for_gpu && !build.is_deep;
+  return build.only_kernel.empty() && !in_callback && (proves_more || runs_faster);
+}
+
+std::atomic<std::int64_t>& work_of(const TwinBuild& build, const compiler::TwinKernelInfo& kernel) {
+  return build.work[&kernel - build.twin->kernels.data()];
 }
 
 }  // namespace
@@ -110,11 +116,10 @@ std::string TwinBuild::why_not(const std::string& kernel) const {
   return reason != unfit.end() ? reason->second : "the rewritten program lacks " + kernel;
 }
 
-Owned<cl_kernel> TwinBuild::create_kernel(const shadow::Signature& signature) const {
+Refusal TwinBuild::create_kernel(const shadow::Signature& signature, Owned<cl_kernel>& kernel) const {
   cl_int status = CL_SUCCESS;
-  Owned<cl_kernel> kernel{driver().clCreateKernel(program.get(), signature.symbol.c_str(), &status)};
-  if (!kernel) throw NoTwin{fmt::format("the driver did not create it (error {})", status)};
-  return kernel;
+  kernel.reset(driver().clCreateKernel(program.get(), signature.symbol.c_str(), &status));
+  return kernel ? Refusal{} : fmt::format("the driver did not create it (error {})", status);
 }
 
 bool TwinBuild::suits(const compiler::TwinKernelInfo& kernel, cl_device_id on, const shadow::Geometry& geometry) const {
@@ -124,15 +129,19 @@ bool TwinBuild::suits(const compiler::TwinKernelInfo& kernel, cl_device_id on, c
          (geometry.has_local && std::ranges::equal(geometry.local, largest_group, std::less_equal{}));
 }
 
-bool TwinBuild::is_outgrown(const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry) const {
-  const bool proves_more =
-      kernel.gains_from_group && geometry.has_local && !std::ranges::equal(geometry.local, largest_group);
-  const bool runs_faster = kernel.is_short && is_for_gpu && !is_deep;
-  if (!only_kernel.empty() || in_callback || (!proves_more && !runs_faster)) return false;
-  const auto items = static_cast<std::int64_t>(std::min<size_t>(geometry.work_items(), kWorthABuildOnGpu));
-  return work[&kernel - twin->kernels.data()].fetch_add(items, std::memory_order_relaxed) + items >=
-         (is_for_gpu ? kWorthABuildOnGpu : kWorthABuildOnCpu);
+void TwinBuild::count_work(const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry) const {
+  if (!would_gain_from_own_build(*this, kernel, geometry)) return;
+  // The limit keeps the sum from overflowing.
+  const auto items = static_cast<std::int64_t>(std::min<size_t>(geometry.work_items(), INT32_MAX));
+  work_of(*this, kernel).fetch_add(items, std::memory_order_relaxed);
 }
+
+bool TwinBuild::should_specialise(const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry,
+                                  std::int64_t enough) const {
+  return would_gain_from_own_build(*this, kernel, geometry) && work_of(*this, kernel).load(std::memory_order_relaxed) >= enough;
+}
+
+void TwinBuild::never_specialise(const compiler::TwinKernelInfo& kernel) const { work_of(*this, kernel) = INT64_MIN; }
 
 std::shared_ptr<const TwinBuild> build_twin(compiler::TwinRequest request, const Originals& originals,
                                             const shadow::Context& context, const Device& device) {

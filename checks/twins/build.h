@@ -2,7 +2,7 @@
 
 #include <map>
 #include <memory>
-#include <stdexcept>
+#include <optional>
 #include <vector>
 
 #include "checks/twins/originals.h"
@@ -11,23 +11,25 @@
 
 namespace clsan::twins {
 
-/// Why a launch runs without a twin.
-struct NoTwin : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+/// Why a launch cannot have some twin, as the end of a sentence. Nothing means that it can.
+using Refusal = std::optional<std::string>;
 
 /// A program's twin as one device's driver has built it.
-struct TwinBuild {
+struct TwinBuild : std::enable_shared_from_this<TwinBuild> {
   /// Null unless it has a twin that can take the kernel's place.
   [[nodiscard]] const compiler::TwinKernelInfo* find(const std::string& kernel) const;
   [[nodiscard]] std::string why_not(const std::string& kernel) const;
-  /// Throws NoTwin.
-  [[nodiscard]] Owned<cl_kernel> create_kernel(const shadow::Signature& signature) const;
+  [[nodiscard]] Refusal create_kernel(const shadow::Signature& signature, Owned<cl_kernel>& kernel) const;
   /// Whether the checks that it leaves out are proven for this launch.
   [[nodiscard]] bool suits(const compiler::TwinKernelInfo& kernel, cl_device_id on,
                            const shadow::Geometry& geometry) const;
-  /// Counts the launch, and tells whether the kernel has by now done enough work to earn a build of its own.
-  [[nodiscard]] bool is_outgrown(const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry) const;
+
+  /// Adds the launch to the kernel's work, if a build for that kernel alone would run it faster.
+  void count_work(const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry) const;
+  /// Whether such a build would, and the kernel's work has reached `enough` work-items.
+  [[nodiscard]] bool should_specialise(const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry,
+                                       std::int64_t enough) const;
+  void never_specialise(const compiler::TwinKernelInfo& kernel) const;
 
   cl_device_id device = nullptr;
   compiler::GroupSize largest_group{};
@@ -42,6 +44,20 @@ struct TwinBuild {
   std::string failure;          ///< Why not.
   /// Kernels whose twins would not behave as they do, and why.
   std::map<std::string, std::string> unfit;
+};
+
+/// A twin for a launch, or why there is none.
+struct Offer {
+  const TwinBuild* build = nullptr;
+  const compiler::TwinKernelInfo* kernel = nullptr;
+  std::string refusal;
+};
+
+/// The one executable in which a program's kernels with state run on a device. Each executable has its own copy of
+/// the program-scope variables, so the first such launch chooses it for the program's life.
+struct StateHolder {
+  std::shared_ptr<const TwinBuild> twin;  ///< Null if it is the program's own.
+  std::string refusal;                    ///< Why it checks less than the mode promises, if it does.
 };
 
 /// Rewrites the program and has the driver build it. The result says so if either fails.

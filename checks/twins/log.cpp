@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "report/reporter.h"
+#include "device/abi/arguments.h"
 
 namespace clsan::twins {
 namespace {
@@ -14,16 +15,11 @@ namespace {
 constexpr size_t kCrowdedAt = 256;  // Entries.
 constexpr std::chrono::seconds kTimeoutOfPeek{1};
 
-struct Table {
-  cl_uint flag, unused;
-  cl_ulong overflowed;
-  std::array<LogEntry, 1024> entries;
-  std::array<cl_uint, 1024> locks;  ///< For a device without 64-bit atomics.
-};
+using Table = abi::clsan_Log;
 
 }  // namespace
 
-FaultLog::FaultLog(const shadow::Context& context, std::shared_ptr<ContextResources> resources, const Device& device)
+Log::Log(const shadow::Context& context, std::shared_ptr<ContextResources> resources, const Device& device)
     : resources_(std::move(resources)),
       host_block_(shadow::allocate_host_block(sizeof(Table))),
       is_on_host_(context.on_host) {
@@ -37,7 +33,7 @@ FaultLog::FaultLog(const shadow::Context& context, std::shared_ptr<ContextResour
   if (!table_) throw std::runtime_error{"the driver has no room for the log of faults"};
 }
 
-bool FaultLog::fetch(size_t bytes) {
+bool Log::fetch(size_t bytes) {
   if (is_on_host_ || driver().clEnqueueReadBuffer(resources_->queue(), table(), CL_TRUE, 0, bytes, host_block_.get(), 0,
                                                   nullptr, nullptr) == CL_SUCCESS) {
     return true;
@@ -47,7 +43,7 @@ bool FaultLog::fetch(size_t bytes) {
 }
 
 // A driver may hold the read back until the launch that uses the table has ended.
-bool FaultLog::fetch_or_give_up() {
+bool Log::fetch_or_give_up() {
   cl_event event = nullptr;
   if (driver().clEnqueueReadBuffer(resources_->queue(), table(), CL_FALSE, 0, sizeof(Table), host_block_.get(), 0,
                                    nullptr, &event) != CL_SUCCESS) {
@@ -68,19 +64,19 @@ bool FaultLog::fetch_or_give_up() {
 }
 
 // Launches that are still running may write the flag and the table meanwhile. Only finished ones' entries are used.
-[[gnu::no_sanitize_thread]] cl_uint FaultLog::read_flag() const {
+[[gnu::no_sanitize_thread]] cl_uint Log::read_flag() const {
   return *static_cast<const volatile cl_uint*>(flag_ ? flag_->bytes() : host_block_.get());
 }
 
-bool FaultLog::is_quiet() const { return flag_ && !awaits_launches_ && read_flag() == seen_flag_; }
+bool Log::is_quiet() const { return flag_ && !awaits_launches_ && read_flag() == seen_flag_; }
 
-bool FaultLog::has_news() {
+bool Log::has_news() {
   if (!flag_ && !fetch(sizeof(cl_uint))) return false;
   const cl_uint flag = read_flag();
   return std::exchange(seen_flag_, flag) != flag;
 }
 
-bool FaultLog::collect(Launches finished, std::vector<FaultRecord>& found, bool may_wait) {
+bool Log::collect(Launches finished, std::vector<FaultRecord>& found, bool may_wait) {
   if (!may_wait && !is_on_host_) {
     const std::unique_lock lock{mutex_, std::try_to_lock};
     return lock && is_quiet();
@@ -90,16 +86,16 @@ bool FaultLog::collect(Launches finished, std::vector<FaultRecord>& found, bool 
   return true;
 }
 
-[[gnu::no_sanitize_thread]] void FaultLog::read_entries(Launches finished, std::vector<FaultRecord>& found) {
+[[gnu::no_sanitize_thread]] void Log::read_entries(Launches finished, std::vector<FaultRecord>& found) {
   const auto& table = *reinterpret_cast<const Table*>(host_block_.get());
-  if (table.overflowed != 0) report::gap(report::Gap::log_full, {.values = {std::to_string(table.entries.size())}});
+  if (table.overflowed != 0) report::gap(report::Gap::log_full, {.values = {std::to_string(abi::CLSAN_ENTRIES)}});
   awaits_launches_ = false;
-  for (size_t index = 0; index < table.entries.size(); ++index) {
-    const LogEntry& entry = table.entries.at(index);
+  for (size_t index = 0; index < abi::CLSAN_ENTRIES; ++index) {
+    const abi::clsan_LogEntry& entry = table.entries[index];
     if (entry.owner == 0) continue;
     auto reported = reported_.find(index);
     if (reported == reported_.end()) {
-      const auto owner = std::ranges::find(finished, static_cast<std::uint32_t>(entry.owner), &shadow::Launch::serial);
+      const auto owner = std::ranges::find(finished, abi::clsan_serial_of(entry.owner), &shadow::Launch::serial);
       awaits_launches_ |= owner == finished.end();
       if (owner == finished.end()) continue;
       reported = reported_.emplace(index, Reported{found.emplace_back(decode(entry, *owner))}).first;
@@ -112,14 +108,14 @@ bool FaultLog::collect(Launches finished, std::vector<FaultRecord>& found, bool 
   is_crowded_ = reported_.size() >= kCrowdedAt;
 }
 
-[[gnu::no_sanitize_thread]] std::vector<FaultRecord> FaultLog::peek(Launches launches, bool may_ask_driver) {
+[[gnu::no_sanitize_thread]] std::vector<FaultRecord> Log::peek(Launches launches, bool may_ask_driver) {
   std::vector<FaultRecord> found;
   std::unique_lock lock{mutex_, std::defer_lock};
   if (launches.empty() || (!is_on_host_ && !(may_ask_driver && lock.try_lock() && !is_quiet() && fetch_or_give_up()))) {
     return found;
   }
-  for (const LogEntry& entry : reinterpret_cast<const Table*>(host_block_.get())->entries) {
-    const auto owner = std::ranges::find(launches, static_cast<std::uint32_t>(entry.owner), &shadow::Launch::serial);
+  for (const abi::clsan_LogEntry& entry : reinterpret_cast<const Table*>(host_block_.get())->entries) {
+    const auto owner = std::ranges::find(launches, abi::clsan_serial_of(entry.owner), &shadow::Launch::serial);
     if (owner != launches.end() && entry.count > 0) found.push_back(decode(entry, *owner));
   }
   return found;

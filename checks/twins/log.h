@@ -13,15 +13,18 @@ namespace clsan::twins {
 
 /// Where the twins in one queue record their faults: a table on the device, and a flag that the host can usually see
 /// without asking the driver. A launch that does nothing wrong therefore costs no transfer.
-class FaultLog {
+class Log {
  public:
   /// Throws std::runtime_error if the driver has no room for it.
-  FaultLog(const shadow::Context& context, std::shared_ptr<ContextResources> resources, const Device& device);
+  Log(const shadow::Context& context, std::shared_ptr<ContextResources> resources, const Device& device);
 
   /// Unique in the process, which a handle is not.
   [[nodiscard]] std::uint64_t number() const { return number_; }
   [[nodiscard]] cl_mem table() const { return table_.get(); }
   [[nodiscard]] cl_mem flag() const { return flag_ ? flag_->buffer() : table(); }
+
+  /// A new number for a launch to record its faults under.
+  static std::uint32_t take_serial() { return ++serials; }
 
   /// Whether the entries that are left are better kept for new sites than spent on more buffers at known ones.
   [[nodiscard]] bool is_crowded() const { return is_crowded_.load(std::memory_order_relaxed); }
@@ -44,6 +47,7 @@ class FaultLog {
   void read_entries(Launches finished, std::vector<FaultRecord>& found);
 
   static inline constinit std::atomic<std::uint64_t> logs{0};
+  static inline constinit std::atomic<std::uint32_t> serials{0};
 
   std::uint64_t number_ = ++logs;
   std::shared_ptr<ContextResources> resources_;

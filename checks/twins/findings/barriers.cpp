@@ -1,28 +1,27 @@
 #include <fmt/format.h>
 
-#include "checks/twins/findings/deep_fault.h"
+#include "checks/twins/findings/decoders.h"
 #include "checks/twins/findings/object.h"
 
 namespace clsan::twins {
 
 report::Finding barrier_divergence(const FaultRecord& access) {
-  using launch::Fault = FaultRecord::Fault;
   report::Finding finding = about_access(report::Kind::barrier_divergence, access, AccessObject{access});
   const std::string item = fmt::format("({})", fmt::join(access.work_item, ","));
   const std::string other = fmt::format("({})", fmt::join(*access.other_item, ","));
   finding.variant = std::to_string(static_cast<int>(access.fault));
-  if (access.fault == launch::Fault::copy_unawaited) {
+  if (access.fault == abi::CLSAN_COPY_UNAWAITED) {
     finding.message =
         fmt::format("Work-item {} ended without waiting for all its async copies, of which this was the last.", item);
     finding.hint = "pass each copy's event to wait_group_events before the kernel ends.";
-  } else if (access.fault == launch::Fault::copy_differs) {
+  } else if (access.fault == abi::CLSAN_COPY_DIFFERS) {
     finding.other_work_item = access.other_item;
     finding.message =
         fmt::format("Work-items {} and {} of one work-group gave this async copy different arguments.", item, other);
     finding.hint =
         "the group makes one copy together, so its pointers and count may depend on get_group_id but not on a "
         "work-item's own id.";
-  } else if (access.fault == launch::Fault::misled) {
+  } else if (access.fault == abi::CLSAN_MISLED) {
     finding.severity = report::Severity::warning;
     finding.other_work_item = access.other_item;
     finding.message = fmt::format(

@@ -1,8 +1,6 @@
-#include "checks/twins/findings/bounds.h"
-
 #include <fmt/format.h>
 
-#include "checks/twins/findings/deep_fault.h"
+#include "checks/twins/findings/decoders.h"
 #include "checks/twins/findings/object.h"
 #include "shadow/describe.h"
 #include "shadow/overrun_hints.h"
@@ -11,11 +9,10 @@ namespace clsan::twins {
 namespace {
 
 using report::Kind;
-using launch::Fault = FaultRecord::Fault;
 
 Kind kind_of(const FaultRecord& access, const AccessObject& object) {
-  if (access.fault == launch::Fault::misaligned) return Kind::misaligned_access;
-  if (access.fault == launch::Fault::outside) return access.site().writes ? Kind::oob_write : Kind::oob_read;
+  if (access.fault == abi::CLSAN_MISALIGNED) return Kind::misaligned_access;
+  if (access.fault == abi::CLSAN_OUTSIDE) return access.site().writes ? Kind::oob_write : Kind::oob_read;
   const bool is_read_only = object.memory ? (object.memory->flags & CL_MEM_READ_ONLY) != 0 : access.site().writes;
   return is_read_only ? Kind::readonly_write : Kind::writeonly_read;
 }
@@ -75,9 +72,6 @@ void explain_pixel(const FaultRecord& access, const AccessObject& object, report
 }  // namespace
 
 report::Finding bad_access(const FaultRecord& access) {
-  if (access.is_race()) return data_race(access);
-  if (access.is_uninit()) return uninit_read(access);
-  if (access.fault >= launch::Fault::diverged) return barrier_divergence(access);
   const compiler::Site& site = access.site();
   const AccessObject object{access};
   const Kind kind = kind_of(access, object);

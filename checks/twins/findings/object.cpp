@@ -14,15 +14,15 @@ AccessObject::AccessObject(const FaultRecord& access) {
     const compiler::Declared& found = launch.twin->declared.at(index);
     return fmt::format("the {} {}", found.description, found.name);
   };
-  is_null = root == compiler::kNullObject;
+  is_null = root == abi::CLSAN_NULL_OBJECT;
   is_declared = member != 0;
-  if (root < compiler::kFirstDeclared) {
+  if (root < abi::CLSAN_FIRST_DECLARED) {
     argument = root;
     memory = launch.arguments->list.at(root).memory();
     label = shadow::argument_label(*launch.signature, root);
     is_null = launch.arguments->list.at(root).kind == shadow::Argument::Kind::null;
   } else if (!is_null) {
-    label = declared(root - compiler::kFirstDeclared);
+    label = declared(root - abi::CLSAN_FIRST_DECLARED);
     is_declared = true;
   }
   if (member != 0) label = fmt::format("{} in {}", declared(member - 1), label);

@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 
-#include "checks/twins/findings/deep_fault.h"
+#include "checks/twins/findings/decoders.h"
 #include "checks/twins/findings/object.h"
 
 namespace clsan::twins {
 namespace {
 
 using compiler::Site;
-using launch::Fault = FaultRecord::Fault;
 
 /// Puts the write first, so that the report does not depend on which access the device ran first.
 FaultRecord in_order(FaultRecord access) {
@@ -33,13 +32,13 @@ std::string deed(const Site& site, const std::array<std::uint64_t, 3>& item) {
 std::string cure(const FaultRecord& access) {
   const Site* other = access.other();
   const char* fence = access.is_in_local() ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE";
-  if (access.fault == launch::Fault::equal_writes)
+  if (access.fault == abi::CLSAN_EQUAL_WRITES)
     return "this is harmless on most devices, but undefined. Let one work-item write, or use atomic_xchg.";
-  if (access.fault == launch::Fault::race_of_groups) {
+  if (access.fault == abi::CLSAN_RACE_OF_GROUPS) {
     return "they are in different work-groups, so no barrier can cure it. Use atomics for both, give each its own "
            "element, or split the kernel into two launches.";
   }
-  if (access.fault == launch::Fault::unfenced) {
+  if (access.fault == abi::CLSAN_UNFENCED) {
     return fmt::format(
         "a barrier lies between them, but without {0} it need not order this memory. Most devices order it anyway. Add "
         "{0}.",
@@ -82,11 +81,11 @@ report::Finding data_race(const FaultRecord& found) {
       fmt::format("Nothing orders these: {} {}, and {} it{}.", deed(access.site(), access.work_item),
                   object.place(access.offset, access.site()),
                   access.other() ? deed(*access.other(), *access.other_item) : "another work-item used",
-                  access.fault == launch::Fault::equal_writes ? " with what looks like the same value" : "");
+                  access.fault == abi::CLSAN_EQUAL_WRITES ? " with what looks like the same value" : "");
   if (access.count > 1) finding.details.push_back(fmt::format("Seen {} times in {}.", access.count, launch_of(access)));
   const char* reason = doubt(access);
   if (reason) finding.details.emplace_back(reason);
-  if (reason || access.fault >= launch::Fault::unfenced) finding.severity = report::Severity::warning;
+  if (reason || access.fault >= abi::CLSAN_UNFENCED) finding.severity = report::Severity::warning;
   finding.hint = cure(access);
   add_launch(finding, access);
   return finding;

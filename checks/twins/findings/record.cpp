@@ -2,27 +2,25 @@
 
 #include <algorithm>
 
-#include "checks/twins/shadow_memory/layout.h"
+#include "checks/twins/findings/decoders.h"
+#include "device/abi/shadow.h"
 
 namespace clsan::twins {
 namespace {
 
-constexpr cl_ulong kItemMask = (cl_ulong{1} << 40) - 1;
-constexpr cl_ulong kFaults = 16;
-constexpr unsigned kIdBits = 30;
+using Entry = abi::clsan_LogEntry;
 
 std::int64_t offset_from(cl_ulong rank, const FaultRecord& access) {
-  if (access.fault != FaultRecord::Fault::outside) return static_cast<std::int64_t>(rank);
-  const cl_ulong distance = rank / 2;
-  return static_cast<std::int64_t>(rank % 2 == 1 ? -distance : distance + access.object_size - access.site().size);
+  if (access.fault != abi::CLSAN_OUTSIDE) return static_cast<std::int64_t>(rank);
+  const cl_ulong distance = abi::clsan_distance_of(rank);
+  return static_cast<std::int64_t>(abi::clsan_is_before(rank) ? -distance : distance + access.object_size - access.site().size);
 }
 
 /// The inverse of clsan_enter. A group's async copies get its first work-item.
 std::array<std::uint64_t, 3> work_item_with(cl_ulong id, cl_ulong shape, const shadow::Geometry& geometry) {
   std::array<cl_ulong, 3> sides{};
-  for (size_t d = 0; d < 3; ++d)
-    sides.at(d) = std::max<cl_ulong>(shape >> (kShapeSideBits * d) & ((1U << kShapeSideBits) - 1), 1);
-  const cl_ulong ids = sides[0] * sides[1] * sides[2] + 1;
+  for (unsigned d = 0; d < 3; ++d) sides.at(d) = std::max<cl_ulong>(abi::clsan_side_of(shape, d), 1);
+  const cl_ulong ids = abi::clsan_ids_in_group(sides[0] * sides[1] * sides[2]);
   cl_ulong group = id / ids;
   cl_ulong place = id % ids;
   std::array<std::uint64_t, 3> item{};
@@ -35,54 +33,64 @@ std::array<std::uint64_t, 3> work_item_with(cl_ulong id, cl_ulong shape, const s
   return item;
 }
 
-/// As clsan_touch and clsan_blame record it.
-FaultRecord decode_deep(const LogEntry& entry, FaultRecord access) {
+unsigned class_of(const compiler::Site& site) {
+  if (site.is_atomic) return abi::CLSAN_ATOMIC;
+  return site.writes ? abi::CLSAN_PLAIN_WRITE : abi::CLSAN_PLAIN_READ;
+}
+
+void unpack_ids(const Entry& entry, Packing packing, FaultRecord& access) {
   const shadow::Launch& launch = *access.launch;
   const cl_ulong nearest = ~entry.inverted_nearest;
-  const std::uint32_t other_site = access.object >> 16;
-  access.object &= 0xFFFF;
+  const std::uint32_t other_site = abi::clsan_detail_of(access.object);
+  access.object = abi::clsan_object_of(access.object);
   if (other_site != 0 && other_site <= launch.twin->sites.size()) access.other_site = other_site - 1;
   // The access on record may be the wrong one of a read and an atomic that one work-item made.
-  const auto class_of = [](const compiler::Site& site) { return site.is_atomic ? 2 : (site.writes ? 3 : 1); };
-  if (access.is_race() && access.other() && (class_of(access.site()) | class_of(*access.other())) != 3)
+  if (access.is_race() && access.other() && (class_of(access.site()) | class_of(*access.other())) != abi::CLSAN_PLAIN_WRITE)
     access.other_site.reset();
-  if (access.other_site || access.fault >= FaultRecord::Fault::diverged) {
-    access.other_item = work_item_with(nearest & ((1U << kIdBits) - 1), entry.size, launch.geometry);
+  if (access.other_site || packing == Packing::group) {
+    access.other_item = work_item_with(abi::clsan_other_id_of(nearest), entry.size, launch.geometry);
   }
-  access.work_item = work_item_with(~entry.inverted_who & kItemMask, entry.size, launch.geometry);
+  access.work_item = work_item_with(abi::clsan_item_of(~entry.inverted_who), entry.size, launch.geometry);
   const shadow::Memory* memory =
-      access.object < compiler::kFirstDeclared ? launch.arguments->list.at(access.object).memory() : nullptr;
+      access.object < abi::CLSAN_FIRST_DECLARED ? launch.arguments->list.at(access.object).memory() : nullptr;
   const size_t origin = memory ? memory->origin : 0;
-  access.offset = static_cast<std::int64_t>((nearest >> kIdBits) - origin);
-  access.farthest = static_cast<std::int64_t>((entry.farthest >> kIdBits) - origin);
-  return access;
+  access.offset = static_cast<std::int64_t>(abi::clsan_offset_of(nearest) - origin);
+  access.farthest = static_cast<std::int64_t>(abi::clsan_offset_of(entry.farthest) - origin);
+}
+
+void unpack_access(const Entry& entry, FaultRecord& access) {
+  access.offset = offset_from(~entry.inverted_nearest, access);
+  access.farthest = offset_from(entry.farthest, access);
+  cl_ulong item = abi::clsan_item_of(~entry.inverted_who);
+  const shadow::Geometry& geometry = access.launch->geometry;
+  for (unsigned d = 0; d < 3; ++d) {
+    access.work_item.at(d) = geometry.offset.at(d) + item % geometry.global.at(d);
+    item /= geometry.global.at(d);
+    access.pixel.at(d) = abi::clsan_coordinate_of(~entry.inverted_nearest, d);
+  }
 }
 
 }  // namespace
 
-FaultRecord decode(const LogEntry& entry, std::shared_ptr<const shadow::Launch> launch) {
+FaultRecord decode(const Entry& entry, std::shared_ptr<const shadow::Launch> launch) {
+  const auto site_and_fault = static_cast<std::uint32_t>(entry.site_and_fault);
+  const Decoder& decoder = decoder_of(abi::clsan_fault_of(site_and_fault));
   FaultRecord access{.launch = std::move(launch),
-                     .site_index = static_cast<std::uint32_t>(entry.site_and_fault / kFaults),
-                     .fault = static_cast<FaultRecord::Fault>(entry.site_and_fault % kFaults),
+                     .site_index = abi::clsan_site_of(site_and_fault),
+                     .fault = decoder.fault,
                      .object = static_cast<std::uint32_t>(entry.object),
                      .object_size = entry.size,
                      .count = entry.count};
-  if (access.fault > FaultRecord::Fault::forbidden) return decode_deep(entry, std::move(access));
-  access.offset = offset_from(~entry.inverted_nearest, access);
-  access.farthest = offset_from(entry.farthest, access);
-  cl_ulong item = ~entry.inverted_who & kItemMask;
-  const shadow::Geometry& geometry = access.launch->geometry;
-  for (size_t d = 0; d < 3; ++d) {
-    access.work_item.at(d) = geometry.offset.at(d) + item % geometry.global.at(d);
-    item /= geometry.global.at(d);
-    const auto folded = static_cast<std::int32_t>(~entry.inverted_nearest >> (21 * d) & 0x1FFFFF);
-    access.pixel.at(d) = folded % 2 == 1 ? -(folded + 1) / 2 : folded / 2;
-  }
+  decoder.packing == Packing::access ? unpack_access(entry, access) : unpack_ids(entry, decoder.packing, access);
   return access;
 }
 
+bool FaultRecord::is_race() const { return decoder_of(fault).describe == data_race; }
+
+bool FaultRecord::is_uninit() const { return decoder_of(fault).describe == uninit_read; }
+
 bool FaultRecord::is_in_local() const {
-  return object >= compiler::kFirstDeclared || launch->arguments->list.at(object).kind == shadow::Argument::Kind::local;
+  return object >= abi::CLSAN_FIRST_DECLARED || launch->arguments->list.at(object).kind == shadow::Argument::Kind::local;
 }
 
 const compiler::SpaceUse& FaultRecord::space() const {

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "checks/twins/findings/deep_fault.h"
+#include "checks/twins/findings/secondary.h"
 
 namespace clsan::twins {
 namespace {
 
-using launch::Fault = FaultRecord::Fault;
 
 bool is_plain_write(const compiler::Site* site) { return site && site->writes && !site->is_atomic; }
 
@@ -24,30 +23,30 @@ bool comes_first(const FaultRecord& one, const FaultRecord& other) {
   return std::pair{one.fault, one.site_index} < std::pair{other.fault, other.site_index};
 }
 
-bool explains(const FaultRecord& cause, const FaultRecord& echo) {
-  if (cause.launch != echo.launch || &cause == &echo) return false;
-  if (cause.fault == launch::Fault::diverged && echo.fault == launch::Fault::misled)
+bool explains(const FaultRecord& cause, const FaultRecord& effect) {
+  if (cause.launch != effect.launch || &cause == &effect) return false;
+  if (cause.fault == abi::CLSAN_DIVERGED && effect.fault == abi::CLSAN_MISLED)
     return cause.other_site.has_value();
-  if (cause.fault == launch::Fault::misled) return echo.is_race() || echo.is_uninit();
-  if (cause.fault == launch::Fault::diverged || cause.fault == launch::Fault::copy_differs) {
-    if (echo.fault != launch::Fault::diverged || cause.fault != launch::Fault::diverged)
-      return echo.is_race() || echo.is_uninit();
-    return cause.other_site == echo.other_site ? comes_first(cause, echo) : !echo.other_site;
+  if (cause.fault == abi::CLSAN_MISLED) return effect.is_race() || effect.is_uninit();
+  if (cause.fault == abi::CLSAN_DIVERGED || cause.fault == abi::CLSAN_COPY_DIFFERS) {
+    if (effect.fault != abi::CLSAN_DIVERGED || cause.fault != abi::CLSAN_DIVERGED)
+      return effect.is_race() || effect.is_uninit();
+    return cause.other_site == effect.other_site ? comes_first(cause, effect) : !effect.other_site;
   }
-  if (cause.object != echo.object) return false;
-  if (cause.is_race() && echo.is_race()) {
-    if (!echo.other_site)
-      return involves(cause, echo.site_index) &&
-             (cause.other_site ? cause.fault < launch::Fault::unfenced || echo.fault >= cause.fault
-                               : comes_first(cause, echo));
+  if (cause.object != effect.object) return false;
+  if (cause.is_race() && effect.is_race()) {
+    if (!effect.other_site)
+      return involves(cause, effect.site_index) &&
+             (cause.other_site ? cause.fault < abi::CLSAN_UNFENCED || effect.fault >= cause.fault
+                               : comes_first(cause, effect));
     const bool same_pair = cause.other_site && std::minmax(cause.site_index, *cause.other_site) ==
-                                                   std::minmax(echo.site_index, *echo.other_site);
-    return same_pair && comes_first(cause, echo);
+                                                   std::minmax(effect.site_index, *effect.other_site);
+    return same_pair && comes_first(cause, effect);
   }
   // Whether the read came before the write that it races with is chance.
-  if (cause.is_race() && echo.is_uninit()) return !echo.site().writes && involves(cause, echo.site_index);
-  return cause.fault == launch::Fault::uninit && echo.fault == launch::Fault::partly_uninit &&
-         cause.site_index == echo.site_index;
+  if (cause.is_race() && effect.is_uninit()) return !effect.site().writes && involves(cause, effect.site_index);
+  return cause.fault == abi::CLSAN_UNINIT && effect.fault == abi::CLSAN_PARTLY_UNINIT &&
+         cause.site_index == effect.site_index;
 }
 
 }  // namespace

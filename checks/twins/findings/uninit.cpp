@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "checks/twins/findings/deep_fault.h"
+#include "checks/twins/findings/decoders.h"
 #include "checks/twins/findings/object.h"
 
 namespace clsan::twins {
 
 report::Finding uninit_read(const FaultRecord& access) {
   const AccessObject object{access};
-  const bool is_partial = access.fault == FaultRecord::Fault::partly_uninit;
+  const bool is_partial = access.fault == abi::CLSAN_PARTLY_UNINIT;
   report::Finding finding = about_access(report::Kind::uninit_read, access, object);
   finding.offset = access.offset;
   finding.access_size = access.site().size;

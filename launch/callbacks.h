@@ -5,7 +5,7 @@
 /// A launch from an event's callback must find its twin built and its queue ready. Which kernels a callback will
 /// launch is not known, so its context's queues, and its programs that have kernels, are prepared beforehand, in calls
 /// where the program can afford a wait.
-namespace clsan::interceptors {
+namespace clsan::launch {
 
 /// To be called before a callback is set.
 void prepare_for_callbacks(const shadow::Context& context) noexcept;
@@ -16,4 +16,4 @@ void prepare_for_callbacks(const shadow::Kernel& kernel) noexcept;
 /// To be called for a new queue, for the same reason.
 void prepare_for_callbacks(const shadow::Queue& queue) noexcept;
 
-}  // namespace clsan::interceptors
+}  // namespace clsan::launch

@@ -1,11 +1,11 @@
-#include "launch/arena.h"
+#include "checks/twins/shadow_memory/pool.h"
 
 #include <fmt/format.h>
 
-#include "launch/initialised.h"
+#include "checks/twins/shadow_memory/init_bits.h"
 #include "report/reporter.h"
 
-namespace clsan::launch {
+namespace clsan::twins {
 namespace {
 
 constexpr int kLaunchesBeforeShrinking = 64;
@@ -14,18 +14,18 @@ constexpr size_t kLocalAlignment = 128;
 
 cl_ulong what_to_find(const compiler::TwinKernelInfo& kernel) {
   const config::Options& options = config::current();
-  return (options.races ? twins::ShadowLayout::kFindsRaces : 0) |
-         (options.barriers ? twins::ShadowLayout::kFindsDivergence : 0) |
-         (options.uninit_reads && kernel.knows_all_origins ? twins::ShadowLayout::kFindsUninit : 0);
+  return (options.races ? abi::CLSAN_FINDS_RACES : 0) |
+         (options.barriers ? abi::CLSAN_FINDS_DIVERGENCE : 0) |
+         (options.uninit_reads && kernel.knows_all_origins ? abi::CLSAN_FINDS_UNINIT : 0);
 }
 
-void say_what_is_left_out(const twins::ShadowLayout& plan, const TwinKernel& twin, const shadow::Signature& signature) {
+void report_gaps(const ShadowLayout& layout, const TwinKernel& twin, const shadow::Signature& signature) {
   const auto drop = [&](const std::string& what) {
     report::gap(report::Gap::no_shadow_memory, {.kernel = signature.name, .values = {what}});
   };
-  for (const std::uint32_t index : plan.without_cells)
+  for (const std::uint32_t index : layout.without_cells)
     drop(fmt::format("{} (argument {})", signature.parameters[index].name, index));
-  if (plan.has_variables_without_cells) drop("a local variable");
+  if (layout.has_variables_without_cells) drop("a local variable");
   if (config::current().uninit_reads && !twin.facts().knows_all_origins) {
     report::gap(report::Gap::unseen_kernel_writes, {.kernel = signature.name});
   }
@@ -36,21 +36,21 @@ void say_what_is_left_out(const twins::ShadowLayout& plan, const TwinKernel& twi
 
 }  // namespace
 
-bool wants_deep_twins() {
-  const config::Options& options = config::current();
-  return options.mode == config::Mode::deep && (options.races || options.uninit_reads || options.barriers);
-}
-
 ShadowPool::ShadowPool(const shadow::Queue& queue)
     : queue_(static_cast<cl_command_queue>(queue.handle)),
       out_of_order_(queue.out_of_order),
       resources_(queue.context->resources),
       local_memory_(queue.device.local_memory),
       room_(queue.device.max_allocation -
-            std::min<size_t>(queue.device.max_allocation, twins::ShadowLayout::kSideTable)) {}
+            std::min<size_t>(queue.device.max_allocation, abi::kSideTableBytes)) {}
+
+void ShadowPool::retire() {
+  buffer_.reset();
+  resources_.reset();
+}
 
 SharedBuffer ShadowPool::cleared(size_t cell_bytes, bool may_wait) {
-  const size_t size = twins::ShadowLayout::kSideTable + cell_bytes;
+  const size_t size = abi::kSideTableBytes + cell_bytes;
   if (out_of_order_ && !may_wait) return resources_->create_filled_buffer(size, 0);
   launches_far_smaller_ = size < size_ / 4 ? launches_far_smaller_ + 1 : 0;
   if (!buffer_ || size > size_ || launches_far_smaller_ > kLaunchesBeforeShrinking) {
@@ -63,7 +63,7 @@ SharedBuffer ShadowPool::cleared(size_t cell_bytes, bool may_wait) {
   if (!buffer || cell_bytes == 0) return buffer;
   const cl_ulong zero = 0;
   cl_command_queue queue = out_of_order_ ? resources_->queue() : queue_;
-  if (driver().clEnqueueFillBuffer(queue, buffer.get(), &zero, sizeof zero, twins::ShadowLayout::kSideTable, cell_bytes,
+  if (driver().clEnqueueFillBuffer(queue, buffer.get(), &zero, sizeof zero, abi::kSideTableBytes, cell_bytes,
                                    0, nullptr, nullptr) == CL_SUCCESS &&
       (!out_of_order_ || driver().clFinish(queue) == CL_SUCCESS)) {
     return buffer;
@@ -71,18 +71,18 @@ SharedBuffer ShadowPool::cleared(size_t cell_bytes, bool may_wait) {
   return buffer_ = nullptr;
 }
 
-ShadowPool::Lease ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel,
-                                      const shadow::Geometry& geometry) {
+Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel,
+                                      const shadow::Geometry& geometry, Lease& lease) {
   const std::vector<shadow::Argument>& arguments = kernel.arguments->list;
   size_t local_used = twin.own_local_memory() + kLocalAlignment;
   for (const shadow::Argument& argument : arguments) {
     if (argument.kind == shadow::Argument::Kind::local) local_used += argument.size + kLocalAlignment;
   }
-  if (local_used + twins::ShadowLayout::kGroupHeader > local_memory_)
-    throw twins::NoTwin{"it leaves no local memory for clsan"};
+  if (local_used + abi::kGroupHeaderBytes > local_memory_)
+    return "it leaves no local memory for clsan";
 
-  Lease lease{std::unique_lock{mutex_}};
-  twins::ShadowLayout::Request request{*twin.twin(),
+  lease.lock = std::unique_lock{mutex_};
+  ShadowLayout::Request request{*twin.twin(),
                                        twin.facts(),
                                        *kernel.signature,
                                        *kernel.arguments,
@@ -90,32 +90,32 @@ ShadowPool::Lease ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& ke
                                        what_to_find(twin.facts()),
                                        local_memory_ - local_used,
                                        room_};
-  twins::ShadowLayout plan{request};
-  if (plan.has_too_many_work_items) {
-    if (!kernel.signature->has_state) throw twins::NoTwin{"a launch has too many work-items to tell apart"};
+  ShadowLayout layout{request};
+  if (layout.has_too_many_work_items) {
+    if (!kernel.signature->has_state) return "a launch has too many work-items to tell apart";
     // Its program-scope variables are in this twin, so the same twin runs with nothing more to find than bad accesses.
     report::gap(report::Gap::too_many_work_items, {.kernel = kernel.signature->name, .launches = 1});
-    assume_written(kernel);
+    if (config::current().uninit_reads) assume_written(kernel);
     request.finds = 0;
-    plan = twins::ShadowLayout{request};
+    layout = ShadowLayout{request};
   }
   SharedBuffer cells;
-  while (!(cells = cleared(plan.global_bytes, kernel.program->context->may_wait()))) {
-    if (plan.global_bytes == 0) throw twins::NoTwin{"the driver has no room for shadow memory"};
-    request.global_room = plan.global_bytes - 1;
-    plan = twins::ShadowLayout{request};
+  while (!(cells = cleared(layout.global_bytes, kernel.program->context->may_wait()))) {
+    if (layout.global_bytes == 0) return "the driver has no room for shadow memory";
+    request.global_room = layout.global_bytes - 1;
+    layout = ShadowLayout{request};
   }
-  say_what_is_left_out(plan, twin, *kernel.signature);
+  report_gaps(layout, twin, *kernel.signature);
 
   lease.buffers.resize(arguments.size());
-  for (size_t index = 0; index < arguments.size() && (request.finds & twins::ShadowLayout::kFindsUninit); ++index) {
+  for (size_t index = 0; index < arguments.size() && (request.finds & abi::CLSAN_FINDS_UNINIT); ++index) {
     const shadow::Memory* memory = arguments[index].memory();
     if (memory && kernel.signature->parameters[index].takes_buffer()) lease.buffers[index] = bitmap_of(*memory);
-    if (lease.buffers[index]) plan.places[index].s[0] |= twins::ShadowLayout::kFindsUninit;
+    if (lease.buffers[index]) layout.places[index].s[0] |= abi::CLSAN_FINDS_UNINIT;
   }
-  twin.use_shadow_memory(*kernel.signature, plan, cells.get(), lease.buffers);
+  Refusal refusal = twin.use_shadow_memory(*kernel.signature, layout, cells.get(), lease.buffers);
   lease.buffers.push_back(std::move(cells));
-  return lease;
+  return refusal;
 }
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

@@ -1,26 +1,26 @@
-#include "interceptors/callbacks.h"
+#include "launch/callbacks.h"
 
 #include <array>
 #include <span>
 
 #include "driver/callback.h"
-#include "launch/program_twins.h"
+#include "checks/twins/program_twins.h"
 #include "launch/trackers.h"
 #include "report/attempt.h"
 #include "shadow/objects.h"
 
-namespace clsan::interceptors {
+namespace clsan::launch {
 namespace {
 
 void prepare(const shadow::Context& context, std::span<const std::shared_ptr<shadow::Object>> programs) {
-  for (const auto& tracker : launch::all_trackers()) {
+  for (const auto& tracker : all_trackers()) {
     if (&tracker->context() != &context || tracker->is_closed()) continue;
-    tracker->prepare_for_callbacks();
-    if (config::current().mode == config::Mode::fast) continue;
+    tracker->prepare_for_callbacks(uses_twins(config::current()));
+    if (!uses_twins(config::current())) continue;
     for (const auto& object : programs) {
       auto& program = static_cast<shadow::Program&>(*object);
       if (program.context.get() == &context && program.kernels > 0)
-        launch::ProgramTwins::of(program)->prepare_for_callbacks(tracker->device());
+        twins::ProgramTwins::of(program)->prepare_for_callbacks(tracker->device(), uses_deep_twins(config::current()));
     }
   }
 }
@@ -41,4 +41,4 @@ void prepare_for_callbacks(const shadow::Queue& queue) noexcept {
   if (queue.context->pending_callbacks > 0) prepare_for_callbacks(*queue.context);
 }
 
-}  // namespace clsan::interceptors
+}  // namespace clsan::launch

@@ -3,27 +3,29 @@
 #include <mutex>
 
 #include "checks/twins/shadow_memory/layout.h"
-#include "launch/twin_kernel.h"
+#include "checks/twins/kernel.h"
 
-namespace clsan::launch {
-
-/// Whether the options ask for deep twins.
-bool wants_deep_twins();
+namespace clsan::twins {
 
 /// The cells in which the deep twins of one queue look for races. The end of a launch orders all its accesses, so the
 /// next launch in an in-order queue clears the same cells and uses them again.
-class ShadowPool {
+class ShadowPool : public shadow::State {
  public:
+  using Mutex = RankedMutex<LockRank::shadow_pool, std::recursive_mutex>;
+
+  static ShadowPool& of(const shadow::Queue& queue) { return queue.state<ShadowPool>(queue); }
+
   explicit ShadowPool(const shadow::Queue& queue);
+  void retire() override;
 
   /// Must be kept until the launch has been enqueued.
   struct Lease {
-    std::unique_lock<std::recursive_mutex> lock;
+    std::unique_lock<Mutex> lock;
     std::vector<SharedBuffer> buffers;
   };
 
-  /// Gives the twin its shadow memory for one launch. Throws NoTwin.
-  [[nodiscard]] Lease prepare(TwinKernel& twin, const shadow::Kernel& kernel, const shadow::Geometry& geometry);
+  /// Gives the twin its shadow memory for one launch.
+  [[nodiscard]] Refusal prepare(TwinKernel& twin, const shadow::Kernel& kernel, const shadow::Geometry& geometry, Lease& lease);
 
  private:
   /// Null if the driver has no room.
@@ -33,11 +35,11 @@ class ShadowPool {
   bool out_of_order_;
   std::shared_ptr<ContextResources> resources_;
   size_t local_memory_;
-  std::recursive_mutex mutex_;
+  Mutex mutex_;
   size_t room_;  ///< For cells.
   SharedBuffer buffer_;
   size_t size_ = 0;
   int launches_far_smaller_ = 0;
 };
 
-}  // namespace clsan::launch
+}  // namespace clsan::twins

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "checks/twins/findings/record.h"
+#include "report/finding.h"
+
+/// Which file turns each fault code into a finding. A decoder has the name of its pass and of its device code.
+namespace clsan::twins {
+
+report::Finding bad_access(const FaultRecord& access);          // bounds.cpp
+report::Finding data_race(const FaultRecord& access);           // races.cpp
+report::Finding uninit_read(const FaultRecord& access);         // uninit.cpp
+report::Finding barrier_divergence(const FaultRecord& access);  // barriers.cpp
+
+/// How the device packed the words of an entry. device/abi/faults.h has the diagrams.
+enum class Packing : std::uint8_t {
+  access,  ///< An offset or a pixel, and a global id.
+  cell,    ///< An offset and two ids of shadow memory, of which the other counts only with a site.
+  group,   ///< Two ids of shadow memory, in one group.
+};
+
+struct Decoder {
+  abi::clsan_Fault fault;
+  Packing packing;
+  report::Finding (*describe)(const FaultRecord&);  ///< Null for what is a gap and no fault.
+};
+
+inline constexpr auto kDecoders = std::to_array<Decoder>({
+    {abi::CLSAN_OUTSIDE, Packing::access, bad_access},
+    {abi::CLSAN_MISALIGNED, Packing::access, bad_access},
+    {abi::CLSAN_FORBIDDEN, Packing::access, bad_access},
+    {abi::CLSAN_RACE_OF_GROUPS, Packing::cell, data_race},
+    {abi::CLSAN_RACE_IN_GROUP, Packing::cell, data_race},
+    {abi::CLSAN_UNFENCED, Packing::cell, data_race},
+    {abi::CLSAN_EQUAL_WRITES, Packing::cell, data_race},
+    {abi::CLSAN_UNINIT, Packing::cell, uninit_read},
+    {abi::CLSAN_PARTLY_UNINIT, Packing::cell, uninit_read},
+    {abi::CLSAN_DIVERGED, Packing::group, barrier_divergence},
+    {abi::CLSAN_COPY_DIFFERS, Packing::group, barrier_divergence},
+    {abi::CLSAN_COPY_UNAWAITED, Packing::group, barrier_divergence},
+    {abi::CLSAN_OUT_OF_EPOCHS, Packing::group, nullptr},
+    {abi::CLSAN_MISLED, Packing::group, barrier_divergence},
+});
+
+/// Throws for a code that no twin writes, which a kernel's stray write may have put in the log.
+inline const Decoder& decoder_of(std::uint32_t fault) {
+  const auto* found = std::ranges::find(kDecoders, fault, [](const Decoder& row) { return std::uint32_t{row.fault}; });
+  if (found == kDecoders.end()) throw std::runtime_error{"a twin's log is damaged"};
+  return *found;
+}
+
+}  // namespace clsan::twins

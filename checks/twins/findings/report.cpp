@@ -1,0 +1,25 @@
+#include "checks/twins/findings/report.h"
+
+#include "checks/twins/findings/decoders.h"
+#include "checks/twins/findings/secondary.h"
+#include "report/reporter.h"
+
+namespace clsan::twins {
+
+void report_faults(std::vector<FaultRecord> records) {
+  // Entries lie in the log by their hashes, which would make the order of reports a matter of chance.
+  std::ranges::stable_sort(records, {}, [](const FaultRecord& record) {
+    const compiler::Position& at = record.site().position;
+    return std::tuple{record.launch->number, at.line, at.column, record.site_index, record.object, record.fault};
+  });
+  for (const FaultRecord& record : records) {
+    if (record.fault == abi::CLSAN_OUT_OF_EPOCHS) {
+      report::gap(report::Gap::out_of_epochs, {.kernel = record.launch->signature->name});
+    } else if (!record.launch->twin->is_deep || !is_secondary(record, records)) {
+      const report::Finding finding = decoder_of(record.fault).describe(record);
+      for (std::uint64_t seen = 0; seen < record.occurrences; ++seen) report::submit(finding);
+    }
+  }
+}
+
+}  // namespace clsan::twins

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "checks/twins/build.h"
+#include "checks/twins/log.h"
+#include "checks/twins/shadow_memory/layout.h"
+
+namespace clsan::twins {
+
+/// The kernel object that runs in place of one of the program's. Its user holds that kernel's `launching` lock.
+class TwinKernel {
+ public:
+  /// `kernel` is what the build's create_kernel() gave.
+  TwinKernel(const TwinBuild& build, Owned<cl_kernel> kernel, const shadow::Signature& signature);
+
+  /// Gives it the arguments that the program's kernel has now, and their extents.
+  [[nodiscard]] Refusal copy_arguments(const shadow::Kernel& kernel);
+
+  /// Sets where the next launch records its faults, and under which serial number.
+  bool report_to(const Log& log, std::uint32_t serial);
+
+  /// Sets a deep twin's arguments for the next launch. `bitmaps` goes by argument.
+  [[nodiscard]] Refusal use_shadow_memory(const shadow::Signature& signature, const ShadowLayout& layout, cl_mem pool,
+                                          const std::vector<SharedBuffer>& bitmaps);
+
+  [[nodiscard]] const TwinBuild& build() const { return *build_; }
+  [[nodiscard]] const compiler::TwinKernelInfo& facts() const { return facts_; }
+  /// Of a deep twin, without its arguments.
+  [[nodiscard]] size_t own_local_memory() const { return own_local_memory_; }
+  [[nodiscard]] cl_kernel handle() const { return kernel_.get(); }
+  [[nodiscard]] const std::shared_ptr<const compiler::Twin>& twin() const { return build_->twin; }
+
+ private:
+  /// Of the first hidden argument that belongs to a parameter.
+  [[nodiscard]] cl_uint first_extent() const;
+  [[nodiscard]] cl_ulong tag_in(const Log& log) const;
+
+  std::shared_ptr<const TwinBuild> build_;
+  const compiler::TwinKernelInfo& facts_;
+  Owned<cl_kernel> kernel_;
+  cl_uint first_hidden_;
+  size_t own_local_memory_ = 0;
+  std::shared_ptr<const shadow::Arguments> copied_;
+  std::uint64_t buffer_sites_ = 0;  ///< A hash of where the memory in its arguments was created.
+  cl_ulong launch_ = 0;
+  std::uint64_t log_ = 0;
+};
+
+}  // namespace clsan::twins

@@ -1,0 +1,177 @@
+#include "checks/twins/shadow_memory/init_bits.h"
+
+#include "device/abi/bitmap.h"
+#include "device/abi/faults.h"
+#include "device/sources.h"
+#include "shadow/objects.h"
+
+namespace clsan::twins {
+namespace {
+
+using shadow::Command;
+using shadow::Memory;
+using shadow::MemoryType;
+using shadow::Region;
+using shadow::visibility;
+
+constexpr size_t kLargestTracked = size_t{1} << abi::CLSAN_OFFSET_BITS;
+constexpr size_t kMarkGroup = 64;
+
+/// Nothing is ever learnt of `unknown` contents.
+enum class Contents : std::uint8_t { empty, mixed, full, unknown };
+
+/// Of a whole buffer or SVM allocation.
+struct InitBits : shadow::State {
+  explicit InitBits(const Memory& whole)
+      : contents(whole.flags & CL_MEM_COPY_HOST_PTR ? Contents::full : Contents::empty) {}
+
+  void retire() override {
+    SharedBuffer old;
+    const std::lock_guard lock{mutex};
+    contents = Contents::unknown;
+    old.swap(bitmap);
+  }
+
+  ObjectMutex mutex;
+  Contents contents;
+  SharedBuffer bitmap;  ///< Of mixed contents.
+};
+
+std::nullptr_t unchecked(const std::string& what) {
+  report::gap(report::Gap::no_init_bits, {.values = {what}});
+  return nullptr;
+}
+
+/// Null for memory that counts as written.
+InitBits* bits_of(const Memory* part) {
+  if (!part || visibility().unseen_writes) return nullptr;
+  const Memory& memory = part->whole();
+  if (!memory.allocation || memory.memory_type == MemoryType::image) return nullptr;
+  if (memory.memory_type == MemoryType::svm && (visibility().unseen_svm_writes || memory.is_fine_grained())) return nullptr;
+  if (visibility().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
+  if (memory.context->devices.size() > 1 && !memory.context->on_host)
+    return unchecked("in the buffers of a context with several devices");
+  if (memory.whole_size > kLargestTracked) return unchecked("in buffers over 16 GiB");
+  return &memory.state<InitBits>(memory);
+}
+
+/// With a user event still to be set, a command may run before others that were enqueued earlier.
+bool may_overtake(const Memory& memory) { return memory.context->unset_user_events > 0; }
+
+void mark_all_now(const Memory& memory, cl_mem bitmap) {
+  const cl_uint ones = ~0U;
+  cl_command_queue queue = memory.context->resources->queue();
+  driver().clEnqueueFillBuffer(queue, bitmap, &ones, sizeof ones, 0, abi::bitmap_bytes(memory.whole_size), 0, nullptr, nullptr);
+  (memory.context->may_wait() ? driver().clFinish : driver().clFlush)(queue);
+}
+
+/// Tells that all of the memory may be written unseen, once or from now on.
+void assume_written(const Memory* memory, Contents from_now_on = Contents::full) {
+  InitBits* bits = bits_of(memory);
+  if (!bits) return;
+  const std::lock_guard lock{bits->mutex};
+  // Launches that have the bitmap already may be yet to run.
+  if (bits->bitmap && may_overtake(*memory)) mark_all_now(*memory, bits->bitmap.get());
+  bits->bitmap.reset();
+  if (bits->contents != Contents::unknown) bits->contents = from_now_on;
+}
+
+SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
+  InitBits* bits = bits_of(&memory);
+  if (!bits) return nullptr;
+  const std::lock_guard lock{bits->mutex};
+  const Contents before = bits->contents;
+  if (before == Contents::mixed) return bits->bitmap;
+  if (before == Contents::unknown || (before == Contents::full && !even_if_full)) return nullptr;
+  bits->bitmap = memory.context->resources->create_filled_buffer(abi::bitmap_bytes(memory.whole_size),
+                                                                 before == Contents::full ? 0xFF : 0);
+  bits->contents = bits->bitmap ? Contents::mixed : Contents::unknown;
+  return bits->bitmap ? bits->bitmap : unchecked("in buffers whose shadow memory does not fit");
+}
+
+/// In the form that mark.cl takes.
+cl_ulong4 rows_of(const Region* region) {
+  if (!region) return {};
+  const shadow::Rectangle box = region->box.with_pitches();
+  return {{region->memory->origin + box.begin(), box.row_pitch, box.slice_pitch, box.region[0]}};
+}
+
+/// Without a bitmap to copy `from`, all bits are set.
+bool enqueue_mark(const Placement& in, cl_mem to, const Region& target, cl_mem from, const Region* source) {
+  const auto [width, rows, slices] = target.box.region;
+  const size_t start = target.memory->origin + target.box.begin();
+  const size_t end = start + width;
+  if (!from && rows * slices == 1 && start % 8 == 0 && (end % 8 == 0 || end == target.memory->whole_size)) {
+    const cl_uchar ones = 0xFF;
+    return driver().clEnqueueFillBuffer(in.queue, to, &ones, 1, start / 8, (width + 7) / 8, in.count, in.list,
+                                        in.event) == CL_SUCCESS;
+  }
+  cl_program program = target.memory->context->resources->program(device::mark_source().data());
+  const Owned<cl_kernel> kernel{program ? driver().clCreateKernel(program, "clsan_mark", nullptr) : nullptr};
+  const auto set = [&](cl_uint index, const auto& value) {
+    return driver().clSetKernelArg(kernel.get(), index, sizeof value, &value) == CL_SUCCESS;
+  };
+  const size_t words = abi::bitmap_bytes(width) / sizeof(cl_uint);
+  const std::array<size_t, 3> global{(words / kMarkGroup + 1) * kMarkGroup, rows, slices};
+  const std::array<size_t, 3> local{kMarkGroup, 1, 1};
+  return kernel && set(0, to) && set(1, rows_of(&target)) && set(2, from) && set(3, rows_of(source)) &&
+         driver().clEnqueueNDRangeKernel(in.queue, kernel.get(), 3, nullptr, global.data(), local.data(), in.count,
+                                         in.list, in.event) == CL_SUCCESS;
+}
+
+/// Enqueues the marking of what the command will write, and makes the command wait for it. The transfer check has seen
+/// to it that both regions lie inside their memory.
+void mark(Command& command, const Region& target) {
+  if (!bits_of(target.memory.get()) || target.box.is_empty()) return;
+  const Memory& memory = *target.memory;
+  const Region* source = command.source();
+  if (source && (!source->memory || !source->counts_bytes())) source = nullptr;
+  const bool is_in_order = !may_overtake(memory);
+  const SharedBuffer from = source ? bitmap_of(*source->memory, false) : nullptr;
+  if (!from && is_in_order && target.box.region[0] == memory.whole_size) return assume_written(&memory);
+  const SharedBuffer to = bitmap_of(memory, from && is_in_order);
+  if (!to) return;
+
+  cl_event event = nullptr;
+  Placement in = command.placement();
+  in.event = !command.queue || command.queue->out_of_order ? &event : nullptr;
+  if (!enqueue_mark(in, to.get(), target, from.get(), source)) return assume_written(&memory);
+  if (event) command.waits.add(Owned<cl_event>{event});
+}
+
+class InitBitsCheck final : public shadow::Check {
+ public:
+  /// No bitmap follows what is written through an image.
+  void created(const shadow::Object& object) override {
+    if (object.type != shadow::ObjectType::memory) return;
+    const auto& image = static_cast<const Memory&>(object);
+    if (image.memory_type != MemoryType::image) return;
+    assume_written(&image.root(), Contents::unknown);
+    const void* host = query<void*>(driver().clGetMemObjectInfo, static_cast<cl_mem>(image.handle), CL_MEM_HOST_PTR);
+    assume_written(shadow::find_svm(host).get(), Contents::unknown);
+  }
+
+  cl_int before(Command& command) override {
+    if (command.launch && !command.launch->records_writes) twins::assume_written(command.launch->kernel);
+    for (const auto& [region, access] : command.effects) {
+      if (access == shadow::Effect::Access::read) continue;
+      region.counts_bytes() ? mark(command, region) : assume_written(region.memory.get());
+    }
+    return CL_SUCCESS;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<shadow::Check> make_init_bits_check() { return std::make_unique<InitBitsCheck>(); }
+
+SharedBuffer bitmap_of(const Memory& memory) { return bitmap_of(memory, false); }
+
+void assume_written(const shadow::Kernel& kernel) {
+  visibility().unseen_svm_writes = true;
+  for (size_t index = 0; index < kernel.arguments->list.size(); ++index) {
+    if (kernel.signature->parameters[index].may_write) assume_written(kernel.arguments->list[index].memory());
+  }
+}
+
+}  // namespace clsan::twins

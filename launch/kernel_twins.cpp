@@ -1,0 +1,89 @@
+#include "launch/kernel_twins.h"
+
+#include "checks/bounds/proof.h"
+#include "report/attempt.h"
+
+namespace clsan::launch {
+
+/// Guarded by the kernel's `launching` lock.
+struct KernelTwins::Remembered : shadow::State {
+  struct Proof {
+    std::shared_ptr<const shadow::Arguments> arguments;
+    shadow::Geometry geometry;
+    bool is_safe = false;
+  };
+  /// Which build a launch gets depends only on its device and its local size.
+  struct Refused {
+    cl_device_id device = nullptr;
+    std::optional<std::array<size_t, 3>> local;
+    std::string reason;
+  };
+
+  void retire() override {
+    proof = {};
+    kernels = {};
+  }
+
+  Proof proof;
+  std::array<std::unique_ptr<twins::TwinKernel>, 2> kernels;  ///< The precise and the deep one, as for the next.
+  std::array<Refused, 2> refused;
+};
+
+KernelTwins::KernelTwins(shadow::Kernel& kernel, const Device& device, const shadow::Geometry& geometry)
+    : kernel_(kernel), device_(device), geometry_(geometry) {}
+
+KernelTwins::Remembered& KernelTwins::lock_and_recall() {
+  if (!lock_) lock_ = std::unique_lock{kernel_.launching};
+  return kernel_.state<Remembered>();
+}
+
+bool KernelTwins::is_proven_safe() {
+  bool is_safe = false;
+  report::attempt([&] {
+    Remembered::Proof& last = lock_and_recall().proof;
+    if (last.arguments != kernel_.arguments || last.geometry != geometry_) {
+      last = {kernel_.arguments, geometry_, bounds::is_proven_safe(*kernel_.signature, {kernel_.arguments->list, geometry_})};
+    }
+    is_safe = last.is_safe;
+  });
+  return is_safe;
+}
+
+twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) try {
+  if (const twins::Refusal& refusal = refusals_.at(is_deep)) return {.refusal = *refusal};
+  Remembered& remembered = lock_and_recall();
+  const auto& last = remembered.kernels.at(is_deep);
+  if (last && last->build().suits(last->facts(), device_.handle, geometry_)) {
+    last->build().count_work(last->facts(), geometry_);
+    if (!last->build().should_specialise(last->facts(), geometry_, work_for_own_build)) return {&last->build(), &last->facts()};
+  }
+  Remembered::Refused& refused = remembered.refused.at(is_deep);
+  const auto local = geometry_.has_local ? std::optional{geometry_.local} : std::nullopt;
+  if (refused.device == device_.handle && refused.local == local) return {.refusal = refused.reason};
+
+  program_ = twins::ProgramTwins::of(*kernel_.program);
+  twins::Offer offer = program_->build_for(kernel_.signature->name, {device_, geometry_, is_deep, work_for_own_build});
+  // What cannot be built in a callback may be later.
+  if (!offer.build && !in_callback) refused = {device_.handle, local, offer.refusal};
+  return offer;
+} catch (const std::exception& failure) {
+  return {.refusal = failure.what()};
+}
+
+const twins::StateHolder& KernelTwins::state_holder(bool may_be_deep) {
+  program_ = twins::ProgramTwins::of(*kernel_.program);
+  return program_->state_holder(device_, may_be_deep);
+}
+
+twins::Refusal KernelTwins::bind(const twins::TwinBuild& build, twins::TwinKernel*& twin) {
+  auto& kept = lock_and_recall().kernels.at(build.is_deep);
+  if (!kept || &kept->build() != &build) {
+    Owned<cl_kernel> handle;
+    if (twins::Refusal refusal = build.create_kernel(*kernel_.signature, handle)) return refusal;
+    kept = std::make_unique<twins::TwinKernel>(build, std::move(handle), *kernel_.signature);
+  }
+  twin = kept.get();
+  return twin->copy_arguments(kernel_);
+}
+
+}  // namespace clsan::launch

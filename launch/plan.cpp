@@ -1,0 +1,131 @@
+#include "launch/plan.h"
+
+#include "checks/bounds/evaluate.h"
+
+namespace clsan::launch {
+namespace {
+
+using report::Gap;
+
+// A fault usually shows in a kernel's first launches, so each of these gets a stack and a scan of its own.
+constexpr std::uint64_t kWarmUpLaunches = 256;
+constexpr std::string_view kAfterWarmUp = "a kernel has had its first 256 launches";
+// Work-items from which a proof is used even during the warm-up.
+constexpr size_t kLargeLaunch = size_t{1} << 20;
+// Work-items after which a faster twin is likely to repay its build.
+constexpr std::int64_t kWorthABuildOnCpu = std::int64_t{1} << 20;
+constexpr std::int64_t kWorthABuildOnGpu = std::int64_t{1} << 26;
+// After the warm-up, how many accesses in the source a launch is compared with on average.
+constexpr std::uint64_t kAccessesForEachLaunch = 8;
+
+/// A kernel with many accesses has only a share of its launches compared, so that their mean cost stays low.
+bool is_sampled(const LaunchRequest& request) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  std::uint64_t accesses = 0;
+  for (const auto& parameter : request.signature.parameters) accesses += parameter.facts ? parameter.facts->accesses.size() : 0;
+  // The numbers are scattered, so as not to fall in step with the program's loops.
+  return accesses <= kAccessesForEachLaunch || (request.number * kGoldenRatio >> 32) % accesses < kAccessesForEachLaunch;
+}
+
+/// Why no twin at all can take the launch. Null if one may.
+const char* obstacle_to_twins(const LaunchRequest& request) {
+  if (request.has_unseen_arguments) return "the program can set arguments through an extension";
+  const cl_uint dimensions = request.geometry.dimensions;
+  if (dimensions < 1 || dimensions > 3 || !request.has_all_arguments) return "its launch is incomplete";
+  return request.signature.source ? nullptr : "its source is not analysed";
+}
+
+class Planner {
+ public:
+  Planner(const LaunchRequest& request, TwinProvider& twins, const config::Options& options)
+      : request_(request), twins_(twins), options_(options) {}
+
+  LaunchPlan plan(const KernelHistory& history) {
+    plan_.is_warm_up = history.launches < kWarmUpLaunches;
+    plan_.execution.is_excluded = request_.is_excluded;
+    choose_executable();
+    choose_following(history);
+    return std::move(plan_);
+  }
+
+ private:
+  void choose_executable() {
+    const twins::StateHolder* holder = nullptr;
+    if (request_.signature.has_state && uses_twins(options_)) holder = &twins_.state_holder(uses_deep_twins(options_));
+    if (holder && holder->twin) return stay_with_state(*holder);
+    if (request_.is_excluded) return;
+    if (may_use_proof() && twins_.is_proven_safe()) {
+      plan_.execution.is_proven = plan_.execution.is_safe = true;
+      return;
+    }
+    if (!uses_twins(options_)) return;
+    if (const char* obstacle = obstacle_to_twins(request_)) return fall_back(Gap::no_twin, obstacle);
+    if (holder) return fall_back(Gap::no_twin, holder->refusal);
+    if (!uses_deep_twins(options_) || !try_twin(true)) try_twin(false);
+  }
+
+  /// No proof, exclusion or fall-back may take the kernel to another executable, which has other variables.
+  void stay_with_state(const twins::StateHolder& holder) {
+    if (obstacle_to_twins(request_)) return fall_back(Gap::split_state, "");
+    use_twin(*holder.twin, *holder.twin->find(request_.signature.name));
+    plan_.has_state = true;
+    if (request_.is_excluded) return fall_back(Gap::excluded_with_state, "");
+    if (!holder.refusal.empty()) fall_back(Gap::no_deep_twin, holder.refusal);
+  }
+
+  /// A proof replaces only the checks of bounds, so it is of no use where more is looked for.
+  [[nodiscard]] bool may_use_proof() const {
+    if (!request_.signature.lists_all_accesses || request_.has_unseen_arguments || uses_deep_twins(options_)) return false;
+    return !plan_.is_warm_up || request_.geometry.work_items() >= kLargeLaunch;
+  }
+
+  bool try_twin(bool is_deep) {
+    twins::Offer offer = twins_.twin(is_deep, request_.is_on_cpu ? kWorthABuildOnCpu : kWorthABuildOnGpu);
+    offer.build ? use_twin(*offer.build, *offer.kernel) : fall_back(is_deep ? Gap::no_deep_twin : Gap::no_twin, std::move(offer.refusal));
+    return offer.build != nullptr;
+  }
+
+  void use_twin(const twins::TwinBuild& build, const compiler::TwinKernelInfo& kernel) {
+    plan_.execution.twin = &build;
+    plan_.execution.is_safe = kernel.knows_all_origins && !options_.perform_bad_accesses;
+    plan_.records_writes = build.is_deep && kernel.knows_all_origins;
+  }
+
+  void fall_back(Gap gap, std::string reason) {
+    plan_.gap = gap;
+    plan_.reason = std::move(reason);
+  }
+
+  void choose_following(const KernelHistory& history) {
+    const auto& [twin, is_proven, is_excluded, is_safe] = plan_.execution;
+    plan_.is_recorded_alone = plan_.is_warm_up && !is_excluded;
+    plan_.scans_at_once = plan_.is_recorded_alone && (!is_safe || request_.has_event);
+    plan_.keeps_stack = plan_.is_recorded_alone || request_.needs_stack;
+    plan_.counts_as_instrumented = !is_excluded && (twin || (is_proven && uses_twins(options_)));
+    plan_.uses_stand_ins = !twin && !is_proven && !is_excluded;
+    if (!plan_.is_warm_up) plan_.objection_to_stand_ins = kAfterWarmUp;
+    plan_.compares_with_source = !is_excluded && request_.signature.source &&
+                                 (plan_.is_warm_up || (history.has_changed && is_sampled(request_))) &&
+                                 request_.has_all_arguments && bounds::is_regular(request_.geometry);
+  }
+
+  const LaunchRequest& request_;
+  TwinProvider& twins_;
+  const config::Options& options_;
+  LaunchPlan plan_;
+};
+
+}  // namespace
+
+LaunchPlan plan_launch(const LaunchRequest& request, const KernelHistory& history, TwinProvider& twins,
+                       const config::Options& options) {
+  return Planner{request, twins, options}.plan(history);
+}
+
+bool uses_twins(const config::Options& options) { return options.mode != config::Mode::fast; }
+
+bool uses_deep_twins(const config::Options& options) {
+  return options.mode == config::Mode::deep && (options.races || options.uninit_reads || options.barriers);
+}
+
+}  // namespace clsan::launch

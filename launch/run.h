@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "launch/queue_tracker.h"
+#include "shadow/command.h"
+
+/// Carries out a launch's plan.
+namespace clsan::launch {
+
+/// Enqueues a kernel with the program's sizes and the command's wait list.
+using Enqueue = std::function<cl_int(cl_kernel kernel, cl_event* event)>;
+
+/// Plans the launch, lets the checks see it and enqueues it. If the device does not take a twin, it plans again without
+/// that twin. The command's queue must be known.
+Launched run(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry, const Enqueue& enqueue);
+
+/// Counts a launch that the driver accepted, though clsan does not know its queue or its kernel, which may be null.
+void report_unseen_launch(const shadow::Kernel* kernel) noexcept;
+
+/// To be called when the program's own kernel is run in a way that a twin cannot be, though the program-scope variables
+/// that it uses may be a twin's by now.
+void report_if_state_is_split(const shadow::Kernel& kernel);
+
+/// Sets what is called before each launch of a kernel's warm-up, for the layer to guard the process then.
+void call_before_warm_up_launches(void (*prepare)(const shadow::Queue& queue));
+
+}  // namespace clsan::launch
