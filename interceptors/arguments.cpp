@@ -83,8 +83,8 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
       .has_value = value != nullptr,
       .is_null_handle = may_be_handle && !handle_in(value),
       .object = object.get(),
-      .may_be_unseen_object =
-          !shadow::visibility().tracks_all(parameter.kind == ParameterKind::sampler ? ObjectType::sampler : ObjectType::memory),
+      .may_be_unseen_object = !shadow::visibility().tracks_all(
+          parameter.kind == ParameterKind::sampler ? ObjectType::sampler : ObjectType::memory),
       .may_be_empty = size == 0 && std::ranges::any_of(kernel->program->context->devices, takes_empty_local_arguments)};
   const auto refusal = api::argument_fits(signature, index, passed);
   if (refusal) shadow::report_here(refusal->finding);

@@ -9,7 +9,6 @@
 #include "checks/api/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "interceptors/uploads.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -54,7 +53,7 @@ cl_mem add_view(const std::shared_ptr<Memory>& memory, cl_mem_flags flags, cl_in
   memory->handle = view.get();
   memory->whole_size = allocation.zones.size;
   if (allocation.address() != 0) memory->address = allocation.address() + memory->origin;
-  shadow::add(memory);
+  publish(memory);
   return view.release();
 }
 
@@ -91,24 +90,24 @@ cl_mem create(cl_context handle, const cl_mem_properties* properties, cl_mem_fla
     return padded;
   } catch (const std::exception& reason) {
     cl_mem plain = tracked(create_plain());
-    if (plain)
-      report::attempt([&] { report::gap(report::Gap::no_red_zones, {.values = {"buffers", reason.what()}}); });
+    if (plain) report::attempt([&] { report::gap(report::Gap::no_red_zones, {.values = {"buffers", reason.what()}}); });
     return plain;
   }
 }
 
-cl_mem sampled(cl_mem buffer, size_t size, const void* host_ptr) {
+cl_mem filled(cl_mem buffer, size_t size, const void* host_ptr) {
   const auto memory = buffer && host_ptr ? shadow::find(buffer) : nullptr;
   if (!memory || (memory->flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags))) return buffer;
   // The host cannot read SVM that is not mapped, nor an extension's device memory.
   const bool may_be_on_device = shadow::find_svm(host_ptr) || !shadow::visibility().tracks_all(shadow::ObjectType::svm);
-  if (!(memory->flags & CL_MEM_USE_HOST_PTR) || !may_be_on_device) uploaded(memory.get(), 0, host_ptr, size);
+  if (!(memory->flags & CL_MEM_USE_HOST_PTR) || !may_be_on_device)
+    shadow::checks().filled(*memory, {static_cast<const std::byte*>(host_ptr), size});
   return buffer;
 }
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* status) {
   const auto plain = [&] { return driver().clCreateBuffer(context, flags, size, host_ptr, status); };
-  return sampled(create(context, nullptr, flags, size, host_ptr, status, plain), size, host_ptr);
+  return filled(create(context, nullptr, flags, size, host_ptr, status, plain), size, host_ptr);
 }
 
 cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
@@ -118,8 +117,8 @@ cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties
   };
   // With properties, the pointer may be an extension's, which the host cannot read.
   const bool is_host_memory = !properties || properties[0] == 0;
-  return sampled(create(context, properties, flags, size, host_ptr, status, plain), size,
-                 is_host_memory ? host_ptr : nullptr);
+  return filled(create(context, properties, flags, size, host_ptr, status, plain), size,
+                is_host_memory ? host_ptr : nullptr);
 }
 
 /// The flags of a sub-buffer, or nothing if it asks for access that its buffer does not allow.

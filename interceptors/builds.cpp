@@ -1,74 +1,22 @@
 // Building, compiling and linking. The source is analysed meanwhile, and the driver asked for argument information.
 
-#include <fmt/format.h>
-
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "programs/analysis.h"
+#include "programs/argument_info.h"
 #include "programs/flaws.h"
 
 namespace clsan::interceptors {
 namespace {
 
+using programs::record_added_option;
+using programs::with_argument_info;
 using shadow::Program;
 using Notify = void(CL_CALLBACK*)(cl_program, void*);
 using Reference = Owned<cl_program>;
 using Build = std::function<cl_int(const char* options, Notify notify, void* data)>;
 
-constexpr std::string_view kArgumentInfo = "-cl-kernel-arg-info";
-
-bool asks_for_argument_info(const char* options) {
-  return options && std::string_view{options}.find(kArgumentInfo) != std::string_view::npos;
-}
-
-// It goes first, where an option that lacks its value cannot swallow it.
-std::string with_argument_info(const char* options) {
-  if (asks_for_argument_info(options)) return options;
-  return std::string{kArgumentInfo} + (options && *options ? std::string{" "} + options : "");
-}
-
 const Quirks& quirks_of(const Program& program) { return program.context->devices[0].quirks; }
-
-void record_added_option(Program& program, const char* options) {
-  program.option_added = !asks_for_argument_info(options);
-  program.hide_argument_info = program.option_added && quirks_of(program).argument_info_needs_option &&
-                               (options || !quirks_of(program).argument_info_without_any_options);
-}
-
-std::string build_log(const Program& program) {
-  for (const Device& device : program.context->devices) {
-    std::string log = query_text(driver().clGetProgramBuildInfo, static_cast<cl_program>(program.handle), device.handle,
-                                 CL_PROGRAM_BUILD_LOG);
-    if (!log.empty()) return log;
-  }
-  return "";
-}
-
-/// PoCL accepts -cl-std=CL2.0 and announces the generic address space, yet takes unqualified pointers as private.
-std::vector<compiler::Flaw> casts_without_generic_space(compiler::Analysis& analysis) {
-  compiler::Request request = analysis.self_contained();
-  for (compiler::Unit& unit : request.units) unit.options += " -cl-std=CL1.2";
-  const auto facts = compiler::Analysis{std::move(request)}.wait().facts;
-  auto flaws = facts ? facts->flaws : std::vector<compiler::Flaw>{};
-  std::erase_if(flaws,
-                [](const compiler::Flaw& flaw) { return flaw.kind != compiler::Flaw::Kind::address_space_cast; });
-  return flaws;
-}
-
-/// Waits for the analysis, as the program may delete its headers next, and reports what it found.
-void report_on_source(const Program& program, compiler::Analysis& analysis, bool built) {
-  const auto& [facts, failure] = analysis.wait();
-  if (!facts || (built && !facts->errors.empty())) {
-    report::gap(report::Gap::source_not_analysed, {.values = {facts ? facts->errors.front() : failure}});
-    return;
-  }
-  std::string log = built ? "" : build_log(program);
-  const bool refused_a_cast = log.find("' to type '__private ") != std::string::npos;
-  const auto flaws = facts->flaws.empty() && refused_a_cast ? casts_without_generic_space(analysis) : facts->flaws;
-  // The log covers all the flaws, so only the first report quotes it.
-  for (const compiler::Flaw& flaw : flaws)
-    shadow::report_here(programs::source_flaw(flaw, built, std::exchange(log, "")));
-}
 
 void keep(Reference& reference, cl_program handle) {
   if (driver().clRetainProgram(handle) == CL_SUCCESS) reference.reset(handle);
@@ -150,7 +98,7 @@ cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, 
   if (reached_compiler(status)) {
     if (!notify) resolve();
     for (const auto& analysis : shadow::distinct(analyses)) {
-      if (analysis) report::attempt([&] { report_on_source(*program, *analysis, status == CL_SUCCESS); });
+      if (analysis) report::attempt([&] { programs::report_on_source(*program, *analysis, status == CL_SUCCESS); });
     }
   } else if (notify) {
     program->set_analyses(before);
@@ -231,11 +179,9 @@ cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_build_i
                       size_t* size_ret) {
   const auto program = name == CL_PROGRAM_BUILD_OPTIONS ? shadow::find(handle) : nullptr;
   if (program && program->option_added) {
-    std::string options = query_text(driver().clGetProgramBuildInfo, handle, device, name);
-    if (const size_t at = options.find(kArgumentInfo); at != std::string::npos) {
-      options.erase(at, kArgumentInfo.size() + 1);
-      return Answer{size, value, size_ret}.with_bytes(options.c_str(), options.size() + 1);
-    }
+    const std::string given = query_text(driver().clGetProgramBuildInfo, handle, device, name);
+    const std::string options = programs::without_argument_info(given);
+    if (options != given) return Answer{size, value, size_ret}.with_bytes(options.c_str(), options.size() + 1);
   }
   return driver().clGetProgramBuildInfo(handle, device, name, size, value, size_ret);
 }

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "interceptors/extension_wrapper.h"
-#include "interceptors/launches.h"
+#include "launch/run.h"
 #include "launch/trackers.h"
 #include "report/attempt.h"
 #include "report/filter.h"
@@ -39,7 +39,7 @@ void count_launches(CommandBuffer buffer) {
   const Recorded recorded = known == recordings().by_buffer.end() ? Recorded{{"", 1}} : known->second;
   lock.unlock();
   for (const auto& [kernel, launches] : recorded) {
-    launch::counters().launches += launches;
+    launch::count_unchecked_launches(launches);
     if (kernel.empty()) {
       report::gap(report::Gap::command_buffer, {.values = {"Launches"}, .launches = launches});
     } else if (report::is_excluded(kernel)) {
@@ -73,7 +73,7 @@ struct RecordLaunch {
     if (status != CL_SUCCESS) return status;
     report::attempt([&] {
       const auto kernel = shadow::find(handle);
-      if (kernel) note_if_state_is_split(*kernel);
+      if (kernel) launch::report_if_state_is_split(*kernel);
       const std::lock_guard lock{recordings().mutex};
       ++recordings().by_buffer[buffer][kernel ? kernel->signature->name : ""];
     });
@@ -104,9 +104,7 @@ void* wrap(void* address) {
 void* follow_command_buffers(std::string_view function, void* address) {
   if (function == "clCreateCommandBufferKHR") return wrap<Create>(address);
   if (function == "clEnqueueCommandBufferKHR") return wrap<Replay>(address);
-  if (function != "clCommandNDRangeKernelKHR") return address;
-  shadow::visibility().unseen_launches = true;
-  return wrap<RecordLaunch>(address);
+  return function == "clCommandNDRangeKernelKHR" ? wrap<RecordLaunch>(address) : address;
 }
 
 }  // namespace clsan::interceptors

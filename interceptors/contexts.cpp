@@ -1,8 +1,8 @@
 // Contexts, command queues and samplers.
 
+#include "checks/dependencies/ordering.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "checks/dependencies/ordering.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
 
@@ -20,13 +20,13 @@ cl_int get_context_info(cl_context handle, cl_context_info name, size_t size, vo
   return status;
 }
 
-cl_int finish(cl_command_queue handle) {
+cl_int finish_queue(cl_command_queue handle) {
   const auto queue = shadow::find(handle);
   std::shared_ptr<std::atomic<bool>> finished;
   if (queue) report::attempt([&] { finished = launch::tracker_of(*queue).scan_before_finish(); });
   const cl_int status = driver().clFinish(handle);
   if (finished) *finished = status == CL_SUCCESS;
-  if (queue) host_sees_end_of(*queue);
+  if (queue) shadow::checks().host_saw({.context = *queue->context, .queue = queue.get()});
   if (queue) launch::after_wait(*queue->context, status);
   return status;
 }
@@ -56,7 +56,7 @@ void install_contexts(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clGetCommandQueueInfo)>(table);
   hook<CLSAN_ENTRY(clSetDefaultDeviceCommandQueue)>(table);
   hook<CLSAN_ENTRY(clFlush), flush>(table);
-  hook<CLSAN_ENTRY(clFinish), finish>(table);
+  hook<CLSAN_ENTRY(clFinish), finish_queue>(table);
 
   hook<CLSAN_ENTRY(clCreateSampler)>(table);
   hook<CLSAN_ENTRY(clCreateSamplerWithProperties)>(table);

@@ -7,65 +7,60 @@
 
 namespace clsan::interceptors {
 
-WaitList::WaitList(cl_uint& count, const cl_event*& list, const shadow::Queue* queue) {
-  if (!list || count == 0) return;
+bool add_follow_ups(shadow::WaitList& waits, const shadow::Queue* waiter) {
+  bool is_stale = false;
   report::attempt([&] {
-    for (cl_event handle : std::span{list, count}) {
+    for (cl_event handle : waits.given()) {
       const auto event = shadow::find(handle);
-      if (!event) stale_ |= refuse_if_released(shadow::ObjectType::event, handle) != CL_SUCCESS;
-      if (!event || !event->owner || event->owner->type != shadow::ObjectType::queue) continue;
-      const auto& source = static_cast<const shadow::Queue&>(*event->owner);
-      if (&source == queue && !queue->out_of_order) continue;
-      if (auto scan = launch::tracker_of(source).follow_up(event->position)) follow_ups_.push_back(std::move(scan));
+      if (!event) is_stale |= refuse_if_released(shadow::ObjectType::event, handle) != CL_SUCCESS;
+      const shadow::Queue* source = event ? event->queue() : nullptr;
+      if (!source || (source == waiter && !waiter->out_of_order)) continue;
+      if (auto scan = launch::tracker_of(*source).follow_up(event->position)) waits.add(std::move(scan));
     }
-    if (follow_ups_.empty()) return;
-    events_.assign(list, list + count);
-    for (const auto& scan : follow_ups_) events_.push_back(scan.get());
-    list = events_.data();
-    count = static_cast<cl_uint>(events_.size());
   });
+  return !is_stale;
 }
 
-Command::Command(cl_command_queue queue, cl_uint& wait_count, const cl_event*& wait_list, cl_event* event,
-                 dependencies::Fence fence)
-    : queue_(shadow::find(queue)),
-      dependencies_(queue_.get(), {wait_list, wait_list ? wait_count : 0}, fence),
-      waits_(wait_count, wait_list, queue_.get()),
-      wait_count_(wait_count),
-      wait_list_(wait_list),
-      event_(event) {}
-
-Command::~Command() {
-  if (begun_) launch::tracker_of(*queue_).end_command(*begun_, false);
+cl_int begin(Command& command, const Placement& given) {
+  command.queue_handle = given.queue;
+  command.queue = shadow::find(given.queue);
+  command.waits = {given.count, given.list};
+  command.event = given.event;
+  return add_follow_ups(command.waits, command.queue.get()) ? CL_SUCCESS : CL_INVALID_EVENT_WAIT_LIST;
 }
 
-void Command::begin(bool blocking) {
-  if (!queue_) return;
-  launch::QueueTracker& tracker = launch::tracker_of(*queue_);
-  blocking_ = blocking;
-  if (blocking) report::attempt([&] { tracker.scan(); });
+Position::Position(const Command& command) : command_(command) {
+  if (command.type == CommandType::map) {
+    // What kernels wrote near the memory is found before the host gets it.
+    const shadow::Memory* memory = command.effects.front().region.memory.get();
+    if (memory && memory->whole().allocation) launch::scan_where_written(*memory->whole().allocation);
+  }
+  if (!command.queue) return;
+  launch::QueueTracker& tracker = launch::tracker_of(*command.queue);
+  if (command.blocking) report::attempt([&] { tracker.scan(); });
+  if (command.fence.follows_earlier && command.fence.holds_later) tracker.seal();
   begun_ = tracker.begin_command();
 }
 
-cl_int Command::end(cl_int status) {
-  if (!begun_) return end_at(0, status);
-  const std::uint64_t begun = *std::exchange(begun_, std::nullopt);
-  return end_at(launch::tracker_of(*queue_).end_command(begun, event_ != nullptr), status);
+std::uint64_t Position::take() {
+  const auto begun = std::exchange(begun_, std::nullopt);
+  return begun ? launch::tracker_of(*command_.queue).end_command(*begun, command_.event != nullptr) : 0;
 }
 
-cl_int Command::end_at(std::uint64_t position, cl_int status) {
-  if (status == CL_SUCCESS && event_ && *event_) {
-    record_or_lose_track(shadow::ObjectType::event,
-                         [&] { track_event(*event_, queue_, position, stands_for_, dependencies_.order_for_event()); });
+cl_int finish(Command& command, const launch::Launched& outcome) {
+  const cl_int status = outcome.status;
+  if (status == CL_SUCCESS && command.event && *command.event) {
+    record_or_lose_track(shadow::ObjectType::event, [&] { track_event(command, outcome.position); });
   }
-  if (!queue_) return status;
-  dependencies_.end(status, blocking_);
-  if (blocking_) {
-    launch::after_wait(*queue_->context, status);
+  shadow::checks().after(command, status);
+  if (!command.queue) return status;
+  shadow::Context& context = *command.queue->context;
+  if (command.blocking) {
+    launch::after_wait(context, status);
   } else if (status != CL_SUCCESS) {
-    launch::after_refusal(*queue_->context, status);
-  } else if (launch::tracker_of(*queue_).is_due()) {
-    launch::collect_results(queue_->context.get());
+    launch::after_refusal(context, status);
+  } else if (launch::tracker_of(*command.queue).is_due()) {
+    launch::collect_results(&context);
   }
   return status;
 }

@@ -1,62 +1,80 @@
 #pragma once
 
-#include <vector>
-
-#include "interceptors/dependencies.h"
 #include "launch/queue_tracker.h"
+#include "shadow/check.h"
 
+/// The way of every command from its hook to the driver:
+///
+///   cl_int fill(cl_command_queue queue, cl_mem buffer, ..., cl_uint count, const cl_event* list, cl_event* event) {
+///     const std::array effects{writes(Region::linear(buffer, offset, size))};
+///     return enqueue({queue, count, list, event}, filling(effects, pattern_size), [&](const Placement& at) {
+///       return driver().clEnqueueFillBuffer(queue, buffer, ..., at.count, at.list, event);
+///     });
+///   }
 namespace clsan::interceptors {
 
-/// A wait list that also waits for the scans which follow its events, so that their findings are in when it is over
-/// and the next writer is not blamed for them.
-class WaitList {
- public:
-  /// Changes `count` and `list` to the longer list. `queue` is the one that will wait, or null for the host.
-  WaitList(cl_uint& count, const cl_event*& list, const shadow::Queue* queue);
+using shadow::Command;
+using shadow::CommandType;
+using shadow::Region;
 
-  /// Whether an event in it was already released. That has been reported.
-  [[nodiscard]] bool is_stale() const { return stale_; }
+inline Command transfer(std::span<const shadow::Effect> effects, cl_bool blocking = CL_FALSE) {
+  return {.type = CommandType::transfer, .effects = effects, .blocking = blocking != CL_FALSE};
+}
+
+inline Command filling(std::span<const shadow::Effect> effects, size_t pattern_size) {
+  return {.type = CommandType::fill, .effects = effects, .pattern_size = pattern_size};
+}
+
+inline Command mapping_of(const shadow::Effect& effect, cl_bool blocking) {
+  return {.type = CommandType::map, .effects = {&effect, 1}, .blocking = blocking != CL_FALSE};
+}
+
+/// Makes the list also wait for the scans that follow its events, so that their findings are in when it is over and
+/// the next writer is not blamed for them. `waiter` is null for the host. False, with a report, if an event in the list
+/// was already released.
+[[nodiscard]] bool add_follow_ups(shadow::WaitList& waits, const shadow::Queue* waiter);
+
+/// Tells the command where the program put it. Returns the error if it must go no further.
+[[nodiscard]] cl_int begin(Command& command, const Placement& given);
+/// Records the command's event, tells the checks, and delivers whatever results are due. Returns the status.
+cl_int finish(Command& command, const launch::Launched& outcome);
+
+/// A command's position in its queue, which it takes whether or not the driver accepts it.
+class Position {
+ public:
+  /// Also enqueues the scans that have to come before the command.
+  explicit Position(const Command& command);
+  Position(const Position&) = delete;
+  ~Position() { take(); }
+
+  /// 0 if it is unknown.
+  std::uint64_t take();
 
  private:
-  std::vector<cl_event> events_;
-  std::vector<Owned<cl_event>> follow_ups_;
-  bool stale_ = false;
-};
-
-/// One enqueue, from its wait list to its event and, if it blocks, the results of the wait.
-class Command {
- public:
-  Command(cl_command_queue queue, cl_uint& wait_count, const cl_event*& wait_list, cl_event* event,
-          dependencies::Fence fence = {});
-  Command(const Command&) = delete;
-  ~Command();
-
-  /// The error to return without calling the driver, if any.
-  [[nodiscard]] cl_int refusal() const { return waits_.is_stale() ? CL_INVALID_EVENT_WAIT_LIST : CL_SUCCESS; }
-  /// Null when clsan does not know the queue.
-  [[nodiscard]] shadow::Queue* queue() const { return queue_.get(); }
-
-  [[nodiscard]] cl_uint wait_count() const { return wait_count_; }
-  [[nodiscard]] const cl_event* wait_list() const { return wait_list_; }
-
-  /// Makes the command's event give this type, though clsan enqueues another command for it.
-  void stand_for(cl_command_type type) { stands_for_ = type; }
-
-  void begin(bool blocking);
-  cl_int end(cl_int status);
-  /// For a launch, which its tracker enqueues, in place of begin() and end().
-  cl_int end_at(std::uint64_t position, cl_int status);
-
- private:
-  std::shared_ptr<shadow::Queue> queue_;
-  Dependencies dependencies_;  ///< Before `waits_`, as only the program's own wait list counts.
-  WaitList waits_;
-  cl_uint wait_count_;
-  const cl_event* wait_list_;
-  cl_event* event_;
-  cl_command_type stands_for_ = 0;
-  bool blocking_ = false;
+  const Command& command_;
   std::optional<std::uint64_t> begun_;
 };
+
+/// Takes a command that has begun past the checks and the driver. `in_driver` takes the Placement, whose wait list may
+/// be longer than the program's.
+template <typename InDriver>
+cl_int submit(Command& command, InDriver in_driver) {
+  Position position{command};
+  cl_int status = shadow::checks().before(command);
+  if (status == CL_SUCCESS) status = in_driver(command.placement());
+  return finish(command, {status, position.take()});
+}
+
+/// All the steps, for any command but a launch.
+template <typename InDriver>
+cl_int enqueue(const Placement& given, Command& command, InDriver in_driver) {
+  const cl_int refusal = begin(command, given);
+  return refusal != CL_SUCCESS ? refusal : submit(command, in_driver);
+}
+
+template <typename InDriver>
+cl_int enqueue(const Placement& given, Command&& command, InDriver in_driver) {
+  return enqueue(given, command, in_driver);
+}
 
 }  // namespace clsan::interceptors

@@ -1,52 +1,45 @@
 // Events: waiting for them, asking about them and setting them.
 
-#include "launch/callbacks.h"
+#include "checks/dependencies/ordering.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "shadow/mirror.h"
-#include "checks/dependencies/ordering.h"
+#include "launch/callbacks.h"
 #include "launch/collect.h"
+#include "shadow/mirror.h"
 
 namespace clsan::interceptors {
 namespace {
 
-shadow::Context* context_of(const shadow::Event* event) {
-  if (!event || !event->owner) return nullptr;
-  if (event->owner->type == shadow::ObjectType::context) return static_cast<shadow::Context*>(event->owner.get());
-  return static_cast<shadow::Queue&>(*event->owner).context.get();
-}
+shadow::Context* context_of(const shadow::Event* event) { return event ? event->context() : nullptr; }
 
-void after_wait_for(const shadow::Context& context, std::span<const cl_event> events) {
-  if (!is_followed(context)) return;
-  for (cl_event handle : events) {
-    if (const auto event = shadow::find(handle)) host_sees(*event, CL_COMPLETE);
-  }
+void host_sees(const shadow::Event& event, cl_int state) {
+  if (const shadow::Context* context = event.context())
+    shadow::checks().host_saw({.context = *context, .event = &event, .state = state});
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event* list) {
-  const std::span given{list, list ? count : 0};
-  const WaitList waits{count, list, nullptr};
-  if (waits.is_stale()) return CL_INVALID_EVENT;
+  shadow::WaitList waits{count, list};
+  if (!add_follow_ups(waits, nullptr)) return CL_INVALID_EVENT;
   const auto first = list && count > 0 ? shadow::find(list[0]) : nullptr;
-  const cl_int status = driver().clWaitForEvents(count, list);
-  if (shadow::Context* context = context_of(first.get())) {
-    after_wait_for(*context, given);
-    launch::after_wait(*context, status);
+  const cl_int status = driver().clWaitForEvents(waits.count(), waits.list());
+  shadow::Context* context = context_of(first.get());
+  if (!context) return status;
+  for (cl_event handle : waits.given()) {
+    if (const auto event = shadow::find(handle)) host_sees(*event, CL_COMPLETE);
   }
+  launch::after_wait(*context, status);
   return status;
 }
 
 /// Polling an event until it is complete is a wait as well.
 void after_poll(cl_event handle, const shadow::Event& event, cl_int state) {
-  shadow::Context* context = context_of(&event);
-  if (!context || state > CL_COMPLETE || event.owner->type != shadow::ObjectType::queue) return;
+  const shadow::Queue* queue = event.queue();
+  if (!queue || state > CL_COMPLETE) return;
   if (state == CL_COMPLETE && !in_callback) {
-    cl_uint count = 1;
-    const cl_event* list = &handle;
-    const WaitList waits{count, list, nullptr};
-    if (count > 1) driver().clWaitForEvents(count, list);
+    shadow::WaitList waits{1, &handle};
+    if (add_follow_ups(waits, nullptr) && waits.count() > 1) driver().clWaitForEvents(waits.count(), waits.list());
   }
-  launch::after_wait(*context, state);
+  launch::after_wait(*queue->context, state);
 }
 
 cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* value, size_t* size_ret) {
@@ -73,11 +66,10 @@ cl_int get_profiling_info(cl_event handle, cl_profiling_info name, size_t size, 
 }
 
 cl_event create_user_event(cl_context handle, cl_int* status) {
-  cl_event event = tracked(driver().clCreateUserEvent(handle, status));
-  const auto context = event ? shadow::find(handle) : nullptr;
-  if (!context) return event;
-  ++context->unset_user_events;
-  if (const auto record = shadow::find(event)) report::attempt([&] { user_event_created(*context, *record); });
+  cl_event event = driver().clCreateUserEvent(handle, status);
+  if (!event) return nullptr;
+  record_or_lose_track(shadow::ObjectType::event, [&] { track_user_event(event); });
+  if (const auto context = shadow::find(handle)) ++context->unset_user_events;
   return event;
 }
 
@@ -85,10 +77,9 @@ cl_int set_user_event_status(cl_event handle, cl_int state) {
   const auto event = shadow::find(handle);
   shadow::Context* context = context_of(event.get());
   if (context && state < 0) context->failed_on_purpose = true;
-  if (context) Mirror::update_all(*context);
+  if (event && event->is_user_event) host_sees(*event, state);
   const cl_int status = driver().clSetUserEventStatus(handle, state);
   if (context && status == CL_SUCCESS) --context->unset_user_events;
-  if (event && status == CL_SUCCESS) user_event_set(*event);
   return status;
 }
 
@@ -116,7 +107,7 @@ cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* da
   shadow::Context* context = context_of(event.get());
   if (context) {
     ++context->pending_callbacks;
-    prepare_for_callbacks(*context);
+    launch::prepare_for_callbacks(*context);
   }
   const cl_int status = driver().clSetEventCallback(handle, state, relay, callback);
   if (status != CL_SUCCESS) {

@@ -1,9 +1,5 @@
 // Extensions. A call through an extension function's pointer bypasses every layer.
 
-#include "interceptors/extensions.h"
-
-#include <fmt/format.h>
-
 #include <map>
 
 #include "interceptors/arguments.h"
@@ -11,14 +7,72 @@
 #include "interceptors/command_buffers.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "launch/trackers.h"
 
 namespace clsan::interceptors {
 namespace {
 
 using shadow::ObjectType;
 
-constinit std::atomic<bool> unseen_arguments{false};
+/// What a function can do behind clsan's back.
+enum class Reach : std::uint8_t {
+  nothing,
+  enqueues,
+  sets_arguments,
+  records_launches,
+  reaches_variables,  ///< Those of a program's scope.
+  allocates,
+  knows_allocations,  ///< It only answers questions, but a program that asks them has memory that clsan did not see.
+  creates,
+};
+
+struct Function {
+  std::string_view name;
+  Reach reach;
+  ObjectType created = ObjectType::memory;
+};
+
+/// A function has a row for each thing that it can do.
+constexpr auto kKnownFunctions = std::to_array<Function>({
+    {"clCommandNDRangeKernelKHR", Reach::records_launches},
+    {"clCreateAcceleratorINTEL", Reach::nothing},
+    {"clCreateBufferNV", Reach::creates},
+    {"clCreateBufferWithPropertiesINTEL", Reach::creates},
+    {"clCreateCommandBufferKHR", Reach::nothing},
+    {"clCreateCommandQueueWithPropertiesAPPLE", Reach::creates, ObjectType::queue},
+    {"clCreateCommandQueueWithPropertiesKHR", Reach::creates, ObjectType::queue},
+    {"clCreatePerfCountersCommandQueueINTEL", Reach::creates, ObjectType::queue},
+    {"clCreateProgramWithILKHR", Reach::creates, ObjectType::program},
+    {"clCreateSemaphoreWithPropertiesKHR", Reach::nothing},
+    {"clCreateSubDevicesEXT", Reach::nothing},
+    {"clDeviceMemAllocINTEL", Reach::allocates},
+    {"clEnqueueCommandBufferKHR", Reach::enqueues},
+    {"clEnqueueReadGlobalVariableINTEL", Reach::enqueues},
+    {"clEnqueueReadGlobalVariableINTEL", Reach::reaches_variables},
+    {"clEnqueueWriteGlobalVariableINTEL", Reach::enqueues},
+    {"clEnqueueWriteGlobalVariableINTEL", Reach::reaches_variables},
+    {"clGetDeviceGlobalVariablePointerINTEL", Reach::reaches_variables},
+    {"clGetMemAllocInfoINTEL", Reach::knows_allocations},
+    {"clHostMemAllocINTEL", Reach::allocates},
+    {"clImportMemoryARM", Reach::creates},
+    {"clSetKernelArgMemPointerINTEL", Reach::sets_arguments},
+    {"clSetKernelArgSVMPointerARM", Reach::sets_arguments},
+    {"clSharedMemAllocINTEL", Reach::allocates},
+    {"clSVMAllocARM", Reach::allocates},
+    {"clSVMAllocWithPropertiesKHR", Reach::allocates},
+});
+
+/// For a function that is not known. Those that enqueue all begin alike, so the table lists few of them.
+constexpr auto kPrefixes = std::to_array<Function>({
+    {"clEnqueue", Reach::enqueues},
+    {"clSetKernelArg", Reach::sets_arguments},
+    {"clCreateCommandQueue", Reach::creates, ObjectType::queue},
+    {"clCreateProgram", Reach::creates, ObjectType::program},
+    {"clCreateEvent", Reach::creates, ObjectType::event},
+    {"clCreateSampler", Reach::creates, ObjectType::sampler},
+    {"clCreate", Reach::creates},
+    {"clImport", Reach::creates},
+    {"clSVMAlloc", Reach::allocates},
+});
 
 /// The hooks of the extension functions that have an entry in the dispatch table, by name.
 std::map<std::string_view, void*>& hooked_extensions() {
@@ -26,46 +80,65 @@ std::map<std::string_view, void*>& hooked_extensions() {
   return *instance;
 }
 
-template <auto Entry, Name Called, bool IsCommand = false>
+template <auto Entry, Name Called, auto Body = nullptr>
 void hook_extension(cl_icd_dispatch& table) {
-  if constexpr (IsCommand) {
-    hook_command<Entry, Called>(table);
-  } else {
-    hook<Entry, Called>(table);
-  }
+  hook<Entry, Called, Body>(table);
   hooked_extensions()[Called.text] = reinterpret_cast<void*>(table.*Entry);
 }
 
+/// Acquires objects from OpenGL or EGL, or hands them back.
+template <auto Entry>
+cl_int pass_objects(cl_command_queue queue, cl_uint object_count, const cl_mem* objects, cl_uint count,
+                    const cl_event* list, cl_event* event) {
+  return enqueue({queue, count, list, event}, {}, [&](const Placement& at) {
+    return (driver().*Entry)(queue, object_count, objects, at.count, at.list, event);
+  });
+}
+
 /// Stops drawing conclusions from what this function could change behind clsan's back.
-void allow_for(std::string_view function) {
-  keep_buffers_usable_by(function);
-  const auto mentions = [&](std::string_view word) { return function.find(word) != std::string_view::npos; };
-  const auto unchecked = [&](std::string_view what) {
-    report::note({fmt::format("The program looked up {}, which bypasses layers: {}.", function, what)});
+void allow_for(std::string_view name, const Function& function) {
+  shadow::Visibility& visibility = shadow::visibility();
+  const auto unchecked = [&](const char* what) {
+    report::gap(report::Gap::extension_function, {.values = {std::string{name}, what}});
   };
-  if (mentions("GlobalVariable") && config::current().mode != config::Mode::fast) {
-    shadow::visibility().unseen_launches = true;
-    unchecked("it does not reach the program-scope variables of twins that have already run; --mode=fast has no twins");
+  switch (function.reach) {
+    case Reach::nothing:
+      return;
+    case Reach::enqueues:
+      visibility.unseen_commands = true;
+      return visibility.lose_track(ObjectType::event);
+    case Reach::sets_arguments:
+      visibility.unseen_arguments = visibility.unseen_launches = true;
+      return;
+    case Reach::records_launches:
+      visibility.unseen_launches = true;
+      return;
+    case Reach::reaches_variables:
+      visibility.unseen_launches = true;
+      if (launch::uses_twins(config::current()))
+        unchecked(
+            "it does not reach the program-scope variables of twins that have already run; --mode=fast has no twins");
+      return;
+    case Reach::allocates:
+      visibility.lose_track(ObjectType::svm);
+      return unchecked("memory from it has no red zones");
+    case Reach::knows_allocations:
+      return visibility.lose_track(ObjectType::svm);
+    case Reach::creates:
+      visibility.lose_track(function.created);
+      return unchecked("objects from it are not checked");
   }
-  if (function.starts_with("clEnqueue")) {
-    shadow::visibility().unseen_commands = true;
-    shadow::visibility().lose_track(ObjectType::event);
-  } else if (function.starts_with("clSetKernelArg")) {
-    unseen_arguments = true;
-    shadow::visibility().unseen_launches = true;
-  } else if (mentions("Alloc")) {
-    shadow::visibility().lose_track(ObjectType::svm);
-    if (!function.starts_with("clGet")) unchecked("memory from it has no red zones");
-  } else if (function.starts_with("clCreate") || function.starts_with("clImport")) {
-    if (mentions("CommandBuffer") || mentions("Semaphore") || mentions("Devices") || mentions("Accelerator")) return;
-    constexpr std::array<std::pair<std::string_view, ObjectType>, 4> kObjectTypes{{{"Queue", ObjectType::queue},
-                                                                                   {"Program", ObjectType::program},
-                                                                                   {"Event", ObjectType::event},
-                                                                                   {"Sampler", ObjectType::sampler}}};
-    const auto* named = std::ranges::find_if(kObjectTypes, [&](const auto& each) { return mentions(each.first); });
-    shadow::visibility().lose_track(named == kObjectTypes.end() ? ObjectType::memory : named->second);
-    unchecked("objects from it are not checked");
+}
+
+void allow_for(std::string_view name) {
+  keep_buffers_usable_by(name);
+  bool is_known = false;
+  for (const Function& row : kKnownFunctions) {
+    if (row.name == name) allow_for(name, row);
+    is_known |= row.name == name;
   }
+  const auto* like = std::ranges::find_if(kPrefixes, [&](const Function& row) { return name.starts_with(row.name); });
+  if (!is_known && like != kPrefixes.end()) allow_for(name, *like);
 }
 
 void* handed_out(void* address, const char* function) {
@@ -85,8 +158,6 @@ void* get_platform_function(cl_platform_id platform, const char* name) {
 
 }  // namespace
 
-bool shadow::visibility().unseen_arguments { return unseen_arguments; }
-
 void install_extensions(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clGetExtensionFunctionAddress), get_function>(table);
   hook<CLSAN_ENTRY(clGetExtensionFunctionAddressForPlatform), get_platform_function>(table);
@@ -99,10 +170,14 @@ void install_extensions(cl_icd_dispatch& table) {
   hook_extension<CLSAN_ENTRY(clCreateFromEGLImageKHR)>(table);
   hook_extension<CLSAN_ENTRY(clCreateEventFromGLsyncKHR)>(table);
   hook_extension<CLSAN_ENTRY(clCreateEventFromEGLSyncKHR)>(table);
-  hook_extension<CLSAN_ENTRY(clEnqueueAcquireGLObjects), true>(table);
-  hook_extension<CLSAN_ENTRY(clEnqueueReleaseGLObjects), true>(table);
-  hook_extension<CLSAN_ENTRY(clEnqueueAcquireEGLObjectsKHR), true>(table);
-  hook_extension<CLSAN_ENTRY(clEnqueueReleaseEGLObjectsKHR), true>(table);
+  hook_extension<CLSAN_ENTRY(clEnqueueAcquireGLObjects), pass_objects<&cl_icd_dispatch::clEnqueueAcquireGLObjects>>(
+      table);
+  hook_extension<CLSAN_ENTRY(clEnqueueReleaseGLObjects), pass_objects<&cl_icd_dispatch::clEnqueueReleaseGLObjects>>(
+      table);
+  hook_extension<CLSAN_ENTRY(clEnqueueAcquireEGLObjectsKHR),
+                 pass_objects<&cl_icd_dispatch::clEnqueueAcquireEGLObjectsKHR>>(table);
+  hook_extension<CLSAN_ENTRY(clEnqueueReleaseEGLObjectsKHR),
+                 pass_objects<&cl_icd_dispatch::clEnqueueReleaseEGLObjectsKHR>>(table);
 }
 
 }  // namespace clsan::interceptors

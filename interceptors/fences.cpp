@@ -2,49 +2,37 @@
 
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "launch/trackers.h"
 
 namespace clsan::interceptors {
 namespace {
 
-/// `enqueue` reads the wait list, which the command may have lengthened.
-template <typename Enqueue>
-cl_int fence(dependencies::Fence effect, cl_command_queue queue, cl_uint& count, const cl_event*& list, cl_event* event,
-             Enqueue enqueue) {
-  Command command{queue, count, list, event, effect};
-  if (command.refusal() != CL_SUCCESS) return command.refusal();
-  command.begin(false);
-  if (command.queue() && effect.follows_earlier && effect.holds_later) launch::tracker_of(*command.queue()).seal();
-  return command.end(enqueue());
-}
+Command fence(shadow::Fence effect) { return {.type = CommandType::fence, .fence = effect}; }
 
 cl_int marker(cl_command_queue queue, cl_event* event) {
-  cl_uint count = 0;
-  const cl_event* list = nullptr;
-  return fence({.follows_earlier = true}, queue, count, list, event,
-               [&] { return driver().clEnqueueMarker(queue, event); });
+  return enqueue({queue, 0, nullptr, event}, fence({.follows_earlier = true}),
+                 [&](const Placement&) { return driver().clEnqueueMarker(queue, event); });
 }
 
 cl_int marker_with_wait_list(cl_command_queue queue, cl_uint count, const cl_event* list, cl_event* event) {
-  return fence({.follows_earlier = count == 0}, queue, count, list, event,
-               [&] { return driver().clEnqueueMarkerWithWaitList(queue, count, list, event); });
+  return enqueue({queue, count, list, event}, fence({.follows_earlier = count == 0}), [&](const Placement& at) {
+    return driver().clEnqueueMarkerWithWaitList(queue, at.count, at.list, event);
+  });
 }
 
 cl_int barrier(cl_command_queue queue) {
-  cl_uint count = 0;
-  const cl_event* list = nullptr;
-  return fence({.follows_earlier = true, .holds_later = true}, queue, count, list, nullptr,
-               [&] { return driver().clEnqueueBarrier(queue); });
+  return enqueue({queue, 0, nullptr, nullptr}, fence({.follows_earlier = true, .holds_later = true}),
+                 [&](const Placement&) { return driver().clEnqueueBarrier(queue); });
 }
 
 cl_int barrier_with_wait_list(cl_command_queue queue, cl_uint count, const cl_event* list, cl_event* event) {
-  return fence({.follows_earlier = count == 0, .holds_later = true}, queue, count, list, event,
-               [&] { return driver().clEnqueueBarrierWithWaitList(queue, count, list, event); });
+  return enqueue(
+      {queue, count, list, event}, fence({.follows_earlier = count == 0, .holds_later = true}),
+      [&](const Placement& at) { return driver().clEnqueueBarrierWithWaitList(queue, at.count, at.list, event); });
 }
 
 cl_int enqueue_wait(cl_command_queue queue, cl_uint count, const cl_event* list) {
-  return fence({.holds_later = true}, queue, count, list, nullptr,
-               [&] { return driver().clEnqueueWaitForEvents(queue, count, list); });
+  return enqueue({queue, count, list, nullptr}, fence({.holds_later = true}),
+                 [&](const Placement& at) { return driver().clEnqueueWaitForEvents(queue, at.count, at.list); });
 }
 
 }  // namespace

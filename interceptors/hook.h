@@ -74,53 +74,9 @@ Result CL_API_CALL guarded(Parameters... arguments) noexcept {
   }
 }
 
-template <auto Entry, auto Body, size_t BlockingAt, typename Result, typename... Parameters>
-Result commanded(Parameters... given) {
-  std::tuple arguments{given...};
-  constexpr size_t kList = index_of<const cl_event*, Parameters...>();
-  constexpr size_t kEvent = index_of<cl_event*, Parameters...>();
-  cl_uint no_count = 0;
-  const cl_event* no_list = nullptr;
-  cl_event* no_event = nullptr;
-  auto optional = std::tuple_cat(std::apply([](auto&... each) { return std::tie(each...); }, arguments),
-                                 std::tie(no_count, no_list, no_event));
-  constexpr size_t kCount = sizeof...(Parameters);
-  bool blocking = false;
-  if constexpr (BlockingAt != 0) blocking = std::get<BlockingAt>(arguments) != CL_FALSE;
-
-  Command command{std::get<0>(arguments), std::get<(kList < kCount ? kList - 1 : kCount)>(optional),
-                  std::get<(kList < kCount ? kList : kCount + 1)>(optional),
-                  std::get<(kEvent < kCount ? kEvent : kCount + 2)>(optional)};
-  if (command.refusal() != CL_SUCCESS) return fail<Result>(command.refusal(), given...);
-  command.begin(blocking);
-
-  const auto call = [](Parameters... all) {
-    if constexpr (std::is_null_pointer_v<decltype(Body)>) {
-      return (driver().*Entry)(all...);
-    } else {
-      return Body(all...);
-    }
-  };
-  if constexpr (std::is_pointer_v<Result>) {
-    cl_int own_status = CL_SUCCESS;
-    auto& status = std::get<cl_int*>(arguments);
-    if (!status) status = &own_status;
-    Result result = std::apply(call, arguments);
-    command.end(*status);
-    return result;
-  } else {
-    return command.end(std::apply(call, arguments));
-  }
-}
-
 template <auto Entry, Name Called, auto Body, typename Result, typename... Parameters>
 void install(Result(CL_API_CALL*& slot)(Parameters...)) {
   slot = guarded<Entry, Called, Body, Result, Parameters...>;
-}
-
-template <auto Entry, Name Called, auto Body, size_t BlockingAt, typename Result, typename... Parameters>
-void install_command(Result(CL_API_CALL*& slot)(Parameters...)) {
-  install<Entry, Called, &commanded<Entry, Body, BlockingAt, Result, Parameters...>>(slot);
 }
 
 }  // namespace detail
@@ -129,12 +85,6 @@ void install_command(Result(CL_API_CALL*& slot)(Parameters...)) {
 template <auto Entry, Name Called, auto Body = nullptr>
 void hook(cl_icd_dispatch& table) {
   detail::install<Entry, Called, Body>(table.*Entry);
-}
-
-/// For an enqueue, which runs as a Command. `BlockingAt` is the index of its blocking flag, if it has one.
-template <auto Entry, Name Called, auto Body = nullptr, size_t BlockingAt = 0>
-void hook_command(cl_icd_dispatch& table) {
-  detail::install_command<Entry, Called, Body, BlockingAt>(table.*Entry);
 }
 
 }  // namespace clsan::interceptors

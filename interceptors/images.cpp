@@ -1,19 +1,14 @@
 // Images. They need no red zones, but one may be made from a buffer that has them.
 
-#include "checks/api/transfer_bounds.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "interceptors/uploads.h"
-#include "checks/twins/shadow_memory/init_bits.h"
 
 namespace clsan::interceptors {
 namespace {
 
 template <typename Create>
-cl_mem create(const cl_image_desc* description, const void* host_ptr, Create create_in_driver) {
+cl_mem create(const cl_image_desc* description, Create create_in_driver) {
   const auto buffer = description ? shadow::find(description->buffer) : nullptr;
-  // No bitmap follows what is written through an image.
-  launch::assume_written(buffer ? buffer.get() : shadow::find_svm(host_ptr).get(), true);
   if (!buffer || !buffer->allocation) return tracked(create_in_driver(description));
 
   cl_image_desc rebased = *description;
@@ -31,7 +26,7 @@ cl_mem create(const cl_image_desc* description, const void* host_ptr, Create cre
     if (rebased.buffer != description->buffer && driver().clRetainMemObject(description->buffer) == CL_SUCCESS) {
       image->keeps.reset(description->buffer);
     }
-    shadow::add(image);
+    publish(image);
   });
   return handle;
 }
@@ -43,7 +38,7 @@ cl_int refuse_released_buffer(const cl_image_desc* description) {
 cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                     const cl_image_desc* description, void* host_ptr, cl_int* status) {
   if (refuse_released_buffer(description)) return failure<_cl_mem>(CL_INVALID_IMAGE_DESCRIPTOR, status);
-  return create(description, host_ptr, [&](const cl_image_desc* used) {
+  return create(description, [&](const cl_image_desc* used) {
     return driver().clCreateImage(context, flags, format, used, host_ptr, status);
   });
 }
@@ -52,7 +47,7 @@ cl_mem create_image_with_properties(cl_context context, const cl_mem_properties*
                                     const cl_image_format* format, const cl_image_desc* description, void* host_ptr,
                                     cl_int* status) {
   if (refuse_released_buffer(description)) return failure<_cl_mem>(CL_INVALID_IMAGE_DESCRIPTOR, status);
-  return create(description, host_ptr, [&](const cl_image_desc* used) {
+  return create(description, [&](const cl_image_desc* used) {
     return driver().clCreateImageWithProperties(context, properties, flags, format, used, host_ptr, status);
   });
 }
@@ -64,98 +59,86 @@ cl_int get_image_info(cl_mem handle, cl_image_info name, size_t size, void* valu
   return driver().clGetImageInfo(handle, name, size, value, size_ret);
 }
 
-/// Says why the driver gave `status`, if it was for this region. Returns `status`.
-cl_int explained(cl_int status, cl_mem handle, std::string_view verb, const size_t* origin, const size_t* region) {
-  const auto image = status == CL_INVALID_VALUE && origin && region ? shadow::find(handle) : nullptr;
-  if (image && image->memory_type == shadow::MemoryType::image) {
-    shadow::report_here(api::image_bounds({shadow::Call::name(), verb, *image}, {origin[0], origin[1], origin[2]},
-                                          {region[0], region[1], region[2]}));
-  }
-  return status;
-}
-
-/// 0 when unknown.
-size_t bytes_in(cl_mem image, const size_t* region) {
-  if (!region || !shadow::find(image)) return 0;
-  return query<size_t>(driver().clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE) * region[0] * region[1] * region[2];
-}
-
-bool leaves_buffer(cl_mem handle, std::string_view verb, size_t offset, size_t size) {
-  const auto buffer = shadow::find(handle);
-  if (!buffer || size == 0 || buffer->memory_type == shadow::MemoryType::image) return false;
-  return shadow::report_here(api::linear_bounds({shadow::Call::name(), verb, *buffer}, offset, size));
+/// The part of a buffer that a copy to or from a region of the image takes.
+Region packed_in(cl_mem buffer, size_t offset, cl_mem image, const size_t* region) {
+  const size_t element =
+      region && shadow::find(image) ? query<size_t>(driver().clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE) : 0;
+  const size_t size = element > 0 ? element * region[0] * region[1] * region[2] : 0;
+  return size > 0 ? Region::linear(buffer, offset, size) : Region::anywhere_in(buffer);
 }
 
 cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,
                   size_t row_pitch, size_t slice_pitch, void* to, cl_uint count, const cl_event* list,
                   cl_event* event) {
-  uses_image(Does::read, image, origin, region);
-  return explained(driver().clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, to,
-                                               count, list, event),
-                   image, "reads", origin, region);
+  const std::array effects{reads(Region::of_image(image, origin, region)), writes(Region{.host = to})};
+  return enqueue({queue, count, list, event}, transfer(effects, blocking), [&](const Placement& at) {
+    return driver().clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, to, at.count,
+                                       at.list, event);
+  });
 }
 
 cl_int write_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,
                    size_t row_pitch, size_t slice_pitch, const void* from, cl_uint count, const cl_event* list,
                    cl_event* event) {
-  uses_image(Does::write, image, origin, region);
-  return explained(driver().clEnqueueWriteImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, from,
-                                                count, list, event),
-                   image, "writes", origin, region);
+  const std::array effects{reads(Region{.host = from}), writes(Region::of_image(image, origin, region))};
+  return enqueue({queue, count, list, event}, transfer(effects, blocking), [&](const Placement& at) {
+    return driver().clEnqueueWriteImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, from, at.count,
+                                        at.list, event);
+  });
 }
 
 cl_int fill_image(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin, const size_t* region,
                   cl_uint count, const cl_event* list, cl_event* event) {
-  uses_image(Does::write, image, origin, region);
-  return explained(driver().clEnqueueFillImage(queue, image, colour, origin, region, count, list, event), image,
-                   "writes", origin, region);
+  const std::array effects{writes(Region::of_image(image, origin, region))};
+  return enqueue({queue, count, list, event}, filling(effects, 0), [&](const Placement& at) {
+    return driver().clEnqueueFillImage(queue, image, colour, origin, region, at.count, at.list, event);
+  });
 }
 
 cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
                   const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
-  uses_image(Does::read, from, from_origin, region);
-  uses_image(Does::write, to, to_origin, region);
-  const cl_int status =
-      driver().clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, count, list, event);
-  return explained(explained(status, from, "reads", from_origin, region), to, "writes", to_origin, region);
+  const std::array effects{reads(Region::of_image(from, from_origin, region)),
+                           writes(Region::of_image(to, to_origin, region))};
+  return enqueue({queue, count, list, event}, transfer(effects), [&](const Placement& at) {
+    return driver().clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, at.count, at.list, event);
+  });
 }
 
 cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
                             const size_t* region, size_t offset, cl_uint count, const cl_event* list, cl_event* event) {
-  const size_t size = bytes_in(image, region);
-  if (leaves_buffer(buffer, "writes", offset, size)) return CL_INVALID_VALUE;
-  uses_image(Does::read, image, origin, region);
-  uses(Does::write, buffer, offset, size);
-  if (size == 0) launch::assume_written(shadow::find(buffer).get());
-  const launch::Marking marking{queue, count, list, {shadow::find(buffer), offset}, {size, 1, 1}};
-  overwritten_anywhere(buffer);
-  const shadow::Rebased to = shadow::rebase(buffer, offset);
-  return explained(
-      driver().clEnqueueCopyImageToBuffer(queue, image, to.buffer, origin, region, to.offset, count, list, event),
-      image, "reads", origin, region);
+  const std::array effects{reads(Region::of_image(image, origin, region)),
+                           writes(packed_in(buffer, offset, image, region))};
+  return enqueue({queue, count, list, event}, transfer(effects), [&](const Placement& at) {
+    const shadow::Rebased to = shadow::rebase(buffer, offset);
+    return driver().clEnqueueCopyImageToBuffer(queue, image, to.buffer, origin, region, to.offset, at.count, at.list,
+                                               event);
+  });
 }
 
 cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
                             const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
-  const size_t size = bytes_in(image, region);
-  if (leaves_buffer(buffer, "reads", offset, size)) return CL_INVALID_VALUE;
-  uses(Does::read, buffer, offset, size);
-  uses_image(Does::write, image, origin, region);
-  const shadow::Rebased from = shadow::rebase(buffer, offset);
-  return explained(
-      driver().clEnqueueCopyBufferToImage(queue, from.buffer, image, from.offset, origin, region, count, list, event),
-      image, "writes", origin, region);
+  const std::array effects{reads(packed_in(buffer, offset, image, region)),
+                           writes(Region::of_image(image, origin, region))};
+  return enqueue({queue, count, list, event}, transfer(effects), [&](const Placement& at) {
+    const shadow::Rebased from = shadow::rebase(buffer, offset);
+    return driver().clEnqueueCopyBufferToImage(queue, from.buffer, image, from.offset, origin, region, at.count,
+                                               at.list, event);
+  });
 }
 
 void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags, const size_t* origin,
                 const size_t* region, size_t* row_pitch, size_t* slice_pitch, cl_uint count, const cl_event* list,
-                cl_event* event, cl_int* status) {
-  void* pointer = driver().clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch, slice_pitch,
-                                             count, list, event, status);
-  uses_image(mapping_with(flags), image, origin, region);
-  mapped_to(pointer);
-  explained(*status, image, "maps", origin, region);
-  return pointer;
+                cl_event* event, cl_int* status_out) {
+  const shadow::Effect effect = maps(Region::of_image(image, origin, region), flags);
+  Command command = mapping_of(effect, blocking);
+  const cl_int status = enqueue({queue, count, list, event}, command, [&](const Placement& at) {
+    cl_int own = CL_SUCCESS;
+    command.map.pointer = driver().clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch,
+                                                     slice_pitch, at.count, at.list, event, &own);
+    return own;
+  });
+  if (status_out) *status_out = status;
+  return command.map.pointer;
 }
 
 }  // namespace
@@ -167,13 +150,13 @@ void install_images(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateImage3D)>(table);
   hook<CLSAN_ENTRY(clGetImageInfo), get_image_info>(table);
   hook<CLSAN_ENTRY(clGetSupportedImageFormats)>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueReadImage), read_image, 2>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueWriteImage), write_image, 2>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueFillImage), fill_image>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueCopyImage), copy_image>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueCopyImageToBuffer), copy_image_to_buffer>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueCopyBufferToImage), copy_buffer_to_image>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueMapImage), map_image, 2>(table);
+  hook<CLSAN_ENTRY(clEnqueueReadImage), read_image>(table);
+  hook<CLSAN_ENTRY(clEnqueueWriteImage), write_image>(table);
+  hook<CLSAN_ENTRY(clEnqueueFillImage), fill_image>(table);
+  hook<CLSAN_ENTRY(clEnqueueCopyImage), copy_image>(table);
+  hook<CLSAN_ENTRY(clEnqueueCopyImageToBuffer), copy_image_to_buffer>(table);
+  hook<CLSAN_ENTRY(clEnqueueCopyBufferToImage), copy_buffer_to_image>(table);
+  hook<CLSAN_ENTRY(clEnqueueMapImage), map_image>(table);
 }
 
 }  // namespace clsan::interceptors

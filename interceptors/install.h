@@ -23,6 +23,9 @@ void install_programs(cl_icd_dispatch& table);
 void install_svm(cl_icd_dispatch& table);
 void install_transfers(cl_icd_dispatch& table);
 
+/// Starts the checks that the options ask for.
+void install_checks();
+
 inline void install(cl_icd_dispatch& table) {
   for (const auto family : {install_arguments, install_buffers, install_builds, install_contexts, install_events,
                             install_extensions, install_fences, install_images, install_kernels, install_launches,

@@ -1,9 +1,9 @@
 // Kernel objects.
 
-#include "launch/callbacks.h"
+#include "checks/twins/program_twins.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "checks/twins/program_twins.h"
+#include "launch/callbacks.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -11,10 +11,10 @@ namespace {
 cl_kernel created(cl_kernel handle) {
   const auto kernel = shadow::find(tracked(handle));
   if (!kernel) return handle;
-  if (config::current().mode != config::Mode::fast) {
-    report::attempt([&] { launch::ProgramTwins::of(*kernel->program)->kernel_created(*kernel->signature); });
+  if (launch::uses_twins(config::current())) {
+    report::attempt([&] { twins::ProgramTwins::of(*kernel->program)->kernel_created(*kernel->signature); });
   }
-  prepare_for_callbacks(*kernel);
+  launch::prepare_for_callbacks(*kernel);
   return handle;
 }
 

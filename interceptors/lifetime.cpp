@@ -1,10 +1,10 @@
 #include "interceptors/lifetime.h"
 
 #include "checks/api/use_after_release.h"
-#include "interceptors/maps.h"
 #include "checks/dependencies/ordering.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
+#include "shadow/check.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -73,11 +73,11 @@ cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const st
   if (left == 0) {
     report::attempt([&] {
       if (!object->created_at.empty()) object->released_at = report::Stack::capture();
-      if (object->type == ObjectType::memory) check_open_maps(static_cast<shadow::Memory&>(*object));
+      shadow::checks().released(*object);
       if (object->type != ObjectType::queue) return;
       const auto& queue = static_cast<const shadow::Queue&>(*object);
       // Only a flush is promised, but programs rely on the drivers that wait.
-      host_sees_end_of(queue);
+      shadow::checks().host_saw({.context = *queue.context, .queue = &queue});
       // After this release the driver may free the queue, though its events can still bring it back.
       launch::tracker_of(queue).scan_and_flush();
     });

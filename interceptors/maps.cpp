@@ -2,15 +2,11 @@
 
 #include "interceptors/maps.h"
 
-#include "checks/api/transfer_bounds.h"
-#include "checks/redzones/map_overflow.h"
 #include "driver/placement.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "shadow/mirror.h"
-#include "interceptors/uploads.h"
-#include "checks/twins/shadow_memory/init_bits.h"
 #include "launch/trackers.h"
+#include "shadow/mirror.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -37,7 +33,7 @@ bool may_map_in_place(const Memory& memory) {
   });
 }
 
-Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t size) {
+Mapping plan_map(const Memory& memory, cl_map_flags flags, size_t offset, size_t size) {
   Mapping mapping{.offset = offset, .size = size};
   if (!(flags & kWriting) || !is_allowed(memory, flags, size)) return mapping;
   if (size != memory.whole_size && !memory.allocation->block() && may_map_in_place(memory)) {
@@ -52,7 +48,7 @@ Mapping plan(const Memory& memory, cl_map_flags flags, size_t offset, size_t siz
       mapping.block = shadow::allocate_host_block(mapping.zones.total());
       mapping.zones.paint(mapping.block.get());
       mapping.pointer = mapping.block.get() + zones.width;
-      if (memory.context->on_host) mapping.mirror = std::make_shared<Mirror>(memory, mapping);
+      if (memory.context->on_host) mapping.mirror = std::make_shared<shadow::Mirror>(memory, mapping);
     }
     mapping.kind = mapping.block ? Mapping::Kind::copy : Mapping::Kind::with_zones;
   });
@@ -74,7 +70,7 @@ cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags
     mapping.pointer = map(memory.handle, flags, mapping.offset, mapping.size, in.event);
     return status;
   }
-  if (mapping.mirror) return static_cast<Mirror&>(*mapping.mirror).map(in, blocking != CL_FALSE);
+  if (mapping.mirror) return mapping.mirror->map(in, blocking != CL_FALSE);
   cl_mem parent = memory.allocation->parent();
   if (mapping.kind == Mapping::Kind::copy) {
     return driver().clEnqueueReadBuffer(in.queue, parent, blocking, offset_in_parent(memory, mapping), mapping.size,
@@ -91,39 +87,29 @@ cl_int map_as_planned(const Memory& memory, Mapping& mapping, cl_map_flags flags
 
 void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_flags flags, size_t offset,
                  size_t size, cl_uint count, const cl_event* list, cl_event* event, cl_int* status_out) {
-  const auto memory = shadow::find(handle);
-  if (memory && memory->memory_type != shadow::MemoryType::image &&
-      shadow::report_here(api::linear_bounds({shadow::Call::name(), "maps", *memory}, offset, size))) {
-    return failure<void>(CL_INVALID_VALUE, status_out);
-  }
-  Command command{queue, count, list, event};
-  if (command.refusal() != CL_SUCCESS) return failure<void>(command.refusal(), status_out);
-  uses(mapping_with(flags), handle, offset, size);
-  const launch::Marking marking{queue, count, list, {flags != CL_MAP_READ ? memory : nullptr, offset}, {size, 1, 1}};
-  if (flags & kWriting) overwritten(memory.get(), offset, size);
-  if (!blocking) download_begun();
-  // Kernels' damage is found before the host gets the memory.
-  if (memory && memory->whole().allocation) launch::scan_where_written(*memory->whole().allocation);
-  if (!memory || !memory->is_view()) {
-    cl_int status = CL_SUCCESS;
-    command.begin(blocking);
-    void* pointer =
-        driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, count, list, event, &status);
-    mapped_to(pointer);
-    if (command.end(status) == CL_SUCCESS && memory) ++memory->whole().open_maps;
-    if (status_out) *status_out = status;
-    return pointer;
-  }
-
-  Mapping mapping = plan(*memory, flags, offset, size);
-  mapping.is_upload = blocking && (flags & kWriting);
-  command.stand_for(CL_COMMAND_MAP_BUFFER);
-  command.begin(blocking);
-  const cl_int status = map_as_planned(*memory, mapping, flags, blocking, {queue, count, list, event});
-  mapped_to(mapping.pointer);
-  if (command.end(status) != CL_SUCCESS) return failure<void>(status, status_out);
-  if (status_out) *status_out = CL_SUCCESS;
-  ++memory->whole().open_maps;
+  const shadow::Effect effect = maps(Region::linear(handle, offset, size), flags);
+  const auto& memory = effect.region.memory;
+  const bool is_padded = memory && memory->is_view();
+  Mapping mapping;
+  Command command = mapping_of(effect, blocking);
+  const cl_int status = enqueue({queue, count, list, event}, command, [&](const Placement& at) {
+    cl_int own = CL_SUCCESS;
+    if (!is_padded) {
+      command.map.pointer =
+          driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, at.count, at.list, event, &own);
+      return own;
+    }
+    mapping = plan_map(*memory, flags, offset, size);
+    mapping.is_upload = blocking && (flags & kWriting);
+    own = map_as_planned(*memory, mapping, flags, blocking, at);
+    command.stands_for = CL_COMMAND_MAP_BUFFER;
+    command.map.pointer = mapping.pointer;
+    return own;
+  });
+  if (status_out) *status_out = status;
+  if (status != CL_SUCCESS) return nullptr;
+  if (memory) ++memory->whole().open_maps;
+  if (!is_padded) return command.map.pointer;
   // A mapping keeps its buffer, which programs rely on for pinned memory.
   driver().clRetainMemObject(handle);
   add_ref(*memory);
@@ -163,36 +149,26 @@ cl_int unmap_as_mapped(const Memory& memory, const Mapping& mapping, const Place
   if (mapping.kind == Mapping::Kind::direct) return unmap(memory.handle, mapping.pointer);
   if (mapping.kind == Mapping::Kind::with_zones)
     return unmap(memory.allocation->parent(), mapping.pointer - mapping.zones.width);
-  return mapping.mirror ? static_cast<Mirror&>(*mapping.mirror).unmap(in) : write_back(memory, mapping, in);
+  return mapping.mirror ? mapping.mirror->unmap(in) : write_back(memory, mapping, in);
 }
 
 cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, const cl_event* list,
              cl_event* event) {
-  Command command{queue, count, list, event};
-  if (command.refusal() != CL_SUCCESS) return command.refusal();
   const auto memory = shadow::find(handle);
-  unmaps(memory, pointer);
   auto mapping = memory ? take_mapping(*memory, pointer) : std::nullopt;
-  command.begin(false);
-  if (!mapping) {
-    const cl_int status = command.end(driver().clEnqueueUnmapMemObject(queue, handle, pointer, count, list, event));
-    if (status == CL_SUCCESS && memory && memory->memory_type != shadow::MemoryType::image)
-      after_unmap(command, memory, event);
-    return status;
-  }
-
-  report::attempt([&] { check_zones(*memory, *mapping); });
-  if (mapping->is_upload && is_source_final(false, command.wait_count())) {
-    uploaded(memory.get(), mapping->offset, mapping->pointer, mapping->size);
-  }
-  command.stand_for(CL_COMMAND_UNMAP_MEM_OBJECT);
-  const cl_int status = command.end(unmap_as_mapped(*memory, *mapping, {queue, count, list, event}));
+  Command command{.type = CommandType::unmap, .map = {pointer, memory, mapping ? &*mapping : nullptr}};
+  const cl_int status = enqueue({queue, count, list, event}, command, [&](const Placement& at) {
+    if (!mapping) return driver().clEnqueueUnmapMemObject(queue, handle, pointer, at.count, at.list, event);
+    command.stands_for = CL_COMMAND_UNMAP_MEM_OBJECT;
+    return unmap_as_mapped(*memory, *mapping, at);
+  });
+  if (status == CL_SUCCESS && memory && memory->memory_type != shadow::MemoryType::image) after_unmap(command);
+  if (!mapping) return status;
   if (status != CL_SUCCESS) {
     const std::lock_guard lock{memory->mutex};
     memory->mappings.push_back(std::move(*mapping));
     return status;
   }
-  after_unmap(command, memory, event);
   const Owned<cl_mem> kept_by_mapping{handle};
   drop_ref(memory);
   return status;
@@ -200,10 +176,11 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
 
 }  // namespace
 
-void after_unmap(const Command& command, const std::shared_ptr<Memory>& memory, const cl_event* event) noexcept {
-  const auto whole = shadow::whole_of(memory);
+void after_unmap(const Command& command) noexcept {
+  const cl_event* event = command.event;
+  const auto whole = shadow::whole_of(command.map.memory);
   --whole->open_maps;
-  const shadow::Queue* queue = command.queue();
+  const shadow::Queue* queue = command.queue.get();
   if (!queue || whole->memory_type != shadow::MemoryType::svm || !whole->allocation) return;
   report::attempt([&] {
     // The unmap itself gets no event of clsan's: PoCL 6.0 crashes on an SVM unmap with one whose map had none.
@@ -214,11 +191,6 @@ void after_unmap(const Command& command, const std::shared_ptr<Memory>& memory, 
     const Owned<cl_event> release_marker{marker};
     launch::tracker_of(*queue).scan_for_host(whole, event ? *event : marker);
   });
-}
-
-void check_open_maps(Memory& memory) {
-  const std::lock_guard lock{memory.mutex};
-  for (const Mapping& mapping : memory.mappings) check_zones(memory, mapping);
 }
 
 void install_maps(cl_icd_dispatch& table) {

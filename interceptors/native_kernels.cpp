@@ -1,9 +1,8 @@
 // Native kernels. The driver runs one on its own thread, so clsan treats it as a callback.
 
-#include "launch/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "checks/twins/shadow_memory/init_bits.h"
+#include "launch/callbacks.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -28,24 +27,26 @@ cl_int enqueue_native(cl_command_queue queue, Function function, void* block, si
                       const cl_mem* buffers, const void** places, cl_uint count, const cl_event* list,
                       cl_event* event) {
   std::vector<cl_mem> rebased(buffers, buffers + (buffers ? buffer_count : 0));
+  std::vector<shadow::Effect> effects;
   for (cl_mem& buffer : rebased) {
     if (const cl_int status = refuse_if_released(shadow::ObjectType::memory, buffer)) return status;
-    const auto memory = shadow::find(buffer);
-    launch::assume_written(memory.get());
-    uses_unjudged(memory.get());
+    const auto& memory = effects.emplace_back(shadow::Effect{Region::anywhere_in(buffer)}).region.memory;
     if (!memory || !memory->needs_rebasing()) continue;
     if (cl_mem alias = memory->alias()) buffer = alias;
   }
-  calls_program();
-  const auto enqueue = [&] {
-    return driver().clEnqueueNativeKernel(queue, function, block, block_size, buffer_count,
-                                          rebased.empty() ? buffers : rebased.data(), places, count, list, event);
+  const auto pass_on = [&] {
+    return enqueue({queue, count, list, event}, {.type = CommandType::host_function, .effects = effects},
+                   [&](const Placement& at) {
+                     return driver().clEnqueueNativeKernel(queue, function, block, block_size, buffer_count,
+                                                           rebased.empty() ? buffers : rebased.data(), places, at.count,
+                                                           at.list, event);
+                   });
   };
   const bool is_well_formed = function && (block != nullptr) == (block_size > 0) && (block || buffer_count == 0) &&
                               (places != nullptr) == (buffer_count > 0);
-  if (!is_well_formed) return enqueue();
+  if (!is_well_formed) return pass_on();
 
-  if (const auto record = shadow::find(queue)) prepare_for_callbacks(*record->context);
+  if (const auto record = shadow::find(queue)) launch::prepare_for_callbacks(*record->context);
   const Header header{function, block != nullptr};
   std::vector<std::byte> longer(kHeaderSize + block_size);
   std::memcpy(longer.data(), &header, sizeof header);
@@ -58,13 +59,11 @@ cl_int enqueue_native(cl_command_queue queue, Function function, void* block, si
   block = longer.data();
   block_size = longer.size();
   places = moved.empty() ? nullptr : moved.data();
-  return enqueue();
+  return pass_on();
 }
 
 }  // namespace
 
-void install_native_kernels(cl_icd_dispatch& table) {
-  hook_command<CLSAN_ENTRY(clEnqueueNativeKernel), enqueue_native>(table);
-}
+void install_native_kernels(cl_icd_dispatch& table) { hook<CLSAN_ENTRY(clEnqueueNativeKernel), enqueue_native>(table); }
 
 }  // namespace clsan::interceptors

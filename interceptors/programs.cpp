@@ -1,7 +1,8 @@
-// Program objects, and which source each binary came from.
+// Program objects.
 
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "programs/binaries.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -28,10 +29,6 @@ cl_program create_with_source(cl_context context, cl_uint count, const char** st
   return handle;
 }
 
-std::string_view bytes_of(const unsigned char* binary, size_t size) {
-  return {reinterpret_cast<const char*>(binary), size};
-}
-
 cl_program create_with_binary(cl_context context, cl_uint count, const cl_device_id* devices, const size_t* sizes,
                               const unsigned char** binaries, cl_int* statuses, cl_int* status) {
   cl_program handle =
@@ -39,32 +36,15 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
   const auto program = shadow::find(handle);
   if (!program) return handle;
   program->origin = Origin::binary;
-  report::attempt([&] {
-    for (cl_uint i = 0; i < count; ++i) {
-      program->recalled[devices[i]] = compiler::recall_binary(bytes_of(binaries[i], sizes[i]));
-    }
-  });
+  report::attempt([&] { programs::recall_binaries(*program, {devices, count}, sizes, binaries); });
   return handle;
-}
-
-void remember_binaries(cl_program handle, unsigned char* const* binaries) {
-  const auto program = shadow::find(handle);
-  if (!program) return;
-  const auto devices = query_list<cl_device_id>(driver().clGetProgramInfo, handle, CL_PROGRAM_DEVICES);
-  const auto sizes = query_list<size_t>(driver().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
-  for (size_t i = 0; i < std::min(devices.size(), sizes.size()); ++i) {
-    const auto analysis = binaries[i] && sizes[i] > 0 ? program->analysis(devices[i]) : nullptr;
-    if (analysis && analysis->wait().facts) {
-      compiler::remember_binary(bytes_of(binaries[i], sizes[i]), analysis->self_contained());
-    }
-  }
 }
 
 cl_int get_program_info(cl_program handle, cl_program_info name, size_t size, void* value, size_t* size_ret) {
   const cl_int status = driver().clGetProgramInfo(handle, name, size, value, size_ret);
-  if (status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value) {
-    report::attempt([&] { remember_binaries(handle, static_cast<unsigned char* const*>(value)); });
-  }
+  const auto program = status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value ? shadow::find(handle) : nullptr;
+  if (program)
+    report::attempt([&] { programs::remember_binaries(*program, static_cast<unsigned char* const*>(value)); });
   return status;
 }
 

@@ -1,17 +1,12 @@
 // Shared virtual memory. Its red zones are a matter of pointer offset.
 
-#include <fmt/format.h>
-
 #include <bit>
 
-#include "checks/api/transfer_bounds.h"
 #include "driver/placement.h"
-#include "launch/callbacks.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/maps.h"
-#include "interceptors/uploads.h"
-#include "checks/twins/shadow_memory/init_bits.h"
+#include "launch/callbacks.h"
 #include "launch/trackers.h"
 
 namespace clsan::interceptors {
@@ -40,7 +35,7 @@ void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint a
     report::attempt([&] { report::gap(report::Gap::no_red_zones, {.values = {"SVM allocations", reason.what()}}); });
   }
   memory->address = reinterpret_cast<std::uintptr_t>(memory->handle);
-  shadow::add(memory);
+  publish(memory);
   return memory->handle;
 }
 
@@ -80,8 +75,7 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
   }
   std::unique_ptr<FreeRequest> request;
   if (callback) {
-    calls_program();
-    if (queue) prepare_for_callbacks(*queue->context);
+    if (queue) launch::prepare_for_callbacks(*queue->context);
     request = std::make_unique<FreeRequest>(FreeRequest{callback, data});
     data = request.get();
     callback = FreeRequest::relay;
@@ -95,53 +89,29 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
       }
     };
   }
-  const cl_int status = driver().clEnqueueSVMFree(handle, pointer_count, pointers, callback, data, count, list, event);
+  const cl_int status = enqueue(
+      {handle, count, list, event}, {.type = request ? CommandType::host_function : CommandType::other},
+      [&](const Placement& at) {
+        return driver().clEnqueueSVMFree(handle, pointer_count, pointers, callback, data, at.count, at.list, event);
+      });
   if (status == CL_SUCCESS) std::ignore = request.release();
   return status;
 }
 
-/// Drivers check no bounds for SVM. A pointer into freed memory proves nothing here, as the host may own it by now.
-bool leaves_allocation(std::string_view verb, const void* pointer, size_t size) {
-  const auto memory = shadow::find_svm(pointer);
-  if (!memory || size == 0) return false;
-  const size_t offset = reinterpret_cast<std::uintptr_t>(pointer) - memory->address;
-  if (offset == memory->size && !memory->allocation) return false;
-  return shadow::report_here(api::linear_bounds({shadow::Call::name(), verb, *memory}, offset, size));
-}
-
-launch::Rows rows_at(const void* pointer) {
-  auto memory = shadow::find_svm(pointer);
-  const size_t offset = memory ? reinterpret_cast<std::uintptr_t>(pointer) - memory->address : 0;
-  return {std::move(memory), offset};
-}
-
-/// `source` is null unless the host can read there what goes to `to`.
-void written_at(const void* to, size_t size, const void* source = nullptr) {
-  const launch::Rows at = rows_at(to);
-  source ? uploaded(at.memory.get(), at.offset, source, size) : overwritten(at.memory.get(), at.offset, size);
-}
-
 cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, cl_uint count,
             const cl_event* list, cl_event* event) {
-  if (leaves_allocation("reads", from, size) || leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
-  uses_svm(Does::read, from, size);
-  uses_svm(Does::write, to, size);
-  const launch::Marking marking{queue, count, list, rows_at(to), {size, 1, 1}, rows_at(from)};
-  const cl_int status = driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, list, event);
-  if (status != CL_SUCCESS) return status;
-  const bool from_host = shadow::visibility().tracks_all(shadow::ObjectType::svm) && !shadow::look_up_svm(from);
-  written_at(to, size, from_host && is_source_final(blocking, count) ? from : nullptr);
-  if (!blocking && !from_host) download_begun();
-  return status;
+  const std::array effects{reads(Region::at(from, size)), writes(Region::at(to, size))};
+  return enqueue({queue, count, list, event}, transfer(effects, blocking), [&](const Placement& at) {
+    return driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, at.count, at.list, event);
+  });
 }
 
 cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t pattern_size, size_t size, cl_uint count,
             const cl_event* list, cl_event* event) {
-  if (leaves_allocation("writes", to, size)) return CL_INVALID_VALUE;
-  uses_svm(Does::write, to, size);
-  written_at(to, size);
-  const launch::Marking marking{queue, count, list, rows_at(to), {size, 1, 1}};
-  return driver().clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, count, list, event);
+  const std::array effects{writes(Region::at(to, size))};
+  return enqueue({queue, count, list, event}, filling(effects, pattern_size), [&](const Placement& at) {
+    return driver().clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, at.count, at.list, event);
+  });
 }
 
 /// NVIDIA copies back only what was mapped, so the red zones are mapped too when the host may overflow into them.
@@ -161,26 +131,17 @@ cl_int map_in_driver(Memory* memory, cl_bool blocking, cl_map_flags flags, void*
 cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size, cl_uint count,
            const cl_event* list, cl_event* event) {
   if (const cl_int status = refuse_if_released(shadow::ObjectType::svm, pointer)) return status;
-  if (leaves_allocation("maps", pointer, size)) return CL_INVALID_VALUE;
-  Command command{queue, count, list, event};
-  if (command.refusal() != CL_SUCCESS) return command.refusal();
-  const auto memory = shadow::find_svm(pointer);
-  if (memory && memory->allocation) launch::scan_where_written(*memory->allocation);
-  if (flags != CL_MAP_READ) written_at(pointer, size);
-  Placement in{queue, count, list, event};
-  const launch::Marking marking{queue, count, list, rows_at(flags != CL_MAP_READ ? pointer : nullptr), {size, 1, 1}};
-  // PoCL 6.0 pairs a map and an unmap only if both, or neither, have an event or a wait list. Without one, only a wait
-  // for the whole queue tells that a non-blocking map is over, and that covers the marking too.
-  if (in.count > 0 || event) {
-    in = {queue, count, list, event};
-  } else if (blocking && count > 0) {
-    driver().clWaitForEvents(count, list);
-  }
-  // The host may use fine-grained memory at any time, so a map of it says nothing.
-  if (memory && !memory->is_fine_grained()) uses_svm(mapping_with(flags), pointer, size);
-  mapped_to(pointer);
-  command.begin(blocking);
-  const cl_int status = command.end(map_in_driver(memory.get(), blocking, flags, pointer, size, in));
+  const shadow::Effect effect = maps(Region::at(pointer, size), flags);
+  Memory* memory = effect.region.memory.get();
+  Command command = mapping_of(effect, blocking);
+  command.map.pointer = pointer;
+  const cl_int status = enqueue({queue, count, list, event}, command, [&](const Placement& at) {
+    if (count > 0 || event) return map_in_driver(memory, blocking, flags, pointer, size, at);
+    // PoCL 6.0 pairs a map and an unmap only if both, or neither, have an event or a wait list, so what clsan added is
+    // left out. Only a wait for the whole queue then tells that a non-blocking map is over, and that covers it too.
+    if (blocking && at.count > 0) driver().clWaitForEvents(at.count, at.list);
+    return map_in_driver(memory, blocking, flags, pointer, size, {queue, count, list, event});
+  });
   if (status == CL_SUCCESS && memory) ++memory->open_maps;
   return status;
 }
@@ -197,13 +158,11 @@ void* take_mapping(void* pointer) {
 
 cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_event* list, cl_event* event) {
   if (const cl_int status = refuse_if_released(shadow::ObjectType::svm, pointer)) return status;
-  Command command{queue, count, list, event};
-  if (command.refusal() != CL_SUCCESS) return command.refusal();
-  const auto memory = shadow::find_svm(pointer);
-  unmaps(memory, pointer);
-  command.begin(false);
-  const cl_int status = command.end(driver().clEnqueueSVMUnmap(queue, take_mapping(pointer), count, list, event));
-  if (status == CL_SUCCESS && memory) after_unmap(command, memory, event);
+  Command command{.type = CommandType::unmap, .map = {pointer, shadow::find_svm(pointer)}};
+  const cl_int status = enqueue({queue, count, list, event}, command, [&](const Placement& at) {
+    return driver().clEnqueueSVMUnmap(queue, take_mapping(pointer), at.count, at.list, event);
+  });
+  if (status == CL_SUCCESS && command.map.memory) after_unmap(command);
   return status;
 }
 
@@ -211,7 +170,9 @@ cl_int migrate(cl_command_queue queue, cl_uint pointer_count, const void** point
                cl_mem_migration_flags flags, cl_uint count, const cl_event* list, cl_event* event) {
   // A size of 0 means the whole allocation, which would drop the canaries with the contents.
   flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
-  return driver().clEnqueueSVMMigrateMem(queue, pointer_count, pointers, sizes, flags, count, list, event);
+  return enqueue({queue, count, list, event}, {}, [&](const Placement& at) {
+    return driver().clEnqueueSVMMigrateMem(queue, pointer_count, pointers, sizes, flags, at.count, at.list, event);
+  });
 }
 
 }  // namespace
@@ -221,10 +182,10 @@ void install_svm(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clSVMFree), free_now>(table);
   hook<CLSAN_ENTRY(clEnqueueSVMMap), map>(table);
   hook<CLSAN_ENTRY(clEnqueueSVMUnmap), unmap>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueSVMFree), enqueue_free>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueSVMMemcpy), copy, 1>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueSVMMemFill), fill>(table);
-  hook_command<CLSAN_ENTRY(clEnqueueSVMMigrateMem), migrate>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMFree), enqueue_free>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMMemcpy), copy>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMMemFill), fill>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMMigrateMem), migrate>(table);
 }
 
 }  // namespace clsan::interceptors

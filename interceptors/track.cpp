@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "launch/callbacks.h"
 #include "checks/dependencies/ordering.h"
+#include "launch/callbacks.h"
 #include "launch/trackers.h"
 #include "report/reporter.h"
 
@@ -58,7 +58,25 @@ bool is_event_stack_sampled() {
   return number < kAllAtFirst || number % kThenOneIn == 0 || report::needs_every_stack();
 }
 
+/// Events are many, so beyond the first thousands only a sample gets a stack.
+std::shared_ptr<shadow::Event> created_event(cl_event handle, std::shared_ptr<shadow::Object> owner) {
+  auto event = std::make_shared<shadow::Event>();
+  event->handle = handle;
+  event->owner = std::move(owner);
+  if (is_event_stack_sampled()) event->created_at = report::Stack::capture();
+  return event;
+}
+
+std::shared_ptr<shadow::Event> created_event(cl_event handle) {
+  return created_event(handle, shadow::find(query<cl_context>(driver().clGetEventInfo, handle, CL_EVENT_CONTEXT)));
+}
+
 }  // namespace
+
+void publish(const std::shared_ptr<shadow::Object>& object) {
+  shadow::checks().created(*object);
+  shadow::add(object);
+}
 
 void track(cl_context handle) {
   auto context = created<shadow::Context>(handle, nullptr);
@@ -70,8 +88,7 @@ void track(cl_context handle) {
   context->on_host = std::ranges::all_of(
       context->devices, [](const Device& device) { return device.is_cpu && device.runs_native_kernels; });
   context->resources = std::make_shared<ContextResources>(handle, context->devices[0].handle);
-  start_ordering(*context);
-  shadow::add(context);
+  publish(context);
 }
 
 void track(cl_command_queue handle) {
@@ -89,16 +106,15 @@ void track(cl_command_queue handle) {
   queue->context = context;
   queue->device = Device{query<cl_device_id>(info, handle, CL_QUEUE_DEVICE)};
   queue->out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-  start_ordering(*queue);
   launch::start_tracking(*queue);
-  shadow::add(queue);
+  publish(queue);
   ++context->queues;
-  prepare_for_callbacks(*queue);
+  launch::prepare_for_callbacks(*queue);
 }
 
 void track(cl_sampler handle) {
   const auto context = query<cl_context>(driver().clGetSamplerInfo, handle, CL_SAMPLER_CONTEXT);
-  shadow::add(created<shadow::Sampler>(handle, shadow::find(context)));
+  publish(created<shadow::Sampler>(handle, shadow::find(context)));
 }
 
 void track(cl_program handle) {
@@ -106,7 +122,7 @@ void track(cl_program handle) {
   if (!knows(context, shadow::ObjectType::program)) return;
   auto program = created<shadow::Program>(handle, context);
   program->context = context;
-  shadow::add(program);
+  publish(program);
 }
 
 void track(cl_kernel handle) {
@@ -117,7 +133,7 @@ void track(cl_kernel handle) {
   kernel->signature = program->signature_of(handle);
   kernel->arguments = std::make_shared<shadow::Arguments>();
   kernel->arguments->list.resize(kernel->signature->parameters.size());
-  shadow::add(kernel);
+  publish(kernel);
   ++program->kernels;
 }
 
@@ -148,23 +164,24 @@ std::shared_ptr<shadow::Memory> describe(cl_mem handle) {
 }
 
 void track(cl_mem handle) {
-  if (const auto memory = describe(handle)) shadow::add(memory);
+  if (const auto memory = describe(handle)) publish(memory);
 }
 
-void track(cl_event handle) {
-  track_event(handle, shadow::find(query<cl_context>(driver().clGetEventInfo, handle, CL_EVENT_CONTEXT)), 0, 0);
+void track(cl_event handle) { publish(created_event(handle)); }
+
+void track_user_event(cl_event handle) {
+  const auto event = created_event(handle);
+  event->is_user_event = true;
+  publish(event);
 }
 
-void track_event(cl_event handle, std::shared_ptr<shadow::Object> owner, std::uint64_t position,
-                 cl_command_type stands_for, std::shared_ptr<shadow::Attachment> order) {
-  auto event = std::make_shared<shadow::Event>();
-  event->handle = handle;
-  event->owner = std::move(owner);
+void track_event(shadow::Command& command, std::uint64_t position) {
+  auto event = created_event(*command.event, command.queue);
   event->position = position;
-  event->stands_for = stands_for;
-  event->order = std::move(order);
-  if (is_event_stack_sampled()) event->created_at = report::Stack::capture();
+  event->stands_for = command.stands_for;
+  event->timed_by = std::move(command.timed_by);
   shadow::add(event);
+  command.event_record = std::move(event);
 }
 
 }  // namespace clsan::interceptors

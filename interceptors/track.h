@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/attempt.h"
+#include "shadow/check.h"
 #include "shadow/objects.h"
 
 /// Starts the record of an object that the driver has just created, from what the driver says of it.
@@ -17,11 +18,14 @@ void track(cl_event handle);
 /// The record of a memory object, to be changed before it is added. Null if its context is unknown.
 std::shared_ptr<shadow::Memory> describe(cl_mem handle);
 
-/// Adds the event of a command. Events are many, so beyond the first thousands only a sample gets a stack.
-void track_event(cl_event handle, std::shared_ptr<shadow::Object> owner, std::uint64_t position,
-                 cl_command_type stands_for, std::shared_ptr<shadow::Attachment> order = nullptr);
+/// Shows a complete record to the checks, and then to every thread.
+void publish(const std::shared_ptr<shadow::Object>& object);
 
-/// Runs `record`. If that fails, an object of this sort exists that clsan does not know.
+/// Adds the event that the driver gave for a command.
+void track_event(shadow::Command& command, std::uint64_t position);
+void track_user_event(cl_event handle);
+
+/// Runs `record`. If that fails, an object of this type exists that clsan does not know.
 template <typename Record>
 void record_or_lose_track(shadow::ObjectType type, Record record) {
   if (!report::attempt(record)) shadow::visibility().lose_track(type);

@@ -3,8 +3,8 @@
 #include <array>
 #include <span>
 
-#include "driver/callback.h"
 #include "checks/twins/program_twins.h"
+#include "driver/callback.h"
 #include "launch/trackers.h"
 #include "report/attempt.h"
 #include "shadow/objects.h"

@@ -7,11 +7,11 @@
 #include <thread>
 
 #include "checks/redzones/findings.h"
+#include "checks/twins/findings/report.h"
 #include "driver/status.h"
 #include "launch/device_fault.h"
 #include "launch/trackers.h"
 #include "shadow/call.h"
-#include "checks/twins/findings/report.h"
 
 namespace clsan::launch {
 namespace {
@@ -120,7 +120,8 @@ void give_up_on_results() noexcept {
     if (lost.launches == 0) return;
     counters().instrumented_launches -= lost.twins;
     // In the other modes, a launch without a twin has been counted already.
-    report::gap(report::Gap::unfinished_launch, {.launches = uses_twins(config::current()) ? lost.twins : lost.launches});
+    report::gap(report::Gap::unfinished_launch,
+                {.launches = uses_twins(config::current()) ? lost.twins : lost.launches});
   });
 }
 

@@ -42,7 +42,8 @@ bool KernelTwins::is_proven_safe() {
   report::attempt([&] {
     Remembered::Proof& last = lock_and_recall().proof;
     if (last.arguments != kernel_.arguments || last.geometry != geometry_) {
-      last = {kernel_.arguments, geometry_, bounds::is_proven_safe(*kernel_.signature, {kernel_.arguments->list, geometry_})};
+      last = {kernel_.arguments, geometry_,
+              bounds::is_proven_safe(*kernel_.signature, {kernel_.arguments->list, geometry_})};
     }
     is_safe = last.is_safe;
   });
@@ -55,7 +56,8 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
   const auto& last = remembered.kernels.at(is_deep);
   if (last && last->build().suits(last->facts(), device_.handle, geometry_)) {
     last->build().count_work(last->facts(), geometry_);
-    if (!last->build().should_specialise(last->facts(), geometry_, work_for_own_build)) return {&last->build(), &last->facts()};
+    if (!last->build().should_specialise(last->facts(), geometry_, work_for_own_build))
+      return {&last->build(), &last->facts()};
   }
   Remembered::Refused& refused = remembered.refused.at(is_deep);
   const auto local = geometry_.has_local ? std::optional{geometry_.local} : std::nullopt;

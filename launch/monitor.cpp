@@ -7,7 +7,8 @@
 
 namespace clsan::launch {
 
-LaunchMonitor::LaunchMonitor(const shadow::Command& command, const Enqueue& enqueue) : command_(command), plain_(enqueue) {
+LaunchMonitor::LaunchMonitor(const shadow::Command& command, const Enqueue& enqueue)
+    : command_(command), plain_(enqueue) {
   if (!config::current().halt_on_error && config::current().watchdog_ms == 0) return;
   monitored_ = [this](cl_kernel kernel, cl_event* event) { return enqueue_with_event(kernel, event); };
 }
@@ -34,10 +35,11 @@ void LaunchMonitor::follow() noexcept {
   const shadow::LaunchDetails& launch = *command_.launch;
   report::attempt([&] {
     if (config::current().watchdog_ms > 0) {
-      time_launch(queue,
-                          {.launch = std::make_shared<shadow::Launch>(launch.kernel.signature, launch.kernel.arguments, launch.geometry, report::Stack::capture(), launch.number, launch.number),
-                           .event = share(event_.get()),
-                           .ready = std::move(ready_)});
+      time_launch(queue, {.launch = std::make_shared<shadow::Launch>(launch.kernel.signature, launch.kernel.arguments,
+                                                                     launch.geometry, report::Stack::capture(),
+                                                                     launch.number, launch.number),
+                          .event = share(event_.get()),
+                          .ready = std::move(ready_)});
     }
     if (config::current().halt_on_error && !launch.is_excluded) {
       await_results(queue, event_.get(), position_);

@@ -22,9 +22,11 @@ constexpr std::uint64_t kAccessesForEachLaunch = 8;
 bool is_sampled(const LaunchRequest& request) {
   constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   std::uint64_t accesses = 0;
-  for (const auto& parameter : request.signature.parameters) accesses += parameter.facts ? parameter.facts->accesses.size() : 0;
+  for (const auto& parameter : request.signature.parameters)
+    accesses += parameter.facts ? parameter.facts->accesses.size() : 0;
   // The numbers are scattered, so as not to fall in step with the program's loops.
-  return accesses <= kAccessesForEachLaunch || (request.number * kGoldenRatio >> 32) % accesses < kAccessesForEachLaunch;
+  return accesses <= kAccessesForEachLaunch ||
+         (request.number * kGoldenRatio >> 32) % accesses < kAccessesForEachLaunch;
 }
 
 /// Why no twin at all can take the launch. Null if one may.
@@ -75,13 +77,15 @@ class Planner {
 
   /// A proof replaces only the checks of bounds, so it is of no use where more is looked for.
   [[nodiscard]] bool may_use_proof() const {
-    if (!request_.signature.lists_all_accesses || request_.has_unseen_arguments || uses_deep_twins(options_)) return false;
+    if (!request_.signature.lists_all_accesses || request_.has_unseen_arguments || uses_deep_twins(options_))
+      return false;
     return !plan_.is_warm_up || request_.geometry.work_items() >= kLargeLaunch;
   }
 
   bool try_twin(bool is_deep) {
     twins::Offer offer = twins_.twin(is_deep, request_.is_on_cpu ? kWorthABuildOnCpu : kWorthABuildOnGpu);
-    offer.build ? use_twin(*offer.build, *offer.kernel) : fall_back(is_deep ? Gap::no_deep_twin : Gap::no_twin, std::move(offer.refusal));
+    offer.build ? use_twin(*offer.build, *offer.kernel)
+                : fall_back(is_deep ? Gap::no_deep_twin : Gap::no_twin, std::move(offer.refusal));
     return offer.build != nullptr;
   }
 

@@ -13,7 +13,7 @@
 namespace clsan::launch {
 namespace {
 
-constexpr size_t kCollectEvery = 256;  // Checkpoints.
+constexpr size_t kCollectEvery = 256;       // Checkpoints.
 constexpr size_t kMostUnmarked = 64;        // Runs.
 constexpr size_t kMostUnmarkedTwins = 256;  // Launches.
 constexpr std::chrono::seconds kTimeoutOfLock{2};
@@ -44,7 +44,8 @@ bool QueueTracker::repeats_last(const Planned& planned) const {
          repeatable_->arguments == planned.arguments && repeatable_->geometry == planned.geometry;
 }
 
-Launched QueueTracker::launch(const Planned& planned, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue) {
+Launched QueueTracker::launch(const Planned& planned, cl_event* event,
+                              const std::function<cl_int(cl_event*)>& enqueue) {
   const std::lock_guard lock{mutex_};
   const Execution& execution = planned.plan.execution;
   // The driver may run a callback inside the enqueue, whose commands end the run of repeats.
@@ -70,7 +71,8 @@ Launched QueueTracker::launch(const Planned& planned, cl_event* event, const std
   const Owned<cl_event> release_own_event{own_event};
 
   last_ = execution;
-  if (!execution.is_excluded && !execution.is_proven) outstanding_ += {.launches = 1, .twins = execution.twin ? 1U : 0U};
+  if (!execution.is_excluded && !execution.is_proven)
+    outstanding_ += {.launches = 1, .twins = execution.twin ? 1U : 0U};
   last_has_event_ = event != nullptr;
   ++position_;
   if (repeated) repeated->last_number.store(planned.number, std::memory_order_relaxed);
@@ -126,7 +128,8 @@ void QueueTracker::checkpoint(redzones::Writers writers, cl_event after) {
   repeatable_.reset();
   if (closed_ || device_is_dead_ || context_->device_lost || (writers.empty() && runs_.empty())) return;
   const std::vector<shadow::Allocation*> targets = writers.allocations();
-  const bool follows_directly = out_of_order_ || (commands_being_enqueued_ == 0 && !shadow::visibility().unseen_commands);
+  const bool follows_directly =
+      out_of_order_ || (commands_being_enqueued_ == 0 && !shadow::visibility().unseen_commands);
   const bool wants_event = follows_directly && last_has_event_ && (!targets.empty() || !twins_.empty());
 
   // The record comes first: once the scan is enqueued, nothing may fail and free it.

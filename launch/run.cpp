@@ -106,14 +106,16 @@ class Runner {
   }
 
   /// `twin` is null for the program's own kernel.
-  Launched track(const LaunchPlan& plan, const std::shared_ptr<shadow::Arguments>& arguments, twins::TwinKernel* twin, cl_event* event) {
+  Launched track(const LaunchPlan& plan, const std::shared_ptr<shadow::Arguments>& arguments, twins::TwinKernel* twin,
+                 cl_event* event) {
     const auto enqueue = [&](cl_event* out) {
       const cl_int status = enqueue_(twin ? twin->handle() : static_cast<cl_kernel>(kernel_.handle), out);
       number_.is_used = status == CL_SUCCESS;
       if (number_.is_used) count(plan, *kernel_.signature);
       return status;
     };
-    return tracker_of(queue_).launch({plan, kernel_.signature, arguments, geometry_, number_.value, twin}, event, std::cref(enqueue));
+    return tracker_of(queue_).launch({plan, kernel_.signature, arguments, geometry_, number_.value, twin}, event,
+                                     std::cref(enqueue));
   }
 
   Launched run_original(const LaunchPlan& plan) {
@@ -144,7 +146,8 @@ class Runner {
     if (refusal) return refusal;
     launched = track(plan, kernel_.arguments, twin, command_.event);
     if (launched.status == CL_SUCCESS) return std::nullopt;
-    return (plan.has_state ? "the driver gave " : "it does not fit the device, which gave ") + status_name(launched.status);
+    return (plan.has_state ? "the driver gave " : "it does not fit the device, which gave ") +
+           status_name(launched.status);
   } catch (const std::exception& failure) {
     return failure.what();
   }

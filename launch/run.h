@@ -13,7 +13,8 @@ using Enqueue = std::function<cl_int(cl_kernel kernel, cl_event* event)>;
 
 /// Plans the launch, lets the checks see it and enqueues it. If the device does not take a twin, it plans again without
 /// that twin. The command's queue must be known.
-Launched run(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry, const Enqueue& enqueue);
+Launched run(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry,
+             const Enqueue& enqueue);
 
 /// Counts a launch that the driver accepted, though clsan does not know its queue or its kernel, which may be null.
 void report_unseen_launch(const shadow::Kernel* kernel) noexcept;

@@ -49,6 +49,7 @@ cl_int attach(const void* caller, cl_uint entries, const cl_icd_dispatch* target
   }
   try {
     layer::start_process();
+    interceptors::install_checks();
   } catch (const std::exception& error) {
     std::ignore = std::fprintf(stderr, "clsan: %s\n", printable(error.what()).c_str());
     _exit(kBadSetUp);

@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "checks/api/leak.h"
-#include "launch/run.h"
 #include "launch/collect.h"
+#include "launch/run.h"
 #include "launch/trackers.h"
 #include "launch/watchdog.h"
 #include "layer/fatal_signals.h"

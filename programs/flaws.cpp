@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "shadow/call.h"
 #include "shadow/describe.h"
 
 namespace clsan::programs {
@@ -39,6 +40,43 @@ report::Finding source_flaw(const compiler::Flaw& flaw, bool built, std::string_
     quote_log(build_log, finding.details);
   }
   return finding;
+}
+
+namespace {
+
+std::string build_log(const shadow::Program& program) {
+  for (const Device& device : program.context->devices) {
+    std::string log = query_text(driver().clGetProgramBuildInfo, static_cast<cl_program>(program.handle), device.handle,
+                                 CL_PROGRAM_BUILD_LOG);
+    if (!log.empty()) return log;
+  }
+  return "";
+}
+
+/// PoCL accepts -cl-std=CL2.0 and announces the generic address space, yet takes unqualified pointers as private.
+std::vector<compiler::Flaw> casts_without_generic_space(compiler::Analysis& analysis) {
+  compiler::Request request = analysis.self_contained();
+  for (compiler::Unit& unit : request.units) unit.options += " -cl-std=CL1.2";
+  const auto facts = compiler::Analysis{std::move(request)}.wait().facts;
+  auto flaws = facts ? facts->flaws : std::vector<compiler::Flaw>{};
+  std::erase_if(flaws,
+                [](const compiler::Flaw& flaw) { return flaw.kind != compiler::Flaw::Kind::address_space_cast; });
+  return flaws;
+}
+
+}  // namespace
+
+void report_on_source(const shadow::Program& program, compiler::Analysis& analysis, bool built) {
+  const auto& [facts, failure] = analysis.wait();
+  if (!facts || (built && !facts->errors.empty())) {
+    report::gap(report::Gap::source_not_analysed, {.values = {facts ? facts->errors.front() : failure}});
+    return;
+  }
+  std::string log = built ? "" : build_log(program);
+  const bool refused_a_cast = log.find("' to type '__private ") != std::string::npos;
+  const auto flaws = facts->flaws.empty() && refused_a_cast ? casts_without_generic_space(analysis) : facts->flaws;
+  // The log covers all the flaws, so only the first report quotes it.
+  for (const compiler::Flaw& flaw : flaws) shadow::report_here(source_flaw(flaw, built, std::exchange(log, "")));
 }
 
 }  // namespace clsan::programs

@@ -1,6 +1,5 @@
 #include "report/reporter.h"
 
-
 #include <atomic>
 #include <cstdlib>
 #include <exception>

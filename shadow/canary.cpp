@@ -47,7 +47,8 @@ RedZones RedZones::around(std::size_t size, std::size_t width) {
 
 void RedZones::canary(std::size_t from, std::size_t to, std::byte* out) const {
   for (; from % 4 != 0; ++from) *out++ = canary_byte(seed, from);
-  for (std::uint32_t state = abi::clsan_canary_state(seed, from); from < to; from += 4, out += 4, state += CLSAN_CANARY_STEP) {
+  for (std::uint32_t state = abi::clsan_canary_state(seed, from); from < to;
+       from += 4, out += 4, state += CLSAN_CANARY_STEP) {
     const std::uint32_t word = CLSAN_CANARY_WORD(state);
     std::memcpy(out, &word, 4);
   }

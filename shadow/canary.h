@@ -13,7 +13,7 @@ namespace clsan::shadow {
 struct ChangedBytes {
   std::int64_t first = 0;
   std::int64_t last = 0;
-  std::uint64_t count = 0;               ///< Zero for an intact zone.
+  std::uint64_t count = 0;                                    ///< Zero for an intact zone.
   std::array<std::uint8_t, abi::CLSAN_SAMPLE_BYTES> bytes{};  ///< What the zone held from `first` on.
 };
 

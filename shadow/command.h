@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "driver/placement.h"
 #include "shadow/call.h"
 #include "shadow/launch.h"
 #include "shadow/region.h"
-#include <optional>
 
 /// An enqueue as a value. A hook describes it once, and every Check reads the same description.
 namespace clsan::shadow {
@@ -75,7 +75,7 @@ class WaitList {
 
 /// The two ends of a mapping.
 struct MapDetails {
-  const void* pointer = nullptr;     ///< What the map gave, once the driver has returned, or what the unmap takes.
+  void* pointer = nullptr;           ///< What the map gave, once the driver has returned, or what the unmap takes.
   std::shared_ptr<Memory> memory;    ///< Of an unmap, which has no effects.
   const Mapping* mapping = nullptr;  ///< Of an unmap, if it ends a mapping of a padded buffer.
 };
@@ -127,7 +127,7 @@ class CommandScratch {
     void (*destroy)(void*) = nullptr;
   };
 
-  std::array<Slot, 8> slots_;
+  std::array<Slot, 4> slots_;
 };
 
 struct Command {
@@ -157,9 +157,9 @@ struct Command {
   WaitList waits;                ///< A check may add to it in before().
   cl_event* event = nullptr;
   std::optional<LaunchDetails> launch;  ///< Nothing for a launch whose kernel or queue clsan does not know.
-  Owned<cl_event> timed_by;               ///< See Event::timed_by.
-  std::shared_ptr<Event> event_record;    ///< For after(), if the program asked for an event and got it.
-  bool was_refused = false;               ///< By a check, so that the driver never saw it.
+  Owned<cl_event> timed_by;             ///< See Event::timed_by.
+  std::shared_ptr<Event> event_record;  ///< For after(), if the program asked for an event and got it.
+  bool was_refused = false;             ///< By a check, so that the driver never saw it.
   mutable CommandScratch scratch;
 };
 

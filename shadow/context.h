@@ -12,8 +12,9 @@ namespace clsan::shadow {
 struct Context : Object {
   Context() : Object(ObjectType::context) {}
   void retire() override {
- Object::retire();
- resources.reset(); }
+    Object::retire();
+    resources.reset();
+  }
 
   /// False where a wait for the device could hold up a callback, which may have the driver's only thread.
   [[nodiscard]] bool may_wait() const { return !in_callback && pending_callbacks == 0; }

@@ -57,7 +57,7 @@ struct Kernel : Object {
   std::shared_ptr<const Signature> signature;
   std::shared_ptr<Arguments> arguments;
   std::atomic<bool> has_new_arguments{true};  ///< Since its last launch.
-  std::atomic<size_t> last_shape{0};  ///< The fingerprint of that launch's sizes.
+  std::atomic<size_t> last_shape{0};          ///< The fingerprint of that launch's sizes.
 
   /// Held from setting the arguments of a launch that differs from the program's, to the enqueue.
   using Mutex = RankedMutex<LockRank::kernel>;

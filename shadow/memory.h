@@ -93,7 +93,7 @@ struct Memory : Object {
   std::atomic<int> open_maps{0};  ///< Of a whole and all its parts.
 
   ObjectMutex mutex;
-  std::vector<Mapping> mappings;     ///< Guarded by `mutex`.
+  std::vector<Mapping> mappings;  ///< Guarded by `mutex`.
 
  private:
   SharedBuffer alias_;

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <vector>
 
-#include "shadow/region.h"
 #include "driver/placement.h"
+#include "shadow/region.h"
 
 namespace clsan::shadow {
 

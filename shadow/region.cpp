@@ -70,7 +70,8 @@ Region Region::at(const void* pointer, size_t size) {
 Span Region::span() const {
   if (!counts_bytes()) return span_of(*memory);
   if (box.is_empty()) return {};
-  return {static_cast<std::int64_t>(memory->origin + box.begin()), static_cast<std::int64_t>(memory->origin + box.end())};
+  return {static_cast<std::int64_t>(memory->origin + box.begin()),
+          static_cast<std::int64_t>(memory->origin + box.end())};
 }
 
 }  // namespace clsan::shadow

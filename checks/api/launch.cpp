@@ -62,7 +62,8 @@ cl_int report_on_launch(const Kernel& kernel, const shadow::Queue& queue, bool i
   return kernel.has_new_arguments && !is_excluded ? report_on_new_arguments(kernel, queue) : CL_SUCCESS;
 }
 
-void report_refused_launch(const Kernel& kernel, const shadow::Geometry& geometry, const Device& device, cl_int status) {
+void report_refused_launch(const Kernel& kernel, const shadow::Geometry& geometry, const Device& device,
+                           cl_int status) {
   if (status != CL_INVALID_KERNEL_ARGS) {
     shadow::report_here(launch_refused(kernel, geometry, device, limits_of(kernel, device), status));
     return;

@@ -36,7 +36,8 @@ std::optional<report::Finding> bounds_of(const Command& command, const Effect& e
 /// Reports the first of two rectangles that is malformed. The host's comes after the buffer's.
 void explain_rectangles(const Command& command, const Effect& from, const Effect& to) {
   const auto report_shape = [&](const Effect& subject, std::string_view name, const Effect& shaped) {
-    return is_in_buffer(subject.region) && report_here(rectangle_shape(side_of(command, subject), name, shaped.region.box));
+    return is_in_buffer(subject.region) &&
+           report_here(rectangle_shape(side_of(command, subject), name, shaped.region.box));
   };
   if (from.region.memory && to.region.memory) {
     if (!report_shape(from, "source's", from)) report_shape(to, "destination's", to);

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "checks/redzones/map_overflow.h"
-#include "shadow/describe.h"
-#include "shadow/overrun_hints.h"
 #include "report/filter.h"
 #include "report/reporter.h"
+#include "shadow/describe.h"
+#include "shadow/overrun_hints.h"
 
 namespace clsan::redzones {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "driver/host_located_buffer.h"
 #include "device/abi/scan.h"
+#include "driver/host_located_buffer.h"
 #include "shadow/context.h"
 
 namespace clsan::redzones {

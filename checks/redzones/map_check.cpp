@@ -28,7 +28,8 @@ std::optional<shadow::Span> span_of(const compiler::Access& access, const shadow
                                     const bounds::Inputs& inputs) {
   constexpr std::int64_t kFar = std::int64_t{1} << 60;  // Beyond any memory, and safe to add to.
   const auto reach = access.lanes == 0 ? std::nullopt : bounds::reach_of(access, inputs);
-  if (!reach) return bounds::any_witness(access, inputs) ? std::optional{shadow::span_of(*argument.memory())} : std::nullopt;
+  if (!reach)
+    return bounds::any_witness(access, inputs) ? std::optional{shadow::span_of(*argument.memory())} : std::nullopt;
   const auto base = static_cast<std::int64_t>(argument.memory()->origin + argument.offset);
   return shadow::Span{base + std::clamp(reach->lowest.offset, -kFar, kFar),
                       base + std::clamp(reach->highest.offset, -kFar, kFar) + static_cast<std::int64_t>(access.size)};
@@ -38,7 +39,8 @@ std::optional<shadow::Span> span_of(const compiler::Access& access, const shadow
 void share_mirrors(const shadow::LaunchDetails& launch) {
   const shadow::Signature& signature = *launch.kernel.signature;
   const auto& arguments = launch.kernel.arguments->list;
-  const bool knows_accesses = signature.lists_all_accesses && !launch.is_excluded && bounds::is_regular(launch.geometry);
+  const bool knows_accesses =
+      signature.lists_all_accesses && !launch.is_excluded && bounds::is_regular(launch.geometry);
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Memory* memory = arguments[index].memory();
     if (!memory) continue;
@@ -62,7 +64,8 @@ class MapCheck final : public shadow::Check {
       if (region.memory) Mirror::before_use(*region.memory, region.span());
     }
     if (command.launch) share_mirrors(*command.launch);
-    if (command.type == shadow::CommandType::host_function && command.queue) Mirror::update_all(*command.queue->context);
+    if (command.type == shadow::CommandType::host_function && command.queue)
+      Mirror::update_all(*command.queue->context);
     return CL_SUCCESS;
   }
 

@@ -1,6 +1,5 @@
 #include "checks/redzones/stand_ins.h"
 
-
 #include <algorithm>
 
 #include "report/reporter.h"
@@ -27,7 +26,8 @@ bool may_overlap(const Memory& a, const Memory& b) {
 }
 
 /// Copying back would undo what anything else wrote to the buffer meanwhile.
-std::string_view obstacle(const Memory& memory, const shadow::Kernel& kernel, const shadow::Queue& queue, std::string_view objection) {
+std::string_view obstacle(const Memory& memory, const shadow::Kernel& kernel, const shadow::Queue& queue,
+                          std::string_view objection) {
   const auto overlaps = [&](const shadow::Argument& other) {
     return other.memory() && may_overlap(memory, *other.memory());
   };

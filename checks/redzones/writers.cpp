@@ -78,7 +78,8 @@ const Writers::Entry* Writers::find(const shadow::Allocation& allocation) const 
   return found == entries_.end() ? nullptr : &*found;
 }
 
-bool Writers::must_precede(const shadow::Signature& kernel, const std::vector<Target>& targets, bool is_excluded) const {
+bool Writers::must_precede(const shadow::Signature& kernel, const std::vector<Target>& targets,
+                           bool is_excluded) const {
   const auto changes_writer = [&](const Target& target) {
     const Entry* entry = find(*target.memory->allocation);
     if (!entry || (entry->is_excluded && is_excluded)) return false;
@@ -94,7 +95,8 @@ void Writers::add(const std::shared_ptr<shadow::Launch>& launch, std::vector<Tar
     auto allocation = target.memory->allocation;
     const Entry* entry = find(*allocation);
     if (!entry) {
-      entry = &entries_.emplace_back(Entry{allocation, open_writer(launch, std::move(target), origin), origin.is_excluded});
+      entry =
+          &entries_.emplace_back(Entry{allocation, open_writer(launch, std::move(target), origin), origin.is_excluded});
     }
     entry->writer->run.extend(launch);
   }
@@ -130,7 +132,8 @@ void Writers::judge(const Entry& entry, const shadow::ZoneChanges& changes, std:
 }
 
 void Writers::read(const Scan& scan, std::uint64_t collection, std::vector<Corruption>& found) const {
-  for (size_t index = 0; index < entries_.size(); ++index) judge(entries_[index], scan.changes(index), collection, found);
+  for (size_t index = 0; index < entries_.size(); ++index)
+    judge(entries_[index], scan.changes(index), collection, found);
 }
 
 void Writers::inspect(std::uint64_t collection, std::vector<Corruption>& found) const {

@@ -92,7 +92,8 @@ void compare_sub_groups(TwinBuild& build, const Originals& originals, const Devi
   }
 }
 
-bool would_gain_from_own_build(const TwinBuild& build, const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry) {
+bool would_gain_from_own_build(const TwinBuild& build, const compiler::TwinKernelInfo& kernel,
+                               const shadow::Geometry& geometry) {
   const bool proves_more =
       kernel.gains_from_group && geometry.has_local && !std::ranges::equal(geometry.local, build.largest_group);
   const bool runs_faster = kernel.is_short && build.is_for_gpu && !build.is_deep;
@@ -138,7 +139,8 @@ void TwinBuild::count_work(const compiler::TwinKernelInfo& kernel, const shadow:
 
 bool TwinBuild::should_specialise(const compiler::TwinKernelInfo& kernel, const shadow::Geometry& geometry,
                                   std::int64_t enough) const {
-  return would_gain_from_own_build(*this, kernel, geometry) && work_of(*this, kernel).load(std::memory_order_relaxed) >= enough;
+  return would_gain_from_own_build(*this, kernel, geometry) &&
+         work_of(*this, kernel).load(std::memory_order_relaxed) >= enough;
 }
 
 void TwinBuild::never_specialise(const compiler::TwinKernelInfo& kernel) const { work_of(*this, kernel) = INT64_MIN; }

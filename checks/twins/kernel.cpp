@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
-#include "report/reporter.h"
 #include "device/abi/arguments.h"
+#include "report/reporter.h"
 
 namespace clsan::twins {
 namespace {
@@ -46,7 +46,7 @@ Extent extent_of(const shadow::Parameter& parameter, const Argument& argument) {
   }
   if (const shadow::Memory* memory = argument.memory()) {
     return abi::extent((memory->flags & CL_MEM_WRITE_ONLY) ? 0 : memory->size,
-             (memory->flags & CL_MEM_READ_ONLY) ? 0 : memory->size, argument.offset);
+                       (memory->flags & CL_MEM_READ_ONLY) ? 0 : memory->size, argument.offset);
   }
   switch (argument.kind) {
     case Argument::Kind::local:
@@ -165,7 +165,9 @@ bool TwinKernel::report_to(const Log& log, std::uint32_t serial) {
     return set_value(handle(), first_hidden_ + index, value) == CL_SUCCESS;
   };
   const cl_ulong launch = abi::clsan_pack_launch(config::current().perform_bad_accesses, tag_in(log), serial);
-  if (log_ != log.number()) log_ = hidden(abi::CLSAN_ARGUMENT_LOG, log.table()) && hidden(abi::CLSAN_ARGUMENT_FLAG, log.flag()) ? log.number() : 0;
+  if (log_ != log.number())
+    log_ =
+        hidden(abi::CLSAN_ARGUMENT_LOG, log.table()) && hidden(abi::CLSAN_ARGUMENT_FLAG, log.flag()) ? log.number() : 0;
   if (launch_ != launch) launch_ = hidden(abi::CLSAN_ARGUMENT_LAUNCH, launch) ? launch : 0;
   return log_ != 0 && launch_ != 0;
 }

@@ -6,8 +6,8 @@
 #include <thread>
 #include <utility>
 
-#include "report/reporter.h"
 #include "device/abi/arguments.h"
+#include "report/reporter.h"
 
 namespace clsan::twins {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "device/abi/shadow.h"
 #include "driver/callback.h"
 #include "report/filter.h"
 #include "report/reporter.h"
 #include "shadow/objects.h"
-#include "device/abi/shadow.h"
 
 namespace clsan::twins {
 namespace {
@@ -49,7 +49,8 @@ Refusal takes_every_launch(const TwinBuild& build, const OriginalKernel& origina
   const auto ask = [&]<typename Value>(Value, cl_kernel_work_group_info name) {
     return query<Value>(driver().clGetKernelWorkGroupInfo, twin.get(), device.handle, name);
   };
-  if (ask(size_t{}, CL_KERNEL_WORK_GROUP_SIZE) < original.largest_group) return refuse("would take only smaller work-groups");
+  if (ask(size_t{}, CL_KERNEL_WORK_GROUP_SIZE) < original.largest_group)
+    return refuse("would take only smaller work-groups");
   if (!build.is_deep) return std::nullopt;
   if (std::ranges::count(signature.parameters, shadow::Parameter::Kind::local, &shadow::Parameter::kind) > 0 ||
       ask(cl_ulong{}, CL_KERNEL_LOCAL_MEM_SIZE) + kLocalMemoryForDeepTwin > device.local_memory) {
@@ -127,13 +128,13 @@ ProgramTwins::Build ProgramTwins::add(const Device& device, bool is_deep, const 
   if (!analysis) return nullptr;
   const Originals* originals = originals_on(device);
   Build build = build_twin({.program = analysis->self_contained(),
-                                   .largest_group = group,
-                                   .only_kernel = only_kernel,
-                                   .is_for_gpu = !device.is_cpu,
-                                   .is_deep = is_deep,
-                                   .wants_votes = config::current().barriers,
-                                   .has_64_bit_atomics = device.has_64_bit_atomics},
-                                  originals ? *originals : Originals{}, *program_.context, device);
+                            .largest_group = group,
+                            .only_kernel = only_kernel,
+                            .is_for_gpu = !device.is_cpu,
+                            .is_deep = is_deep,
+                            .wants_votes = config::current().barriers,
+                            .has_64_bit_atomics = device.has_64_bit_atomics},
+                           originals ? *originals : Originals{}, *program_.context, device);
   const std::lock_guard lock{mutex_};
   return builds_.emplace_back(std::move(build));
 }
@@ -158,7 +159,8 @@ ProgramTwins::Build ProgramTwins::choose(const std::string& kernel, const Wish& 
   const auto found =
       std::ranges::find_if(common, [&](const Build& each) { return !each->find(kernel) || suits(each); });
   const compiler::GroupSize group = group_of(wish.geometry, device);
-  if (found == common.end()) return add(device, wish.is_deep, "", common.size() < kMostSpecialised ? group : compiler::GroupSize{});
+  if (found == common.end())
+    return add(device, wish.is_deep, "", common.size() < kMostSpecialised ? group : compiler::GroupSize{});
   const TwinBuild& build = **found;
   const compiler::TwinKernelInfo* twin = build.find(kernel);
   if (twin) build.count_work(*twin, wish.geometry);

@@ -59,7 +59,7 @@ class ProgramTwins {
   shadow::Program& program_;
   std::once_flag described_;
   BuildMutex building_;  ///< Held through a build, so a callback never takes it.
-  ObjectMutex mutex_;     ///< Guards the rest, to which things are only ever added.
+  ObjectMutex mutex_;    ///< Guards the rest, to which things are only ever added.
   std::vector<Build> builds_;
   std::map<cl_device_id, Originals> originals_;
   std::map<cl_device_id, StateHolder> state_holders_;

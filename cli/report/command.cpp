@@ -12,8 +12,8 @@
 #include "cli/report/merger.h"
 #include "cli/report/prose.h"
 #include "cli/report/sarif.h"
-#include "support/text.h"
 #include "report/gaps.h"
+#include "support/text.h"
 
 namespace clsan::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "config/paths.h"
+#include "report/gaps.h"
 #include "report/json.h"
 #include "support/text.h"
-#include "report/gaps.h"
 
 namespace clsan::cli {
 namespace {

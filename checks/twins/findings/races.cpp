@@ -77,11 +77,10 @@ report::Finding data_race(const FaultRecord& found) {
   if (access.other()) place_other_at(finding, access.other()->position);
   finding.other_work_item = access.other_item;
 
-  finding.message =
-      fmt::format("Nothing orders these: {} {}, and {} it{}.", deed(access.site(), access.work_item),
-                  object.place(access.offset, access.site()),
-                  access.other() ? deed(*access.other(), *access.other_item) : "another work-item used",
-                  access.fault == abi::CLSAN_EQUAL_WRITES ? " with what looks like the same value" : "");
+  finding.message = fmt::format("Nothing orders these: {} {}, and {} it{}.", deed(access.site(), access.work_item),
+                                object.place(access.offset, access.site()),
+                                access.other() ? deed(*access.other(), *access.other_item) : "another work-item used",
+                                access.fault == abi::CLSAN_EQUAL_WRITES ? " with what looks like the same value" : "");
   if (access.count > 1) finding.details.push_back(fmt::format("Seen {} times in {}.", access.count, launch_of(access)));
   const char* reason = doubt(access);
   if (reason) finding.details.emplace_back(reason);

@@ -13,7 +13,8 @@ using Entry = abi::clsan_LogEntry;
 std::int64_t offset_from(cl_ulong rank, const FaultRecord& access) {
   if (access.fault != abi::CLSAN_OUTSIDE) return static_cast<std::int64_t>(rank);
   const cl_ulong distance = abi::clsan_distance_of(rank);
-  return static_cast<std::int64_t>(abi::clsan_is_before(rank) ? -distance : distance + access.object_size - access.site().size);
+  return static_cast<std::int64_t>(abi::clsan_is_before(rank) ? -distance
+                                                              : distance + access.object_size - access.site().size);
 }
 
 /// The inverse of clsan_enter. A group's async copies get its first work-item.
@@ -45,7 +46,8 @@ void unpack_ids(const Entry& entry, Packing packing, FaultRecord& access) {
   access.object = abi::clsan_object_of(access.object);
   if (other_site != 0 && other_site <= launch.twin->sites.size()) access.other_site = other_site - 1;
   // The access on record may be the wrong one of a read and an atomic that one work-item made.
-  if (access.is_race() && access.other() && (class_of(access.site()) | class_of(*access.other())) != abi::CLSAN_PLAIN_WRITE)
+  if (access.is_race() && access.other() &&
+      (class_of(access.site()) | class_of(*access.other())) != abi::CLSAN_PLAIN_WRITE)
     access.other_site.reset();
   if (access.other_site || packing == Packing::group) {
     access.other_item = work_item_with(abi::clsan_other_id_of(nearest), entry.size, launch.geometry);
@@ -90,7 +92,8 @@ bool FaultRecord::is_race() const { return decoder_of(fault).describe == data_ra
 bool FaultRecord::is_uninit() const { return decoder_of(fault).describe == uninit_read; }
 
 bool FaultRecord::is_in_local() const {
-  return object >= abi::CLSAN_FIRST_DECLARED || launch->arguments->list.at(object).kind == shadow::Argument::Kind::local;
+  return object >= abi::CLSAN_FIRST_DECLARED ||
+         launch->arguments->list.at(object).kind == shadow::Argument::Kind::local;
 }
 
 const compiler::SpaceUse& FaultRecord::space() const {

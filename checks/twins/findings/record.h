@@ -3,9 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "shadow/launch.h"
 #include "device/abi/faults.h"
 #include "device/abi/log.h"
+#include "shadow/launch.h"
 
 namespace clsan::twins {
 

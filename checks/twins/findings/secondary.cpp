@@ -7,7 +7,6 @@
 namespace clsan::twins {
 namespace {
 
-
 bool is_plain_write(const compiler::Site* site) { return site && site->writes && !site->is_atomic; }
 
 /// As when a float is added atomically: a plain read, which a compare-and-swap then confirms.
@@ -25,8 +24,7 @@ bool comes_first(const FaultRecord& one, const FaultRecord& other) {
 
 bool explains(const FaultRecord& cause, const FaultRecord& effect) {
   if (cause.launch != effect.launch || &cause == &effect) return false;
-  if (cause.fault == abi::CLSAN_DIVERGED && effect.fault == abi::CLSAN_MISLED)
-    return cause.other_site.has_value();
+  if (cause.fault == abi::CLSAN_DIVERGED && effect.fault == abi::CLSAN_MISLED) return cause.other_site.has_value();
   if (cause.fault == abi::CLSAN_MISLED) return effect.is_race() || effect.is_uninit();
   if (cause.fault == abi::CLSAN_DIVERGED || cause.fault == abi::CLSAN_COPY_DIFFERS) {
     if (effect.fault != abi::CLSAN_DIVERGED || cause.fault != abi::CLSAN_DIVERGED)

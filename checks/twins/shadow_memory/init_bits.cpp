@@ -47,7 +47,8 @@ InitBits* bits_of(const Memory* part) {
   if (!part || visibility().unseen_writes) return nullptr;
   const Memory& memory = part->whole();
   if (!memory.allocation || memory.memory_type == MemoryType::image) return nullptr;
-  if (memory.memory_type == MemoryType::svm && (visibility().unseen_svm_writes || memory.is_fine_grained())) return nullptr;
+  if (memory.memory_type == MemoryType::svm && (visibility().unseen_svm_writes || memory.is_fine_grained()))
+    return nullptr;
   if (visibility().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
   if (memory.context->devices.size() > 1 && !memory.context->on_host)
     return unchecked("in the buffers of a context with several devices");
@@ -61,7 +62,8 @@ bool may_overtake(const Memory& memory) { return memory.context->unset_user_even
 void mark_all_now(const Memory& memory, cl_mem bitmap) {
   const cl_uint ones = ~0U;
   cl_command_queue queue = memory.context->resources->queue();
-  driver().clEnqueueFillBuffer(queue, bitmap, &ones, sizeof ones, 0, abi::bitmap_bytes(memory.whole_size), 0, nullptr, nullptr);
+  driver().clEnqueueFillBuffer(queue, bitmap, &ones, sizeof ones, 0, abi::bitmap_bytes(memory.whole_size), 0, nullptr,
+                               nullptr);
   (memory.context->may_wait() ? driver().clFinish : driver().clFlush)(queue);
 }
 

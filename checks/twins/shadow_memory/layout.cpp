@@ -69,7 +69,8 @@ ShadowLayout::ShadowLayout(const Request& request) : places(request.arguments.li
   if (has_too_many_work_items) return;
   const auto [x, y, z] = geometry.local;
   const unsigned grain = request.kernel.shares ? lay_out_local(request) : 0;
-  layout.s[0] = abi::clsan_pack_shape(geometry.has_local ? abi::clsan_pack_sides(x, y, z) : 0, ids, request.finds | grain);
+  layout.s[0] =
+      abi::clsan_pack_shape(geometry.has_local ? abi::clsan_pack_sides(x, y, z) : 0, ids, request.finds | grain);
   lay_out_global(request);
 }
 
@@ -122,8 +123,9 @@ void ShadowLayout::lay_out_global(const Request& request) {
       continue;
     }
     for (const std::uint32_t index : region.arguments) {
-      places[index] = {{abi::clsan_pack_place(request.arguments.list[index].memory()->origin, abi::CLSAN_FINDS_RACES | grain),
-                        (abi::kSideTableBytes + global_bytes) / kCell - (region.begin >> grain)}};
+      places[index] = {
+          {abi::clsan_pack_place(request.arguments.list[index].memory()->origin, abi::CLSAN_FINDS_RACES | grain),
+           (abi::kSideTableBytes + global_bytes) / kCell - (region.begin >> grain)}};
     }
     global_bytes = end_with(grain);
   }

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "shadow/launch.h"
 #include "device/abi/shadow.h"
+#include "shadow/launch.h"
 
 namespace clsan::twins {
 

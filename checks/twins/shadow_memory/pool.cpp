@@ -14,8 +14,7 @@ constexpr size_t kLocalAlignment = 128;
 
 cl_ulong what_to_find(const compiler::TwinKernelInfo& kernel) {
   const config::Options& options = config::current();
-  return (options.races ? abi::CLSAN_FINDS_RACES : 0) |
-         (options.barriers ? abi::CLSAN_FINDS_DIVERGENCE : 0) |
+  return (options.races ? abi::CLSAN_FINDS_RACES : 0) | (options.barriers ? abi::CLSAN_FINDS_DIVERGENCE : 0) |
          (options.uninit_reads && kernel.knows_all_origins ? abi::CLSAN_FINDS_UNINIT : 0);
 }
 
@@ -41,8 +40,7 @@ ShadowPool::ShadowPool(const shadow::Queue& queue)
       out_of_order_(queue.out_of_order),
       resources_(queue.context->resources),
       local_memory_(queue.device.local_memory),
-      room_(queue.device.max_allocation -
-            std::min<size_t>(queue.device.max_allocation, abi::kSideTableBytes)) {}
+      room_(queue.device.max_allocation - std::min<size_t>(queue.device.max_allocation, abi::kSideTableBytes)) {}
 
 void ShadowPool::retire() {
   buffer_.reset();
@@ -63,33 +61,32 @@ SharedBuffer ShadowPool::cleared(size_t cell_bytes, bool may_wait) {
   if (!buffer || cell_bytes == 0) return buffer;
   const cl_ulong zero = 0;
   cl_command_queue queue = out_of_order_ ? resources_->queue() : queue_;
-  if (driver().clEnqueueFillBuffer(queue, buffer.get(), &zero, sizeof zero, abi::kSideTableBytes, cell_bytes,
-                                   0, nullptr, nullptr) == CL_SUCCESS &&
+  if (driver().clEnqueueFillBuffer(queue, buffer.get(), &zero, sizeof zero, abi::kSideTableBytes, cell_bytes, 0,
+                                   nullptr, nullptr) == CL_SUCCESS &&
       (!out_of_order_ || driver().clFinish(queue) == CL_SUCCESS)) {
     return buffer;
   }
   return buffer_ = nullptr;
 }
 
-Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel,
-                                      const shadow::Geometry& geometry, Lease& lease) {
+Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel, const shadow::Geometry& geometry,
+                            Lease& lease) {
   const std::vector<shadow::Argument>& arguments = kernel.arguments->list;
   size_t local_used = twin.own_local_memory() + kLocalAlignment;
   for (const shadow::Argument& argument : arguments) {
     if (argument.kind == shadow::Argument::Kind::local) local_used += argument.size + kLocalAlignment;
   }
-  if (local_used + abi::kGroupHeaderBytes > local_memory_)
-    return "it leaves no local memory for clsan";
+  if (local_used + abi::kGroupHeaderBytes > local_memory_) return "it leaves no local memory for clsan";
 
   lease.lock = std::unique_lock{mutex_};
   ShadowLayout::Request request{*twin.twin(),
-                                       twin.facts(),
-                                       *kernel.signature,
-                                       *kernel.arguments,
-                                       geometry,
-                                       what_to_find(twin.facts()),
-                                       local_memory_ - local_used,
-                                       room_};
+                                twin.facts(),
+                                *kernel.signature,
+                                *kernel.arguments,
+                                geometry,
+                                what_to_find(twin.facts()),
+                                local_memory_ - local_used,
+                                room_};
   ShadowLayout layout{request};
   if (layout.has_too_many_work_items) {
     if (!kernel.signature->has_state) return "a launch has too many work-items to tell apart";

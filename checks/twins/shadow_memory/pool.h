@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "checks/twins/shadow_memory/layout.h"
 #include "checks/twins/kernel.h"
+#include "checks/twins/shadow_memory/layout.h"
 
 namespace clsan::twins {
 
@@ -25,7 +25,8 @@ class ShadowPool : public shadow::State {
   };
 
   /// Gives the twin its shadow memory for one launch.
-  [[nodiscard]] Refusal prepare(TwinKernel& twin, const shadow::Kernel& kernel, const shadow::Geometry& geometry, Lease& lease);
+  [[nodiscard]] Refusal prepare(TwinKernel& twin, const shadow::Kernel& kernel, const shadow::Geometry& geometry,
+                                Lease& lease);
 
  private:
   /// Null if the driver has no room.

@@ -1,0 +1,44 @@
+// The checks that listen to commands and objects. They are called in this order, and one that is off is not called.
+
+#include "checks/api/transfer_check.h"
+#include "checks/dependencies/check.h"
+#include "checks/host_data/check.h"
+#include "checks/redzones/map_check.h"
+#include "checks/source/check.h"
+#include "checks/twins/shadow_memory/init_bits.h"
+#include "interceptors/install.h"
+
+namespace clsan::interceptors {
+namespace {
+
+using config::Options;
+
+struct Row {
+  std::unique_ptr<shadow::Check> (*make)();
+  bool (*is_on)(const Options&) = [](const Options&) { return true; };
+};
+
+constexpr auto kChecks = std::to_array<Row>({
+    // It comes first, so that the others see only regions that lie inside their memory.
+    {api::make_transfer_check},
+    {redzones::make_map_check},
+    // The option `dependencies` leaves it its other job, which is to find uses of mapped memory.
+    {dependencies::make_check},
+    {source::make_check},
+    // It comes after the source check, which reads the samples that this closes.
+    {host_data::make_check},
+    {twins::make_init_bits_check,
+     [](const Options& options) { return options.mode == config::Mode::deep && options.uninit_reads; }},
+});
+
+}  // namespace
+
+void install_checks() {
+  // A loader may attach the layer again after it has let it go.
+  if (!shadow::checks().empty()) return;
+  for (const Row& row : kChecks) {
+    if (row.is_on(config::current())) shadow::checks().add(row.make());
+  }
+}
+
+}  // namespace clsan::interceptors
