@@ -1,6 +1,5 @@
 // Contexts, command queues and samplers.
 
-#include "checks/dependencies/ordering.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "launch/collect.h"

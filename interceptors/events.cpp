@@ -1,11 +1,9 @@
 // Events: waiting for them, asking about them and setting them.
 
-#include "checks/dependencies/ordering.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "launch/callbacks.h"
 #include "launch/collect.h"
-#include "shadow/mirror.h"
 
 namespace clsan::interceptors {
 namespace {

@@ -1,7 +1,6 @@
 #include "interceptors/lifetime.h"
 
 #include "checks/api/use_after_release.h"
-#include "checks/dependencies/ordering.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
 #include "shadow/check.h"

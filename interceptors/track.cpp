@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "checks/dependencies/ordering.h"
 #include "launch/callbacks.h"
 #include "launch/trackers.h"
 #include "report/reporter.h"

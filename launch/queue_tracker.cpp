@@ -97,7 +97,7 @@ void QueueTracker::checkpoint_before(const Planned& planned, const std::vector<r
     checkpoint({});
   }
   for (const redzones::Target& target : targets) {
-    if (!out_of_order_ && redzones::Writers::is_only_writers_by_host(target)) scan_for_host(target.memory, nullptr);
+    if (!out_of_order_ && redzones::Writers::is_only_written_by_host(target)) scan_for_host(target.memory, nullptr);
   }
 }
 

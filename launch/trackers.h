@@ -16,12 +16,6 @@ struct Counters {
   std::atomic<std::uint64_t> excluded_launches{0};
   std::atomic<std::uint64_t> collections{0};
 };
-std::atomic<std::uint64_t> collections{0};
-/// The program can enqueue through extension functions, so nothing is known to be last in its queue.
-std::atomic<bool> unseen_commands{false};
-/// The program can launch its kernels, or set their arguments, in ways that leave no room for a twin.
-std::atomic<bool> unseen_launches{false};
-};
 
 inline Counters& counters() {
   static constinit Counters instance;

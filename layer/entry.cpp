@@ -13,6 +13,7 @@
 #include "layer/dispatch_table.h"
 #include "layer/original_loader.h"
 #include "layer/process.h"
+#include "report/attempt.h"
 #include "support/text.h"
 
 #define CLSAN_EXPORT extern "C" [[gnu::visibility("default")]]
