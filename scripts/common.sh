@@ -32,13 +32,21 @@ install_packages() {
   } </dev/null >&2
 }
 
-# configure [CMAKE_ARGUMENT...] leaves a configured tree as it is, unless given arguments.
-# shellcheck disable=SC2120  # Most callers have no arguments.
+# configure [CMAKE_ARGUMENT...] leaves a configured tree as it is, unless given arguments. A new tree has no tests.
 configure() {
   if [[ ! -f $build_dir/CMakeCache.txt ]]; then
-    cmake -S "$root" --preset default "$@" </dev/null >&2
+    cmake -S "$root" --preset default -DCLSAN_BUILD_TESTS=OFF "$@" </dev/null >&2
   elif (($#)) || [[ ! -f $build_dir/compile_commands.json ]]; then
     cmake -S "$root" -B "$build_dir" "$@" </dev/null >&2
+  fi
+}
+
+# configure_with_tests adds the tests and benchmarks to the tree for good. The product's objects stay valid.
+configure_with_tests() {
+  if grep -qsx CLSAN_BUILD_TESTS:BOOL=ON "$build_dir/CMakeCache.txt"; then
+    configure
+  else
+    configure -DCLSAN_BUILD_TESTS=ON
   fi
 }
 
