@@ -6,6 +6,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Ccache.cmake)
+endif()
 include(cmake/Modules.cmake)
 
 # A module sees the headers of the modules that it links, and those come before it here.
