@@ -55,6 +55,26 @@ def test_a_named_driver_comes_before_those_of_the_system(tmp_path, cuda):
     assert run(tmp_path, CLSAN, LIST, env=named).stdout == bare
 
 
+def with_vendor_path(environment, folder):
+    """Only ocl-icd reads this variable, so the first loader lists the system's drivers whatever it says."""
+    return {"LD_LIBRARY_PATH": environment["LD_LIBRARY_PATH"], "OPENCL_VENDOR_PATH": folder}
+
+
+@pytest.mark.parametrize("folder", ["vendors", "no vendors"])
+def test_a_vendor_path_that_the_first_loader_ignores_changes_no_platform(tmp_path, cuda, folder):
+    environment = with_vendor_path(cuda, tmp_path / folder)
+    bare = run(tmp_path, LIST, env=environment).stdout
+    assert "Portable Computing Language" in bare
+    assert run(tmp_path, CLSAN, "--strict", LIST, env=environment).stdout == bare
+
+
+def test_a_vendor_path_that_has_drivers_is_left_to_the_program(tmp_path, cuda):
+    environment = with_vendor_path(cuda, tmp_path / "vendors")
+    script = 'echo "$OPENCL_VENDOR_PATH"; exec "$0"'
+    checked = run(tmp_path, CLSAN, "--strict", "sh", "-c", script, LIST, env=environment)
+    assert checked.stdout.splitlines()[0] == str(tmp_path / "vendors")
+
+
 def test_a_child_may_name_drivers_of_its_own(tmp_path, cuda):
     script = ["sh", "-c", 'cd /; OCL_ICD_FILENAMES="$0" "$1"', driver("none"), LIST]
     assert_platforms(tmp_path, script, cuda, ["none", "one", "two"])

@@ -60,6 +60,38 @@ def test_a_file_gets_reports_in_their_place_among_the_programs_own_lines(folder)
     assert text.endswith("in fast mode\nafter\n")
 
 
+STREAM_LOGS = pytest.mark.parametrize(
+    ("flag", "mark"), [("--log-file=/dev/stderr", "[oob-write]"), ("--json=/dev/stderr", '"kind":"oob-write"')]
+)
+
+
+@STREAM_LOGS
+def test_a_log_on_dev_stderr_stays_there_when_the_program_redirects_its_descriptor(folder, flag, mark):
+    script = f"""
+import os
+import pyopencl as cl
+
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+os.dup2(os.open("captured", os.O_WRONLY | os.O_CREAT), 2)
+cells = cl.Buffer(context, cl.mem_flags.READ_WRITE, 16)
+cl.Program(context, {FAULTY!r}).build().fill(queue, (5,), None, cells)
+queue.finish()
+"""
+    assert run(folder, *CHECK, flag, sys.executable, "-c", script, status=66).stderr.count(mark) == 1
+    assert "oob-write" not in (folder / "captured").read_text()
+
+
+@STREAM_LOGS
+def test_a_log_on_dev_stderr_takes_its_place_in_a_stream_that_was_redirected_before_the_start(folder, flag, mark):
+    script = '{ echo before >&2; "$0" k.cl; echo after >&2; } 2>captured'
+    result = run(folder, *CHECK, flag, "sh", "-c", script, RUN_KERNEL, status=66)
+    first, *logged, last = (folder / "captured").read_text().splitlines()
+    assert (first, last) == ("before", "after")
+    assert mark in logged[0]
+    assert mark not in result.stderr
+
+
 def test_a_socket_gets_them(folder):
     ours, theirs = socket.socketpair()
     with ours, theirs:
