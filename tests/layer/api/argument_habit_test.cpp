@@ -42,7 +42,8 @@ Program stamping_from_binary(bool is_source_known, size_t global) {
 }
 
 TEST(InventedArgumentInfo, RefusesNothingAndLeavesTheRedZonesWorking) {
-  const Conditions conditions = on_mock_with("MOCK_ARGUMENT_INFO", "invented");
+  Conditions conditions = on_mock_with("MOCK_ARGUMENT_INFO", "invented");
+  conditions.mode = Mode::fast;
   EXPECT_THAT(run(conditions, stamping_from_binary(false, 4)),
               AllOf(IsClean(), HasNote({{"message", Mentions({"its arguments are not checked"})}})));
   EXPECT_THAT(run(conditions, stamping_from_binary(false, 5)),

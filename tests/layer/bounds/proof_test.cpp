@@ -1,11 +1,11 @@
-// Launches that the host proves safe run unwatched. The next launch, which differs by a hair, must not.
+// Launches that the host proves safe run unchecked. The next launch, which differs by a hair, must not.
 
 #include "harness/harness.h"
 
 namespace clsan::testing {
 namespace {
 
-constexpr int kPastEarlyLaunches = 300;
+constexpr int kPastWarmUp = 300;
 constexpr size_t kLarge = size_t{1} << 20;
 constexpr const char* kSource = R"(
   kernel void guarded(global int* out, int n) { int i = get_global_id(0); if (i < n) out[i] = n; }
@@ -18,21 +18,20 @@ class Proof : public ::testing::TestWithParam<Mode> {
     return run({.mode = GetParam()}, [=](Session& cl) {
       cl_mem out = cl.ints(100);
       cl_kernel guarded = with(cl.kernel("guarded", kSource), out, 100);
-      for (int i = 0; i < kPastEarlyLaunches; ++i) cl.launch(guarded, {.global = 128});
+      for (int i = 0; i < kPastWarmUp; ++i) cl.launch(guarded, {.global = 128});
       require(cl.read(out, 100)[99] == 100);
       then(cl, guarded, out);
       cl.finish();
     });
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Proof, ::testing::Values(Mode::fast, Mode::precise),
-                         [](const auto& mode) { return mode.param == Mode::fast ? "fast" : "precise"; });
+INSTANTIATE_TEST_SUITE_P(, Proof, ::testing::Values(Mode::fast, Mode::precise), mode_name);
 
 TEST_P(Proof, EndsWithALargerLimit) {
   EXPECT_THAT(after_safe_launches([](Session& cl, cl_kernel guarded, cl_mem out) {
                 cl.launch(with(guarded, out, 101), {.global = 128});
               }),
-              HasOnlyError({{"kind", "oob-write"}, {"offset", 400}, {"launch", kPastEarlyLaunches + 1}}));
+              HasOnlyError({{"kind", "oob-write"}, {"offset", 400}, {"launch", kPastWarmUp + 1}}));
 }
 
 TEST_P(Proof, EndsWithASmallerBuffer) {
@@ -47,7 +46,7 @@ TEST_P(Proof, EndsWithALargerLaunch) {
     cl.launch(with(guarded, out, 1000), {.global = 100});
     cl.launch(guarded, {.global = 101});
   });
-  EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}, {"offset", 400}, {"launch", kPastEarlyLaunches + 2}}));
+  EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}, {"offset", 400}, {"launch", kPastWarmUp + 2}}));
 }
 
 TEST_P(Proof, EndsWithAReadOnlyBuffer) {
@@ -82,11 +81,12 @@ TEST(LargeLaunch, WhoseIndexWrapsIsNotProven) {
 
 TEST(ProvenLaunches, AreNoSuspectsWhenTheDeviceDies) {
   const Conditions dying{.device = Device::nvidia_mock,
+                         .mode = Mode::fast,
                          .environment = {{"MOCK_FAULT_KERNEL", "poke"}, {"MOCK_FAULT_LAUNCH", "301"}}};
   const Result result = run(dying, [](Session& cl) {
     cl_kernel poke = with(cl.kernel("poke"), cl.ints(1), cl_long{0});
     cl_kernel increment = with(cl.kernel("increment"), cl.ints(1));
-    for (int i = 0; i < kPastEarlyLaunches; ++i) {
+    for (int i = 0; i < kPastWarmUp; ++i) {
       cl.launch(increment);
       cl.launch(poke);
     }

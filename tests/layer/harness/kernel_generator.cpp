@@ -1,4 +1,4 @@
-// Statements are of two sorts. A solo statement touches only the work-item's own memory, so any condition may guard
+// Statements are of two kinds. A solo statement touches only the work-item's own memory, so any condition may guard
 // it. A group statement has barriers, and is reached by a whole work-group or not at all.
 
 #include "harness/kernel_generator.h"

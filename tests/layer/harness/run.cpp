@@ -122,4 +122,9 @@ std::string device_name(const ::testing::TestParamInfo<Device>& info) {
   return kNames[static_cast<std::size_t>(info.param)];
 }
 
+std::string mode_name(const ::testing::TestParamInfo<Mode>& info) {
+  constexpr const char* kNames[] = {"Fast", "Precise", "Deep"};
+  return kNames[static_cast<std::size_t>(info.param)];
+}
+
 }  // namespace clsan::testing

@@ -21,13 +21,13 @@ enum class Wrapping : std::uint8_t {
   bare,
 };
 
-/// Most tests are of red zones, blame and dying devices, which twins would forestall.
+/// A twin drops bad accesses, so the tests of red zones, blame and dying devices ask for `fast`.
 enum class Mode : std::uint8_t { fast, precise, deep };
 
 struct Conditions {
   Device device = Device::any;
   Wrapping wrapping = Wrapping::command;
-  Mode mode = Mode::fast;
+  Mode mode = Mode::precise;
   std::vector<std::string> options;  ///< Each as "key=value".
   Environment environment;
 };
@@ -63,7 +63,17 @@ class OnEachDevice : public ::testing::TestWithParam<Device> {
   }
 };
 
+class FastOnEachDevice : public OnEachDevice {
+ protected:
+  static Result run(const Program& program) { return run({}, program); }
+  static Result run(Conditions conditions, const Program& program) {
+    conditions.mode = Mode::fast;
+    return OnEachDevice::run(std::move(conditions), program);
+  }
+};
+
 std::string device_name(const ::testing::TestParamInfo<Device>& info);
+std::string mode_name(const ::testing::TestParamInfo<Mode>& info);
 
 inline auto each_device() { return ::testing::Values(Device::any, Device::nvidia_mock, Device::generic_mock); }
 

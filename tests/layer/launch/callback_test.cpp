@@ -12,15 +12,15 @@ namespace {
 /// Runs `stage` in the callback of a launch, on the driver's thread. `meanwhile` runs once the callback is set.
 void in_a_callback(Session& cl, std::function<void()> stage, const std::function<void()>& meanwhile = [] {}) {
   static std::atomic<bool> done;
-  cl_event gate = cl.user_event();
-  cl_event first = cl.launch_with_event(with(cl.kernel("fill"), cl.ints(1), 0), {.after = gate});
+  cl_event user_event = cl.user_event();
+  cl_event first = cl.launch_with_event(with(cl.kernel("fill"), cl.ints(1), 0), {.after = user_event});
   const auto notify = [](cl_event, cl_int, void* data) {
     (*static_cast<std::function<void()>*>(data))();
     done = true;
   };
   must(clSetEventCallback(first, CL_COMPLETE, notify, &stage));
   meanwhile();
-  must(clSetUserEventStatus(gate, CL_COMPLETE));
+  must(clSetUserEventStatus(user_event, CL_COMPLETE));
   must(clFlush(cl.queue));
   while (!done) std::this_thread::yield();
 }
@@ -84,11 +84,11 @@ TEST_P(Callback, QueueMadeAfterItWasSetRunsTwins) {
       cl.launch(number);
       done = true;
     };
-    cl_event gate = cl.user_event();
+    cl_event user_event = cl.user_event();
     const auto notify = [](cl_event, cl_int, void* data) { (*static_cast<std::function<void()>*>(data))(); };
-    must(clSetEventCallback(gate, CL_COMPLETE, notify, &stage));
+    must(clSetEventCallback(user_event, CL_COMPLETE, notify, &stage));
     cl.queue = cl.new_queue();
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     while (!done) std::this_thread::yield();
     cl.finish();
   });

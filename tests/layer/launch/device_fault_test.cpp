@@ -9,6 +9,7 @@ using ::testing::Not;
 /// The mock kills the device at this launch of `scatter`. Real devices die of its wild write.
 Conditions dying(Device device, int launch = 1) {
   return {.device = device,
+          .mode = Mode::fast,
           .environment = {{"MOCK_FAULT_KERNEL", "scatter"}, {"MOCK_FAULT_LAUNCH", std::to_string(launch)}}};
 }
 
@@ -34,7 +35,7 @@ ResultMatcher BlamesScatter(int launch = 2) {
 }
 
 TEST(DeviceFault, AnyDriverNamesTheGuiltyKernelAndItsArguments) {
-  const Result result = run(finish_three_kernels);
+  const Result result = run({.mode = Mode::fast}, finish_three_kernels);
   EXPECT_THAT(result, HasFinding({{"kind", "device-fault"}, {"kernel", "scatter"}, {"launch", 2}}));
   EXPECT_THAT(result, Logs({"768", "cells", "4936", "tag", "31337", "weight", "2.5"}));
 }
@@ -44,7 +45,7 @@ TEST(DeviceFault, PipelineThatStaysInBoundsIsClean) {
     enqueue_three_kernels(cl, false);
     cl.finish();
   };
-  EXPECT_THAT(run(tame), IsClean());
+  EXPECT_THAT(run({.mode = Mode::fast}, tame), IsClean());
 }
 
 TEST(DeviceFault, FailedFinishNamesTheLaunchItsSizeAndItsArguments) {
@@ -162,34 +163,37 @@ TEST(DeviceFault, WithNoProgressMarksTheOnlyLaunchSinceAWaitIsNamed) {
 
 TEST(DeviceFault, FailedUserEventIsNoFault) {
   const auto cancelling = [](Session& cl) {
-    cl_event gate = cl.user_event();
-    cl_event launch = cl.launch_with_event(with(cl.kernel("increment"), cl.ints(1)), {.after = gate});
-    must(clSetUserEventStatus(gate, -1));
+    cl_event user_event = cl.user_event();
+    cl_event launch = cl.launch_with_event(with(cl.kernel("increment"), cl.ints(1)), {.after = user_event});
+    must(clSetUserEventStatus(user_event, -1));
     require(clWaitForEvents(1, &launch) != CL_SUCCESS);
   };
-  EXPECT_THAT(run(cancelling), IsClean());
-  EXPECT_THAT(run({.device = Device::nvidia_mock}, cancelling), IsClean());
+  for (const Mode mode : {Mode::fast, Mode::precise}) {
+    EXPECT_THAT(run({.mode = mode}, cancelling), IsClean());
+    EXPECT_THAT(run({.device = Device::nvidia_mock, .mode = mode}, cancelling), IsClean());
+  }
 }
 
 TEST(DeviceFault, ReadThatAHealthyDeviceHasNoResourcesForIsNoFault) {
   const Result result =
-      run({.device = Device::nvidia_mock, .environment = {{"MOCK_FAIL_READ_RECT", "1"}}}, [](Session& cl) {
-        cl_mem buffer = cl.ints(1);
-        cl_event gate = cl.user_event();
-        cl.launch(with(cl.kernel("increment"), buffer), {.after = gate});
-        const size_t origin[] = {0, 0, 0};
-        const size_t region[] = {4, 1, 1};
-        int value = 0;
-        show("status", clEnqueueReadBufferRect(cl.queue, buffer, CL_TRUE, origin, origin, region, 0, 0, 0, 0, &value, 0,
-                                               nullptr, nullptr));
-        must(clSetUserEventStatus(gate, CL_COMPLETE));
-        cl.finish();
-      });
+      run({.device = Device::nvidia_mock, .mode = Mode::fast, .environment = {{"MOCK_FAIL_READ_RECT", "1"}}},
+          [](Session& cl) {
+            cl_mem buffer = cl.ints(1);
+            cl_event user_event = cl.user_event();
+            cl.launch(with(cl.kernel("increment"), buffer), {.after = user_event});
+            const size_t origin[] = {0, 0, 0};
+            const size_t region[] = {4, 1, 1};
+            int value = 0;
+            show("status", clEnqueueReadBufferRect(cl.queue, buffer, CL_TRUE, origin, origin, region, 0, 0, 0, 0,
+                                                   &value, 0, nullptr, nullptr));
+            must(clSetUserEventStatus(user_event, CL_COMPLETE));
+            cl.finish();
+          });
   EXPECT_THAT(result, AllOf(IsClean(), Prints("status=-5\n")));
 }
 
 TEST(DeviceFault, WaitWithBadParametersIsNoFault) {
-  const Result result = run([](Session& cl) {
+  const Result result = run({.mode = Mode::fast}, [](Session& cl) {
     cl_mem buffer = enqueue_three_kernels(cl, false).buffer;
     require(clWaitForEvents(0, nullptr) == CL_INVALID_VALUE);
     require(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, 4, nullptr, 0, nullptr, nullptr) == CL_INVALID_VALUE);

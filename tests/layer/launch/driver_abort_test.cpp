@@ -14,6 +14,7 @@ namespace {
 
 Conditions aborting_in(const char* where) {
   return {.device = Device::generic_mock,
+          .mode = Mode::fast,
           .environment = {{"MOCK_FAULT_KERNEL", "scatter"}, {"MOCK_FAULT_ABORTS", where}}};
 }
 
@@ -54,7 +55,7 @@ TEST(DriverAbort, ProgramsOwnIsNotBlamedOnAnUnfinishedLaunch) {
         while (true) pause();
       }};
   for (const auto& way : ways) {
-    const Result result = run({.device = Device::generic_mock}, [&](Session& cl) {
+    const Result result = run({.device = Device::generic_mock, .mode = Mode::fast}, [&](Session& cl) {
       cl.launch(with(cl.kernel("increment"), cl.ints(1)), {.after = cl.user_event()});
       way(cl);
     });

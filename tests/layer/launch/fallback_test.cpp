@@ -1,10 +1,12 @@
+// What happens when the driver has no room for red zones, or cannot scan them.
+
 #include "harness/harness.h"
 
 namespace clsan::testing {
 namespace {
 
 Conditions on_mock(const std::string& variable, const std::string& value) {
-  return {.device = Device::nvidia_mock, .environment = {{variable, value}}};
+  return {.device = Device::nvidia_mock, .mode = Mode::fast, .environment = {{variable, value}}};
 }
 
 Program computing(size_t count) {
@@ -24,7 +26,7 @@ TEST(Fallback, BufferWithNoRoomForRedZonesWorksAndGetsANote) {
 }
 
 TEST(Fallback, BufferWithRoomGetsNoNote) {
-  EXPECT_THAT(run({.device = Device::nvidia_mock}, computing(kMebibyte / sizeof(int))),
+  EXPECT_THAT(run({.device = Device::nvidia_mock, .mode = Mode::fast}, computing(kMebibyte / sizeof(int))),
               AllOf(IsClean(), ::testing::Not(HasNote())));
 }
 
@@ -65,11 +67,12 @@ TEST(Fallback, ScanKernelThatDoesNotBuildGivesRightResultsAndANote) {
 }
 
 TEST(Fallback, LargestBufferThatTheDeviceAllowsCanBeCreated) {
-  const Result result = run({.device = Device::pocl, .environment = {{"POCL_MEMORY_LIMIT", "1"}}}, [](Session& cl) {
-    cl_mem buffer = cl.buffer(ask<cl_ulong>(clGetDeviceInfo, cl.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
-    cl.launch(with(cl.kernel("fill"), buffer, 6));
-    require(cl.read(buffer, 1) == std::vector{6});
-  });
+  const Result result =
+      run({.device = Device::pocl, .mode = Mode::fast, .environment = {{"POCL_MEMORY_LIMIT", "1"}}}, [](Session& cl) {
+        cl_mem buffer = cl.buffer(ask<cl_ulong>(clGetDeviceInfo, cl.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+        cl.launch(with(cl.kernel("fill"), buffer, 6));
+        require(cl.read(buffer, 1) == std::vector{6});
+      });
   EXPECT_THAT(result, AllOf(IsClean(), HasNote()));
 }
 

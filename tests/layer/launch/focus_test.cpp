@@ -19,8 +19,7 @@ class Focus : public ::testing::TestWithParam<Mode> {
     return run({.mode = GetParam(), .options = std::move(options)}, program);
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Focus, ::testing::Values(Mode::fast, Mode::precise),
-                         [](const auto& test) { return test.param == Mode::fast ? "Fast" : "Precise"; });
+INSTANTIATE_TEST_SUITE_P(, Focus, ::testing::Values(Mode::fast, Mode::precise), mode_name);
 
 TEST_P(Focus, AGlobThatMatchesNothingIsPointedOut) {
   EXPECT_THAT(run_with({"kernels=typo"}, overflow_in_poke_and_prod),
@@ -54,7 +53,7 @@ TEST(KernelGlobs, GlobInAnotherSyntaxIsRefused) {
               AllOf(ExitsWith(2), Logs({"commas"})));
 }
 
-class ExcludedWriter : public OnEachDevice {};
+class ExcludedWriter : public FastOnEachDevice {};
 INSTANTIATE_TEST_SUITE_P(, ExcludedWriter, each_device(), device_name);
 
 TEST_P(ExcludedWriter, NeitherFramesNorHidesTheOtherWritersOfItsBuffer) {
@@ -90,6 +89,7 @@ TEST_P(ExcludedWriter, DoesNotFrameAKernelInAnotherQueue) {
 
 TEST(ExcludedKernel, ThatKillsTheDeviceIsStillNamed) {
   const Result result = run({.device = Device::nvidia_mock,
+                             .mode = Mode::fast,
                              .options = {"exclude-kernels=poke"},
                              .environment = {{"MOCK_FAULT_KERNEL", "poke"}}},
                             [](Session& cl) {

@@ -63,12 +63,12 @@ TEST_P(Halt, LaunchesBehindAUserEventDoNotBlockTheProgram) {
   expect(AllOf(IsClean(), ::testing::Not(HasNote()), Prints("sum=200\n")), [](Session& cl) {
     cl_mem buffer = cl.ints(1);
     cl_kernel increment = with(cl.kernel("increment"), buffer);
-    cl_event gate = cl.user_event();
-    cl.launch(increment, {.after = gate});
+    cl_event user_event = cl.user_event();
+    cl.launch(increment, {.after = user_event});
     alarm(10);
     for (int round = 1; round < 200; ++round) cl.launch(increment);
     alarm(0);
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     show("sum", cl.read(buffer, 1)[0]);
   });
 }
@@ -76,21 +76,23 @@ TEST_P(Halt, LaunchesBehindAUserEventDoNotBlockTheProgram) {
 TEST_P(Halt, GuiltyLaunchBehindAUserEventStopsTheNextWait) {
   expect(AllOf(Prints("in the wait\n"), HasFinding({{"kernel", "poke"}})), [](Session& cl) {
     show_place_on_abort();
-    cl_event gate = cl.user_event();
-    cl.launch(with(cl.kernel("poke"), cl.ints(100), cl_long{100}), {.after = gate});
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    cl_event user_event = cl.user_event();
+    cl.launch(with(cl.kernel("poke"), cl.ints(100), cl_long{100}), {.after = user_event});
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     place = "in the wait\n";
     cl.finish();
   });
 }
 
 TEST(HaltOnFault, StopsInsideTheEnqueueThatKillsTheDevice) {
-  const Result result = run(
-      {.device = Device::nvidia_mock, .options = {"halt-on-error=1"}, .environment = {{"MOCK_FAULT_KERNEL", "poke"}}},
-      [](Session& cl) {
-        show_place_on_abort();
-        launch_guilty(cl, with(cl.kernel("poke"), cl.ints(100), cl_long{0}));
-      });
+  const Result result = run({.device = Device::nvidia_mock,
+                             .mode = Mode::fast,
+                             .options = {"halt-on-error=1"},
+                             .environment = {{"MOCK_FAULT_KERNEL", "poke"}}},
+                            [](Session& cl) {
+                              show_place_on_abort();
+                              launch_guilty(cl, with(cl.kernel("poke"), cl.ints(100), cl_long{0}));
+                            });
   EXPECT_THAT(result, AllOf(Prints("in the guilty enqueue\n"), HasFinding({{"kind", "device-fault"}})));
 }
 

@@ -7,11 +7,6 @@ namespace {
 
 using ::testing::Not;
 
-std::string mode_name(const ::testing::TestParamInfo<Mode>& info) {
-  constexpr const char* kNames[] = {"Fast", "Precise", "Deep"};
-  return kNames[static_cast<size_t>(info.param)];
-}
-
 class Repeat : public ::testing::TestWithParam<Mode> {};
 INSTANTIATE_TEST_SUITE_P(, Repeat, ::testing::Values(Mode::fast, Mode::precise, Mode::deep), mode_name);
 
@@ -60,7 +55,7 @@ TEST(RepeatOfAFasterTwin, IsBlamedOnItsOwnLine) {
       barrier(CLK_LOCAL_MEM_FENCE);
       if (get_global_id(0) == 0) history[step[0]++] = seen[31];
     })";
-  // On a CPU, `record` has earned a twin of its own by launch 1024.
+  // On a CPU, `record` has earned a faster twin by launch 1024.
   const Result result = run({.mode = Mode::precise}, [](Session& cl) {
     cl_program program = cl.program(kSource);
     cl_mem history = cl.ints(1100);

@@ -6,17 +6,24 @@ namespace clsan::testing {
 namespace {
 
 // Each program overflows a buffer, waits in its own way, and at once counts the findings in the log.
+// A scan of the red zones and a twin's log reach the host by different routes, so each runs in both modes.
 class ReportTime : public OnEachDevice {
  protected:
   using Wait = std::function<void(Session&, cl_mem overflowed, cl_event launch)>;
 
+  static void expect(const ResultMatcher& matcher, const Program& program,
+                     const std::vector<std::string>& options = {}) {
+    for (const Mode mode : {Mode::fast, Mode::precise}) {
+      EXPECT_THAT(run({.mode = mode, .options = options}, program), matcher) << mode_name({mode, 0});
+    }
+  }
+
   static void expect_report_after(const Wait& wait) {
-    const Result result = run([&](Session& cl) {
+    expect(AllOf(Prints("findings=1\n"), HasOnlyError({{"kernel", "poke"}, {"offset", 400}})), [&](Session& cl) {
       cl_mem buffer = cl.ints(100);
       wait(cl, buffer, cl.launch_with_event(with(cl.kernel("poke"), buffer, cl_long{100})));
       show("findings", findings_so_far());
     });
-    EXPECT_THAT(result, AllOf(Prints("findings=1\n"), HasOnlyError({{"kernel", "poke"}, {"offset", 400}})));
   }
 };
 INSTANTIATE_TEST_SUITE_P(, ReportTime, each_device(), device_name);
@@ -67,12 +74,12 @@ TEST_P(ReportTime, BufferReleasedBeforeTheWaitIsStillChecked) {
 }
 
 TEST_P(ReportTime, ProgramThatReleasesEverythingWithoutWaitingIsStillChecked) {
-  const Result result = run([](Session& cl) { cl.launch(with(cl.kernel("poke"), cl.ints(100), cl_long{100})); });
-  EXPECT_THAT(result, HasOnlyError({{"kernel", "poke"}, {"offset", 400}}));
+  expect(HasOnlyError({{"kernel", "poke"}, {"offset", 400}}),
+         [](Session& cl) { cl.launch(with(cl.kernel("poke"), cl.ints(100), cl_long{100})); });
 }
 
 TEST_P(ReportTime, ProgramThatExitsWithoutWaitingOrReleasingIsStillChecked) {
-  const Result result = run({.options = {"leaks=0"}}, [](Session& cl) {
+  const Program exiting = [](Session& cl) {
     // PoCL cannot compile while exit handlers run, so a first launch gets that done.
     cl_kernel poke = with(cl.kernel("poke"), cl.ints(100), cl_long{0});
     cl.launch(poke);
@@ -80,17 +87,16 @@ TEST_P(ReportTime, ProgramThatExitsWithoutWaitingOrReleasingIsStillChecked) {
     must(set_argument(poke, 1, cl_long{100}));
     cl.launch(poke);
     std::exit(0);
-  });
-  EXPECT_THAT(result, HasOnlyError({{"kernel", "poke"}, {"launch", 2}, {"offset", 400}}));
+  };
+  expect(HasOnlyError({{"kernel", "poke"}, {"launch", 2}, {"offset", 400}}), exiting, {"leaks=0"});
 }
 
 TEST_P(ReportTime, ReportOutlivesAProcessThatEndsAbruptly) {
-  const Result result = run([](Session& cl) {
+  expect(HasOnlyError({{"kernel", "poke"}}), [](Session& cl) {
     cl.launch(with(cl.kernel("poke"), cl.ints(100), cl_long{100}));
     cl.finish();
     std::_Exit(0);
   });
-  EXPECT_THAT(result, HasOnlyError({{"kernel", "poke"}}));
 }
 
 }  // namespace

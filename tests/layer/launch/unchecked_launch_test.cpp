@@ -39,22 +39,22 @@ TEST_P(UnfinishedLaunch, HasWhatItRecordedReported) {
 }
 
 TEST(UnfinishedLaunchOnTheHost, HasItsRedZonesInspected) {
-  EXPECT_THAT(run({.device = Device::pocl, .options = {"leaks=0"}}, exiting_during_a_launch(4)),
+  EXPECT_THAT(run({.device = Device::pocl, .mode = Mode::fast, .options = {"leaks=0"}}, exiting_during_a_launch(4)),
               HasOnlyError({{"kind", "oob-write"}, {"kernel", "spin"}, {"offset", 16}}));
 }
 
 TEST(UnfinishedLaunchUnderStrict, FailsTheRunUnlessAnExitHandlerWaitsForIt) {
   const auto exiting = [](bool waits) {
     return [=](Session& cl) {
-      static cl_event gate = cl.user_event();
+      static cl_event user_event = cl.user_event();
       static cl_command_queue queue = cl.queue;
       cl_kernel increment = with(cl.kernel("increment"), cl.ints(1));
       cl.launch(increment);
       cl.finish();
-      cl.launch(increment, {.after = gate});
+      cl.launch(increment, {.after = user_event});
       if (waits) {
         std::atexit([] {
-          must(clSetUserEventStatus(gate, CL_COMPLETE));
+          must(clSetUserEventStatus(user_event, CL_COMPLETE));
           must(clFinish(queue));
         });
       }

@@ -39,21 +39,22 @@ cl_kernel warm_up(Session& cl, cl_kernel bystander) {
 void hang_among_bystanders(Session& cl) {
   cl_kernel bystander = with(cl.kernel("bystander", kSource), cl.ints(1));
   cl_kernel spin = warm_up(cl, bystander);
-  cl_command_queue gated = cl.new_queue();
-  cl.launch(bystander, {.queue = gated, .after = cl.user_event()});
-  must(clFlush(gated));
+  cl_command_queue held_up = cl.new_queue();
+  cl.launch(bystander, {.queue = held_up, .after = cl.user_event()});
+  must(clFlush(held_up));
   cl.launch(spin);
   cl.launch(bystander);
   stay_stuck(cl);
 }
 
 ResultMatcher NamesOnlyTheSpinner() {
-  return HasOnlyError({{"kind", "hang"},
-                       {"kernel", "spin"},
-                       {"launch", 4},
-                       {"message", Mentions({"0.3 s"})},
-                       {"details", Mentions({"until (argument 1) = 1"})},
-                       {"stacks", Mentions({"watchdog_test.cpp"})}});
+  return AllOf(HasFindings(1), HasFinding({{"kind", "hang"},
+                                           {"severity", "error"},
+                                           {"kernel", "spin"},
+                                           {"launch", 4},
+                                           {"message", Mentions({"0.3 s"})},
+                                           {"details", Mentions({"until (argument 1) = 1"})},
+                                           {"stacks", Mentions({"watchdog_test.cpp"})}}));
 }
 
 int watchdog_threads() {
@@ -67,7 +68,7 @@ int watchdog_threads() {
 TEST(Watchdog, NamesTheRunningKernelAndNotThoseThatWait) {
   for (const Mode mode : {Mode::fast, Mode::precise}) {
     EXPECT_THAT(run({.mode = mode, .options = {"watchdog=0.3", "dependencies=0"}}, hang_among_bystanders),
-                NamesOnlyTheSpinner());
+                AllOf(NamesOnlyTheSpinner(), ExitsWith(kErrorExitCode)));
   }
 }
 
@@ -76,12 +77,14 @@ TEST(Watchdog, WorksWithADriverThatNeverSaysRunning) {
   // Such a driver's time for compiling would count, so its cache is filled first.
   EXPECT_THAT(run(warm, [](Session& cl) { warm_up(cl, with(cl.kernel("bystander", kSource), cl.ints(1))); }),
               IsClean());
+  // The command would put clsan below the other layer. Without it, nothing changes the status of an _exit.
   const std::string layers = built("tests/mock/libclsan_never_running_layer.so") + ":" + built("lib/libclsan.so");
   EXPECT_THAT(run({.device = Device::generic_mock,
+                   .wrapping = Wrapping::layer,
                    .options = {"watchdog=0.3", "dependencies=0"},
                    .environment = {{"OPENCL_LAYERS", layers}}},
                   hang_among_bystanders),
-              NamesOnlyTheSpinner());
+              AllOf(NamesOnlyTheSpinner(), ExitsWith(0)));
 }
 
 TEST(Watchdog, EndsTheRunWithHaltOnError) {
@@ -96,12 +99,12 @@ TEST(Watchdog, LongWaitForAUserEventIsNoHang) {
   const Result result = run({.options = {"watchdog=0.3"}}, [](Session& cl) {
     cl_mem buffer = cl.ints(1);
     cl_kernel increment = with(cl.kernel("increment"), buffer);
-    cl_event gate = cl.user_event();
-    cl.launch(increment, {.after = gate});
+    cl_event user_event = cl.user_event();
+    cl.launch(increment, {.after = user_event});
     for (int round = 1; round < 500; ++round) cl.launch(increment);
     must(clFlush(cl.queue));
     std::this_thread::sleep_for(700ms);
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     show("sum", cl.read(buffer, 1)[0]);
   });
   EXPECT_THAT(result, AllOf(IsClean(), Prints("sum=500\n")));

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kHandlerStatus = 42;
 
-const Conditions kOnPocl{.device = Device::pocl};
+const Conditions kOnPocl{.device = Device::pocl, .mode = Mode::fast};
 
 void crash_in_a_kernel(Session& cl) {
   cl_mem buffer = cl.ints(64);
@@ -102,12 +102,12 @@ TEST(Signal, CrashInAHostThreadThatNeverUsedOpenClIsNotBlamedOnAKernel) {
 
 TEST(Signal, CrashInAnEventCallbackIsNotBlamedOnAKernel) {
   const Result result = run(kOnPocl, [](Session& cl) {
-    cl_event gate = cl.user_event();
+    cl_event user_event = cl.user_event();
     cl_kernel increment = with(cl.kernel("increment"), cl.ints(1));
-    cl_event first = cl.launch_with_event(increment, {.after = gate});
+    cl_event first = cl.launch_with_event(increment, {.after = user_event});
     cl.launch(increment);
     must(clSetEventCallback(first, CL_COMPLETE, [](cl_event, cl_int, void*) { crash_on_the_host(); }, nullptr));
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     while (true) pause();
   });
   EXPECT_THAT(result, AllOf(HasFindings(0), ExitsWith(128 + SIGSEGV)));

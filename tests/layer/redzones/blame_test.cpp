@@ -5,12 +5,12 @@ namespace {
 
 using ::testing::AnyOf;
 
-// More than the first launches of a kernel, which the layer scans one by one.
+// More than the warm-up, in which the layer scans after each launch.
 constexpr int kManyLaunches = 300;
 constexpr cl_long kInside = 99;
 constexpr cl_long kOutside = 100;
 
-using Blame = OnEachDevice;
+using Blame = FastOnEachDevice;
 INSTANTIATE_TEST_SUITE_P(, Blame, each_device(), device_name);
 
 TEST_P(Blame, FallsOnTheMiddleOneOfThreeKernelsThatWriteABuffer) {
@@ -77,12 +77,12 @@ TEST_P(Blame, FollowsEventsOnAnOutOfOrderQueue) {
 TEST_P(Blame, FollowsTheOrderOfExecutionAndNotOfEnqueueing) {
   const Result result = run([](Session& cl) {
     cl_mem buffer = cl.ints(100);
-    cl_event gate = cl.user_event();
+    cl_event user_event = cl.user_event();
     cl_command_queue other = cl.new_queue();
-    cl.launch(with(cl.kernel("poke"), buffer, kOutside), {.after = gate});
+    cl.launch(with(cl.kernel("poke"), buffer, kOutside), {.after = user_event});
     cl.launch(with(cl.kernel("prod"), buffer, kInside), {.queue = other});
     must(clFinish(other));
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     cl.finish();
   });
   EXPECT_THAT(result, HasOnlyError({{"kernel", "poke"}, {"launch", 1}}));

@@ -5,7 +5,7 @@
 namespace clsan::testing {
 namespace {
 
-using MapOverflow = OnEachDevice;
+using MapOverflow = FastOnEachDevice;
 INSTANTIATE_TEST_SUITE_P(, MapOverflow, each_device(), device_name);
 
 /// Maps part of a 400-byte buffer, and stores one byte at `index` from the mapped pointer.
@@ -85,11 +85,11 @@ TEST_P(MapOverflow, NeighbouringMapsMayBothBeWritten) {
 TEST_P(MapOverflow, MapThatDoesNotBlockShowsAndTakesData) {
   const Result result = run([](Session& cl) {
     cl_mem buffer = cl.ints(100);
-    cl_event gate = cl.user_event();
-    cl.launch(with(cl.kernel("fill"), buffer, 5), {.global = 100, .after = gate});
+    cl_event user_event = cl.user_event();
+    cl.launch(with(cl.kernel("fill"), buffer, 5), {.global = 100, .after = user_event});
     auto* mapped = static_cast<int*>(
         make(clEnqueueMapBuffer, cl.queue, buffer, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 4, 4, 0, nullptr, nullptr));
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     cl.finish();
     *mapped += 1;
     cl.unmap(buffer, mapped);

@@ -5,7 +5,7 @@
 namespace clsan::testing {
 namespace {
 
-using RandomWrite = OnEachDevice;
+using RandomWrite = FastOnEachDevice;
 INSTANTIATE_TEST_SUITE_P(, RandomWrite, each_device(), device_name);
 
 constexpr int kRedZone = 4096;

@@ -3,7 +3,7 @@
 namespace clsan::testing {
 namespace {
 
-using RedZone = OnEachDevice;
+using RedZone = FastOnEachDevice;
 INSTANTIATE_TEST_SUITE_P(, RedZone, each_device(), device_name);
 
 Program poking(size_t count, cl_long index) {

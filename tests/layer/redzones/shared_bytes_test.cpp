@@ -99,7 +99,7 @@ TEST(BufferOverSvmRace, IsFoundBetweenTheTwoViews) {
 
 TEST_P(BufferOverSvm, HasTheAllocationsRedZonesEvenWithoutAStandIn) {
   const auto poke = [](cl_long index) {
-    return run({.options = {"stand-ins=0"}}, [=](Session& cl) {
+    return run({.mode = Mode::fast, .options = {"stand-ins=0"}}, [=](Session& cl) {
       const TwoViews views{cl};
       cl.launch(with(cl.kernel("poke"), views.buffer, index));
       cl.launch(with(cl.kernel("fill"), views.svm, 1), {.global = kCount});
@@ -174,7 +174,7 @@ TEST(ContentSizeBuffer, IsAcceptedOnceItsFunctionHasBeenLookedUp) {
     require(set_size_buffer != nullptr);
     must(set_size_buffer(cl.buffer(kBytes), cl.buffer(sizeof(cl_ulong))));
   };
-  EXPECT_THAT(run({.device = Device::pocl}, program),
+  EXPECT_THAT(run({.device = Device::pocl, .mode = Mode::fast}, program),
               AllOf(IsClean(), HasNote({{"message", Mentions({"no red zones", "clSetContentSizeBufferPoCL"})}})));
 }
 

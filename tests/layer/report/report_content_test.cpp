@@ -13,22 +13,31 @@ void round_up_the_global_size(Session& cl) {
   cl.finish();
 }
 
-TEST(ReportContent, HintDoesTheArithmetic) {
+class ReportContent : public ::testing::TestWithParam<Mode> {
+ protected:
+  static Result run(const Program& program, std::vector<std::string> options = {}) {
+    return testing::run({.mode = GetParam(), .options = std::move(options)}, program);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, ReportContent, ::testing::Values(Mode::fast, Mode::precise), mode_name);
+
+TEST_P(ReportContent, HintDoesTheArithmetic) {
   EXPECT_THAT(run(round_up_the_global_size), HasOnlyError({{"hint", Mentions({"1024", "1000", "int"})}}));
 }
 
-TEST(ReportContent, TextGivesTheKindTheNamesAndTheRangeHit) {
-  const Result result = run(round_up_the_global_size);
+TEST(RedZoneReport, TextGivesTheKindTheNamesAndTheRangeHit) {
+  const Result result = run({.mode = Mode::fast}, round_up_the_global_size);
   EXPECT_THAT(result, Logs({"clsan: error:", "[oob-write]", "fill", "out", "4000", "hint:", "1 error"}));
   EXPECT_THAT(result.err, ContainsRegex("409[56]"));
   EXPECT_THAT(result, Prints(""));
 }
 
-TEST(ReportContent, TextShowsTheBytesWritten) {
-  EXPECT_THAT(run(round_up_the_global_size).err, ContainsRegex("44 ?43 ?42 ?41|41424344|1094861636"));
+TEST(RedZoneReport, TextShowsTheBytesWritten) {
+  EXPECT_THAT(run({.mode = Mode::fast}, round_up_the_global_size).err,
+              ContainsRegex("44 ?43 ?42 ?41|41424344|1094861636"));
 }
 
-TEST(ReportContent, StacksGiveTheLinesOfCreationAndLaunch) {
+TEST_P(ReportContent, StacksGiveTheLinesOfCreationAndLaunch) {
   constexpr unsigned kLine = __LINE__;
   const Result result = run([](Session& cl) {
     cl_mem buffer = clCreateBuffer(cl.context, CL_MEM_READ_WRITE, 400, nullptr, nullptr);
@@ -42,7 +51,7 @@ TEST(ReportContent, StacksGiveTheLinesOfCreationAndLaunch) {
   EXPECT_THAT(result, Not(Logs({"libclsan.so"})));
 }
 
-TEST(ReportContent, RepeatsAtOneSiteAreOneFinding) {
+TEST_P(ReportContent, RepeatsAtOneSiteAreOneFinding) {
   const Result result = run([](Session& cl) {
     cl_kernel poke = with(cl.kernel("poke"), cl.ints(100), cl_long{100});
     for (int i = 0; i < 37; ++i) {
@@ -53,25 +62,26 @@ TEST(ReportContent, RepeatsAtOneSiteAreOneFinding) {
   EXPECT_THAT(result, AllOf(HasOnlyError({{"launch", 1}}), HasSummary({{"errors", 1}, {"launches", 37}})));
 }
 
-TEST(ReportContent, CleanRunPrintsOneSummaryLine) {
+TEST_P(ReportContent, CleanRunPrintsOneSummaryLine) {
   const Result result = run([](Session& cl) {
     cl_kernel fill = with(cl.kernel("fill"), cl.ints(100), 1);
     for (int i = 0; i < 3; ++i) cl.launch(fill, {.global = 100});
     cl.finish();
   });
-  EXPECT_THAT(result, HasSummary({{"mode", "fast"}, {"errors", 0}, {"warnings", 0}, {"launches", 3}}));
+  const char* mode = GetParam() == Mode::fast ? "fast" : "precise";
+  EXPECT_THAT(result, HasSummary({{"mode", mode}, {"errors", 0}, {"warnings", 0}, {"launches", 3}}));
   EXPECT_THAT(result.err, ::testing::MatchesRegex("clsan: [^\n]*\n"));
   EXPECT_THAT(result, AllOf(IsClean(), Prints("")));
 }
 
-TEST(ReportContent, LogFileTakesTheTextFromStandardError) {
+TEST_P(ReportContent, LogFileTakesTheTextFromStandardError) {
   const TempFolder folder;
-  const Result result = run({.options = {"log-file=" + (folder / "text.log").string()}}, round_up_the_global_size);
+  const Result result = run(round_up_the_global_size, {"log-file=" + (folder / "text.log").string()});
   EXPECT_THAT(read_file(folder / "text.log"), Mentions({"[oob-write]"}));
   EXPECT_THAT(result, Not(Logs({"[oob-write]"})));
 }
 
-TEST(ReportContent, ArgumentIsNamedInAProgramLoadedFromABinary) {
+TEST_P(ReportContent, ArgumentIsNamedInAProgramLoadedFromABinary) {
   const Result result = run([](Session& cl) {
     cl_program built = cl.program();
     const auto size = ask<size_t>(clGetProgramInfo, built, CL_PROGRAM_BINARY_SIZES);

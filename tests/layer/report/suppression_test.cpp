@@ -51,13 +51,15 @@ TEST(Suppression, SuppressedFindingNeitherHaltsNorFailsStrict) {
 }
 
 TEST(Suppression, LibraryIsKnownInLateLaunchesToo) {
-  const Result result = run_under("library=layer_tests", [](Session& cl) {
+  const Program late = [](Session& cl) {
     cl_kernel poke = with(cl.kernel("poke"), cl.ints(100), cl_long{0});
     for (int round = 0; round < 300; ++round) cl.launch(poke);
     cl.launch(with(poke, cl.ints(100), cl_long{100}));
     cl.finish();
-  });
-  EXPECT_THAT(result, Suppresses(1));
+  };
+  for (const Mode mode : {Mode::fast, Mode::precise}) {
+    EXPECT_THAT(run_under("library=layer_tests", late, {.mode = mode}), Suppresses(1));
+  }
 }
 
 TEST(Suppression, BadLineIsNamedAndNothingRuns) {

@@ -3,7 +3,8 @@
 namespace clsan::testing {
 namespace {
 
-Result example(const std::string& name) { return run_executable({}, {built("examples/" + name)}); }
+// A twin would add the bad reads that follow from a wrong element size.
+Result example(const std::string& name) { return run_executable({.mode = Mode::fast}, {built("examples/" + name)}); }
 
 TEST(SourceExamples, EachDrawsItsFinding) {
   EXPECT_THAT(example("address_space_cast"), HasFinding({{"kind", "address-space-cast"}, {"arg_name", "ends"}}));
@@ -25,7 +26,7 @@ TEST(SourceExamples, PyOpenClFaultsAreExplainedWithAndWithoutCachedBinaries) {
   }
   const TempFolder folder;
   const auto script = [&](const std::string& name) {
-    return run_executable({.environment = {{"XDG_CACHE_HOME", folder.path()}}},
+    return run_executable({.mode = Mode::fast, .environment = {{"XDG_CACHE_HOME", folder.path()}}},
                           {"/usr/bin/python3", built("examples/" + name)});
   };
   for (const char* cache : {"cold", "warm"}) {

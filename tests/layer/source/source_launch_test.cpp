@@ -53,23 +53,26 @@ cl_mem uploaded(Session& cl, size_t size) {
   return cl.buffer(size, CL_MEM_COPY_HOST_PTR, std::vector<char>(size).data());
 }
 
+/// For bad accesses that the host must work out from the source. A twin would find them by itself.
+Result run_without_twins(const Program& program) { return run({.mode = Mode::fast}, program); }
+
 ResultMatcher SeesDoubles() {
   return HasOnlyWarning({{"kind", "data-type"}, {"arg_name", "in"}, {"details", Mentions({"as doubles: 0.841471"})}});
 }
 
 TEST(SourceRead, PastTheEndNamesTheLineAndWorkItem) {
   const auto reading = [](int count) { return [=](Session& cl) { run_on(cl, "copy", cl.ints(1000), count); }; };
-  const Result result = run(reading(1003));
+  const Result result = run_without_twins(reading(1003));
   EXPECT_THAT(
       result,
       HasOnlyError(
           {{"kind", "oob-read"}, {"arg_name", "in"}, {"line", 4}, {"offset", 4000}, {"work_item", "[1000,0,0]"}}));
   EXPECT_THAT(result, Logs({"if (i < n) out[i] = 2 * in[i];", "^~~~~"}));
-  EXPECT_THAT(run(reading(1000)), IsClean());
+  EXPECT_THAT(run_without_twins(reading(1000)), IsClean());
 }
 
 TEST(SourceRead, SizeInElementsIsNoElementSize) {
-  EXPECT_THAT(run([](Session& cl) { run_on(cl, "copy", cl.buffer(1000)); }),
+  EXPECT_THAT(run_without_twins([](Session& cl) { run_on(cl, "copy", cl.buffer(1000)); }),
               HasOnlyError({{"kind", "oob-read"}, {"hint", Mentions({"in elements", "4000"})}}));
 }
 
@@ -81,12 +84,12 @@ TEST(SourceRead, CountsFromAnInteriorSvmPointer) {
       cl.finish();
     };
   };
-  EXPECT_THAT(run(reading(65)), HasOnlyError({{"kind", "oob-read"}, {"offset", 256}}));
-  EXPECT_THAT(run(reading(64)), IsClean());
+  EXPECT_THAT(run_without_twins(reading(65)), HasOnlyError({{"kind", "oob-read"}, {"offset", 256}}));
+  EXPECT_THAT(run_without_twins(reading(64)), IsClean());
 }
 
 TEST(SourceRead, NullBufferThatNoWorkItemReadsIsFine) {
-  EXPECT_THAT(run([](Session& cl) { run_on(cl, "copy", nullptr, 0); }), IsClean());
+  EXPECT_THAT(run_without_twins([](Session& cl) { run_on(cl, "copy", nullptr, 0); }), IsClean());
 }
 
 TEST(SourceFlags, WriteToAReadOnlyBufferNeedsAWorkItemThatMakesIt) {
@@ -96,8 +99,9 @@ TEST(SourceFlags, WriteToAReadOnlyBufferNeedsAWorkItemThatMakesIt) {
       cl.finish();
     };
   };
-  EXPECT_THAT(run(writing(8)), HasOnlyError({{"kind", "readonly-write"}, {"arg_name", "out"}, {"line", 4}}));
-  EXPECT_THAT(run(writing(0)), IsClean());
+  EXPECT_THAT(run_without_twins(writing(8)),
+              HasOnlyError({{"kind", "readonly-write"}, {"arg_name", "out"}, {"line", 4}}));
+  EXPECT_THAT(run_without_twins(writing(0)), IsClean());
 }
 
 TEST(SourceFlags, UpdatingAWriteOnlyBufferReadsIt) {
@@ -107,16 +111,19 @@ TEST(SourceFlags, UpdatingAWriteOnlyBufferReadsIt) {
       cl.finish();
     };
   };
-  EXPECT_THAT(run(launching("bump")), HasOnlyWarning({{"kind", "writeonly-read"}, {"arg_name", "counts"}}));
-  EXPECT_THAT(run(launching("clear")), IsClean());
+  EXPECT_THAT(run_without_twins(launching("bump")),
+              HasOnlyWarning({{"kind", "writeonly-read"}, {"arg_name", "counts"}}));
+  EXPECT_THAT(run_without_twins(launching("clear")), IsClean());
 }
 
 TEST(SourceElementSize, PackedTriplesAreRecognisedBehindAGuard) {
   const auto sized = [](size_t size) { return [=](Session& cl) { run_on(cl, "heights", cl.buffer(size)); }; };
-  EXPECT_THAT(run(sized(12000)), HasOnlyWarning({{"kind", "element-size"},
-                                                 {"arg_name", "points"},
-                                                 {"message", Mentions({"1000 x 12 bytes"})},
-                                                 {"hint", Mentions({"vload3"})}}));
+  EXPECT_THAT(run(sized(12000)),
+              AllOf(HasFindings(2), HasFinding({{"kind", "element-size"}}), HasFinding({{"kind", "oob-read"}})));
+  EXPECT_THAT(run_without_twins(sized(12000)), HasOnlyWarning({{"kind", "element-size"},
+                                                               {"arg_name", "points"},
+                                                               {"message", Mentions({"1000 x 12 bytes"})},
+                                                               {"hint", Mentions({"vload3"})}}));
   EXPECT_THAT(run(sized(16000)), IsClean());
   EXPECT_THAT(run(sized(32000)), IsClean());
 }
@@ -172,8 +179,9 @@ kernel void pick(global const int* in, global int* out) {
       cl.finish();
     };
   };
-  EXPECT_THAT(run({.device = Device::pocl}, reading(1)), IsClean());
-  EXPECT_THAT(run({.device = Device::pocl}, reading(2)), HasOnlyError({{"kind", "oob-read"}, {"line", 5}}));
+  EXPECT_THAT(run({.device = Device::pocl, .mode = Mode::fast}, reading(1)), IsClean());
+  EXPECT_THAT(run({.device = Device::pocl, .mode = Mode::fast}, reading(2)),
+              HasOnlyError({{"kind", "oob-read"}, {"line", 5}}));
 }
 
 TEST(SourceStruct, ByValueWithTheWrongSizeShowsThePadding) {

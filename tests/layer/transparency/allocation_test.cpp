@@ -4,7 +4,7 @@ namespace clsan::testing {
 namespace {
 
 // Each way to get linear memory gives 100 ints, and each test writes to the last of them and then beyond.
-class Allocation : public OnEachDevice {
+class Allocation : public FastOnEachDevice {
  protected:
   static constexpr size_t kSize = 100 * sizeof(int);
 
@@ -80,11 +80,11 @@ TEST_P(Allocation, BufferHasRedZonesInQueuesMadeAfterIt) {
     return run([=](Session& cl) {
       cl_mem shared = cl.buffer(kSize);
       cl_mem untouched = cl.buffer(kSize);
-      cl_event gate = cl.user_event();
-      cl.launch(with(cl.kernel("prod"), shared, cl_long{0}), {.after = gate});
+      cl_event user_event = cl.user_event();
+      cl.launch(with(cl.kernel("prod"), shared, cl_long{0}), {.after = user_event});
       cl_command_queue second = cl.new_queue(properties);
       cl.launch(with(cl.kernel("poke_both"), shared, cl_long{1}, untouched, index), {.queue = second});
-      must(clSetUserEventStatus(gate, CL_COMPLETE));
+      must(clSetUserEventStatus(user_event, CL_COMPLETE));
       must(clFinish(second));
       cl.finish();
     });
@@ -95,7 +95,7 @@ TEST_P(Allocation, BufferHasRedZonesInQueuesMadeAfterIt) {
   }
 }
 
-TEST_P(Allocation, DamageSurvivesTheFirstUseInAnotherQueue) {
+TEST_P(Allocation, CorruptionSurvivesTheFirstUseInAnotherQueue) {
   const Result result = run([](Session& cl) {
     cl_mem shared = cl.buffer(kSize);
     cl.launch(with(cl.kernel("poke"), shared, cl_long{100}));

@@ -46,7 +46,7 @@ class FailingAllocation : public ::testing::TestWithParam<std::tuple<Device, Mod
 
 std::string case_name(const ::testing::TestParamInfo<FailingAllocation::ParamType>& test) {
   const auto [device, mode] = test.param;
-  return device_name({device, 0}) + std::array{"Fast", "Precise", "Deep"}.at(static_cast<size_t>(mode));
+  return device_name({device, 0}) + mode_name({mode, 0});
 }
 
 INSTANTIATE_TEST_SUITE_P(, FailingAllocation,

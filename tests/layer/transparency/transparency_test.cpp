@@ -23,7 +23,6 @@ class Transparency : public OnEachDevice {
     };
     expect_the_same({.mode = Mode::fast});
     // Under strict, a launch without a twin fails the run.
-    if (GetParam() != Device::any) return;
     for (const Mode mode : {Mode::precise, Mode::deep}) expect_the_same({.mode = mode, .options = {"strict=1"}});
   }
 };
@@ -224,15 +223,15 @@ TEST_P(Transparency, ReleasedObjectsThatAChildHoldsCanBeReachedThroughIt) {
 TEST_P(Transparency, CallbackMayQueryAnEventThatTheProgramReleased) {
   expect_no_difference([](Session& cl) {
     static std::atomic<int> calls = 0;
-    cl_event gate = cl.user_event();
-    cl_event event = cl.launch_with_event(with(cl.kernel("increment"), cl.ints(1)), {.after = gate});
+    cl_event user_event = cl.user_event();
+    cl_event event = cl.launch_with_event(with(cl.kernel("increment"), cl.ints(1)), {.after = user_event});
     const auto callback = [](cl_event own, cl_int, void*) {
       show("command", ask<cl_command_type>(clGetEventInfo, own, CL_EVENT_COMMAND_TYPE));
       ++calls;
     };
     must(clSetEventCallback(event, CL_COMPLETE, callback, nullptr));
     cl.release(event);
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     cl.finish();
     wait_until(calls, 1);
   });
@@ -308,11 +307,11 @@ TEST_P(Transparency, SvmKeepsItsAlignment) {
 
 TEST_P(Transparency, NothingBlocksBehindAUserEvent) {
   expect_no_difference([](Session& cl) {
-    cl_event gate = cl.user_event();
+    cl_event user_event = cl.user_event();
     cl_mem sum = cl.ints(1);
     cl_kernel increment = with(cl.kernel("increment"), sum);
     cl_kernel fill = cl.kernel("fill");
-    cl.launch(increment, {.after = gate});
+    cl.launch(increment, {.after = user_event});
     for (int i = 0; i < 600; ++i) {
       cl_mem temporary = cl.ints(1);
       cl.launch(with(fill, temporary, i));
@@ -322,29 +321,29 @@ TEST_P(Transparency, NothingBlocksBehindAUserEvent) {
     cl_command_queue other = cl.new_queue();
     cl.launch(with(fill, cl.ints(1), 1), {.queue = other});
     must(clFinish(other));
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     show("sum", cl.read(sum, 1)[0]);
   });
 }
 
-TEST_P(Transparency, WaitForAnEarlyEventDoesNotWaitForAGatedLaunch) {
+TEST_P(Transparency, WaitForAnEarlyEventDoesNotWaitForALaunchBehindAUserEvent) {
   expect_no_difference([](Session& cl) {
-    cl_event gate = cl.user_event();
+    cl_event user_event = cl.user_event();
     cl_mem sum = cl.ints(1);
     cl_kernel increment = with(cl.kernel("increment"), sum);
     for (int i = 0; i < 300; ++i) cl.launch(increment);
     cl_event early = cl.launch_with_event(increment);
-    cl.launch(increment, {.after = gate});
+    cl.launch(increment, {.after = user_event});
     must(clWaitForEvents(1, &early));
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clSetUserEventStatus(user_event, CL_COMPLETE));
     show("sum", cl.read(sum, 1)[0]);
   });
 }
 
 TEST_P(Transparency, ExitDoesNotWaitForAUserEventThatIsNeverSet) {
   const Result result = run({.mode = Mode::precise}, [](Session& cl) {
-    cl_event gate = cl.user_event();
-    show("status", cl.try_launch(with(cl.kernel("increment"), cl.ints(1)), {.after = gate}));
+    cl_event user_event = cl.user_event();
+    show("status", cl.try_launch(with(cl.kernel("increment"), cl.ints(1)), {.after = user_event}));
   });
   EXPECT_THAT(result, AllOf(IsClean(), Prints("status=0\n"), HasNote({{"message", Mentions({"had not finished"})}})));
 }

@@ -1,4 +1,4 @@
-// Correct kernels with barriers that a whole group may skip. PoCL miscompiles their twins unless those have funnels.
+// Correct kernels with barriers that a whole group may skip. PoCL miscompiles their twins unless those have joins.
 
 #include "harness/harness.h"
 #include "harness/marks.h"

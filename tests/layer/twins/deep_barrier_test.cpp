@@ -261,7 +261,7 @@ TEST(DeepBarrier, SwitchesAndOperators) {
   )");
 }
 
-TEST(DeepBarrier, AGroupThatPartsAndMeetsAgainIsClean) {
+TEST(DeepBarrier, AGroupThatDivergesAndConvergesIsClean) {
   const std::string source = R"(
     int helper(int lane, int never) { if (lane == 1) return 5; if (never) barrier(CLK_LOCAL_MEM_FENCE); return 7; }
     kernel void k(global int* g, int never) {

@@ -104,7 +104,7 @@ TEST(DeepRaces, NoBarrierOrdersTwoGroups) {
   )");
 }
 
-TEST(DeepRaces, AtomicsClashOnlyWithPlainAccesses) {
+TEST(DeepRaces, AtomicsRaceOnlyWithPlainAccesses) {
   expect_marks_in_body(R"(
     atomic_add(g, id);
     if (over && id == 5) g[0] = 0;  //> data-race; severity=error; other_line=2; message~atomically updated

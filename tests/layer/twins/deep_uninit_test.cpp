@@ -117,13 +117,13 @@ TEST(DeepUninitRead, TheOrderOfExecutionCounts) {
     return [=](Session& cl) {
       cl_mem buffer = cl.buffer(kSize);
       cl_command_queue other = cl.new_queue();
-      cl_event gate = cl.user_event();
-      if (writes_first) read_all(cl, buffer, {.global = kSize, .local = 1, .after = gate});
+      cl_event user_event = cl.user_event();
+      if (writes_first) read_all(cl, buffer, {.global = kSize, .local = 1, .after = user_event});
       must(clEnqueueWriteBuffer(other, buffer, CL_FALSE, 0, kSize, kBytes.data(), writes_first ? 0 : 1,
-                                writes_first ? nullptr : &gate, nullptr));
+                                writes_first ? nullptr : &user_event, nullptr));
       if (!writes_first) read_all(cl, buffer);
       must(clFinish(writes_first ? other : cl.queue));
-      must(clSetUserEventStatus(gate, CL_COMPLETE));
+      must(clSetUserEventStatus(user_event, CL_COMPLETE));
       must(clFinish(writes_first ? cl.queue : other));
     };
   };
