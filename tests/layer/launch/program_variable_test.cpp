@@ -1,5 +1,5 @@
 // Each executable has its own copy of a program's variables, so their users must never change between a twin and the
-// original. These tests need a driver that has such variables, as PoCL has from 6.0 on.
+// original. These tests need a driver that has such variables, as PoCL 5.0 has and 3.1 has not.
 
 #include "harness/harness.h"
 #include "harness/marks.h"
@@ -24,6 +24,7 @@ constexpr const char* kSource = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = tile[31];
   }
+  kernel void last_of_many(global int* out, ulong last) { if (get_global_id(0) == last) out[0] = out[1] = total; }
   kernel void apart(global int* out) { *out = 1; })";
 
 constexpr const char* kWithLocalArgument = R"(
@@ -129,6 +130,26 @@ TEST(ProgramVariable, IsSeenByAKernelThatLeavesNoRoomForADeepTwin) {
 TEST(ProgramVariable, HasDeepTwinsWhereLocalMemoryIsSureToSuffice) {
   EXPECT_THAT(run({.mode = Mode::deep}, bumping_and_then("advance", 1, 64, 64)),
               HasFinding({{"kind", "data-race"}, {"kernel", "advance"}}));
+}
+
+TEST(ProgramVariable, IsSeenByADeepLaunchWithTooManyWorkItemsToTellApart) {
+  const auto with_room_for = [](size_t cells) {
+    return run({.mode = Mode::deep}, [=](Session& cl) {
+      constexpr size_t kTooMany = size_t{1} << 29;
+      const Variables program(cl);
+      cl_mem out = cl.buffer(cells * sizeof(int));
+      cl_mem copy = cl.ints(1);
+      cl.launch(with(program["bump"], 41));
+      cl.launch(with(program["last_of_many"], out, cl_ulong{kTooMany - 1}), {.global = kTooMany});
+      // What that launch wrote must count as initialised.
+      cl.launch(with(cl.kernel("copy"), out, copy));
+      show("seen", cl.read(copy, 1)[0]);
+    });
+  };
+  const auto says_so = HasNote({{"kernel", "last_of_many"}, {"message", Mentions({"too many work-items"})}});
+  EXPECT_THAT(with_room_for(2), AllOf(SeesTheBump(), says_so));
+  EXPECT_THAT(with_room_for(1), AllOf(HasOnlyError({{"kind", "oob-write"}, {"work_item", "[536870911,0,0]"}}),
+                                      Prints("seen=41\n"), says_so));
 }
 
 }  // namespace
