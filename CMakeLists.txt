@@ -1,11 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
 project(clsan VERSION 0.1.0 DESCRIPTION "Sanitizer for OpenCL programs" LANGUAGES C CXX)
 
-option(CLSAN_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(CLSAN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Ccache.cmake)
+endif()
 include(cmake/Modules.cmake)
 
 # A module sees the headers of the modules that it links, and those come before it here.
@@ -33,9 +36,11 @@ else()
   add_dependencies(clsan clsan_layer clsan_compiler_tool)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL OR CLSAN_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
 if(CLSAN_BUILD_TESTS)
   enable_testing()
-  add_subdirectory(examples)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
