@@ -35,7 +35,7 @@ void add_access(const Use& use, const Access& access, Footprint& footprint) {
   } else if (!any_witness(access, inputs_of(use))) {
     return;
   }
-  footprint.touches.push_back(std::move(touch));
+  footprint.touches.push_back(touch);
 }
 
 std::optional<Span> next_row(const Use& use, std::int64_t position) {

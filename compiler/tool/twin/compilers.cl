@@ -21,6 +21,23 @@ CLSAN_OPAQUE bool clsan_hide(volatile bool value) { return value; }
   if (get_local_id(0) == ~clsan_launch) (void)clsan_hide(true); else clsan_side = true
 // It also keeps each private array once for every work-item of a group, all on one thread's stack.
 #define CLSAN_TABLE local
+// PoCL 7 keeps the global id in a variable, which it does not reset for a first work-item that it runs ahead of the
+// others. The local id is right there too.
+CLSAN_INLINE size_t clsan_global_id(uint d) {
+#if __OPENCL_C_VERSION__ >= 200
+  return get_global_offset(d) + get_group_id(d) * get_enqueued_local_size(d) + get_local_id(d);
+#else
+  return get_global_offset(d) + get_group_id(d) * get_local_size(d) + get_local_id(d);
+#endif
+}
+CLSAN_INLINE size_t clsan_global_linear_id(void) {
+  const size_t x = clsan_global_id(0) - get_global_offset(0), y = clsan_global_id(1) - get_global_offset(1);
+  return ((clsan_global_id(2) - get_global_offset(2)) * get_global_size(1) + y) * get_global_size(0) + x;
+}
+#define get_global_id(d) clsan_global_id(d)
+#if __OPENCL_C_VERSION__ >= 200
+#define get_global_linear_id() clsan_global_linear_id()
+#endif
 #else
 #define CLSAN_FOLLOWS_FIRST 0
 #define clsan_hide(value) (value)
