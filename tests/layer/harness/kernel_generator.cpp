@@ -44,6 +44,10 @@ class Generator {
     has_together_ = true;
     text += R"(kernel void generated(global uint* out, global Record* records, global const uint* in, uint n) {
 local uint tile[8];
+#ifdef ALONE
+// No input is 0. This keeps PoCL 7 from adding barriers to loops, which it gets wrong.
+if (in[get_global_id(0) % 16] == 0) return;
+#endif
 LOCALS;
 global uint* mine = out + get_global_id(0) * 4;
 global Record* record = records + get_global_id(0);
