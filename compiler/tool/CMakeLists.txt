@@ -27,20 +27,11 @@ math(EXPR length "${to} - ${from}")
 string(SUBSTRING "${text}" ${from} ${length} text)
 file(CONFIGURE OUTPUT embedded/opencl-c-vendors.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
 
-set(clang_users built_in_declarations.cpp builtin_overloads.cpp builtins.cpp cxx_subset.cpp directives.cpp effects.cpp
-  executable_ties.cpp forbidden_parameters.cpp frontend.cpp outside_macros.cpp parameters.cpp plainness.cpp
-  pointer_flow.cpp prelude.cpp program_facts.cpp space_casts.cpp walker_expressions.cpp walker_statements.cpp
-  twin/accesses.cpp twin/built_ins.cpp twin/convergence.cpp twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp
-  twin/jumps.cpp twin/loops.cpp twin/lulls.cpp twin/mentions.cpp twin/origins.cpp twin/pragmas.cpp twin/program_twin.cpp
-  twin/ranges.cpp twin/statements.cpp twin/survey.cpp twin/synchronisation.cpp twin/token_stream.cpp twin/tracking.cpp
-  twin/traits.cpp twin/uniformity.cpp twin/votes.cpp)
-set(other_sources build_options.cpp include_files.cpp main.cpp term.cpp)
-add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+add_executable(clsan_compiler_tool ${sources})
 clsan_expose(clsan_compiler_tool PRIVATE)
 target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-clsan_embed(clsan_compiler_tool vendor_built_ins.cl)
-target_precompile_headers(clsan_compiler_tool PRIVATE clang.h)
-set_source_files_properties(${other_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+clsan_embed(clsan_compiler_tool frontend/vendor_built_ins.cl)
 # The time goes into Clang's own code, which is optimised already. Its archives have no sanitizer's instrumentation,
 # and its inline allocators must agree with them.
 target_compile_options(clsan_compiler_tool PRIVATE -O1 -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "compiler/protocol/protocol.h"
-#include "compiler/tool/program_facts.h"
-#include "compiler/tool/twin/program_twin.h"
+#include "compiler/tool/facts/program_facts.h"
+#include "compiler/tool/rewrite/program_twin.h"
 
 namespace {
 

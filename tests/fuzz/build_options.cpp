@@ -1,4 +1,4 @@
-#include "compiler/tool/build_options.h"
+#include "compiler/tool/frontend/build_options.h"
 
 #include "fuzzer.h"
 

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "compiler/protocol/facts.h"
+#include "compiler/tool/frontend/clang.h"
+
+namespace clsan::compiler {
+
+/// What a function that the driver supplies does. builtins.cpp has the table, and is the only file that knows names.
+struct Builtin {
+  enum class Kind : std::uint8_t {
+    unknown,     ///< Not in the table, so what it does with a pointer cannot be checked.
+    intrinsic,   ///< Clang's own, which need not even evaluate its arguments.
+    arithmetic,  ///< Its value follows from its arguments.
+    query,       ///< Of an id or a size.
+    second_result,
+    vector_transfer,
+    block_transfer,  ///< A sub-group moves a block of memory together.
+    image_transfer,
+    async_copy,
+    strided_async_copy,
+    wait_for_copies,
+    atomic,
+    fence,
+    barrier,
+    sub_group_barrier,
+    group_function,
+    sub_group_function,
+    address_space_cast,
+    address_only,  ///< It takes a pointer and leaves the memory alone.
+    print,
+  };
+
+  /// A memory order, as the sides of a synchronisation that it can be.
+  struct Order {
+    bool acquires = false;
+    bool releases = false;
+  };
+
+  /// Whether all of a group's work-items must call it.
+  [[nodiscard]] bool needs_whole_group() const;
+  [[nodiscard]] bool asks(Formula::Op query) const { return kind == Kind::query && op == query; }
+
+  Kind kind = Kind::unknown;
+  bool reads = false;  ///< Through its pointer or image, like `writes`.
+  bool writes = false;
+  bool varies = false;      ///< Work-items of one group may get different values for the same arguments.
+  bool moves_bits = false;  ///< It hands on its arguments' bits without regard to their meaning.
+  bool is_aligned = false;  ///< To the whole vector, of which one with 3 lanes takes the room of 4.
+  bool compares = false;    ///< It writes only if it finds the expected value.
+  bool exchanges = false;   ///< What it writes does not depend on what it reads.
+  bool is_signal = false;   ///< Kernels use it for little else than to synchronise.
+  Order order;              ///< Unless an argument gives it.
+  /// For integers its value is `op` of the first two arguments, and then `next_op` of that and the third.
+  std::optional<Formula::Op> op;
+  std::optional<Formula::Op> next_op;
+  bool is_exact = true;  ///< Otherwise large operands give what the device likes.
+};
+
+/// Null for a function that the program defines, or declares so that another unit may define it.
+const Builtin* builtin_of(const clang::FunctionDecl& function);
+const Builtin* called_builtin(const clang::CallExpr& call);
+/// Null unless the statement calls a built-in of this kind.
+const clang::CallExpr* as_call_of(Builtin::Kind kind, const clang::Stmt* statement);
+
+/// Whether the table has a function of this name.
+bool is_builtin_name(llvm::StringRef name);
+
+/// What a built-in does with a pointer argument, which it never keeps.
+struct PointerUse {
+  enum class Extent : std::uint8_t {
+    element,  ///< The one it points to.
+    vector,   ///< `lanes` elements, `stride` elements on for each unit of the argument before it.
+    block,    ///< `lanes` elements for each work-item of a sub-group, interleaved.
+    copy,     ///< As many elements as the third argument says.
+    unknown,
+  };
+
+  bool reads = false;
+  bool writes = false;
+  Extent extent = Extent::element;
+  unsigned lanes = 1;
+  unsigned stride = 1;
+  bool is_atomic = false;
+  bool write_is_conditional = false;
+};
+
+/// Absent unless the call is to a built-in for which that is known.
+std::optional<PointerUse> pointer_use(const clang::CallExpr& call, unsigned argument);
+
+}  // namespace clsan::compiler

@@ -1,0 +1,86 @@
+#include "compiler/tool/facts/program_facts.h"
+
+#include <algorithm>
+
+#include "compiler/protocol/common_facts.h"
+#include "compiler/tool/facts/executable_ties.h"
+#include "compiler/tool/facts/forbidden_parameters.h"
+#include "compiler/tool/frontend/frontend.h"
+#include "compiler/tool/frontend/outside_macros.h"
+#include "compiler/tool/facts/parameters.h"
+#include "compiler/tool/analysis/pointer_flow.h"
+#include "compiler/tool/facts/space_casts.h"
+#include "compiler/tool/analysis/syntax.h"
+#include "compiler/tool/facts/executor.h"
+
+namespace clsan::compiler {
+namespace {
+
+using clang::Decl;
+using clang::FunctionDecl;
+
+constexpr std::size_t most_errors = 10;
+constexpr std::size_t most_flaws = 256;
+
+KernelFacts describe_kernel(const Frontend& frontend, const FunctionDecl& function) {
+  KernelFacts kernel{function.getNameAsString(), frontend.position(function.getLocation())};
+  for (const auto* parameter : function.parameters()) kernel.parameters.push_back(describe_parameter(*parameter));
+  return kernel;
+}
+
+void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
+  Frontend frontend(unit);
+  auto observer = std::make_unique<OutsideMacros>(frontend);
+  const OutsideMacros& tested = *observer;
+  frontend.preprocessor().addPPCallbacks(std::move(observer));
+  SpaceCasts casts(frontend);
+  frontend.parse([&](const clang::Diagnostic& diagnostic) { return casts.claim(diagnostic); });
+  tested.add_to(facts);
+  facts.files.insert(frontend.files().read_from_disk().begin(), frontend.files().read_from_disk().end());
+  facts.missing.insert(facts.missing.end(), frontend.files().missing().begin(), frontend.files().missing().end());
+
+  const std::vector<const FunctionDecl*> functions = frontend.functions();
+  const PointerFlow flow(functions);
+  ties.add(frontend);
+  std::vector<Frontend::Error> errors = frontend.errors();
+  std::set<const Decl*> unreliable;
+  for (const FunctionDecl* function : functions) {
+    if (casts.damaged(function)) unreliable.insert(function);
+    if (!is_kernel(*function)) continue;
+    for (Flaw& flaw : forbidden_parameters(frontend, *function, errors)) {
+      facts.flaws.push_back(std::move(flaw));
+      unreliable.insert(function);
+    }
+  }
+  for (Flaw& flaw : casts.flaws(flow)) facts.flaws.push_back(std::move(flaw));
+  for (const Frontend::Error& error : errors) facts.errors.push_back(error.text);
+
+  EffectCache effects;
+  for (const FunctionDecl* function : functions) {
+    if (!is_kernel(*function) || function->isInvalidDecl() || !llvm::all_of(function->parameters(), is_understood)) {
+      continue;
+    }
+    KernelFacts& kernel = facts.kernels.emplace_back(describe_kernel(frontend, *function));
+    const auto is_unreliable = [&](const Decl* reached) { return unreliable.contains(reached); };
+    if (!errors.empty() || std::ranges::any_of(flow.functions_reached(*function), is_unreliable)) continue;
+    for (const auto* parameter : function->parameters()) {
+      flow.describe_use(*parameter, kernel.parameters[parameter->getFunctionScopeIndex()]);
+    }
+    Walker(frontend, effects, kernel).walk_kernel(*function);
+  }
+}
+
+}  // namespace
+
+Facts find_facts(const Request& request) {
+  Facts facts;
+  ExecutableTies ties;
+  for (const Unit& unit : request.units) add_unit(unit, facts, ties);
+  for (KernelFacts& kernel : facts.kernels) ties.describe(kernel);
+  if (!facts.errors.empty()) std::ranges::for_each(facts.kernels, forget_uses);
+  facts.errors.resize(std::min(facts.errors.size(), most_errors));
+  facts.flaws.resize(std::min(facts.flaws.size(), most_flaws));
+  return facts;
+}
+
+}  // namespace clsan::compiler

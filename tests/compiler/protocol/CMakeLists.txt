@@ -1,0 +1,1 @@
+clsan_test(protocol_test SOURCES protocol_test.cpp USES clsan_compiler_protocol)
