@@ -8,6 +8,7 @@
 #include "compiler/client/cache.h"
 #include "compiler/client/process.h"
 #include "compiler/client/stored_facts.h"
+#include "compiler/protocol/lasting_request.h"
 #include "compiler/protocol/protocol.h"
 
 namespace clsan::compiler {
@@ -25,9 +26,9 @@ std::size_t source_size(const Request& request) {
 }
 
 template <class Message>
-std::optional<Message> decode_if_sound(std::string_view bytes) {
+std::optional<Message> if_sound(Message (*decoder)(std::string_view), std::string_view bytes) {
   try {
-    return decode<Message>(bytes);
+    return decoder(bytes);
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -35,7 +36,7 @@ std::optional<Message> decode_if_sound(std::string_view bytes) {
 
 Analysis::Outcome conclude(const Request& request, Process::Result result) {
   if (!result.failure.empty()) return {.failure = std::move(result.failure)};
-  auto facts = decode_if_sound<Facts>(result.output);
+  auto facts = if_sound(decode<Facts>, result.output);
   if (!facts) return {.failure = "clsan-compiler gave an answer that cannot be read"};
   store_facts(request, *facts, result.output);
   return {.facts = std::make_shared<const Facts>(std::move(*facts))};
@@ -86,12 +87,12 @@ Request Analysis::self_contained() {
 }
 
 void remember_binary(std::string_view binary, const Request& request) {
-  cache::store(kSourceOfBinary, binary, encode(request), cache::Valid::across_upgrades);
+  cache::store(kSourceOfBinary, binary, encode_lasting(request), cache::Valid::across_upgrades);
 }
 
 std::optional<Request> recall_binary(std::string_view binary) {
   const auto encoded = cache::load(kSourceOfBinary, binary, cache::Valid::across_upgrades);
-  return encoded ? decode_if_sound<Request>(*encoded) : std::nullopt;
+  return encoded ? if_sound(decode_lasting, *encoded) : std::nullopt;
 }
 
 }  // namespace clsan::compiler

@@ -16,6 +16,8 @@ struct Position {
   std::uint32_t column = 0;
   std::uint32_t length = 0;  ///< Bytes to underline.
   std::string text;          ///< The whole line.
+
+  void serialize(auto& archive) { archive(file, line, column, length, text); }
 };
 
 /// An integer expression that the host can work out for any work-item of a launch, exactly as the device does.
@@ -65,6 +67,7 @@ struct Formula {
   std::vector<Formula> operands;
 
   bool operator==(const Formula&) const = default;
+  void serialize(auto& archive) { archive(op, bits, is_signed, value, operands); }
 };
 
 /// An access through a parameter that certainly happens in each work-item for which all the guards are non-zero.
@@ -80,6 +83,8 @@ struct Access {
   /// If it names lanes of a vector, a bit for each; none if an index chooses. `offset` is then the vector's, and `size`
   /// reaches to the end of the last lane that is known.
   std::optional<std::uint16_t> lanes;
+
+  void serialize(auto& archive) { archive(position, reads, writes, size, offset, guards, is_atomic, member, lanes); }
 };
 
 struct Member {
@@ -87,12 +92,16 @@ struct Member {
   std::string type;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
+
+  void serialize(auto& archive) { archive(name, type, offset, size); }
 };
 
 struct Layout {
   std::vector<std::string> names;  ///< Its typedef names and its tag.
   std::uint64_t size = 0;
   std::vector<Member> members;
+
+  void serialize(auto& archive) { archive(names, size, members); }
 };
 
 struct ParameterFacts {
@@ -117,6 +126,11 @@ struct ParameterFacts {
   bool used_as_floating = false;
   bool is_recast = false;  ///< It is cast to a pointer to another type, or given to vload or vstore.
   std::vector<Access> accesses;
+
+  void serialize(auto& archive) {
+    archive(name, kind, type, built_in, size, is_const, layout, image_access, may_read, may_write, used_as_floating,
+            is_recast, accesses);
+  }
 };
 
 struct KernelFacts {
@@ -127,6 +141,8 @@ struct KernelFacts {
   bool lists_all_accesses = false;
   bool has_state = false;  ///< It uses a program-scope or static variable, which outlives a launch.
   bool uses_sub_groups = false;
+
+  void serialize(auto& archive) { archive(name, position, parameters, lists_all_accesses, has_state, uses_sub_groups); }
 };
 
 /// A fault in the source itself.
@@ -140,6 +156,8 @@ struct Flaw {
   Position position;
   std::string message;  ///< Whole sentences.
   std::string hint;     ///< With the corrected code; it starts in lower case.
+
+  void serialize(auto& archive) { archive(kind, kernel, arg_index, arg_name, position, message, hint); }
 };
 
 struct Facts {
@@ -156,6 +174,8 @@ struct Facts {
   std::map<std::string, std::optional<std::string>> outside_macros;
   /// The source's questions to its compiler, such as "__has_builtin(__builtin_assume)".
   std::vector<std::string> feature_tests;
+
+  void serialize(auto& archive) { archive(kernels, flaws, errors, files, missing, outside_macros, feature_tests); }
 };
 
 }  // namespace clsan::compiler

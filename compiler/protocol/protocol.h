@@ -6,7 +6,9 @@
 #include "compiler/protocol/facts.h"
 #include "compiler/protocol/request.h"
 
-/// Messages as bytes, for clsan-compiler's standard streams and for the cache. protocol.cpp lists the message types.
+/// Messages as bytes, for clsan-compiler's standard streams and for the cache. protocol.cpp lists the message
+/// types, and each struct lists its fields in serialize(), for the library cereal. Only the clsan that wrote the bytes
+/// can read them; lasting_request.h has the one form that others can.
 namespace clsan::compiler {
 
 /// Strings may hold any bytes.

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+/// A Request outlives upgrades in the cache, so a new field of these structs goes at the end of its list in
+/// serialize().
 namespace clsan::compiler {
 
 /// How one driver's compiler reads source, for one -cl-std option.
@@ -23,6 +25,7 @@ struct Dialect {
   std::vector<std::string> unannounced;
 
   bool operator==(const Dialect&) const = default;
+  void serialize(auto& archive) { archive(target, address_bits, version, macros, absent, feature_tests, unannounced); }
 };
 
 /// One clBuildProgram or clCompileProgram.
@@ -39,6 +42,7 @@ struct Unit {
   std::vector<std::string> missing;
 
   bool operator==(const Unit&) const = default;
+  void serialize(auto& archive) { archive(source, name, options, headers, directory, files, dialect, missing); }
 };
 
 /// One clLinkProgram. Its inputs are a run of units, or the libraries that earlier links made of them.
@@ -48,6 +52,7 @@ struct Link {
   std::string options;
 
   bool operator==(const Link&) const = default;
+  void serialize(auto& archive) { archive(first_unit, unit_count, options); }
 };
 
 /// A program: one unit, or those that were linked.
@@ -56,6 +61,7 @@ struct Request {
   std::vector<Link> links;  ///< In the order that they were made.
 
   bool operator==(const Request&) const = default;
+  void serialize(auto& archive) { archive(units, links); }
 };
 
 }  // namespace clsan::compiler

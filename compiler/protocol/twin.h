@@ -2,35 +2,46 @@
 
 #include <array>
 #include <cstdint>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "compiler/protocol/facts.h"
 #include "compiler/protocol/request.h"
 
-/// A twin is a program rewritten so that each access is checked. compiler/tool/twin/runtime.cl holds the checks.
-///
-/// Each of its kernels has the original's name and parameters, and then these:
-///   global ulong* log, global uint* flag, ulong launch   where faults go, and whose they are
-///   global ulong* arena, local ulong* cells, ulong2 plan  only in a deep twin
-/// and then, for each pointer, image and sampler parameter in order:
-///   ulong4 extent
-///   ulong2 place, global uint* bitmap                    only in a deep twin
+/// A twin is a program rewritten so that each access is checked. docs/internals/twins.md has an example, and
+/// device/abi/ describes the hidden arguments of its kernels and the faults that they record.
 namespace clsan::compiler {
 
 using GroupSize = std::array<std::uint32_t, 3>;
 
+/// The passes that make a twin deep. They share shadow memory, so a twin that asks for any gets the code of all three,
+/// and each launch says what to look for. But only a twin that asks for the last has votes, which are slow to build.
+inline constexpr const char* kRacesPass = "races";
+inline constexpr const char* kUninitPass = "uninit";
+inline constexpr const char* kBarriersPass = "barriers";
+
 struct TwinRequest {
+  [[nodiscard]] bool asks_for(std::string_view pass) const { return passes.contains(std::string(pass)); }
+  [[nodiscard]] bool is_deep() const {
+    return asks_for(kRacesPass) || asks_for(kUninitPass) || asks_for(kBarriersPass);
+  }
+
   Request program;
   /// No launch will have a larger local size, so checks that this proves are left out. Zeros promise nothing.
   GroupSize largest_group{};
   std::string only_kernel;  ///< If set, the twin serves just this kernel and may spend code on its speed.
   bool is_for_gpu = false;
-  bool is_deep = false;
-  bool wants_votes = true;  ///< For a deep twin, which builds faster without.
+  /// By their names in compiler/tool/passes/table.cpp. Every twin checks bounds.
+  std::set<std::string> passes;
   bool has_64_bit_atomics = true;
   /// By kernel, the size to require as cl_intel_required_subgroup_size allows, unless the source requires one.
   std::map<std::string, std::uint32_t> sub_group_sizes;
+
+  void serialize(auto& archive) {
+    archive(program, largest_group, only_kernel, is_for_gpu, passes, has_64_bit_atomics, sub_group_sizes);
+  }
 };
 
 /// One access in the source or, in a deep twin, a barrier or a branch before one.
@@ -47,12 +58,26 @@ struct Site {
   bool is_volatile = false;
   bool is_async_copy = false;
   bool may_go_unused = false;  ///< It reads local memory into a variable that is copied back there.
+
+  void serialize(auto& archive) {
+    archive(position, reads, writes, is_image, size, alignment, element_type, element_size, is_atomic, is_volatile,
+            is_async_copy, may_go_unused);
+  }
 };
 
 /// A variable of the source, or an array in a struct, that accesses are checked against.
 struct Declared {
+  enum class Kind : std::uint8_t { variable, array, member_array };
+  enum class Space : std::uint8_t { private_memory, local_memory, constant_memory, global_memory };
+
+  /// Such as "local array".
+  [[nodiscard]] std::string description() const;
+
   std::string name;
-  std::string description;  ///< Such as "local array".
+  Kind kind = Kind::variable;
+  Space space = Space::private_memory;  ///< It means nothing for a member.
+
+  void serialize(auto& archive) { archive(name, kind, space); }
 };
 
 /// What a kernel does with global or with local memory, as far as deep mode cares.
@@ -60,6 +85,8 @@ struct SpaceUse {
   std::uint32_t finest_access = 4;       ///< Up to 4: every access is aligned to it and covers a multiple of it.
   bool is_synchronised_by_hand = false;  ///< With locks, flags or counters, which order accesses unseen.
   bool compares_and_swaps = false;
+
+  void serialize(auto& archive) { archive(finest_access, is_synchronised_by_hand, compares_and_swaps); }
 };
 
 struct TwinKernelInfo {
@@ -72,13 +99,23 @@ struct TwinKernelInfo {
   SpaceUse global;
   SpaceUse local;
   bool shares = false;       ///< It needs the header in local memory.
-  bool lacks_votes = false;  ///< Its work-groups may part at a barrier that it cannot check beforehand.
+  bool lacks_votes = false;  ///< Its work-groups may diverge at a barrier that it cannot check beforehand.
   std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
+
+  void serialize(auto& archive) {
+    archive(name, relies_on_group, knows_all_origins, gains_from_group, is_short, global, local, shares, lacks_votes,
+            local_variables);
+  }
 };
+
+/// In a unit's source, this line comes between clsan's device code and the user's.
+inline constexpr std::string_view kEndOfRuntime = "// The rewritten program begins here.\n";
 
 struct TwinUnit {
   std::string source;
   std::string options;
+
+  void serialize(auto& archive) { archive(source, options); }
 };
 
 struct Twin {
@@ -88,13 +125,12 @@ struct Twin {
   std::vector<TwinKernelInfo> kernels;
   std::vector<Site> sites;
   std::vector<Declared> declared;
-  bool is_deep = false;
+  bool is_deep = false;  ///< Its kernels take the shadow arguments.
   bool has_sub_group_barriers = false;
-};
 
-/// How a fault names what it missed. The low half is an argument's index, or kFirstDeclared plus an index into
-/// Twin::declared, or kNullObject. The high half is 0, or 1 plus the index of an array that is a member of that.
-inline constexpr std::uint32_t kFirstDeclared = 0x1000;
-inline constexpr std::uint32_t kNullObject = 0xFFFF;
+  void serialize(auto& archive) {
+    archive(failure, units, links, kernels, sites, declared, is_deep, has_sub_group_barriers);
+  }
+};
 
 }  // namespace clsan::compiler

@@ -27,16 +27,33 @@ math(EXPR length "${to} - ${from}")
 string(SUBSTRING "${text}" ${from} ${length} text)
 file(CONFIGURE OUTPUT embedded/opencl-c-vendors.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-add_executable(clsan_compiler_tool ${sources})
-clsan_expose(clsan_compiler_tool PRIVATE)
-target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-clsan_embed(clsan_compiler_tool frontend/vendor_built_ins.cl)
+add_library(clsan_compiler_tool_settings INTERFACE)
+clsan_expose(clsan_compiler_tool_settings INTERFACE)
+target_include_directories(clsan_compiler_tool_settings SYSTEM INTERFACE
+  ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 # The time goes into Clang's own code, which is optimised already. Its archives have no sanitizer's instrumentation,
 # and its inline allocators must agree with them.
-target_compile_options(clsan_compiler_tool PRIVATE -O1 -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+set(CLSAN_COMPILER_TOOL_OPTIMISATION -O1 CACHE STRING "The optimisation level of clsan-compiler's own code")
+target_compile_options(clsan_compiler_tool_settings INTERFACE
+  ${CLSAN_COMPILER_TOOL_OPTIMISATION} -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+target_link_libraries(clsan_compiler_tool_settings INTERFACE clsan_compiler_protocol clsan_device)
+
+# Clang's headers take longer to compile than most files here, so the files are compiled in two batches. A name in an
+# unnamed namespace must therefore be unique in its batch.
+file(GLOB reading CONFIGURE_DEPENDS *.cpp frontend/*.cpp facts/*.cpp)
+file(GLOB rewriting CONFIGURE_DEPENDS analysis/*.cpp rewrite/*.cpp passes/*.cpp)
+set_source_files_properties(${reading} PROPERTIES UNITY_GROUP reading)
+set_source_files_properties(${rewriting} PROPERTIES UNITY_GROUP rewriting)
+add_executable(clsan_compiler_tool ${reading} ${rewriting})
+set_target_properties(clsan_compiler_tool PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+clsan_embed(clsan_compiler_tool frontend/vendor_built_ins.cl)
+
+# This is not built by default. It gives each file a command of its own in compile_commands.json, for linters and editors.
+add_library(clsan_compiler_tool_files OBJECT EXCLUDE_FROM_ALL ${reading} ${rewriting})
+target_link_libraries(clsan_compiler_tool_files PRIVATE clsan_compiler_tool_settings)
+
 target_link_libraries(clsan_compiler_tool PRIVATE
-  clsan_compiler_protocol clsan_device ${clang_archives} ${llvm_archives} ${CLSAN_ZLIB_ARCHIVE} ${CLSAN_ZSTD_ARCHIVE}
+  clsan_compiler_tool_settings ${clang_archives} ${llvm_archives} ${CLSAN_ZLIB_ARCHIVE} ${CLSAN_ZSTD_ARCHIVE}
   Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(clsan_compiler_tool PRIVATE -Wl,--gc-sections -s -static-libstdc++ -static-libgcc)
 set_target_properties(clsan_compiler_tool PROPERTIES

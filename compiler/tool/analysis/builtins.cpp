@@ -162,6 +162,11 @@ bool Builtin::needs_whole_group() const {
       {Kind::barrier, Kind::group_function, Kind::async_copy, Kind::strided_async_copy, Kind::wait_for_copies}, kind);
 }
 
+bool Builtin::synchronises() const {
+  return llvm::is_contained({Kind::barrier, Kind::sub_group_barrier, Kind::group_function, Kind::wait_for_copies},
+                            kind);
+}
+
 const Builtin* builtin_of(const clang::FunctionDecl& function) {
   if (!function.getIdentifier() || function.isDefined()) return nullptr;
   // Clang declares some, such as to_global, anew for each call and in no place.
@@ -182,6 +187,11 @@ const clang::CallExpr* as_call_of(Kind kind, const clang::Stmt* statement) {
   const Builtin* builtin = call ? called_builtin(*call) : nullptr;
   return builtin && builtin->kind == kind ? call : nullptr;
 }
+
+const clang::CallExpr* as_barrier(const clang::Stmt* statement) { return as_call_of(Kind::barrier, statement); }
+
+// Khronos and the vendors alike put these words into each such name.
+bool deals_with_sub_groups(llvm::StringRef name) { return name.contains("sub_group"); }
 
 bool is_builtin_name(llvm::StringRef name) { return look_up(name) != nullptr; }
 

@@ -41,6 +41,8 @@ struct Builtin {
 
   /// Whether all of a group's work-items must call it.
   [[nodiscard]] bool needs_whole_group() const;
+  /// Whether work-items wait for each other in it.
+  [[nodiscard]] bool synchronises() const;
   [[nodiscard]] bool asks(Formula::Op query) const { return kind == Kind::query && op == query; }
 
   Kind kind = Kind::unknown;
@@ -48,7 +50,7 @@ struct Builtin {
   bool writes = false;
   bool varies = false;      ///< Work-items of one group may get different values for the same arguments.
   bool moves_bits = false;  ///< It hands on its arguments' bits without regard to their meaning.
-  bool is_aligned = false;  ///< To the whole vector, of which one with 3 lanes takes the room of 4.
+  bool is_aligned = false;  ///< To the whole vector, of which one with 3 lanes takes the space of 4.
   bool compares = false;    ///< It writes only if it finds the expected value.
   bool exchanges = false;   ///< What it writes does not depend on what it reads.
   bool is_signal = false;   ///< Kernels use it for little else than to synchronise.
@@ -65,8 +67,18 @@ const Builtin* called_builtin(const clang::CallExpr& call);
 /// Null unless the statement calls a built-in of this kind.
 const clang::CallExpr* as_call_of(Builtin::Kind kind, const clang::Stmt* statement);
 
+/// Null unless the statement is a call of a whole work-group's barrier.
+const clang::CallExpr* as_barrier(const clang::Stmt* statement);
+
+/// Whether a built-in of this name deals with sub-groups, even one that the table lacks.
+bool deals_with_sub_groups(llvm::StringRef name);
+
 /// Whether the table has a function of this name.
 bool is_builtin_name(llvm::StringRef name);
+
+/// The flags of a barrier or a fence, with their values in Clang's opencl-c-base.h.
+inline constexpr std::int64_t kLocalFence = 1;
+inline constexpr std::int64_t kGlobalFence = 2;
 
 /// What a built-in does with a pointer argument, which it never keeps.
 struct PointerUse {

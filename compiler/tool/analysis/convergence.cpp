@@ -1,3 +1,15 @@
+// A group has to vote on each condition that may differ between its work-items and decides whether they reach a
+// barrier. A vote is itself a barrier, so it must stand where the whole group passes. There are three cases:
+//
+//   if (varying) { barrier(...); }                   The first side surely reaches a barrier. The vote is mandatory:
+//                                                    a disagreement is the fault, and all then skip the branch.
+//   if (varying) { if (other) barrier(...); }        It only may. After a disagreement the group is diverged until the
+//                                                    vote's scope ends, and a barrier in that scope is the fault.
+//   if (a) { if (b) return; } barrier(...);          Not all pass `b`. The jump is deferred to the end of the outer
+//                                                    statement, and the group votes on it there.
+//
+// Blocks are visited backwards, so that each statement knows what lies between it and the target of any jump.
+
 #include "compiler/tool/analysis/convergence.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -9,7 +21,7 @@ namespace {
 
 using llvm::dyn_cast;
 using llvm::isa;
-using By = Way::By;
+using JumpKind = JumpTarget::Kind;
 
 bool jumps_on_one_side(const clang::Stmt* statement) {
   const auto* branch = dyn_cast<clang::IfStmt>(statement);
@@ -19,7 +31,7 @@ bool jumps_on_one_side(const clang::Stmt* statement) {
 
 bool has_label(const clang::Stmt* statement) {
   bool found = false;
-  for_each_part(statement, [&](const clang::Stmt* part) { found |= isa<clang::LabelStmt>(part); });
+  for_each_node(statement, [&](const clang::Stmt* part) { found |= isa<clang::LabelStmt>(part); });
   return found;
 }
 
@@ -47,14 +59,15 @@ std::vector<Arm> arms_of(const clang::SwitchStmt& choice) {
 
 }  // namespace
 
-Convergence::Convergence(const clang::FunctionDecl& function, const Survey& survey, const Uniformity& uniformity,
+Convergence::Convergence(const clang::FunctionDecl& function, const ModuleSummary& module, const Uniformity& uniformity,
                          std::uint32_t& next_scope)
-    : function_(function), survey_(survey), uniformity_(uniformity), next_scope_(next_scope) {
-  if (has_barrier(function.getBody())) visit(function.getBody(), {{{By::returning}, {}}});
-  // Work-items that jumped over the end of a scope would stay apart.
+    : function_(function), module_(module), uniformity_(uniformity), next_scope_(next_scope) {
+  if (has_barrier(function.getBody())) visit(function.getBody(), {{{JumpKind::returning}, {}}});
+  // Work-items that jumped over the end of a scope would stay diverged.
   for (const clang::Stmt* statement : llvm::make_first_range(scopes)) {
-    is_foreseeable &= isa<clang::LabelStmt>(statement) ||
-                      llvm::all_of(ways_out_of(statement), [](Way way) { return way.by == By::returning; });
+    is_structured &= isa<clang::LabelStmt>(statement) || llvm::all_of(targets_out_of(statement), [](JumpTarget target) {
+                       return target.kind == JumpKind::returning;
+                     });
   }
 }
 
@@ -84,44 +97,46 @@ std::uint32_t Convergence::scope(const clang::Stmt* statement) {
   return entry->second;
 }
 
-std::uint32_t Convergence::scope_of_vote(Way way, const Target& target) {
+std::uint32_t Convergence::scope_of_vote(JumpTarget target, const Destination& destination) {
   ++scoped_votes;
-  may_return_apart |= way.by == By::returning;
-  return way.by == By::returning ? kFunctionScope : scope(target.statement) + (way.by == By::continuing ? 1 : 0);
+  may_return_diverged |= target.kind == JumpKind::returning;
+  return target.kind == JumpKind::returning
+             ? kFunctionScope
+             : scope(destination.statement) + (target.kind == JumpKind::continuing ? 1 : 0);
 }
 
-void Convergence::visit(const clang::Stmt* statement, const Targets& targets) {
+void Convergence::visit(const clang::Stmt* statement, const Destinations& destinations) {
   if (!statement) return;
   statement = bare(statement);
-  if (!has_barrier(statement)) return delay_jumps(statement, targets);
+  if (!has_barrier(statement)) return defer_jumps(statement, destinations);
   const clang::Expr* condition = condition_of(statement);
   // With vectors, both sides of an operator always run.
   if (uniformity_.varies(condition) && !condition->getType()->isVectorType()) {
-    is_foreseeable &= !has_label(statement);
+    is_structured &= !has_label(statement);
     const auto* branch = dyn_cast<clang::IfStmt>(statement);
     if (const clang::Expr* barrier = barrier_sure_in(branch ? branch->getThen() : body_of(statement))) {
-      certain[statement] = barrier;
+      mandatory[statement] = barrier;
     } else {
-      is_foreseeable &= add_vote(statement, targets);
+      is_structured &= add_vote(statement, destinations);
     }
   }
-  visit_parts(statement, targets);
+  visit_parts(statement, destinations);
 }
 
-bool Convergence::add_vote(const clang::Stmt* statement, const Targets& targets) {
-  const std::vector<Way> ways = ways_out_of(statement);
-  if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement)) return ways.empty() && add_routes(*choice);
+bool Convergence::add_vote(const clang::Stmt* statement, const Destinations& destinations) {
+  const std::vector<JumpTarget> targets = targets_out_of(statement);
+  if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement)) return targets.empty() && add_routes(*choice);
   if (const auto* value = dyn_cast<clang::Expr>(statement)) {
     if (value->getType()->isPointerType() || isa<clang::BinaryConditionalOperator>(value)) return false;
   }
-  if (ways.empty()) {
-    votes[statement] = scope_of_vote({By::breaking}, {statement});
+  if (targets.empty()) {
+    votes[statement] = scope_of_vote({JumpKind::breaking}, {statement});
     return true;
   }
-  const auto target = targets.find(ways[0]);
-  if (ways.size() > 1 || target == targets.end() || target->second.is_past_a_jump) return false;
-  votes[statement] = scope_of_vote(ways[0], target->second);
-  return !target->second.is_past_a_barrier || jumps_on_one_side(statement);
+  const auto destination = destinations.find(targets[0]);
+  if (targets.size() > 1 || destination == destinations.end() || destination->second.is_past_a_jump) return false;
+  votes[statement] = scope_of_vote(targets[0], destination->second);
+  return !destination->second.is_past_a_barrier || jumps_on_one_side(statement);
 }
 
 bool Convergence::add_routes(const clang::SwitchStmt& choice) {
@@ -132,10 +147,10 @@ bool Convergence::add_routes(const clang::SwitchStmt& choice) {
     const bool ends = always_jumps(arm.statements.back());
     if (ends) next = 0;
     const bool meets = llvm::any_of(arm.statements, [&](const auto* part) { return has_barrier(part); });
-    std::size_t jumps = 0;
-    for (const clang::Stmt* part : arm.statements) jumps += jumps_out_of(part).size();
+    std::size_t exits = 0;
+    for (const clang::Stmt* part : arm.statements) exits += jumps_out_of(part).size();
     // The label alone has to tell which barrier comes first.
-    if (jumps > (ends ? 1 : 0) && (!meets || next != 0)) return false;
+    if (exits > (ends ? 1 : 0) && (!meets || next != 0)) return false;
     if (meets && next != 0 && llvm::none_of(arm.statements, [&](const auto* part) { return barrier_sure_in(part); }))
       return false;
     if (meets) next = ++found.barriers;
@@ -151,124 +166,131 @@ bool Convergence::add_routes(const clang::SwitchStmt& choice) {
 const clang::Expr* Convergence::condition_of_jump(const clang::Stmt* statement) const {
   if (jumps_out_of(statement).empty()) return nullptr;
   const clang::Expr* condition = nullptr;
-  for_each_part(statement, [&](const clang::Stmt* part) {
+  for_each_node(statement, [&](const clang::Stmt* part) {
     if (!condition && uniformity_.varies(condition_of(part)) && !jumps_out_of(part).empty())
       condition = condition_of(part);
   });
   return condition;
 }
 
-void Convergence::delay_jumps(Stretch stretch, const Targets& targets) {
-  const clang::Expr* condition = condition_of_jump(stretch.front());
+void Convergence::defer_jumps(Region region, const Destinations& destinations) {
+  const clang::Expr* condition = condition_of_jump(region.front());
   if (!condition) return;
-  const std::vector<Way> ways = ways_out_of(stretch);
-  const auto is_reached = [&](Way way) { return targets.contains(way) && !targets.at(way).is_past_a_jump; };
-  const auto passes_nothing = [&](Way way) { return is_reached(way) && !targets.at(way).is_past_a_barrier; };
-  if (llvm::all_of(ways, passes_nothing)) return;
-  if (isa<clang::Expr, clang::DeclStmt>(stretch.back()) || !llvm::all_of(ways, is_reached) ||
-      !can_be_delayed(ways[0], function_)) {
-    is_foreseeable = false;
+  const std::vector<JumpTarget> targets = targets_out_of(region);
+  const auto is_reached = [&](JumpTarget target) {
+    return destinations.contains(target) && !destinations.at(target).is_past_a_jump;
+  };
+  const auto passes_nothing = [&](JumpTarget target) {
+    return is_reached(target) && !destinations.at(target).is_past_a_barrier;
+  };
+  if (llvm::all_of(targets, passes_nothing)) return;
+  if (isa<clang::Expr, clang::DeclStmt>(region.back()) || !llvm::all_of(targets, is_reached) ||
+      !can_be_deferred(targets[0], function_)) {
+    is_structured = false;
     return;
   }
-  Delay& delay = delays.by_last[stretch.back()] = {delays.by_last.size(), condition};
+  DeferredJumps& deferred = jumps.by_last[region.back()] = {jumps.by_last.size(), condition};
   // If the group disagrees all take the jump, and some would have no value to return.
-  if (ways.size() == 1 && (ways[0].by != By::returning || function_.getReturnType()->isVoidType()))
-    delay.sure_barrier = targets.at(ways[0]).sure_barrier;
-  if (ways.size() == 1) delay.waits_for_test = wait_for_test(delay, targets.at(ways[0]));
-  const bool needs_no_scope = delay.sure_barrier || delay.waits_for_test;
-  for (const Way way : ways)
-    delay.ways.emplace_back(way, needs_no_scope || passes_nothing(way) ? 0 : scope_of_vote(way, targets.at(way)));
-  for (const clang::Stmt* statement : stretch) {
-    for (const clang::Stmt* jump : jumps_out_of(statement)) delays.by_jump[jump] = &delay;
+  if (targets.size() == 1 && (targets[0].kind != JumpKind::returning || function_.getReturnType()->isVoidType()))
+    deferred.sure_barrier = destinations.at(targets[0]).sure_barrier;
+  if (targets.size() == 1) deferred.waits_for_test = wait_for_test(deferred, destinations.at(targets[0]));
+  const bool needs_no_scope = deferred.sure_barrier || deferred.waits_for_test;
+  for (const JumpTarget target : targets)
+    deferred.targets.emplace_back(
+        target, needs_no_scope || passes_nothing(target) ? 0 : scope_of_vote(target, destinations.at(target)));
+  for (const clang::Stmt* statement : region) {
+    for (const clang::Stmt* jump : jumps_out_of(statement)) jumps.by_jump[jump] = &deferred;
   }
 }
 
-bool Convergence::wait_for_test(Delay& delay, const Target& target) {
-  if (!target.round_barrier || rounds.contains(target.statement)) return false;
-  if (!condition_of(target.statement)) {
-    delay.sure_barrier = target.round_barrier;
+bool Convergence::wait_for_test(DeferredJumps& deferred, const Destination& destination) {
+  if (!destination.round_barrier || rounds.contains(destination.statement)) return false;
+  if (!condition_of(destination.statement)) {
+    deferred.sure_barrier = destination.round_barrier;
     return false;
   }
-  certain.erase(target.statement);
-  rounds[target.statement] = {&delay, target.round_barrier};
+  mandatory.erase(destination.statement);
+  rounds[destination.statement] = {&deferred, destination.round_barrier};
   return true;
 }
 
-void Convergence::visit_parts(const clang::Stmt* statement, Targets targets) {
-  if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) return visit_block(*block, std::move(targets));
+void Convergence::visit_parts(const clang::Stmt* statement, Destinations destinations) {
+  if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) return visit_block(*block, std::move(destinations));
   if (body_of(statement)) {
-    for (Target& target : llvm::make_second_range(targets)) {
-      target.is_past_a_barrier = true;
-      target.sure_barrier = target.round_barrier = nullptr;
+    for (Destination& destination : llvm::make_second_range(destinations)) {
+      destination.is_past_a_barrier = true;
+      destination.sure_barrier = destination.round_barrier = nullptr;
     }
-    targets[{By::breaking}] = {.statement = statement,
-                               .nearness = ++targets_made_,
-                               .is_past_a_barrier = true,
-                               .round_barrier = barrier_sure_in(body_of(statement))};
-    targets[{By::continuing}] = {statement, ++targets_made_};
+    destinations[{JumpKind::breaking}] = {.statement = statement,
+                                          .nearness = ++destinations_made_,
+                                          .is_past_a_barrier = true,
+                                          .round_barrier = barrier_sure_in(body_of(statement))};
+    destinations[{JumpKind::continuing}] = {statement, ++destinations_made_};
   } else if (isa<clang::SwitchStmt>(statement)) {
-    targets[{By::breaking}] = {statement, ++targets_made_};
+    destinations[{JumpKind::breaking}] = {statement, ++destinations_made_};
   }
-  for (const clang::Stmt* part : statement->children()) visit(part, targets);
+  for (const clang::Stmt* part : statement->children()) visit(part, destinations);
 }
 
-void Convergence::step_back(Targets& targets, Stretch stretch, bool meets) const {
+void Convergence::step_back(Destinations& destinations, Region region, bool meets) const {
   std::size_t furthest = SIZE_MAX;
-  const std::vector<Way> ways = ways_out_of(stretch);
-  for (const Way way : ways) {
-    const Target taken = targets.contains(way) ? targets.at(way) : Target{.is_past_a_barrier = true};
+  const std::vector<JumpTarget> targets = targets_out_of(region);
+  for (const JumpTarget target : targets) {
+    const Destination taken =
+        destinations.contains(target) ? destinations.at(target) : Destination{.is_past_a_barrier = true};
     if (taken.is_past_a_barrier) furthest = std::min(furthest, taken.nearness);
   }
-  const clang::Expr* barrier = barrier_sure_in(stretch.front());
-  for (Target& target : llvm::make_second_range(targets)) {
-    target.is_past_a_jump = !barrier && (target.is_past_a_jump || furthest < target.nearness);
-    target.is_past_a_barrier |= meets;
-    if (meets || !ways.empty()) target.sure_barrier = barrier;
-    if (meets || !ways.empty()) target.round_barrier = nullptr;
+  const clang::Expr* barrier = barrier_sure_in(region.front());
+  for (Destination& destination : llvm::make_second_range(destinations)) {
+    destination.is_past_a_jump = !barrier && (destination.is_past_a_jump || furthest < destination.nearness);
+    destination.is_past_a_barrier |= meets;
+    if (meets || !targets.empty()) destination.sure_barrier = barrier;
+    if (meets || !targets.empty()) destination.round_barrier = nullptr;
   }
 }
 
-std::vector<Convergence::Stretch> Convergence::stretches_of(const clang::CompoundStmt& block) {
-  std::vector<Stretch> stretches;
-  for (Stretch rest{block.body_begin(), block.body_end()}; !rest.empty();) {
+std::vector<Convergence::Region> Convergence::regions_of(const clang::CompoundStmt& block) {
+  std::vector<Region> regions;
+  for (Region rest{block.body_begin(), block.body_end()}; !rest.empty();) {
     std::size_t length = 1;
-    const bool parts = !has_barrier(rest[0]) && condition_of_jump(bare(rest[0]));
-    for (std::size_t next = 1; parts && next < rest.size(); ++next) {
+    const bool diverges = !has_barrier(rest[0]) && condition_of_jump(bare(rest[0]));
+    for (std::size_t next = 1; diverges && next < rest.size(); ++next) {
       if (has_barrier(rest[next]) || isa<clang::LabelStmt, clang::SwitchCase>(rest[next])) break;
       if (!jumps_out_of(rest[next]).empty()) length = next + 1;
     }
-    stretches.push_back(rest.take_front(length));
+    regions.push_back(rest.take_front(length));
     rest = rest.drop_front(length);
   }
-  return stretches;
+  return regions;
 }
 
-void Convergence::visit_block(const clang::CompoundStmt& block, Targets targets) {
-  const std::vector<Stretch> stretches = stretches_of(block);
-  for (const Stretch stretch : llvm::reverse(stretches)) {
-    const clang::Stmt* first = stretch.front();
-    const std::vector<Way> ways = ways_out_of(stretch);
+void Convergence::visit_block(const clang::CompoundStmt& block, Destinations destinations) {
+  const std::vector<Region> regions = regions_of(block);
+  for (const Region region : llvm::reverse(regions)) {
+    const clang::Stmt* first = region.front();
+    const std::vector<JumpTarget> targets = targets_out_of(region);
     // A label can end a scope only if there is no other way out before it.
-    for (const Way way : ways) {
-      std::erase_if(targets, [&](const auto& target) {
-        return target.first.label && target.first != way && llvm::is_contained(block.body(), target.first.label);
+    for (const JumpTarget target : targets) {
+      std::erase_if(destinations, [&](const auto& destination) {
+        return destination.first.label && destination.first != target &&
+               llvm::is_contained(block.body(), destination.first.label);
       });
     }
-    const std::size_t delays_before = delays.by_last.size();
+    const std::size_t regions_before = jumps.by_last.size();
     if (has_barrier(first)) {
-      visit(first, targets);
+      visit(first, destinations);
     } else {
-      delay_jumps(llvm::map_to_vector(stretch, bare), targets);
+      defer_jumps(llvm::map_to_vector(region, bare), destinations);
     }
-    step_back(targets, stretch, has_barrier(first) || delays.by_last.size() > delays_before);
+    step_back(destinations, region, has_barrier(first) || jumps.by_last.size() > regions_before);
     if (const auto* label = dyn_cast<clang::LabelStmt>(first))
-      targets[{By::going_to, label}] = {label, ++targets_made_};
+      destinations[{JumpKind::going_to, label}] = {label, ++destinations_made_};
   }
   std::set<const clang::Stmt*> awaited;
   for (const clang::Stmt* part : block.body()) {
     awaited.erase(part);
-    for (const Way way : ways_out_of(part)) {
-      if (scopes.contains(way.label)) awaited.insert(way.label);
+    for (const JumpTarget target : targets_out_of(part)) {
+      if (scopes.contains(target.label)) awaited.insert(target.label);
     }
     if (!awaited.empty()) bypassed.insert(part);
   }

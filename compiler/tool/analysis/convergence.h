@@ -8,7 +8,7 @@
 
 namespace clsan::compiler {
 
-/// Where the work-items of a group vote in one function, and where they are together again. See work_group.cl.
+/// Where the work-items of a group vote in one function, and where they converge again. See device/barriers.cl.
 ///
 /// There is a vote only where a disagreement means that no barrier in its scope can be reached by all.
 class Convergence {
@@ -27,19 +27,19 @@ class Convergence {
   ///
   /// That is wrong only if another round follows, so the vote on the `break` waits for the loop's own test.
   struct Round {
-    const Delay* delay;
+    const DeferredJumps* deferred;
     const clang::Expr* barrier;
   };
 
   /// Numbers its scopes from `next_scope` on.
-  Convergence(const clang::FunctionDecl& function, const Survey& survey, const Uniformity& uniformity,
+  Convergence(const clang::FunctionDecl& function, const ModuleSummary& module, const Uniformity& uniformity,
               std::uint32_t& next_scope);
 
   std::map<const clang::Stmt*, std::uint32_t> votes;  ///< The scope of the vote on each statement's condition.
   std::map<const clang::Stmt*, Routes> routes;
-  Delays delays;  ///< So that the whole group can vote on jumps.
-  /// Branches that need no scope, with the barrier that their first side is sure to reach.
-  std::map<const clang::Stmt*, const clang::Expr*> certain;
+  JumpPlan jumps;  ///< So that the whole group can vote on jumps.
+  /// Branches whose vote is mandatory and needs no scope, with the barrier that their first side is sure to reach.
+  std::map<const clang::Stmt*, const clang::Expr*> mandatory;
 
   std::map<const clang::Stmt*, Round> rounds;  ///< By loop.
 
@@ -47,48 +47,48 @@ class Convergence {
   std::map<const clang::Stmt*, std::uint32_t> scopes;
   std::set<const clang::Stmt*> bypassed;  ///< What lies in the scope of a label.
   std::size_t scoped_votes = 0;
-  bool may_return_apart = false;
-  bool is_foreseeable = true;  ///< Otherwise a vote might itself be reached by only some.
+  bool may_return_diverged = false;
+  bool is_structured = true;  ///< Otherwise a vote might itself be reached by only some.
 
  private:
-  struct Target {
+  struct Destination {
     const clang::Stmt* statement = nullptr;
-    std::size_t nearness = 0;  ///< Orders the targets of one place. The function's end has 0.
+    std::size_t nearness = 0;  ///< Orders the destinations of one place. The function's end has 0.
     bool is_past_a_barrier = false;
     bool is_past_a_jump = false;                 ///< One that leads further, so that the group may never meet here.
     const clang::Expr* sure_barrier = nullptr;   ///< The next, if all that do not jump will reach it.
     const clang::Expr* round_barrier = nullptr;  ///< The next after the loop's test, if nothing comes before that.
   };
   /// Where the jumps from some place lead. A label is missing if no scope can end there.
-  using Targets = std::map<Way, Target>;
+  using Destinations = std::map<JumpTarget, Destination>;
 
   /// Neighbours in a block.
-  using Stretch = llvm::ArrayRef<const clang::Stmt*>;
+  using Region = llvm::ArrayRef<const clang::Stmt*>;
 
-  void visit(const clang::Stmt* statement, const Targets& targets);
-  void visit_parts(const clang::Stmt* statement, Targets targets);
-  void visit_block(const clang::CompoundStmt& block, Targets targets);
-  /// Makes the targets those of the place before the stretch. `meets` tells that it has barriers or votes.
-  void step_back(Targets& targets, Stretch stretch, bool meets) const;
-  /// Single statements, apart from those whose jumps have to be delayed together.
-  std::vector<Stretch> stretches_of(const clang::CompoundStmt& block);
+  void visit(const clang::Stmt* statement, const Destinations& destinations);
+  void visit_parts(const clang::Stmt* statement, Destinations destinations);
+  void visit_block(const clang::CompoundStmt& block, Destinations destinations);
+  /// Makes the destinations those of the place before the region. `meets` tells that it has barriers or votes.
+  void step_back(Destinations& destinations, Region region, bool meets) const;
+  /// Single statements, apart from those whose jumps have to be deferred together.
+  std::vector<Region> regions_of(const clang::CompoundStmt& block);
   /// Null unless only some may take one of the jumps out of the statement.
   [[nodiscard]] const clang::Expr* condition_of_jump(const clang::Stmt* statement) const;
-  void delay_jumps(Stretch stretch, const Targets& targets);
-  bool wait_for_test(Delay& delay, const Target& target);
-  bool add_vote(const clang::Stmt* statement, const Targets& targets);
+  void defer_jumps(Region region, const Destinations& destinations);
+  bool wait_for_test(DeferredJumps& deferred, const Destination& destination);
+  bool add_vote(const clang::Stmt* statement, const Destinations& destinations);
   bool add_routes(const clang::SwitchStmt& choice);
   [[nodiscard]] const clang::Expr* barrier_sure_in(const clang::Stmt* statement) const;
-  [[nodiscard]] bool has_barrier(const clang::Stmt* statement) const { return survey_.has_barrier(statement); }
+  [[nodiscard]] bool has_barrier(const clang::Stmt* statement) const { return module_.has_barrier(statement); }
   std::uint32_t scope(const clang::Stmt* statement);
-  /// Counts a vote on whether to go this way.
-  std::uint32_t scope_of_vote(Way way, const Target& target);
+  /// Counts a vote on whether to take this jump.
+  std::uint32_t scope_of_vote(JumpTarget target, const Destination& destination);
 
   const clang::FunctionDecl& function_;
-  const Survey& survey_;
+  const ModuleSummary& module_;
   const Uniformity& uniformity_;
   std::uint32_t& next_scope_;
-  std::size_t targets_made_ = 0;
+  std::size_t destinations_made_ = 0;
   mutable std::set<const clang::CallExpr*> calls_followed_;
 };
 

@@ -1,3 +1,10 @@
+// Builds a graph whose nodes are variables, parameters and results, and notes on each node how it is used. In
+//
+//   global float* row = out + i * n;
+//   row[0] = 1;
+//
+// `out` flows to `row`, and `row` is written through. A parameter has the uses of all the nodes that it flows to.
+
 #include "compiler/tool/analysis/pointer_flow.h"
 
 #include <algorithm>
@@ -10,7 +17,7 @@ namespace {
 
 using namespace clang;
 
-enum Use : unsigned {
+enum PointerUses : unsigned {
   read = 1,
   written = 2,
   recast = 4,
@@ -75,16 +82,15 @@ class PointerFlow::Tracer {
       : flow_(flow), function_(function), parents_(function.getBody()) {}
 
   void trace(const Stmt* body) {
-    for_each_node(body, [this](const Stmt& node) { visit(node); });
+    for_each_evaluated(body, [this](const Stmt& node) { visit(node); });
   }
 
  private:
   void visit(const Stmt& node) {
     if (const auto* name = dyn_cast<DeclRefExpr>(&node)) {
       source_ = name->getDecl();
-      if (const auto* function = dyn_cast<FunctionDecl>(source_)) {
-        if (function->isDefined()) flow_.calls_[&function_].insert(function->getDefinition());
-      } else if (name->getType()->isPointerType()) {
+      if (isa<FunctionDecl>(source_)) return;
+      if (name->getType()->isPointerType()) {
         follow_pointer_variable(name);
       } else if (!name->getType()->isIntegerType()) {
         follow_value(name);
@@ -272,10 +278,6 @@ void PointerFlow::describe_use(const ParmVarDecl& parameter, ParameterFacts& fac
 
 bool PointerFlow::flows_into(const ParmVarDecl& parameter, const VarDecl& variable) const {
   return closure(flows_, &parameter).contains(&variable);
-}
-
-std::set<const Decl*> PointerFlow::functions_reached(const FunctionDecl& function) const {
-  return closure(calls_, &function);
 }
 
 }  // namespace clsan::compiler

@@ -19,9 +19,6 @@ class PointerFlow {
 
   bool flows_into(const clang::ParmVarDecl& parameter, const clang::VarDecl& variable) const;
 
-  /// The definitions that it may run, with its own.
-  std::set<const clang::Decl*> functions_reached(const clang::FunctionDecl& function) const;
-
  private:
   class Tracer;
   /// A node is a variable or a parameter, or a function, which stands for its result.
@@ -30,7 +27,6 @@ class PointerFlow {
   Edges flows_;
   /// Those, and values stored through local pointers, whose reads and writes do not touch the values' origin.
   Edges value_flows_;
-  Edges calls_;
   std::map<const clang::Decl*, unsigned> uses_;
 };
 

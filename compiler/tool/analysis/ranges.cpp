@@ -1,23 +1,18 @@
+// Interval arithmetic on the expressions that make an index. It knows constants, local ids, variables that are never
+// assigned, and the counters of counted loops. With groups of at most 64 work-items, in
+//
+//   for (int k = 0; k < 4; k++) tile[k * 64 + get_local_id(0)] = 0;
+//
+// k lies in 0..3 and the index in 0..255, so a tile of 256 elements needs no check.
+
 #include "compiler/tool/analysis/ranges.h"
 
+#include "compiler/tool/analysis/builtins.h"
+#include "compiler/tool/analysis/syntax.h"
+
 namespace clsan::compiler {
-namespace {
 
 using llvm::dyn_cast;
-using llvm::dyn_cast_or_null;
-
-/// The value that the loop starts its counter with.
-const clang::Expr* first_value(const clang::ForStmt& loop, const clang::VarDecl* counter) {
-  if (const auto* declarations = dyn_cast_or_null<clang::DeclStmt>(loop.getInit())) {
-    return declarations->isSingleDecl() && declarations->getSingleDecl() == counter ? counter->getInit() : nullptr;
-  }
-  const auto* assignment = dyn_cast_or_null<clang::BinaryOperator>(loop.getInit());
-  const bool sets =
-      assignment && assignment->getOpcode() == clang::BO_Assign && named_variable(assignment->getLHS()) == counter;
-  return sets ? assignment->getRHS() : nullptr;
-}
-
-}  // namespace
 
 // Ranges stay below 2^31, so that no arithmetic on two of them overflows here.
 bool Ranges::fits(std::int64_t value, clang::QualType type) const {
@@ -78,38 +73,31 @@ std::optional<Ranges::Range> Ranges::of_call(const clang::CallExpr& call) const 
 }
 
 void Ranges::declare(const clang::VarDecl& variable) {
-  if (changes_.assigned.contains(&variable) || changes_.exposed.contains(&variable)) return;
+  if (function_.assigned.contains(&variable) || function_.aliased.contains(&variable)) return;
   if (const auto range = of(variable.getInit())) variables_[&variable] = *range;
 }
 
-std::optional<Ranges::Range> Ranges::of_counter(const clang::ForStmt& loop, const clang::VarDecl* counter) const {
-  const auto& test = *llvm::cast<clang::BinaryOperator>(loop.getCond()->IgnoreParenImpCasts());
-  const auto* increment = dyn_cast_or_null<clang::UnaryOperator>(loop.getInc());
-  const auto* addition = dyn_cast_or_null<clang::CompoundAssignOperator>(loop.getInc());
-  std::optional<Range> step;
-  if (increment && increment->isIncrementOp() && named_variable(increment->getSubExpr()) == counter) step = Range{1, 1};
-  if (addition && addition->getOpcode() == clang::BO_AddAssign && named_variable(addition->getLHS()) == counter) {
-    step = of(addition->getRHS());
-  }
-  const auto first = of(first_value(loop, counter));
-  const auto limit = of(test.getRHS());
+std::optional<Ranges::Range> Ranges::of_counter(const clang::ForStmt& loop, const CountedLoop& counted) const {
+  const clang::VarDecl* counter = counted.counter;
+  if (!counter->hasLocalStorage() || is_in_local_memory(counter->getType()) ||
+      llvm::isa<clang::ParenExpr>(loop.getInc()))
+    return std::nullopt;
+  const auto step = counted.step ? of(counted.step) : Range{1, 1};
+  const auto first = of(counted.first);
+  const auto limit = of(counted.limit);
   if (!step || !first || !limit || !fits(limit->high + step->high, counter->getType())) return std::nullopt;
-  const Changes body(loop.getBody());
-  if (body.has_labels || body.assigned.contains(counter) || changes_.exposed.contains(counter)) return std::nullopt;
-  return Range{first->low, std::max(first->low, limit->high - (test.getOpcode() == clang::BO_LT ? 1 : 0)),
+  const Effects& body = effects_.of(loop.getBody());
+  if (body.has_labels || body.assigned.contains(counter) || function_.aliased.contains(counter)) return std::nullopt;
+  return Range{first->low, std::max(first->low, limit->high - (counted.includes_limit ? 0 : 1)),
                first->relies_on_group || limit->relies_on_group || step->relies_on_group};
 }
 
 void Ranges::inside(const clang::ForStmt& loop, llvm::function_ref<void()> visit_body) {
-  const auto* test = loop.getCond() ? dyn_cast<clang::BinaryOperator>(loop.getCond()->IgnoreParenImpCasts()) : nullptr;
-  const bool counts_up = test && (test->getOpcode() == clang::BO_LT || test->getOpcode() == clang::BO_LE);
-  const clang::VarDecl* counter = counts_up ? named_variable(test->getLHS()) : nullptr;
-  const bool is_private = counter && counter->hasLocalStorage() && counter->getType()->isIntegerType() &&
-                          counter->getType().getAddressSpace() != clang::LangAS::opencl_local;
-  const auto range = is_private ? of_counter(loop, counter) : std::nullopt;
-  if (range) variables_[counter] = *range;
+  const auto counted = as_counted(loop);
+  const auto range = counted ? of_counter(loop, *counted) : std::nullopt;
+  if (range) variables_[counted->counter] = *range;
   visit_body();
-  if (range) variables_.erase(counter);
+  if (range) variables_.erase(counted->counter);
 }
 
 }  // namespace clsan::compiler

@@ -3,7 +3,9 @@
 #include <map>
 #include <optional>
 
-#include "compiler/tool/analysis/module_summary.h"
+#include "compiler/protocol/twin.h"
+#include "compiler/tool/analysis/counted_loop.h"
+#include "compiler/tool/analysis/effects.h"
 
 namespace clsan::compiler {
 
@@ -17,8 +19,11 @@ class Ranges {
     bool relies_on_group = false;
   };
 
-  Ranges(const clang::ASTContext& context, const Changes& changes, GroupSize largest_group)
-      : context_(context), changes_(changes), largest_group_(largest_group) {}
+  Ranges(const clang::FunctionDecl& function, EffectCache& effects, GroupSize largest_group)
+      : context_(function.getASTContext()),
+        effects_(effects),
+        function_(effects.of(function.getBody())),
+        largest_group_(largest_group) {}
 
   [[nodiscard]] std::optional<Range> of(const clang::Expr* expression) const;
 
@@ -30,11 +35,12 @@ class Ranges {
   [[nodiscard]] std::optional<Range> before_wrapping(const clang::Expr* expression) const;
   [[nodiscard]] std::optional<Range> of_operation(const clang::BinaryOperator& operation) const;
   [[nodiscard]] std::optional<Range> of_call(const clang::CallExpr& call) const;
-  [[nodiscard]] std::optional<Range> of_counter(const clang::ForStmt& loop, const clang::VarDecl* counter) const;
+  [[nodiscard]] std::optional<Range> of_counter(const clang::ForStmt& loop, const CountedLoop& counted) const;
   [[nodiscard]] bool fits(std::int64_t value, clang::QualType type) const;
 
   const clang::ASTContext& context_;
-  const Changes& changes_;
+  EffectCache& effects_;
+  const Effects& function_;
   GroupSize largest_group_;
   std::map<const clang::VarDecl*, Range> variables_;
 };

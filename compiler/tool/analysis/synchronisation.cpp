@@ -3,13 +3,13 @@
 //   data[group] = sum;
 //   if (atomic_fetch_add_explicit(arrived, 1, memory_order_acq_rel) == groups - 1) total = data[0] + data[1];
 //
-// Its races are then not proven. This file gathers two sorts of evidence for each function, which Traits::describe
+// Its races are then not proven. This file gathers two sorts of evidence for each function, which describe()
 // weighs for a whole kernel. One is the memory model's: a release, an acquire, and an atomic whose value tells a
 // work-item that the release has happened. The other is the idioms of kernels that are older than that model.
 
 #include "compiler/tool/analysis/synchronisation.h"
 
-#include "compiler/tool/analysis/uniformity.h"
+#include "compiler/tool/analysis/syntax.h"
 
 namespace clsan::compiler {
 namespace {
@@ -18,11 +18,9 @@ using llvm::dyn_cast;
 using llvm::isa;
 using Kind = Builtin::Kind;
 using Order = Builtin::Order;
-using Space = Traits::Space;
+using Space = Synchronisation::Space;
 
 // The values in Clang's opencl-c-base.h.
-constexpr std::int64_t kLocalFence = 1;
-constexpr std::int64_t kGlobalFence = 2;
 constexpr std::int64_t kWorkGroupScope = 1;
 constexpr std::int64_t kSubGroupScope = 4;
 
@@ -41,13 +39,20 @@ void add_order(Space& space, Order order) {
   space.order.releases |= order.releases;
 }
 
-class Finder {
+void add_space(Space& to, const Space& from) {
+  to.is_synchronised_by_hand |= from.is_synchronised_by_hand;
+  to.compares_and_swaps |= from.compares_and_swaps;
+  to.has_atomics_or_volatiles |= from.has_atomics_or_volatiles;
+  add_order(to, from.order);
+}
+
+class SynchronisationFinder {
  public:
-  Finder(const clang::FunctionDecl& function, Traits& traits)
-      : context_(function.getASTContext()), parents_(function.getBody()), traits_(traits) {}
+  SynchronisationFinder(const clang::FunctionDecl& function, Synchronisation& found)
+      : context_(function.getASTContext()), parents_(function.getBody()), found_(found) {}
 
   void visit(const clang::Stmt* part) {
-    traits_.for_spaces_of(signal_of(part), [](Space& space) { space.has_atomics_or_volatiles = true; });
+    for_spaces_of(signal_of(part), [](Space& space) { space.has_atomics_or_volatiles = true; });
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(part)) {
       for (const clang::Decl* declaration : declarations->decls()) {
         if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) keep_ticket(variable, variable->getInit());
@@ -67,18 +72,22 @@ class Finder {
   }
 
  private:
+  void for_spaces_of(clang::QualType pointee, llvm::function_ref<void(Space&)> change) {
+    if (may_be_global(pointee)) change(found_.global);
+    if (may_be_local(pointee)) change(found_.local);
+  }
+
   void visit_builtin(const clang::CallExpr& call, const Builtin& builtin) {
     if (builtin.kind == Kind::atomic) {
       const Order order = order_of(call, builtin);
       note_atomic(call, {.acquires = order.acquires && builtin.reads, .releases = order.releases && builtin.writes});
-      if (builtin.compares)
-        traits_.for_spaces_of(signal_of(&call), [](Space& space) { space.use.compares_and_swaps = true; });
+      if (builtin.compares) for_spaces_of(signal_of(&call), [](Space& space) { space.compares_and_swaps = true; });
       if (builtin.is_signal) synchronise_by(signal_of(&call));
     } else if (builtin.kind == Kind::fence && builtin.is_signal) {
-      for_spaces_fenced_by(call, [](Space& space) { space.use.is_synchronised_by_hand = true; });
+      for_spaces_fenced_by(call, [](Space& space) { space.is_synchronised_by_hand = true; });
     } else if (builtin.kind == Kind::fence) {
       const Order order = order_of(call, builtin);
-      traits_.has_fences |= order.acquires || order.releases;
+      found_.has_fences |= order.acquires || order.releases;
       note_fence(call, order);
     } else if ((builtin.kind == Kind::barrier || builtin.kind == Kind::sub_group_barrier) && call.getNumArgs() == 2) {
       // With a wider scope than its own, a barrier is also a fence towards those who are not at it.
@@ -89,11 +98,11 @@ class Finder {
   }
 
   void note_atomic(const clang::Expr& atomic, Order order) {
-    traits_.uses_value_of_atomic |= is_used(atomic);
+    found_.uses_value_of_atomic |= is_used(atomic);
     // Devices order global memory by a local atomic too.
-    traits_.for_spaces_of(signal_of(&atomic), [&](Space& space) {
+    for_spaces_of(signal_of(&atomic), [&](Space& space) {
       add_order(space, order);
-      add_order(traits_.global, order);
+      add_order(found_.global, order);
     });
   }
 
@@ -103,14 +112,13 @@ class Finder {
 
   void for_spaces_fenced_by(const clang::CallExpr& fence, llvm::function_ref<void(Space&)> change) {
     const std::int64_t flags = constant(*fence.getArg(0)).value_or(kLocalFence | kGlobalFence);
-    if (flags & kLocalFence) change(traits_.local);
-    if (flags & kGlobalFence) change(traits_.global);
+    if (flags & kLocalFence) change(found_.local);
+    if (flags & kGlobalFence) change(found_.global);
   }
 
   void synchronise_by(clang::QualType signal) {
-    traits_.for_spaces_of(signal, [&](Space& space) {
-      space.use.is_synchronised_by_hand = traits_.global.use.is_synchronised_by_hand = true;
-    });
+    for_spaces_of(signal,
+                  [&](Space& space) { space.is_synchronised_by_hand = found_.global.is_synchronised_by_hand = true; });
   }
 
   void keep_ticket(const clang::VarDecl* variable, const clang::Expr* value) {
@@ -119,7 +127,7 @@ class Finder {
 
   [[nodiscard]] clang::QualType signal_in(const clang::Stmt* expression) const {
     clang::QualType found;
-    for_each_part(expression, [&](const clang::Stmt* part) {
+    for_each_node(expression, [&](const clang::Stmt* part) {
       const auto ticket = tickets_.find(named_variable(dyn_cast<clang::DeclRefExpr>(part)));
       if (found.isNull()) found = ticket != tickets_.end() ? ticket->second : signal_of(part);
     });
@@ -158,15 +166,44 @@ class Finder {
 
   const clang::ASTContext& context_;
   clang::ParentMap parents_;
-  Traits& traits_;
+  Synchronisation& found_;
   std::map<const clang::VarDecl*, clang::QualType> tickets_;  ///< Variables that hold the value of a signal.
 };
 
 }  // namespace
 
-void find_synchronisation(const clang::FunctionDecl& function, Traits& traits) {
-  Finder finder(function, traits);
-  for_each_part(function.getBody(), [&](const clang::Stmt* part) { finder.visit(part); });
+bool may_be_global(clang::QualType pointee) {
+  return !pointee.isNull() &&
+         llvm::is_contained({clang::LangAS::opencl_global, clang::LangAS::opencl_generic}, pointee.getAddressSpace());
+}
+
+bool may_be_local(clang::QualType pointee) {
+  return !pointee.isNull() &&
+         llvm::is_contained({clang::LangAS::opencl_local, clang::LangAS::opencl_generic}, pointee.getAddressSpace());
+}
+
+void Synchronisation::add(const Synchronisation& other) {
+  add_space(global, other.global);
+  add_space(local, other.local);
+  has_fences |= other.has_fences;
+  uses_value_of_atomic |= other.uses_value_of_atomic;
+}
+
+void Synchronisation::describe(TwinKernelInfo& kernel) const {
+  const auto weigh = [&](const Space& space, SpaceUse& use) {
+    use.compares_and_swaps = space.compares_and_swaps;
+    use.is_synchronised_by_hand = space.is_synchronised_by_hand || (has_fences && space.has_atomics_or_volatiles) ||
+                                  (space.order.releases && space.order.acquires && uses_value_of_atomic);
+  };
+  weigh(global, kernel.global);
+  weigh(local, kernel.local);
+}
+
+Synchronisation find_synchronisation(const clang::FunctionDecl& function) {
+  Synchronisation found;
+  SynchronisationFinder finder(function, found);
+  for_each_node(function.getBody(), [&](const clang::Stmt* part) { finder.visit(part); });
+  return found;
 }
 
 }  // namespace clsan::compiler

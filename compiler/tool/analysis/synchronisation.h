@@ -1,10 +1,33 @@
 #pragma once
 
-#include "compiler/tool/rewrite/summary.h"
+#include "compiler/protocol/twin.h"
+#include "compiler/tool/analysis/builtins.h"
 
 namespace clsan::compiler {
 
-/// Looks in a function's body for locks, flags and counters by which work-items order their own accesses.
-void find_synchronisation(const clang::FunctionDecl& function, Traits& traits);
+/// Whether a pointer to this type, which may be null, can lead into that memory.
+bool may_be_global(clang::QualType pointee);
+bool may_be_local(clang::QualType pointee);
+
+/// The evidence that code orders its accesses by other means than barriers.
+struct Synchronisation {
+  struct Space {
+    bool is_synchronised_by_hand = false;
+    bool compares_and_swaps = false;
+    bool has_atomics_or_volatiles = false;
+    Builtin::Order order;  ///< What its atomics and fences can do between them.
+  };
+
+  void add(const Synchronisation& other);
+  /// Weighs the evidence of all the functions that the kernel reaches.
+  void describe(TwinKernelInfo& kernel) const;
+
+  Space global;
+  Space local;
+  bool has_fences = false;
+  bool uses_value_of_atomic = false;
+};
+
+Synchronisation find_synchronisation(const clang::FunctionDecl& function);
 
 }  // namespace clsan::compiler

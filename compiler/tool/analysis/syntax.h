@@ -1,30 +1,49 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
+
 #include "compiler/tool/frontend/clang.h"
 
 /// Small questions about the syntax tree.
 namespace clsan::compiler {
 
-/// Visits a statement and all below it, apart from the operands of sizeof and its kin.
-template <class Visit>
-void for_each_node(const clang::Stmt* node, const Visit& visit) {
-  if (!node || llvm::isa<clang::UnaryExprOrTypeTraitExpr>(node)) return;
-  visit(*node);
-  for (const clang::Stmt* child : node->children()) for_each_node(child, visit);
-}
+/// Visits a statement, which may be null, and all that is inside it.
+void for_each_node(const clang::Stmt* statement, llvm::function_ref<void(const clang::Stmt*)> visit);
+/// The same without sizeof and its kin, whose operands never run.
+void for_each_evaluated(const clang::Stmt* statement, llvm::function_ref<void(const clang::Stmt&)> visit);
 
 /// The variable that the expression names or reads, if it does no more than that. The expression may be null.
-inline const clang::VarDecl* named_variable(const clang::Expr* expression) {
-  const auto* name = expression ? llvm::dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts()) : nullptr;
-  return name ? llvm::dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-}
+const clang::VarDecl* named_variable(const clang::Expr* expression);
 
 /// The definition of the function called, if this unit has it and no other can replace it.
-inline const clang::FunctionDecl* called_helper(const clang::CallExpr& call) {
-  const clang::FunctionDecl* callee = call.getDirectCallee();
-  return callee && !callee->isWeak() ? callee->getDefinition() : nullptr;
-}
+const clang::FunctionDecl* called_helper(const clang::CallExpr& call);
 
-inline bool is_kernel(const clang::FunctionDecl& function) { return function.hasAttr<clang::OpenCLKernelAttr>(); }
+bool is_kernel(const clang::FunctionDecl& function);
+
+/// Whether the expression is a null pointer, or the constant 0.
+bool is_null(const clang::Expr* expression, clang::ASTContext& context);
+
+/// What decides whether, or how often, the statement's other parts run. Null if nothing does.
+const clang::Expr* condition_of(const clang::Stmt* statement);
+/// Null unless the statement is a loop.
+const clang::Stmt* body_of(const clang::Stmt* statement);
+
+/// The statement without its labels and attributes.
+const clang::Stmt* bare(const clang::Stmt* statement);
+
+bool is_in_local_memory(clang::QualType type);
+/// Whether each call of its function, in each work-item, has its own.
+bool is_private_variable(const clang::VarDecl& variable);
+
+/// "global", "local", "constant", "generic" or "private".
+std::string space_name(clang::LangAS space);
+
+/// 0 for a type that has no size.
+std::uint64_t size_of(clang::QualType type, const clang::ASTContext& context);
+
+/// Without a 3-vector's fourth lane, which is padding and need not be there.
+std::uint64_t data_size_of(clang::QualType type, const clang::ASTContext& context);
+std::uint64_t alignment_of(clang::QualType type, const clang::ASTContext& context);
 
 }  // namespace clsan::compiler

@@ -1,6 +1,13 @@
+// Spreads "may differ" from the built-ins that vary, through assignments, calls and returns, until nothing changes. In
+//
+//   int i = get_local_id(0), n = 0;
+//   if (i < 4) n = 1;
+//
+// `i` varies by its value, and `n` because only some work-items assign it. A condition on either may split the group.
+
 #include "compiler/tool/analysis/uniformity.h"
 
-#include "compiler/tool/analysis/jumps.h"
+#include "compiler/tool/analysis/effects.h"
 
 namespace clsan::compiler {
 namespace {
@@ -33,27 +40,9 @@ bool is_unsettled(const clang::Expr& expression) {
 
 }  // namespace
 
-const clang::Expr* condition_of(const clang::Stmt* statement) {
-  if (const auto* branch = dyn_cast<clang::IfStmt>(statement)) return branch->getCond();
-  if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return loop->getCond();
-  if (const auto* loop = dyn_cast<clang::WhileStmt>(statement)) return loop->getCond();
-  if (const auto* loop = dyn_cast<clang::DoStmt>(statement)) return loop->getCond();
-  if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement)) return choice->getCond();
-  if (const auto* choice = dyn_cast<clang::AbstractConditionalOperator>(statement)) return choice->getCond();
-  const auto* binary = dyn_cast<clang::BinaryOperator>(statement);
-  return binary && binary->isLogicalOp() ? binary->getLHS() : nullptr;
-}
-
-const clang::Stmt* body_of(const clang::Stmt* statement) {
-  if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return loop->getBody();
-  if (const auto* loop = dyn_cast<clang::WhileStmt>(statement)) return loop->getBody();
-  const auto* loop = dyn_cast<clang::DoStmt>(statement);
-  return loop ? loop->getBody() : nullptr;
-}
-
-Uniformity::Uniformity(const Frontend& unit, const Survey& survey, bool is_alone) {
+Uniformity::Uniformity(const Frontend& unit, const ModuleSummary& module, bool is_alone) {
   for (const clang::FunctionDecl* function : unit.functions()) {
-    if (is_alone || !survey.called.contains(link_name(*function))) continue;
+    if (is_alone || !module.calls.is_called(link_name(*function))) continue;
     varying_.insert(function->param_begin(), function->param_end());
   }
   const auto found = [&] { return varying_.size() + scattered_.size(); };
@@ -111,14 +100,14 @@ bool Uniformity::spread(const clang::Stmt* statement, bool is_partial, const cla
     for (const clang::Stmt* child : statement->children()) leaves |= spread(child, partial, function);
     return leaves;
   };
-  const bool parts = varies(condition_of(statement));
-  const bool leaves = spread_inside(is_partial || parts);
+  const bool diverges = varies(condition_of(statement));
+  const bool leaves = spread_inside(is_partial || diverges);
   if (!body_of(statement) && !isa<clang::SwitchStmt>(statement))
     return leaves || (is_partial && isa<clang::BreakStmt, clang::ContinueStmt>(statement));
   if (!leaves) return false;
-  if (!is_partial && !parts) spread_inside(true);
+  if (!is_partial && !diverges) spread_inside(true);
   // Those that stayed in it may take a jump that the others have missed.
-  return llvm::is_contained(ways_out_of(statement), Way{Way::By::continuing});
+  return llvm::is_contained(targets_out_of(statement), JumpTarget{JumpTarget::Kind::continuing});
 }
 
 }  // namespace clsan::compiler

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/tool/analysis/module_summary.h"
+#include "compiler/tool/frontend/frontend.h"
 
 namespace clsan::compiler {
 
@@ -10,7 +11,7 @@ namespace clsan::compiler {
 class Uniformity {
  public:
   /// With `is_alone`, no other unit calls this one's functions.
-  Uniformity(const Frontend& unit, const Survey& survey, bool is_alone);
+  Uniformity(const Frontend& unit, const ModuleSummary& module, bool is_alone);
 
   [[nodiscard]] bool varies(const clang::Stmt* expression) const;
 
@@ -22,10 +23,5 @@ class Uniformity {
   std::set<const clang::Decl*> varying_;            ///< Variables, and functions for their results.
   std::set<const clang::FunctionDecl*> scattered_;  ///< Only some take one of their gotos.
 };
-
-/// What decides whether, or how often, the statement's other parts run. Null if nothing does.
-const clang::Expr* condition_of(const clang::Stmt* statement);
-/// Null unless the statement is a loop.
-const clang::Stmt* body_of(const clang::Stmt* statement);
 
 }  // namespace clsan::compiler

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "compiler/tool/analysis/builtins.h"
 #include "compiler/tool/analysis/syntax.h"
 
 namespace clsan::compiler {
@@ -13,9 +14,6 @@ bool is_mutable(const clang::VarDecl& variable) {
   return variable.getType().getAddressSpace() == clang::LangAS::opencl_global &&
          !variable.getType().isConstant(variable.getASTContext());
 }
-
-/// Khronos and the vendors alike put these words into the name of each built-in that deals with sub-groups.
-bool deals_with_sub_groups(const std::string& built_in) { return built_in.find("sub_group") != std::string::npos; }
 
 }  // namespace
 
@@ -33,7 +31,7 @@ void ExecutableTies::add(const Frontend& unit) {
 
 void ExecutableTies::add_mentions(const std::string& by, const clang::Stmt* code) {
   std::set<std::string>& mentioned = mentions_[by];
-  for_each_node(code, [&](const clang::Stmt& node) {
+  for_each_evaluated(code, [&](const clang::Stmt& node) {
     const auto* name = dyn_cast<clang::DeclRefExpr>(&node);
     if (!name) return;
     const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl());

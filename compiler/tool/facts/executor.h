@@ -6,25 +6,33 @@
 
 #include "compiler/protocol/facts.h"
 #include "compiler/tool/analysis/effects.h"
-#include "compiler/tool/frontend/frontend.h"
+#include "compiler/tool/analysis/memory_access.h"
 #include "compiler/tool/facts/expression.h"
+#include "compiler/tool/frontend/frontend.h"
 
 namespace clsan::compiler {
 
 /// Runs a kernel symbolically to find the accesses that certainly happen.
 ///
 /// It follows only those paths whose conditions it can state. Giving a path up loses accesses but never invents one.
-class Walker {
+/// Each integer variable holds a SymbolicValue, and each condition on the way becomes a guard. So
+///
+///     size_t i = get_global_id(0);
+///     if (i < n) out[i + 1] = 0.0f;
+///
+/// gives a write through `out` at the offset `(global_id(0) + 1) * 4`, under the guard `global_id(0) < n`. Of a loop it
+/// runs the first iteration, and the last one too if the loop is a CountedLoop.
+class SymbolicExecutor {
  public:
-  Walker(const Frontend& frontend, EffectCache& effects, KernelFacts& facts);
+  SymbolicExecutor(const Frontend& frontend, EffectCache& effects, KernelFacts& facts);
 
   /// Fills in `accesses` for each parameter, and tells whether it lost none.
-  void walk_kernel(const clang::FunctionDecl& kernel);
+  void execute_kernel(const clang::FunctionDecl& kernel);
 
  private:
   /// An integer, or a pointer as a kernel parameter and a byte offset.
   struct Value {
-    Term term;
+    SymbolicValue number;
     std::optional<unsigned> parameter;
   };
 
@@ -40,7 +48,7 @@ class Walker {
 
   struct Path {
     bool live = true;
-    std::vector<Term> guards;
+    std::vector<SymbolicValue> guards;
     std::map<const clang::VarDecl*, Value> variables;
   };
 
@@ -48,42 +56,42 @@ class Walker {
     const clang::FunctionDecl* function = nullptr;
     unsigned depth = 0;
     std::size_t outer_guards = 0;
-    std::vector<std::pair<Term, Value>> returns;  ///< Each with its condition.
+    std::vector<std::pair<SymbolicValue, Value>> returns;  ///< Each with its condition.
     bool lost_a_path = false;
   };
 
-  // walker_statements.cpp
+  // executor_statements.cpp
   bool proceed();
   void give_up();
-  void assume(const Term& condition);
-  Term guards_since(std::size_t first) const;
+  void assume(const SymbolicValue& condition);
+  SymbolicValue guards_since(std::size_t first) const;
   void forget(const Effects& effects);
   void skip(const clang::Stmt* statement);
-  void walk(const clang::Stmt* statement);
-  Value branch(const Term& condition, const clang::Stmt* then, const clang::Stmt* otherwise);
-  Value walk_arm(const Term& guard, const clang::Stmt* arm);
-  void walk_loop(const clang::Stmt& loop, const clang::Expr* condition, const clang::Stmt* body);
-  void walk_last_iteration(const clang::ForStmt& loop);
-  Value walk_helper(const clang::FunctionDecl& helper, const std::vector<Value>& arguments);
-  static Value select(const Term& condition, const Value& then, const Value& otherwise);
+  void execute(const clang::Stmt* statement);
+  Value branch(const SymbolicValue& condition, const clang::Stmt* then, const clang::Stmt* otherwise);
+  Value execute_arm(const SymbolicValue& guard, const clang::Stmt* arm);
+  void execute_loop(const clang::Stmt& loop, const clang::Expr* condition, const clang::Stmt* body);
+  void execute_last_iteration(const clang::ForStmt& loop);
+  Value execute_helper(const clang::FunctionDecl& helper, const std::vector<Value>& arguments);
+  static Value select(const SymbolicValue& condition, const Value& then, const Value& otherwise);
 
-  // walker_expressions.cpp
+  // executor_expressions.cpp
   std::optional<IntegerType> integer_type(clang::QualType type) const;
-  Term convert(const Term& term, clang::QualType type) const;
-  Value advance(const Value& pointer, const Term& count, std::int64_t stride) const;
+  SymbolicValue convert(const SymbolicValue& number, clang::QualType type) const;
+  Value advance(const Value& pointer, const SymbolicValue& count, std::int64_t stride) const;
   bool is_followed(const clang::VarDecl* variable);
-  Term constant(const clang::Expr* expression) const;
-  Term test(const clang::Expr* condition);
+  SymbolicValue constant(const clang::Expr* expression) const;
+  SymbolicValue test(const clang::Expr* condition);
   Value evaluate(const clang::Expr* expression);
   Value evaluate_cast(const clang::CastExpr& cast);
   Value evaluate_unary(const clang::UnaryOperator& unary);
   Value evaluate_binary(const clang::BinaryOperator& binary);
   Value evaluate_assignment(const clang::BinaryOperator& assignment);
   Value evaluate_call(const clang::CallExpr& call);
-  Term evaluate_builtin(const clang::CallExpr& call, const std::vector<Value>& arguments) const;
+  SymbolicValue evaluate_builtin(const clang::CallExpr& call, const std::vector<Value>& arguments) const;
   Value arithmetic(clang::BinaryOperatorKind kind, const Value& left, const Value& right, clang::QualType type) const;
   Place locate(const clang::Expr* expression);
-  Place locate_lanes(const clang::Expr* selection);
+  Place locate_lanes(const clang::Expr* selection, const AccessStep& step);
   Value load(const Place& place) const;
   void store(const Place& place, const Value& value);
   void record_builtin(const clang::CallExpr& call, const std::vector<Value>& arguments);

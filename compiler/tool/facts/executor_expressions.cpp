@@ -1,13 +1,11 @@
 #include <clang/AST/ExprCXX.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "compiler/tool/analysis/builtins.h"
-#include "compiler/tool/facts/parameters.h"
-#include "compiler/tool/facts/provable.h"
 #include "compiler/tool/analysis/syntax.h"
 #include "compiler/tool/facts/executor.h"
+#include "compiler/tool/facts/provable.h"
 
 namespace clsan::compiler {
 namespace {
@@ -17,94 +15,57 @@ using Op = Formula::Op;
 
 constexpr std::size_t most_accesses = 32;
 
-/// The fourth lane of a 3-vector is padding, which need not be there.
-std::uint64_t accessed_size(QualType type, const ASTContext& context) {
-  const auto* vector = type->getAs<VectorType>();
-  return vector ? vector->getNumElements() * size_of(vector->getElementType(), context) : size_of(type, context);
-}
-
-/// The vector, or the pointer to one, of which the expression selects lanes; null if it does not.
-const Expr* vector_of(const Expr* selection) {
-  selection = selection->IgnoreParens();
-  if (const auto* lanes = dyn_cast<ExtVectorElementExpr>(selection)) return lanes->getBase();
-  const auto* element = dyn_cast<ArraySubscriptExpr>(selection);
-  return element && element->getBase()->getType()->isVectorType() ? element->getBase() : nullptr;
-}
-
-/// Which lanes of the whole vector an expression stands for, in order. Empty if an index is not a constant.
-llvm::SmallVector<std::uint32_t> lanes_in(const Expr* expression, const ASTContext& context) {
-  llvm::SmallVector<std::uint32_t> lanes;
-  const Expr* base = vector_of(expression);
-  if (!base) {
-    const QualType type = expression->getType();
-    const auto* vector = (type->isPointerType() ? type->getPointeeType() : type)->getAs<VectorType>();
-    lanes.resize(vector ? vector->getNumElements() : 0);
-    std::iota(lanes.begin(), lanes.end(), 0);
-    return lanes;
-  }
-  llvm::SmallVector<std::uint32_t> chosen;
-  if (const auto* swizzle = dyn_cast<ExtVectorElementExpr>(expression->IgnoreParens())) {
-    swizzle->getEncodedElementAccess(chosen);
-  } else if (const auto index =
-                 cast<ArraySubscriptExpr>(expression->IgnoreParens())->getIdx()->getIntegerConstantExpr(context)) {
-    chosen.push_back(index->getLimitedValue(UINT32_MAX));
-  }
-  const auto available = lanes_in(base, context);
-  for (const std::uint32_t index : chosen) {
-    if (index < available.size()) lanes.push_back(available[index]);
-  }
-  return lanes;
-}
-
 std::int64_t stride_of(QualType pointer, const ASTContext& context) {
   return pointer->isVoidPointerType() ? 1 : size_of(pointer->getPointeeType(), context);
 }
 
 }  // namespace
 
-std::optional<IntegerType> Walker::integer_type(QualType type) const {
+std::optional<IntegerType> SymbolicExecutor::integer_type(QualType type) const {
   if (!type->isIntegerType() || type->isBitIntType() || size_of(type, context_) > 8) return std::nullopt;
   return IntegerType{static_cast<std::uint8_t>(context_.getTypeSize(type)), type->isSignedIntegerOrEnumerationType()};
 }
 
-Term Walker::convert(const Term& term, QualType type) const {
+SymbolicValue SymbolicExecutor::convert(const SymbolicValue& number, QualType type) const {
   const auto integer = integer_type(type);
   if (!integer) return {};
-  return (type->isBooleanType() ? term.negated().negated() : term).as(*integer);
+  return (type->isBooleanType() ? number.negated().negated() : number).as(*integer);
 }
 
-Walker::Value Walker::advance(const Value& pointer, const Term& count, std::int64_t stride) const {
+SymbolicExecutor::Value SymbolicExecutor::advance(const Value& pointer, const SymbolicValue& count,
+                                                  std::int64_t stride) const {
   if (!pointer.parameter) return {};
   if (count.constant_value() == 0) return pointer;
-  Term bytes = count.as(Term::wide);
-  if (stride != 1) bytes = Term(Op::multiply, Term::wide, {bytes, Term::constant(stride)});
-  if (pointer.term.constant_value() != 0) bytes = Term(Op::add, Term::wide, {pointer.term, bytes});
+  SymbolicValue bytes = count.as(SymbolicValue::wide);
+  if (stride != 1) bytes = SymbolicValue(Op::multiply, SymbolicValue::wide, {bytes, SymbolicValue::constant(stride)});
+  if (pointer.number.constant_value() != 0)
+    bytes = SymbolicValue(Op::add, SymbolicValue::wide, {pointer.number, bytes});
   // Addresses wrap at the width of a pointer.
-  return {convert(bytes, context_.getPointerDiffType()).as(Term::wide), pointer.parameter};
+  return {convert(bytes, context_.getPointerDiffType()).as(SymbolicValue::wide), pointer.parameter};
 }
 
-bool Walker::is_followed(const VarDecl* variable) {
+bool SymbolicExecutor::is_followed(const VarDecl* variable) {
   if (!variable || !variable->hasLocalStorage() || variable->hasAttr<BlocksAttr>()) return false;
   const QualType type = variable->getType();
   return (type->isPointerType() || type->isIntegerType()) && type.getAddressSpace() != LangAS::opencl_local &&
          !effects_.of(call_.function->getBody()).aliased.contains(variable);
 }
 
-Term Walker::constant(const Expr* expression) const {
+SymbolicValue SymbolicExecutor::constant(const Expr* expression) const {
   const auto type = integer_type(expression->getType());
   Expr::EvalResult result;
   if (!type || !expression->EvaluateAsInt(result, context_)) return {};
-  return Term::constant(static_cast<std::int64_t>(result.Val.getInt().extOrTrunc(64).getZExtValue()), *type);
+  return SymbolicValue::constant(static_cast<std::int64_t>(result.Val.getInt().extOrTrunc(64).getZExtValue()), *type);
 }
 
-Term Walker::test(const Expr* condition) {
+SymbolicValue SymbolicExecutor::test(const Expr* condition) {
   const Value value = evaluate(condition);
   if (!condition->getType()->isIntegerType()) return {};
-  const Term folded = value.term ? constant(condition) : Term();
-  return folded ? folded : value.term;
+  const SymbolicValue folded = value.number ? constant(condition) : SymbolicValue();
+  return folded ? folded : value.number;
 }
 
-Walker::Value Walker::evaluate(const Expr* expression) {
+SymbolicExecutor::Value SymbolicExecutor::evaluate(const Expr* expression) {
   if (!proceed()) return {};
   expression = expression->IgnoreParens();
   if (expression->isGLValue()) {
@@ -123,14 +84,14 @@ Walker::Value Walker::evaluate(const Expr* expression) {
     return {constant(expression)};
   }
   if (isa<InitListExpr, AsTypeExpr, ExtVectorElementExpr, MemberExpr, CompoundLiteralExpr>(expression)) {
-    for (const Stmt* child : expression->children()) walk(child);
+    for (const Stmt* child : expression->children()) execute(child);
   } else {
     skip(expression);
   }
   return {};
 }
 
-Walker::Value Walker::evaluate_cast(const CastExpr& cast) {
+SymbolicExecutor::Value SymbolicExecutor::evaluate_cast(const CastExpr& cast) {
   const Expr* operand = cast.getSubExpr();
   if (cast.getCastKind() == CK_ArrayToPointerDecay) return locate(operand).address;
   if (cast.getCastKind() == CK_LValueToRValue) {
@@ -141,10 +102,10 @@ Walker::Value Walker::evaluate_cast(const CastExpr& cast) {
   }
   Value value = evaluate(operand);
   if (operand->getType()->isPointerType()) return cast.getType()->isPointerType() ? value : Value{};
-  return {convert(value.term, cast.getType())};
+  return {convert(value.number, cast.getType())};
 }
 
-Walker::Value Walker::evaluate_unary(const UnaryOperator& unary) {
+SymbolicExecutor::Value SymbolicExecutor::evaluate_unary(const UnaryOperator& unary) {
   const Expr* operand = unary.getSubExpr();
   if (unary.getOpcode() == UO_AddrOf) {
     const Place place = locate(operand);
@@ -155,8 +116,8 @@ Walker::Value Walker::evaluate_unary(const UnaryOperator& unary) {
     const Place place = locate(operand);
     record(*operand, place, true, true);
     const Value before = load(place);
-    const Value one{operand->getType()->isPointerType() ? Term::constant(1)
-                                                        : convert(Term::constant(1), unary.getType())};
+    const Value one{operand->getType()->isPointerType() ? SymbolicValue::constant(1)
+                                                        : convert(SymbolicValue::constant(1), unary.getType())};
     const BinaryOperatorKind kind = unary.isIncrementOp() ? BO_Add : BO_Sub;
     const Value after = unary.getType()->isBooleanType() ? Value{} : arithmetic(kind, before, one, unary.getType());
     store(place, after);
@@ -169,34 +130,37 @@ Walker::Value Walker::evaluate_unary(const UnaryOperator& unary) {
     case UO_Plus:
       return value;
     case UO_Minus:
-      return {Term(Op::negate, *type, {value.term})};
+      return {SymbolicValue(Op::negate, *type, {value.number})};
     case UO_Not:
-      return {Term(Op::complement, *type, {value.term})};
+      return {SymbolicValue(Op::complement, *type, {value.number})};
     case UO_LNot:
-      return {value.term.negated().as(*type)};
+      return {value.number.negated().as(*type)};
     default:
       return {};
   }
 }
 
-Walker::Value Walker::evaluate_binary(const BinaryOperator& binary) {
+SymbolicExecutor::Value SymbolicExecutor::evaluate_binary(const BinaryOperator& binary) {
   if (binary.isAssignmentOp()) return evaluate_assignment(binary);
   if (binary.isLogicalOp()) {
     const bool is_and = binary.getOpcode() == BO_LAnd;
-    const Term left = test(binary.getLHS());
+    const SymbolicValue left = test(binary.getLHS());
     if (left.constant_value() && (*left.constant_value() != 0) != is_and) {
-      return {convert(Term::constant(is_and ? 0 : 1), binary.getType())};
+      return {convert(SymbolicValue::constant(is_and ? 0 : 1), binary.getType())};
     }
-    const Term reaches_right = left.constant_value() ? Term::constant(1) : is_and ? left : left.negated();
+    const SymbolicValue reaches_right = left.constant_value() ? SymbolicValue::constant(1)
+                                        : is_and              ? left
+                                                              : left.negated();
     if (!reaches_right || effects_.of(binary.getRHS()).jumps() || !effects_.of(binary.getRHS()).assigned.empty()) {
       branch(reaches_right, binary.getRHS(), nullptr);
       return {};
     }
     const std::size_t outer = path_.guards.size();
     assume(reaches_right);
-    const Term right = test(binary.getRHS());
+    const SymbolicValue right = test(binary.getRHS());
     path_.guards.resize(outer);
-    return {convert(Term(is_and ? Op::logical_and : Op::logical_or, Term::truth, {left, right}), binary.getType())};
+    return {convert(SymbolicValue(is_and ? Op::logical_and : Op::logical_or, SymbolicValue::truth, {left, right}),
+                    binary.getType())};
   }
   Value left = evaluate(binary.getLHS());
   Value right = evaluate(binary.getRHS());
@@ -205,7 +169,7 @@ Walker::Value Walker::evaluate_binary(const BinaryOperator& binary) {
   return arithmetic(binary.getOpcode(), left, right, binary.getType());
 }
 
-Walker::Value Walker::evaluate_assignment(const BinaryOperator& assignment) {
+SymbolicExecutor::Value SymbolicExecutor::evaluate_assignment(const BinaryOperator& assignment) {
   Value value = evaluate(assignment.getRHS());
   const Place place = locate(assignment.getLHS());
   const auto* compound = dyn_cast<CompoundAssignOperator>(&assignment);
@@ -216,22 +180,24 @@ Walker::Value Walker::evaluate_assignment(const BinaryOperator& assignment) {
       value = arithmetic(kind, load(place), value, assignment.getType());
     } else {
       const QualType type = compound->getComputationResultType();
-      const Value result = arithmetic(kind, {convert(load(place).term, type)}, {convert(value.term, type)}, type);
-      value = {convert(result.term, assignment.getType())};
+      const Value result = arithmetic(kind, {convert(load(place).number, type)}, {convert(value.number, type)}, type);
+      value = {convert(result.number, assignment.getType())};
     }
   }
   store(place, value);
   return value;
 }
 
-Walker::Value Walker::arithmetic(BinaryOperatorKind kind, const Value& left, const Value& right, QualType type) const {
-  if (type->isPointerType()) return advance(left, right.term, (kind == BO_Sub ? -1 : 1) * stride_of(type, context_));
+SymbolicExecutor::Value SymbolicExecutor::arithmetic(BinaryOperatorKind kind, const Value& left, const Value& right,
+                                                     QualType type) const {
+  if (type->isPointerType()) return advance(left, right.number, (kind == BO_Sub ? -1 : 1) * stride_of(type, context_));
   const auto integer = integer_type(type);
   if (!integer || left.parameter || right.parameter) return {};
   if (kind == BO_Shl || kind == BO_Shr) {
     // OpenCL takes the count modulo the width.
-    const Term count(Op::bit_and, *integer, {right.term.as(*integer), Term::constant(integer->bits - 1, *integer)});
-    return {Term(kind == BO_Shl ? Op::shift_left : Op::shift_right, *integer, {left.term, count})};
+    const SymbolicValue count(Op::bit_and, *integer,
+                              {right.number.as(*integer), SymbolicValue::constant(integer->bits - 1, *integer)});
+    return {SymbolicValue(kind == BO_Shl ? Op::shift_left : Op::shift_right, *integer, {left.number, count})};
   }
   if (kind == BO_GT || kind == BO_GE) return arithmetic(BinaryOperator::reverseComparisonOp(kind), right, left, type);
   static const std::map<BinaryOperatorKind, Op> operations = {
@@ -239,10 +205,11 @@ Walker::Value Walker::arithmetic(BinaryOperatorKind kind, const Value& left, con
       {BO_Rem, Op::remainder}, {BO_And, Op::bit_and},   {BO_Or, Op::bit_or},    {BO_Xor, Op::bit_xor},
       {BO_LT, Op::less},       {BO_LE, Op::less_equal}, {BO_EQ, Op::equal},     {BO_NE, Op::not_equal}};
   const auto found = operations.find(kind);
-  return found == operations.end() ? Value{} : Value{Term(found->second, *integer, {left.term, right.term})};
+  return found == operations.end() ? Value{}
+                                   : Value{SymbolicValue(found->second, *integer, {left.number, right.number})};
 }
 
-Walker::Value Walker::evaluate_call(const CallExpr& call) {
+SymbolicExecutor::Value SymbolicExecutor::evaluate_call(const CallExpr& call) {
   if (!call.getDirectCallee() || as_call_of(Builtin::Kind::intrinsic, &call)) {
     skip(&call);
     return {};
@@ -251,46 +218,45 @@ Walker::Value Walker::evaluate_call(const CallExpr& call) {
   for (const Expr* argument : call.arguments()) arguments.push_back(evaluate(argument));
   const FunctionDecl* helper = called_helper(call);
   if (!helper) record_builtin(call, arguments);
-  Value result = helper ? walk_helper(*helper, arguments) : Value{evaluate_builtin(call, arguments)};
+  Value result = helper ? execute_helper(*helper, arguments) : Value{evaluate_builtin(call, arguments)};
   if (effects_.of(&call).halts) give_up();
   return result;
 }
 
-Term Walker::evaluate_builtin(const CallExpr& call, const std::vector<Value>& arguments) const {
+SymbolicValue SymbolicExecutor::evaluate_builtin(const CallExpr& call, const std::vector<Value>& arguments) const {
   const Builtin* builtin = called_builtin(call);
   const auto type = integer_type(call.getType());
   if (!builtin || !builtin->op || !type) return {};
   if (builtin->kind == Builtin::Kind::query) {
-    const auto dimension = arguments[0].term.constant_value();
-    return dimension && *dimension >= 0 && *dimension < 3 ? Term(*builtin->op, *type, {}, *dimension) : Term();
+    const auto dimension = arguments[0].number.constant_value();
+    return dimension && *dimension >= 0 && *dimension < 3 ? SymbolicValue(*builtin->op, *type, {}, *dimension)
+                                                          : SymbolicValue();
   }
-  const Term first(*builtin->op, *type, {arguments[0].term, arguments[1].term});
-  return builtin->next_op ? Term(*builtin->next_op, *type, {first, arguments[2].term}) : first;
+  const SymbolicValue first(*builtin->op, *type, {arguments[0].number, arguments[1].number});
+  return builtin->next_op ? SymbolicValue(*builtin->next_op, *type, {first, arguments[2].number}) : first;
 }
 
-Walker::Place Walker::locate(const Expr* expression) {
+SymbolicExecutor::Place SymbolicExecutor::locate(const Expr* expression) {
   expression = expression->IgnoreParens();
   if (!expression->isGLValue() && !expression->getType()->isVoidType()) {
     evaluate(expression);
     return {};
   }
   if (const VarDecl* variable = named_variable(expression)) return {is_followed(variable) ? variable : nullptr};
-  const std::uint64_t size = accessed_size(expression->getType(), context_);
-  if (const auto* unary = dyn_cast<UnaryOperator>(expression); unary && unary->getOpcode() == UO_Deref) {
-    return {nullptr, evaluate(unary->getSubExpr()), size};
+  const std::uint64_t size = data_size_of(expression->getType(), context_);
+  const AccessStep step = last_step_of(expression, context_);
+  if (step.selects_lanes()) return locate_lanes(expression, step);
+  if (step.kind == AccessStep::Kind::dereference) return {nullptr, evaluate(step.base), size};
+  if (step.kind == AccessStep::Kind::element) {
+    const Expr* array = step.base->IgnoreParenImpCasts();
+    const Place base = array->getType()->isArrayType() ? locate(array) : Place{nullptr, evaluate(step.base)};
+    const SymbolicValue index = evaluate(step.index).number;
+    return {nullptr, advance(base.address, index, stride_of(step.base->getType(), context_)), size, base.member};
   }
-  if (vector_of(expression)) return locate_lanes(expression);
-  if (const auto* element = dyn_cast<ArraySubscriptExpr>(expression)) {
-    const Expr* array = element->getBase()->IgnoreParenImpCasts();
-    const Place base = array->getType()->isArrayType() ? locate(array) : Place{nullptr, evaluate(element->getBase())};
-    const Term index = evaluate(element->getIdx()).term;
-    return {nullptr, advance(base.address, index, stride_of(element->getBase()->getType(), context_)), size,
-            base.member};
-  }
-  if (const auto* member = dyn_cast<MemberExpr>(expression)) {
-    const Place base = member->isArrow() ? Place{nullptr, evaluate(member->getBase())} : locate(member->getBase());
-    const std::uint64_t offset = context_.getFieldOffset(member->getMemberDecl()) / 8;
-    return {nullptr, advance(base.address, Term::constant(offset), 1), size, base.member.value_or(0) + offset};
+  if (step.kind == AccessStep::Kind::member) {
+    const Place base = step.base_is_pointer ? Place{nullptr, evaluate(step.base)} : locate(step.base);
+    return {nullptr, advance(base.address, SymbolicValue::constant(step.offset), 1), size,
+            base.member.value_or(0) + step.offset};
   }
   if (const auto* literal = dyn_cast<CompoundLiteralExpr>(expression)) {
     evaluate(literal->getInitializer());
@@ -300,10 +266,9 @@ Walker::Place Walker::locate(const Expr* expression) {
   return {};
 }
 
-Walker::Place Walker::locate_lanes(const Expr* selection) {
-  const Expr* vector = vector_of(selection);
-  const Place base = vector->getType()->isPointerType() ? Place{nullptr, evaluate(vector)} : locate(vector);
-  if (const auto* element = dyn_cast<ArraySubscriptExpr>(selection)) evaluate(element->getIdx());
+SymbolicExecutor::Place SymbolicExecutor::locate_lanes(const Expr* selection, const AccessStep& step) {
+  const Place base = step.base_is_pointer ? Place{nullptr, evaluate(step.base)} : locate(step.base);
+  if (step.index) evaluate(step.index);
   const auto* type = selection->getType()->getAs<VectorType>();
   const std::uint64_t lane_size = size_of(type ? type->getElementType() : selection->getType(), context_);
   std::uint64_t size = lane_size;
@@ -315,20 +280,20 @@ Walker::Place Walker::locate_lanes(const Expr* selection) {
   return {nullptr, base.address, size, base.member, lanes};
 }
 
-Walker::Value Walker::load(const Place& place) const {
+SymbolicExecutor::Value SymbolicExecutor::load(const Place& place) const {
   const auto found = path_.variables.find(place.variable);
   return found == path_.variables.end() ? Value{} : found->second;
 }
 
-void Walker::store(const Place& place, const Value& value) {
-  if (place.variable && (value.term || value.parameter)) {
+void SymbolicExecutor::store(const Place& place, const Value& value) {
+  if (place.variable && (value.number || value.parameter)) {
     path_.variables[place.variable] = value;
   } else {
     path_.variables.erase(place.variable);
   }
 }
 
-void Walker::record_builtin(const CallExpr& call, const std::vector<Value>& arguments) {
+void SymbolicExecutor::record_builtin(const CallExpr& call, const std::vector<Value>& arguments) {
   using Extent = PointerUse::Extent;
   for (unsigned index = 0; index < arguments.size(); ++index) {
     const Value& pointer = arguments[index];
@@ -338,27 +303,27 @@ void Walker::record_builtin(const CallExpr& call, const std::vector<Value>& argu
     const std::uint64_t size = size_of(element, context_);
     const auto touch = [&](const Value& address, unsigned count) {
       const Place place{
-          .address = address, .size = count * accessed_size(element, context_), .is_atomic = use->is_atomic};
+          .address = address, .size = count * data_size_of(element, context_), .is_atomic = use->is_atomic};
       record(call, place, use->reads, use->writes && !use->write_is_conditional);
     };
     if (use->extent == Extent::element) {
       touch(pointer, 1);
     } else if (use->extent == Extent::vector && index > 0) {
-      touch(advance(pointer, arguments[index - 1].term, use->stride * size), use->lanes);
-    } else if (use->extent == Extent::copy && arguments[2].term) {
-      path_.guards.push_back(arguments[2].term);
+      touch(advance(pointer, arguments[index - 1].number, use->stride * size), use->lanes);
+    } else if (use->extent == Extent::copy && arguments[2].number) {
+      path_.guards.push_back(arguments[2].number);
       touch(pointer, 1);
-      touch(advance(advance(pointer, arguments[2].term, size), Term::constant(-1), size), 1);
+      touch(advance(advance(pointer, arguments[2].number, size), SymbolicValue::constant(-1), size), 1);
       path_.guards.pop_back();
     }
   }
 }
 
-void Walker::record(const Expr& site, const Place& place, bool reads, bool writes) {
+void SymbolicExecutor::record(const Expr& site, const Place& place, bool reads, bool writes) {
   const Value& address = place.address;
   if (!path_.live) return;
   const bool is_placed = address.parameter && place.size != 0;
-  facts_.lists_all_accesses = facts_.lists_all_accesses && ((is_placed && address.term) || !may_use_memory(&site));
+  facts_.lists_all_accesses = facts_.lists_all_accesses && ((is_placed && address.number) || !may_use_memory(&site));
   if (!is_placed) return;
   std::vector<Access>& accesses = facts_.parameters[*address.parameter].accesses;
   const auto is_alike = [&](const Access& other) {
@@ -369,7 +334,8 @@ void Walker::record(const Expr& site, const Place& place, bool reads, bool write
   if (accesses.size() >= most_accesses && std::ranges::any_of(accesses, is_alike)) return;
   const auto [first, end] = recorded_.equal_range(&site);
   const auto repeats = [&](const auto& earlier) {
-    return earlier.second.parameter == address.parameter && (!address.term || earlier.second.term == address.term);
+    return earlier.second.parameter == address.parameter &&
+           (!address.number || earlier.second.number == address.number);
   };
   if (in_last_iteration_ && std::any_of(first, end, repeats)) return;
   recorded_.emplace(&site, address);
@@ -381,8 +347,8 @@ void Walker::record(const Expr& site, const Place& place, bool reads, bool write
                 .is_atomic = place.is_atomic,
                 .member = place.member,
                 .lanes = place.lanes};
-  if (address.term) access.offset = address.term.formula();
-  for (const Term& guard : path_.guards) access.guards.push_back(guard.formula());
+  if (address.number) access.offset = address.number.formula();
+  for (const SymbolicValue& guard : path_.guards) access.guards.push_back(guard.formula());
   accesses.push_back(std::move(access));
 }
 

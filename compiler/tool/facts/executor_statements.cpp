@@ -1,8 +1,9 @@
 #include <utility>
 
-#include "compiler/tool/facts/provable.h"
+#include "compiler/tool/analysis/counted_loop.h"
 #include "compiler/tool/analysis/syntax.h"
 #include "compiler/tool/facts/executor.h"
+#include "compiler/tool/facts/provable.h"
 
 namespace clsan::compiler {
 namespace {
@@ -16,32 +17,32 @@ constexpr unsigned deepest_call = 4;
 
 }  // namespace
 
-Walker::Walker(const Frontend& frontend, EffectCache& effects, KernelFacts& facts)
+SymbolicExecutor::SymbolicExecutor(const Frontend& frontend, EffectCache& effects, KernelFacts& facts)
     : frontend_(frontend), context_(frontend.context()), effects_(effects), facts_(facts) {}
 
-void Walker::walk_kernel(const FunctionDecl& kernel) {
+void SymbolicExecutor::execute_kernel(const FunctionDecl& kernel) {
   std::vector<Value> arguments(kernel.getNumParams());
   for (unsigned index = 0; index < arguments.size(); ++index) {
     const QualType type = kernel.getParamDecl(index)->getType();
-    if (type->isPointerType()) arguments[index] = {Term::constant(0), index};
-    if (const auto integer = integer_type(type)) arguments[index] = {Term(Op::argument, *integer, {}, index)};
+    if (type->isPointerType()) arguments[index] = {SymbolicValue::constant(0), index};
+    if (const auto integer = integer_type(type)) arguments[index] = {SymbolicValue(Op::argument, *integer, {}, index)};
   }
   facts_.lists_all_accesses = true;
-  walk_helper(kernel, arguments);
+  execute_helper(kernel, arguments);
 }
 
-bool Walker::proceed() {
+bool SymbolicExecutor::proceed() {
   if (++steps_ > most_steps) give_up();
   return path_.live;
 }
 
-void Walker::give_up() {
+void SymbolicExecutor::give_up() {
   path_.live = false;
   call_.lost_a_path = true;
   facts_.lists_all_accesses = false;
 }
 
-void Walker::assume(const Term& condition) {
+void SymbolicExecutor::assume(const SymbolicValue& condition) {
   if (const auto value = condition.constant_value()) {
     path_.live &= *value != 0;
   } else if (!condition || path_.guards.size() == most_guards) {
@@ -51,30 +52,31 @@ void Walker::assume(const Term& condition) {
   }
 }
 
-Term Walker::guards_since(std::size_t first) const {
-  if (first >= path_.guards.size()) return Term::constant(1, Term::truth);
-  Term all = path_.guards[first];
-  while (++first < path_.guards.size()) all = Term(Op::logical_and, Term::truth, {all, path_.guards[first]});
+SymbolicValue SymbolicExecutor::guards_since(std::size_t first) const {
+  if (first >= path_.guards.size()) return SymbolicValue::constant(1, SymbolicValue::truth);
+  SymbolicValue all = path_.guards[first];
+  while (++first < path_.guards.size())
+    all = SymbolicValue(Op::logical_and, SymbolicValue::truth, {all, path_.guards[first]});
   return all;
 }
 
-void Walker::forget(const Effects& effects) {
+void SymbolicExecutor::forget(const Effects& effects) {
   for (const VarDecl* variable : effects.assigned) path_.variables.erase(variable);
 }
 
-void Walker::skip(const Stmt* statement) {
+void SymbolicExecutor::skip(const Stmt* statement) {
   const Effects& effects = effects_.of(statement);
   forget(effects);
   if (effects.jumps()) give_up();
   facts_.lists_all_accesses = facts_.lists_all_accesses && !may_use_memory(statement);
 }
 
-void Walker::walk(const Stmt* statement) {
+void SymbolicExecutor::execute(const Stmt* statement) {
   if (!statement || !proceed()) return;
   if (const auto* expression = dyn_cast<Expr>(statement)) {
     evaluate(expression);
   } else if (const auto* block = dyn_cast<CompoundStmt>(statement)) {
-    for (const Stmt* each : block->body()) walk(each);
+    for (const Stmt* each : block->body()) execute(each);
   } else if (const auto* declarations = dyn_cast<DeclStmt>(statement)) {
     for (const Decl* declaration : declarations->decls()) {
       const auto* variable = dyn_cast<VarDecl>(declaration);
@@ -85,44 +87,47 @@ void Walker::walk(const Stmt* statement) {
   } else if (const auto* choice = dyn_cast<IfStmt>(statement)) {
     branch(test(choice->getCond()), choice->getThen(), choice->getElse());
   } else if (const auto* counted = dyn_cast<ForStmt>(statement)) {
-    walk(counted->getInit());
-    walk_loop(*counted, counted->getCond(), counted->getBody());
+    execute(counted->getInit());
+    execute_loop(*counted, counted->getCond(), counted->getBody());
   } else if (const auto* loop = dyn_cast<WhileStmt>(statement)) {
-    walk_loop(*loop, loop->getCond(), loop->getBody());
+    execute_loop(*loop, loop->getCond(), loop->getBody());
   } else if (const auto* repeat = dyn_cast<DoStmt>(statement)) {
     if (constant(repeat->getCond()).constant_value() == 0 && !effects_.of(repeat->getBody()).jumps()) {
-      return walk(repeat->getBody());
+      return execute(repeat->getBody());
     }
-    walk_loop(*repeat, nullptr, repeat->getBody());
+    execute_loop(*repeat, nullptr, repeat->getBody());
   } else if (const auto* result = dyn_cast<ReturnStmt>(statement)) {
     const Value value = result->getRetValue() ? evaluate(result->getRetValue()) : Value{};
     if (path_.live) call_.returns.emplace_back(guards_since(call_.outer_guards), value);
     path_.live = false;
   } else if (const auto* attributed = dyn_cast<AttributedStmt>(statement)) {
-    walk(attributed->getSubStmt());
+    execute(attributed->getSubStmt());
   } else if (const auto* label = dyn_cast<LabelStmt>(statement)) {
-    walk(label->getSubStmt());
+    execute(label->getSubStmt());
   } else {
     if (const auto* selection = dyn_cast<SwitchStmt>(statement)) evaluate(selection->getCond());
     skip(statement);
   }
 }
 
-Walker::Value Walker::select(const Term& condition, const Value& then, const Value& otherwise) {
+SymbolicExecutor::Value SymbolicExecutor::select(const SymbolicValue& condition, const Value& then,
+                                                 const Value& otherwise) {
   if (then.parameter != otherwise.parameter) return {};
-  return {Term::select(condition, then.term, otherwise.term), then.parameter};
+  return {SymbolicValue::select(condition, then.number, otherwise.number), then.parameter};
 }
 
-Walker::Value Walker::walk_arm(const Term& guard, const Stmt* arm) {
+SymbolicExecutor::Value SymbolicExecutor::execute_arm(const SymbolicValue& guard, const Stmt* arm) {
   assume(guard);
   if (const auto* expression = dyn_cast_or_null<Expr>(arm)) return evaluate(expression);
-  walk(arm);
+  execute(arm);
   return {};
 }
 
-Walker::Value Walker::branch(const Term& condition, const Stmt* then, const Stmt* otherwise) {
+SymbolicExecutor::Value SymbolicExecutor::branch(const SymbolicValue& condition, const Stmt* then,
+                                                 const Stmt* otherwise) {
   if (!path_.live) return {};
-  if (const auto value = condition.constant_value()) return walk_arm(Term::constant(1), *value ? then : otherwise);
+  if (const auto value = condition.constant_value())
+    return execute_arm(SymbolicValue::constant(1), *value ? then : otherwise);
   if (!condition.negated()) {
     skip(then);
     skip(otherwise);
@@ -130,10 +135,10 @@ Walker::Value Walker::branch(const Term& condition, const Stmt* then, const Stmt
   }
   const std::size_t outer = path_.guards.size();
   Path other = path_;
-  Value first = walk_arm(condition, then);
-  const Term first_guards = guards_since(outer);
+  Value first = execute_arm(condition, then);
+  const SymbolicValue first_guards = guards_since(outer);
   std::swap(path_, other);
-  Value second = walk_arm(condition.negated(), otherwise);
+  Value second = execute_arm(condition.negated(), otherwise);
   if (!other.live) return second;
   if (!path_.live) {
     path_ = std::move(other);
@@ -142,80 +147,79 @@ Walker::Value Walker::branch(const Term& condition, const Stmt* then, const Stmt
 
   for (auto& [variable, value] : path_.variables) value = select(condition, other.variables[variable], value);
   const bool both_fall_through = other.guards.size() == outer + 1 && path_.guards.size() == outer + 1;
-  const Term either(Op::logical_or, Term::truth, {first_guards, guards_since(outer)});
+  const SymbolicValue either(Op::logical_or, SymbolicValue::truth, {first_guards, guards_since(outer)});
   path_.guards.resize(outer);
   if (!both_fall_through) assume(either);
   return select(condition, first, second);
 }
 
-void Walker::walk_loop(const Stmt& loop, const Expr* condition, const Stmt* body) {
+void SymbolicExecutor::execute_loop(const Stmt& loop, const Expr* condition, const Stmt* body) {
   if (!path_.live) return;
   const Path before = path_;
   const bool lost_before = call_.lost_a_path;
   if (condition) assume(test(condition));
-  walk(body);
+  execute(body);
   if (const auto* counted = dyn_cast<ForStmt>(&loop)) {
     path_ = before;
-    walk_last_iteration(*counted);
+    execute_last_iteration(*counted);
   }
   path_ = before;
   call_.lost_a_path = lost_before;
   skip(&loop);
 }
 
-void Walker::walk_last_iteration(const ForStmt& loop) {
-  if (!loop.getCond() || !loop.getInc()) return;
-  const auto* bound = dyn_cast<BinaryOperator>(loop.getCond()->IgnoreParens());
-  if (!bound || (bound->getOpcode() != BO_LT && bound->getOpcode() != BO_LE)) return;
-  const VarDecl* counter = named_variable(bound->getLHS());
+void SymbolicExecutor::execute_last_iteration(const ForStmt& loop) {
+  const auto counted = as_counted(loop);
+  if (!counted) return;
+  const VarDecl* counter = counted->counter;
+  const bool by_one = !counted->step;
   const Effects& body = effects_.of(loop.getBody());
-  if (!counter || !integer_type(counter->getType()) || body.jumps() || body.assigned.contains(counter)) return;
+  if (!integer_type(counter->getType()) || body.jumps() || body.assigned.contains(counter)) return;
+  if (!effects_.of(counted->step).assigned.empty() || !effects_.of(counted->test).assigned.empty()) return;
 
-  const auto* increment = dyn_cast<UnaryOperator>(loop.getInc()->IgnoreParens());
-  const auto* addition = dyn_cast<CompoundAssignOperator>(loop.getInc()->IgnoreParens());
-  const bool by_one = increment && increment->isIncrementOp() && named_variable(increment->getSubExpr()) == counter;
-  const bool by_step = addition && addition->getOpcode() == BO_AddAssign &&
-                       named_variable(addition->getLHS()) == counter &&
-                       effects_.of(addition->getRHS()).assigned.empty();
-  if ((!by_one && !by_step) || !effects_.of(bound).assigned.empty()) return;
-
-  const auto wide = [](Op op, const Term& a, const Term& b) { return Term(op, Term::wide, {a, b}); };
-  const auto holds = [this](Op op, const Term& a, const Term& b) { assume(Term(op, Term::truth, {a, b})); };
+  const auto wide = [](Op op, const SymbolicValue& a, const SymbolicValue& b) {
+    return SymbolicValue(op, SymbolicValue::wide, {a, b});
+  };
+  const auto holds = [this](Op op, const SymbolicValue& a, const SymbolicValue& b) {
+    assume(SymbolicValue(op, SymbolicValue::truth, {a, b}));
+  };
   const bool was_last = std::exchange(in_last_iteration_, true);
-  const Term first = load({counter}).term.as(Term::wide);
-  assume(test(bound));
+  const SymbolicValue first = load({counter}).number.as(SymbolicValue::wide);
+  assume(test(counted->test));
   // What is still known once the loop's variables are forgotten is the same in every iteration.
   forget(body);
   path_.variables.erase(counter);
-  Term limit = evaluate(bound->getRHS()).term.as(Term::wide);
-  if (bound->getOpcode() == BO_LT) limit = wide(Op::subtract, limit, Term::constant(1));
-  const Term step = by_one ? Term::constant(1) : evaluate(addition->getRHS()).term.as(Term::wide);
-  const Term last =
+  SymbolicValue limit = evaluate(counted->limit).number.as(SymbolicValue::wide);
+  if (!counted->includes_limit) limit = wide(Op::subtract, limit, SymbolicValue::constant(1));
+  const SymbolicValue step =
+      by_one ? SymbolicValue::constant(1) : evaluate(counted->step).number.as(SymbolicValue::wide);
+  const SymbolicValue last =
       by_one ? limit : wide(Op::subtract, limit, wide(Op::remainder, wide(Op::subtract, limit, first), step));
 
   // Together these rule out a counter that wraps on its way.
-  if (first.constant_value() != 0) holds(Op::less_equal, Term::constant(0), first);
-  if (step.constant_value().value_or(0) <= 0) holds(Op::less, Term::constant(0), step);
+  if (first.constant_value() != 0) holds(Op::less_equal, SymbolicValue::constant(0), first);
+  if (step.constant_value().value_or(0) <= 0) holds(Op::less, SymbolicValue::constant(0), step);
   holds(Op::less_equal, first, limit);
-  const Term value = convert(last, counter->getType());
-  holds(Op::equal, value.as(Term::wide), last);
+  const SymbolicValue value = convert(last, counter->getType());
+  holds(Op::equal, value.as(SymbolicValue::wide), last);
 
   store({counter}, {value});
-  walk(loop.getBody());
+  execute(loop.getBody());
   in_last_iteration_ = was_last;
 }
 
-Walker::Value Walker::walk_helper(const FunctionDecl& helper, const std::vector<Value>& arguments) {
+SymbolicExecutor::Value SymbolicExecutor::execute_helper(const FunctionDecl& helper,
+                                                         const std::vector<Value>& arguments) {
   if (!path_.live) return {};
   const bool is_entered = call_.depth <= deepest_call && arguments.size() == helper.getNumParams();
-  facts_.lists_all_accesses = facts_.lists_all_accesses && is_entered && is_plain(helper);
+  facts_.lists_all_accesses = facts_.lists_all_accesses && is_entered && is_provable(helper);
   if (!is_entered) return {};
   Path outer_path = std::exchange(path_, Path{.guards = path_.guards});
   Call outer_call = std::exchange(call_, Call{&helper, call_.depth + 1, path_.guards.size()});
   for (const ParmVarDecl* parameter : helper.parameters()) {
     if (is_followed(parameter)) store({parameter}, arguments[parameter->getFunctionScopeIndex()]);
   }
-  walk(helper.getBody());
+  execute(helper.getBody());
 
   Value result;
   if (!call_.lost_a_path && !path_.live && !call_.returns.empty()) {

@@ -13,49 +13,52 @@ std::int64_t wrap(std::int64_t value, IntegerType type) {
 
 }  // namespace
 
-struct Term::Node {
+struct SymbolicValue::Node {
   std::size_t size;
   Op op;
   IntegerType type;
   std::int64_t value;
-  std::vector<Term> operands;
+  std::vector<SymbolicValue> operands;
 
   bool operator==(const Node&) const = default;
 };
 
-Term::Term(Op op, IntegerType type, std::vector<Term> operands, std::int64_t value) {
+SymbolicValue::SymbolicValue(Op op, IntegerType type, std::vector<SymbolicValue> operands, std::int64_t value) {
   std::size_t size = 1;
-  for (const Term& operand : operands) {
+  for (const SymbolicValue& operand : operands) {
     if (!operand) return;
     size += operand.node_->size;
   }
   if (size <= most_nodes) node_ = std::make_shared<Node>(Node{size, op, type, value, std::move(operands)});
 }
 
-Term Term::constant(std::int64_t value, IntegerType type) { return {Op::constant, type, {}, wrap(value, type)}; }
+SymbolicValue SymbolicValue::constant(std::int64_t value, IntegerType type) {
+  return {Op::constant, type, {}, wrap(value, type)};
+}
 
-bool Term::operator==(const Term& other) const {
+bool SymbolicValue::operator==(const SymbolicValue& other) const {
   return node_ == other.node_ || (node_ && other.node_ && *node_ == *other.node_);
 }
 
-std::optional<std::int64_t> Term::constant_value() const {
+std::optional<std::int64_t> SymbolicValue::constant_value() const {
   if (!node_ || node_->op != Op::constant) return std::nullopt;
   return node_->value;
 }
 
-Term Term::as(IntegerType type) const {
+SymbolicValue SymbolicValue::as(IntegerType type) const {
   if (!node_ || node_->type == type) return *this;
-  return constant_value() ? constant(node_->value, type) : Term(Op::convert, type, {*this});
+  return constant_value() ? constant(node_->value, type) : SymbolicValue(Op::convert, type, {*this});
 }
 
-Term Term::select(const Term& condition, const Term& then, const Term& otherwise) {
+SymbolicValue SymbolicValue::select(const SymbolicValue& condition, const SymbolicValue& then,
+                                    const SymbolicValue& otherwise) {
   if (!then || then == otherwise) return then;
   return {Op::select, then.node_->type, {condition, then, otherwise}};
 }
 
-Formula Term::formula() const {
+Formula SymbolicValue::formula() const {
   Formula result{node_->op, node_->type.bits, node_->type.is_signed, node_->value};
-  for (const Term& operand : node_->operands) result.operands.push_back(operand.formula());
+  for (const SymbolicValue& operand : node_->operands) result.operands.push_back(operand.formula());
   return result;
 }
 

@@ -15,26 +15,27 @@ struct IntegerType {
   bool operator==(const IntegerType&) const = default;
 };
 
-/// A Formula that is cheap to copy, or else unknown. So is whatever is made from an unknown term, or grows too large.
-class Term {
+/// A Formula that is cheap to copy, or else unknown. So is whatever is made from an unknown value, or grows too large.
+class SymbolicValue {
  public:
   using Op = Formula::Op;
   static constexpr IntegerType truth{32, true};
   static constexpr IntegerType wide{64, true};
 
-  Term() = default;
-  Term(Op op, IntegerType type, std::vector<Term> operands, std::int64_t value = 0);
-  static Term constant(std::int64_t value, IntegerType type = wide);
+  SymbolicValue() = default;
+  SymbolicValue(Op op, IntegerType type, std::vector<SymbolicValue> operands, std::int64_t value = 0);
+  static SymbolicValue constant(std::int64_t value, IntegerType type = wide);
 
   explicit operator bool() const { return node_ != nullptr; }
-  bool operator==(const Term& other) const;
+  bool operator==(const SymbolicValue& other) const;
 
   std::optional<std::int64_t> constant_value() const;
-  Term as(IntegerType type) const;
-  Term negated() const { return {Op::logical_not, truth, {*this}}; }
-  static Term select(const Term& condition, const Term& then, const Term& otherwise);
+  SymbolicValue as(IntegerType type) const;
+  SymbolicValue negated() const { return {Op::logical_not, truth, {*this}}; }
+  static SymbolicValue select(const SymbolicValue& condition, const SymbolicValue& then,
+                              const SymbolicValue& otherwise);
 
-  /// Only of a known term.
+  /// Only of a known value.
   Formula formula() const;
 
  private:

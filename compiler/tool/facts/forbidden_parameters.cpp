@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "compiler/tool/analysis/syntax.h"
 #include "compiler/tool/facts/parameters.h"
 
 namespace clsan::compiler {

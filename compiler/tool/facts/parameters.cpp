@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/tool/analysis/syntax.h"
+
 namespace clsan::compiler {
 namespace {
 
@@ -107,33 +109,6 @@ std::string type_name(QualType type, const ASTContext& context) {
     for (auto at = name.find(noise); at != std::string::npos; at = name.find(noise)) name.erase(at, noise.size());
   }
   return name;
-}
-
-std::string space_name(LangAS space) {
-  switch (space) {
-    case LangAS::opencl_global:
-    case LangAS::opencl_global_device:
-    case LangAS::opencl_global_host:
-      return "global";
-    case LangAS::opencl_local:
-      return "local";
-    case LangAS::opencl_constant:
-      return "constant";
-    case LangAS::opencl_generic:
-      return "generic";
-    default:
-      return "private";
-  }
-}
-
-std::uint64_t size_of(QualType type, const ASTContext& context) {
-  if (type->isIncompleteType() || type->isFunctionType() || type->isDependentType() || type->isPlaceholderType() ||
-      !type->isConstantSizeType()) {
-    return 0;
-  }
-  const RecordDecl* record = type->getBaseElementTypeUnsafe()->getAsRecordDecl();
-  if (record && record->isInvalidDecl()) return 0;
-  return context.getTypeSizeInChars(type).getQuantity();
 }
 
 ParameterFacts describe_parameter(const ParmVarDecl& parameter) {

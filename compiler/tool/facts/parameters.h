@@ -16,10 +16,4 @@ ParameterFacts describe_parameter(const clang::ParmVarDecl& parameter);
 /// As the user would write it, without qualifiers or address space at the top level.
 std::string type_name(clang::QualType type, const clang::ASTContext& context);
 
-/// "global", "local", "constant", "generic" or "private".
-std::string space_name(clang::LangAS space);
-
-/// 0 for a type that has no size.
-std::uint64_t size_of(clang::QualType type, const clang::ASTContext& context);
-
 }  // namespace clsan::compiler

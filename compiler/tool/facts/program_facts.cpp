@@ -3,20 +3,19 @@
 #include <algorithm>
 
 #include "compiler/protocol/common_facts.h"
+#include "compiler/tool/analysis/pointer_flow.h"
+#include "compiler/tool/analysis/syntax.h"
 #include "compiler/tool/facts/executable_ties.h"
+#include "compiler/tool/facts/executor.h"
 #include "compiler/tool/facts/forbidden_parameters.h"
+#include "compiler/tool/facts/parameters.h"
+#include "compiler/tool/facts/space_casts.h"
 #include "compiler/tool/frontend/frontend.h"
 #include "compiler/tool/frontend/outside_macros.h"
-#include "compiler/tool/facts/parameters.h"
-#include "compiler/tool/analysis/pointer_flow.h"
-#include "compiler/tool/facts/space_casts.h"
-#include "compiler/tool/analysis/syntax.h"
-#include "compiler/tool/facts/executor.h"
 
 namespace clsan::compiler {
 namespace {
 
-using clang::Decl;
 using clang::FunctionDecl;
 
 constexpr std::size_t most_errors = 10;
@@ -41,18 +40,19 @@ void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
 
   const std::vector<const FunctionDecl*> functions = frontend.functions();
   const PointerFlow flow(functions);
+  const CallGraph calls(functions, CallGraph::Calls::that_run);
   ties.add(frontend);
   std::vector<Frontend::Error> errors = frontend.errors();
-  std::set<const Decl*> unreliable;
+  std::set<std::string> unreliable;
   for (const FunctionDecl* function : functions) {
-    if (casts.damaged(function)) unreliable.insert(function);
+    if (casts.damaged(function)) unreliable.insert(link_name(*function));
     if (!is_kernel(*function)) continue;
     for (Flaw& flaw : forbidden_parameters(frontend, *function, errors)) {
       facts.flaws.push_back(std::move(flaw));
-      unreliable.insert(function);
+      unreliable.insert(link_name(*function));
     }
   }
-  for (Flaw& flaw : casts.flaws(flow)) facts.flaws.push_back(std::move(flaw));
+  for (Flaw& flaw : casts.flaws(flow, calls)) facts.flaws.push_back(std::move(flaw));
   for (const Frontend::Error& error : errors) facts.errors.push_back(error.text);
 
   EffectCache effects;
@@ -61,12 +61,12 @@ void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
       continue;
     }
     KernelFacts& kernel = facts.kernels.emplace_back(describe_kernel(frontend, *function));
-    const auto is_unreliable = [&](const Decl* reached) { return unreliable.contains(reached); };
-    if (!errors.empty() || std::ranges::any_of(flow.functions_reached(*function), is_unreliable)) continue;
+    const auto is_unreliable = [&](const std::string& reached) { return unreliable.contains(reached); };
+    if (!errors.empty() || std::ranges::any_of(calls.reach(link_name(*function)), is_unreliable)) continue;
     for (const auto* parameter : function->parameters()) {
       flow.describe_use(*parameter, kernel.parameters[parameter->getFunctionScopeIndex()]);
     }
-    Walker(frontend, effects, kernel).walk_kernel(*function);
+    SymbolicExecutor(frontend, effects, kernel).execute_kernel(*function);
   }
 }
 

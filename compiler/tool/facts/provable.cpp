@@ -16,7 +16,7 @@ bool dereferences(const Stmt& node) {
   return isa<ArraySubscriptExpr>(node);
 }
 
-bool is_plain_call(const CallExpr& call) {
+bool is_provable_call(const CallExpr& call) {
   if (called_helper(call)) return true;
   const Builtin* builtin = called_builtin(call);
   return builtin && builtin->kind != Builtin::Kind::intrinsic && builtin->is_exact &&
@@ -25,8 +25,8 @@ bool is_plain_call(const CallExpr& call) {
          });
 }
 
-bool is_plain_node(const Stmt& node) {
-  if (const auto* call = dyn_cast<CallExpr>(&node)) return is_plain_call(*call);
+bool is_provable_node(const Stmt& node) {
+  if (const auto* call = dyn_cast<CallExpr>(&node)) return is_provable_call(*call);
   if (const auto* unary = dyn_cast<UnaryOperator>(&node))
     return !llvm::is_contained({UO_AddrOf, UO_Real, UO_Imag}, unary->getOpcode());
   if (const auto* element = dyn_cast<ArraySubscriptExpr>(&node)) return element->getBase()->getType()->isPointerType();
@@ -40,13 +40,13 @@ bool is_plain_node(const Stmt& node) {
 
 bool may_use_memory(const Stmt* statement) {
   bool found = false;
-  for_each_node(statement, [&](const Stmt& node) { found |= dereferences(node); });
+  for_each_evaluated(statement, [&](const Stmt& node) { found |= dereferences(node); });
   return found;
 }
 
-bool is_plain(const FunctionDecl& function) {
+bool is_provable(const FunctionDecl& function) {
   bool plain = true;
-  for_each_node(function.getBody(), [&](const Stmt& node) { plain &= is_plain_node(node); });
+  for_each_evaluated(function.getBody(), [&](const Stmt& node) { plain &= is_provable_node(node); });
   return plain;
 }
 

@@ -2,7 +2,7 @@
 
 #include "compiler/tool/frontend/clang.h"
 
-/// Where the Walker can vouch that it has missed no access.
+/// Where the SymbolicExecutor can vouch that it has missed no access.
 namespace clsan::compiler {
 
 /// Whether the statement may use memory other than a variable that it names, by itself or in a function.
@@ -10,6 +10,6 @@ bool may_use_memory(const clang::Stmt* statement);
 
 /// Whether the body makes no pointer but by arithmetic on another, and hands none to a built-in function. All that it
 /// can get wrong about memory is then an element's index.
-bool is_plain(const clang::FunctionDecl& function);
+bool is_provable(const clang::FunctionDecl& function);
 
 }  // namespace clsan::compiler

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "compiler/tool/facts/parameters.h"
 #include "compiler/tool/analysis/syntax.h"
+#include "compiler/tool/facts/parameters.h"
 
 namespace clsan::compiler {
 namespace {
@@ -91,18 +91,18 @@ bool SpaceCasts::damaged(const Decl* function) const {
   return std::ranges::any_of(conversions_, [&](const Conversion& each) { return each.function == function; });
 }
 
-std::vector<Flaw> SpaceCasts::flaws(const PointerFlow& flow) const {
+std::vector<Flaw> SpaceCasts::flaws(const PointerFlow& flow, const CallGraph& calls) const {
   std::vector<Flaw> found;
   if (conversions_.empty()) return found;
-  std::vector<std::pair<const FunctionDecl*, std::set<const Decl*>>> kernels;
+  std::vector<std::pair<const FunctionDecl*, std::set<std::string>>> kernels;
   for (const FunctionDecl* function : frontend_.functions()) {
-    if (is_kernel(*function)) kernels.emplace_back(function, flow.functions_reached(*function));
+    if (is_kernel(*function)) kernels.emplace_back(function, calls.reach(link_name(*function)));
   }
   for (const Conversion& conversion : conversions_) {
     if (conversion.is_null) continue;
     const std::size_t before = found.size();
     for (const auto& [kernel, reached] : kernels) {
-      if (!reached.contains(conversion.function)) continue;
+      if (!conversion.function || !reached.contains(link_name(*conversion.function))) continue;
       const auto* origin = std::find_if(kernel->param_begin(), kernel->param_end(), [&](const ParmVarDecl* parameter) {
         return conversion.origin && flow.flows_into(*parameter, *conversion.origin);
       });

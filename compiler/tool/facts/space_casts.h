@@ -3,8 +3,9 @@
 #include <vector>
 
 #include "compiler/protocol/facts.h"
-#include "compiler/tool/frontend/frontend.h"
+#include "compiler/tool/analysis/call_graph.h"
 #include "compiler/tool/analysis/pointer_flow.h"
+#include "compiler/tool/frontend/frontend.h"
 
 namespace clsan::compiler {
 
@@ -23,7 +24,7 @@ class SpaceCasts {
   /// Whether the function's tree has lost an expression.
   bool damaged(const clang::Decl* function) const;
 
-  std::vector<Flaw> flaws(const PointerFlow& flow) const;
+  std::vector<Flaw> flaws(const PointerFlow& flow, const CallGraph& calls) const;
 
  private:
   struct Conversion {

@@ -1,119 +1,144 @@
-// What a deep twin tells shadow_memory.cl about each access.
+// Keeps shadow memory up to date for the passes `uninit` and `races`. They say what an access means, in its
+// ShadowUpdate, and this pass makes one call of that. For `tile[i] = x` it is, in effect,
+//
+//   clsan_track(clsan, site, CLSAN_SETS | CLSAN_PLAIN_WRITE, bounds_of_tile, &tile[i], 4, all_bytes, hash_of_x, false)
+//
+// It also tells the host how fine the granules must be, and which local variables need cells. device/shadow.cl has the
+// functions that it calls.
 
 #include <bit>
 #include <numeric>
 
-#include "compiler/tool/rewrite/function_rewriter.h"
+#include "compiler/tool/analysis/synchronisation.h"
+#include "compiler/tool/passes/table.h"
+#include "compiler/tool/rewrite/built_ins.h"
+#include "device/abi/shadow.h"
 
 namespace clsan::compiler {
 namespace {
 
-constexpr std::uint64_t kLaneBits = 64;
-constexpr std::uint64_t kLargestDigested = 128;
-constexpr std::uint64_t kLargestDissected = 1 << 16;
+constexpr std::uint64_t kMaskBits = 64;
+constexpr std::uint32_t kWordBytes = 1 << abi::CLSAN_WORD_GRAIN;
 
-/// Marks the bytes that hold data: not padding, a 3-vector's fourth lane, or a union, whose live member is unknown.
-void mark_data(const clang::ASTContext& context, clang::QualType type, std::uint64_t at, std::vector<bool>& data) {
-  const auto size_of = [&](clang::QualType part) { return context.getTypeSizeInChars(part).getQuantity(); };
-  if (type->isUnionType() || type->isIncompleteType()) return;
-  if (const clang::RecordDecl* record = type->getAsRecordDecl()) {
-    for (const clang::FieldDecl* field : record->fields())
-      mark_data(context, field->getType(), at + context.getFieldOffset(field) / 8, data);
-  } else if (const auto* array = context.getAsConstantArrayType(type)) {
-    for (std::uint64_t index = 0; index < array->getZExtSize(); ++index)
-      mark_data(context, array->getElementType(), at + index * size_of(array->getElementType()), data);
-  } else {
-    const auto* vector = type->getAs<clang::VectorType>();
-    std::fill_n(data.begin() + static_cast<std::ptrdiff_t>(at),
-                vector ? vector->getNumElements() * size_of(vector->getElementType()) : size_of(type), true);
-  }
-}
-
-struct Lanes {
+/// The bytes that an access uses. Bit i stands for those from i << unit.
+struct ByteMask {
   std::uint64_t bits = UINT64_MAX;
   unsigned unit = 0;
 };
 
-Lanes lanes_of(const std::vector<bool>& used) {
+ByteMask mask_for(const std::vector<bool>& used) {
   if (!llvm::is_contained(used, false)) return {};
-  Lanes lanes{.unit = static_cast<unsigned>(std::bit_width((used.size() - 1) / kLaneBits))};
+  ByteMask mask{.unit = static_cast<unsigned>(std::bit_width((used.size() - 1) / kMaskBits))};
   for (std::size_t byte = 0; byte < used.size(); ++byte) {
-    if (!used[byte]) lanes.bits &= ~(std::uint64_t{1} << (byte >> lanes.unit));
+    if (!used[byte]) mask.bits &= ~(std::uint64_t{1} << (byte >> mask.unit));
   }
-  return lanes;
+  return mask;
 }
+
+/// A whole 3-vector that is written leaves no part of its 16 bytes uninitialised.
+Code size_in_shadow(const GuardedAccess& access, const clang::ASTContext& context) {
+  const bool writes_all_lanes = access.writes && !access.reads && access.swizzled.empty() && !access.whole.isNull();
+  const std::uint64_t whole = writes_all_lanes ? size_of(access.whole, context) : 0;
+  if (whole <= access.size) return code::spell(access.size);
+  return "!" + code::call("clsan_is_outside", access.bounds, access.address, whole) + " ? " + code::spell(whole) +
+         " : " + code::spell(access.size);
+}
+
+class ShadowPass final : public Pass {
+ public:
+  void begin(FunctionContext& function) override {
+    offsets_.clear();
+    variable_ends_[function.name].clear();
+  }
+
+  // Of the memory that a twin can prove things about, only local variables have cells.
+  [[nodiscard]] bool guards_proven(clang::QualType element) const override { return is_in_local_memory(element); }
+
+  void extend_bounds(FunctionContext& function, const clang::VarDecl& variable, Code& bounds) override {
+    if (!is_in_local_memory(variable.getType())) return;
+    std::vector<std::uint32_t>& ends = variable_ends_[function.name];
+    const std::uint32_t start = ends.empty() ? 0 : ends.back();
+    const auto [entry, is_new] = offsets_.try_emplace(&variable, start);
+    if (is_new) ends.push_back(start + llvm::alignTo(size_of(variable.getType(), function.ast), kWordBytes));
+    bounds = code::call("clsan_local_variable", code::kContext, bounds, entry->second);
+  }
+
+  /// The condition is always true.
+  std::optional<Code> guard(FunctionContext& function, GuardedAccess& access) override {
+    if (!function.may_have_cells(access.element)) return std::nullopt;
+    note_granule(function, access);
+    if (!access.shadow) return "1";
+    ShadowUpdate& update = *access.shadow;
+    const ByteMask mask = mask_for(update.used);
+    if (access.size == kWordBytes && access.alignment == kWordBytes && mask.bits == UINT64_MAX)
+      update.how.emplace_back("CLSAN_IS_WORD");
+    if (mask.unit != 0) update.how.push_back(code::spell(mask.unit << abi::CLSAN_UNIT_SHIFT));
+    const Code track = code::call("clsan_track", code::kContext, access.site, code::join(update.how, " | "),
+                                  access.bounds, access.address, size_in_shadow(access, function.ast),
+                                  code::spell(mask.bits) + "UL", update.value_hash, access.is_outside());
+    return update.first.empty() ? track : "(" + update.first + ", " + track + ")";
+  }
+
+  void guard_copy(FunctionContext& function, BuiltinCall& copy, llvm::ArrayRef<CopySide> sides) override {
+    for (const CopySide& side : sides) {
+      if (!function.may_have_cells(side.element)) continue;
+      note_granule(function, side);
+      const char* how = side.writes ? "CLSAN_PLAIN_WRITE | CLSAN_SETS" : "CLSAN_PLAIN_READ";
+      copy.setup += code::call("clsan_track_copy", code::kContext, side.site, how, side.bounds, side.address, side.size,
+                               side.count, side.stride) +
+                    "; ";
+    }
+  }
+
+  // The pass `barriers` defines the traits.
+  [[nodiscard]] Code kernel_prologue(const clang::FunctionDecl& kernel) const override {
+    return code::call("clsan_enter", code::kContext, "clsan_pool", "clsan_cells", "clsan_layout",
+                      "CLSAN_TRAITS_OF_" + kernel.getNameAsString()) +
+           ";\n";
+  }
+
+  void summarise(TwinKernelInfo& kernel, const std::set<std::string>& reached) override {
+    const Summary all = summaries_.sum(reached);
+    kernel.global.finest_access = all.finest_global;
+    kernel.local.finest_access = all.finest_local;
+    kernel.shares |= all.uses_local_memory;
+    kernel.local_variables = variable_ends_[kernel.name];
+  }
+
+  [[nodiscard]] Code macros(const Twin& twin) const override {
+    if (twin.sites.size() > abi::kMostOtherSites) throw Unsupported("it has more than 65,000 accesses");
+    return code::define("CLSAN_SITE_BITS", abi::site_bits(twin.sites.size())) +
+           code::define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers);
+  }
+
+ private:
+  struct Summary {
+    void add(const Summary& other) {
+      finest_global = std::min(finest_global, other.finest_global);
+      finest_local = std::min(finest_local, other.finest_local);
+      uses_local_memory |= other.uses_local_memory;
+    }
+
+    std::uint32_t finest_global = kWordBytes;  ///< See SpaceUse::finest_access.
+    std::uint32_t finest_local = kWordBytes;
+    bool uses_local_memory = false;
+  };
+
+  void note_granule(const FunctionContext& function, const MemoryAccess& access) {
+    const auto finest = static_cast<std::uint32_t>(std::gcd(std::gcd(access.size, access.alignment), kWordBytes));
+    if (may_be_global(access.element)) summaries_[function.name].add({.finest_global = finest});
+    if (may_be_local(access.element))
+      summaries_[function.name].add({.finest_local = finest, .uses_local_memory = true});
+  }
+
+  Summaries<Summary> summaries_;
+  /// The local variables of a kernel lie one after another in shadow memory, in the order of their first use.
+  std::map<const clang::VarDecl*, std::uint32_t> offsets_;
+  std::map<std::string, std::vector<std::uint32_t>> variable_ends_;  ///< By function.
+};
 
 }  // namespace
 
-std::string digest_of(const std::string& lvalue, clang::QualType type, std::uint64_t size) {
-  const std::string space = type.isNull() ? "private" : clang::Qualifiers::getAddrSpaceAsString(type.getAddressSpace());
-  // Only the generic address space need not be named, and PoCL accepts programs that have it without having it.
-  return "CLSAN_HASH_OF((const " + (space == "__generic" ? "" : space) + " uchar*)&" + lvalue + ", " +
-         std::to_string(std::min(size, kLargestDigested)) + ")";
-}
-
-bool FunctionRewriter::is_tracked(clang::QualType type) const {
-  const clang::LangAS space = type.getAddressSpace();
-  return unit_.twin.is_deep && space != clang::LangAS::opencl_private && space != clang::LangAS::Default;
-}
-
-std::string FunctionRewriter::shadowed(const clang::VarDecl& variable, const std::string& bounds) {
-  if (!unit_.twin.is_deep || variable.getType().getAddressSpace() != clang::LangAS::opencl_local) return bounds;
-  const std::uint32_t end = local_variables.empty() ? 0 : local_variables.back();
-  const auto [entry, is_new] = local_offsets_.try_emplace(&variable, end);
-  if (is_new) local_variables.push_back(end + llvm::alignTo(size_of(variable.getType()), 4));
-  return "clsan_local_variable(clsan, " + bounds + ", " + std::to_string(entry->second) + ")";
-}
-
-void FunctionRewriter::note_granule(const Bytes& bytes) {
-  const auto finest = static_cast<std::uint32_t>(std::gcd(std::gcd(bytes.size, bytes.alignment), 4));
-  traits.for_spaces_of(bytes.element, [&](Traits::Space& space) {
-    space.use.finest_access = std::min(space.use.finest_access, finest);
-    traits.uses_local_memory |= &space == &traits.local;
-  });
-}
-
-std::string FunctionRewriter::track(std::uint32_t site, Use use, const Bytes& bytes, const std::string& is_outside) {
-  note_granule(bytes);
-  std::vector<bool> used = bytes.used;
-  if (use == Use::read && !bytes.whole.isNull() && bytes.whole->isRecordType()) {
-    used.assign(std::min(bytes.size, kLargestDissected), false);
-    if (bytes.size <= kLargestDissected) mark_data(context_, bytes.whole, 0, used);
-    if (!llvm::is_contained(used, true)) return "1";
-  }
-  const Lanes lanes = lanes_of(used);
-  // A whole 3-vector that is written leaves no part of its 16 bytes uninitialised.
-  const bool has_spare_lane =
-      use == Use::write && used.empty() && !bytes.whole.isNull() && bytes.size < size_of(bytes.whole);
-
-  std::string how = use == Use::read
-                        ? "CLSAN_NEEDS"
-                        : (use == Use::write || bytes.may_be_uninitialised ? "CLSAN_SETS" : "CLSAN_NEEDS | CLSAN_SETS");
-  const bool cannot_race = is_in_lull_ && bytes.element.getAddressSpace() == clang::LangAS::opencl_local;
-  if (bytes.idle) how = "0";
-  if (!bytes.is_atomic && !(cannot_race && use == Use::read))
-    how += use == Use::read ? " | CLSAN_PLAIN_READ" : " | CLSAN_PLAIN_WRITE";
-  // An atomic load clashes with nothing but a plain write, and no class stands for that.
-  if (bytes.is_atomic && use != Use::read) how += " | CLSAN_ATOMIC";
-  if (bytes.size == 4 && bytes.alignment == 4 && lanes.bits == UINT64_MAX) how += " | CLSAN_IS_WORD";
-  if (lanes.unit != 0) how += " | " + std::to_string(lanes.unit << 8);
-
-  const std::string digest = bytes.digest.empty() ? "0" : bytes.digest;
-  const std::string where = bytes.bounds + ", " + bytes.address;
-  const std::string whole = has_spare_lane ? std::to_string(size_of(bytes.whole)) : "";
-  const std::string size =
-      (has_spare_lane ? "!clsan_is_outside(" + where + ", " + whole + ") ? " + whole + " : " : "") +
-      std::to_string(bytes.size);
-  std::string tracked = "clsan_track(clsan, " + std::to_string(site) + ", " + how + ", " + where + ", " + size + ", " +
-                        std::to_string(lanes.bits) + "UL, " + digest + ", " + is_outside + ")";
-  if (!bytes.idle) return tracked;
-  bytes.idle->site = site;
-  bytes.idle->blank = fresh("blank");
-  unit_.twin.sites[site].may_go_unused = bytes.idle->is_copied;
-  prologue_ += "ulong " + bytes.idle->blank + " = 0;\n";
-  const std::uint64_t first_used = used.empty() ? 0 : llvm::find(used, true) - used.begin();
-  return "(" + bytes.idle->blank + " = clsan_poison(clsan, " + where + " + " + std::to_string(first_used) + ", " +
-         is_outside + "), " + tracked + ")";
-}
+std::unique_ptr<Pass> make_shadow_pass(const PassInputs& /*inputs*/) { return std::make_unique<ShadowPass>(); }
 
 }  // namespace clsan::compiler

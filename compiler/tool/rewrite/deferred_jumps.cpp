@@ -1,89 +1,70 @@
-// Puts jumps off until the end of their stretch, where the group votes on them or passes a funnel.
+// Writes the code for the DeferredJumps of analysis/jumps.h, which has an example.
 
-#include "compiler/tool/rewrite/function_rewriter.h"
+#include "compiler/tool/rewrite/deferred_jumps.h"
 
 namespace clsan::compiler {
 namespace {
 
-using By = Way::By;
+Code name_in(const DeferredJumps& jumps, const Code& stem) {
+  return "clsan_" + stem + "_of_" + code::spell(jumps.number);
+}
 
-std::string name_in(const Delay& delay, const std::string& stem) {
-  return "clsan_" + stem + "_of_" + std::to_string(delay.number);
+Code jump_to(const FunctionContext& function, JumpTarget target, const Code& result) {
+  if (target.kind == JumpTarget::Kind::returning)
+    return function.epilogue.empty() ? "return " + result : "goto " + Code(code::kExit);
+  if (target.kind == JumpTarget::Kind::going_to) return Code("goto ") + target.label->getName();
+  return target.kind == JumpTarget::Kind::breaking ? "break" : "continue";
 }
 
 }  // namespace
 
-void FunctionRewriter::apply(const Delays& delays, const clang::Stmt* statement) {
-  if (const auto found = delays.by_jump.find(statement); found != delays.by_jump.end())
-    delay_jump(statement, *found->second);
-  if (const auto found = delays.by_last.find(statement); found != delays.by_last.end())
-    end_delay(statement, found->second);
+void reserve_jumps(FunctionContext& function, const JumpPlan& plan) {
+  for (const clang::Stmt* jump : llvm::make_first_range(plan.by_jump)) function.deferred_jumps.insert(jump);
+  for (const DeferredJumps& jumps : llvm::make_second_range(plan.by_last))
+    function.regions = std::max(function.regions, jumps.number + 1);
 }
 
-void FunctionRewriter::delay_jump(const clang::Stmt* jump, const Delay& delay) {
-  const auto way = llvm::find_if(delay.ways, [&](const auto& each) { return each.first == way_of(jump); });
-  const std::string postponed = name_in(delay, "way") + " = " + std::to_string(way - delay.ways.begin() + 1) +
-                                "; goto " + name_in(delay, "end") + ";";
-  const auto* exit = llvm::dyn_cast<clang::ReturnStmt>(jump);
+Code pending_target(const DeferredJumps& jumps) { return name_in(jumps, "target"); }
+
+void defer_if_planned(FunctionContext& function, const JumpPlan& plan, const clang::Stmt& statement) {
+  const auto found = plan.by_jump.find(&statement);
+  if (found == plan.by_jump.end()) return;
+  const DeferredJumps& jumps = *found->second;
+  const auto target =
+      llvm::find_if(jumps.targets, [&](const auto& each) { return each.first == target_of(&statement); });
+  const Code postponed = pending_target(jumps) + " = " + code::spell(target - jumps.targets.begin() + 1) + "; goto " +
+                         name_in(jumps, "end") + ";";
+  const auto* exit = llvm::dyn_cast<clang::ReturnStmt>(&statement);
   if (!exit) {
-    unit_.tokens.replace(jump, "");
-    return surround(jump, "", postponed);
+    function.unit.tokens.replace(&statement, "");
+    return function.surround(&statement, "", postponed);
   }
-  const clang::QualType type = function_.getReturnType();
-  const std::string no_bounds =
-      type->isPointerType() && is_null(exit->getRetValue()) ? "clsan->returned = CLSAN_NULL; " : "";
-  leave_by(*exit, type->isVoidType() ? "" : no_bounds + name_in(delay, "result") + " = ", postponed);
+  const clang::QualType type = function.declaration.getReturnType();
+  const Code no_bounds =
+      type->isPointerType() && is_null(exit->getRetValue(), function.ast) ? "clsan->returned = CLSAN_NULL; " : "";
+  function.leave_by(*exit, type->isVoidType() ? "" : no_bounds + name_in(jumps, "result") + " = ", postponed);
 }
 
-void FunctionRewriter::end_delay(const clang::Stmt* last, const Delay& delay) {
-  const clang::QualType type = function_.getReturnType().getUnqualifiedType();
-  const bool returns = llvm::is_contained(llvm::make_first_range(delay.ways), Way{By::returning});
-  const std::string result = type->isVoidType() || !returns ? "" : name_in(delay, "result");
-  const auto jump = [&](Way way) -> std::string {
-    if (way.by == By::returning) return starts_kernel_ && convergence_ ? "goto clsan_exit" : "return " + result;
-    if (way.by == By::going_to) return std::string("goto ") + way.label->getName();
-    return way.by == By::breaking ? "break" : "continue";
-  };
-  const std::string reset = name_in(delay, "way") + " = 0; ";
-  prologue_ += "uint " + reset;
+Code end_of_region(FunctionContext& function, const DeferredJumps& jumps, const Code& first,
+                   llvm::function_ref<void(std::size_t, Code&)> decide) {
+  const clang::QualType type = function.declaration.getReturnType().getUnqualifiedType();
+  const bool returns =
+      llvm::is_contained(llvm::make_first_range(jumps.targets), JumpTarget{JumpTarget::Kind::returning});
+  const Code result = type->isVoidType() || !returns ? "" : name_in(jumps, "result");
+  const Code reset = pending_target(jumps) + " = 0; ";
+  function.prologue += "uint " + reset;
   if (!result.empty())
-    prologue_ += "__typeof__(" + type.getAsString(context_.getPrintingPolicy()) + ") " + result + "; ";
-  std::string after = name_in(delay, "end") + (delay.condition ? ":; " : ": CLSAN_JOIN; ");
-  if (delay.waits_for_test) return append(last, after + "if (" + name_in(delay, "way") + ") continue; ");
-  const std::uint32_t site = delay.condition ? add_site(delay.condition) : 0;
-  for (const auto& [index, way] : llvm::enumerate(delay.ways)) {
-    const bool is_all_that_is_left = delay.always_jumps && index + 1 == delay.ways.size();
-    std::string chosen = is_all_that_is_left ? "1" : name_in(delay, "way") + " == " + std::to_string(index + 1);
-    if (way.second != 0) chosen = ballot(site, way.second, chosen);
-    if (delay.sure_barrier) chosen = "!" + insistence(site, add_site(delay.sure_barrier), "!(" + chosen + ")");
-    after += "if (" + chosen + ") { " + reset + jump(way.first) + "; } ";
+    function.prologue += "__typeof__(" + type.getAsString(function.ast.getPrintingPolicy()) + ") " + result + "; ";
+
+  Code end = name_in(jumps, "end") + ": " + first + "; ";
+  if (jumps.waits_for_test) return end + "if (" + pending_target(jumps) + ") continue; ";
+  for (const auto& [index, target] : llvm::enumerate(jumps.targets)) {
+    const bool is_all_that_is_left = jumps.always_jumps && index + 1 == jumps.targets.size();
+    Code condition = is_all_that_is_left ? "1" : pending_target(jumps) + " == " + code::spell(index + 1);
+    if (decide) decide(index, condition);
+    end += "if (" + condition + ") { " + reset + jump_to(function, target.first, result) + "; } ";
   }
-  append(last, after);
-}
-
-void FunctionRewriter::vote_on_round(const clang::Stmt* loop, const Convergence::Round& round) {
-  const std::string has_left = name_in(*round.delay, "way");
-  if (const auto* counted = llvm::dyn_cast<clang::ForStmt>(loop); counted && counted->getInc())
-    unit_.tokens.replace(counted->getInc(), has_left + " ? (void)0 : (void)(" + text(counted->getInc()) + ")");
-  const std::string stays = fresh("stays");
-  const std::uint32_t site = add_site(round.delay->condition);
-  replace(condition_of(loop), "const bool " + stays + " = !" + has_left + " && (" + text(condition_of(loop)) + "); " +
-                                  has_left + " = 0; " + insistence(site, add_site(round.barrier), stays));
-}
-
-void FunctionRewriter::append(const clang::Stmt* statement, const std::string& code) {
-  const clang::Stmt* parent = parents_.getParent(statement);
-  while (bare(parent) != parent) parent = parents_.getParent(parent);
-  if (!llvm::isa<clang::CompoundStmt>(parent)) return surround(with_attributes(statement), "", code);
-  const TokenStream::Span span = whole_span(statement);
-  unit_.tokens.replace(span, unit_.tokens.text(span) + code);
-}
-
-void FunctionRewriter::leave_by(const clang::ReturnStmt& statement, const std::string& keyword,
-                                const std::string& jump) {
-  const std::size_t token = unit_.tokens.index(statement.getReturnLoc());
-  unit_.tokens.replace({token, token}, keyword);
-  surround(&statement, "", " " + jump);
+  return end;
 }
 
 }  // namespace clsan::compiler

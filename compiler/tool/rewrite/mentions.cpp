@@ -10,7 +10,7 @@ namespace {
 
 using llvm::isa;
 
-bool is_local(const clang::NamedDecl& declaration) {
+bool is_function_local(const clang::NamedDecl& declaration) {
   if (!isa<clang::VarDecl, clang::TypedefNameDecl, clang::EnumConstantDecl>(declaration)) return false;
   return declaration.getIdentifier() && !declaration.isLocalExternDecl() &&
          (isa<clang::ParmVarDecl>(declaration) || declaration.getParentFunctionOrMethod());
@@ -28,9 +28,9 @@ bool hides_from_checks(const clang::NamedDecl& local) {
 }
 
 // NOLINTBEGIN(readability-identifier-naming)
-class Finder : public clang::RecursiveASTVisitor<Finder> {
+class MentionFinder : public clang::RecursiveASTVisitor<MentionFinder> {
  public:
-  explicit Finder(Mentions& found) : found_(found) {}
+  explicit MentionFinder(Mentions& found) : found_(found) {}
 
   bool TraverseCompoundStmt(clang::CompoundStmt* block) {
     const llvm::SaveAndRestore inside(is_in_body_, true);
@@ -50,7 +50,7 @@ class Finder : public clang::RecursiveASTVisitor<Finder> {
 
  private:
   bool note(const clang::NamedDecl& declaration, clang::SourceLocation location) {
-    if (is_local(declaration)) found_.locals.push_back({&declaration, location});
+    if (is_function_local(declaration)) found_.locals.push_back({&declaration, location});
     return true;
   }
 
@@ -63,7 +63,7 @@ class Finder : public clang::RecursiveASTVisitor<Finder> {
 
 Mentions::Mentions(const Frontend& unit, const TokenStream& tokens) {
   for (clang::Decl* declaration : unit.context().getTranslationUnitDecl()->decls()) {
-    if (tokens.has(declaration->getLocation())) Finder(*this).TraverseDecl(declaration);
+    if (tokens.has(declaration->getLocation())) MentionFinder(*this).TraverseDecl(declaration);
   }
 }
 
@@ -85,7 +85,7 @@ void rename_hiding_locals(const Mentions& mentions, TokenStream& tokens) {
 }
 
 std::string name_in_twin(const clang::NamedDecl& declaration) {
-  return (is_local(declaration) && hides_from_checks(declaration) ? "clsan_users_" : "") +
+  return (is_function_local(declaration) && hides_from_checks(declaration) ? "clsan_users_" : "") +
          declaration.getNameAsString();
 }
 

@@ -1,7 +1,9 @@
-// Which memory a pointer came from.
+#include "compiler/tool/rewrite/provenance.h"
 
-#include "compiler/tool/rewrite/function_rewriter.h"
+#include "compiler/tool/rewrite/context.h"
+#include "compiler/tool/rewrite/index_proofs.h"
 #include "compiler/tool/rewrite/mentions.h"
+#include "device/abi/faults.h"
 
 namespace clsan::compiler {
 namespace {
@@ -9,10 +11,11 @@ namespace {
 using clang::LangAS;
 using llvm::dyn_cast;
 
-const char* space_name(LangAS space) {
-  if (space == LangAS::opencl_local) return "local";
-  if (space == LangAS::opencl_constant) return "constant";
-  return space == LangAS::opencl_global ? "global" : "private";
+Declared::Space space_of(const clang::ValueDecl& declaration) {
+  const LangAS space = declaration.getType().getAddressSpace();
+  if (space == LangAS::opencl_local) return Declared::Space::local_memory;
+  if (space == LangAS::opencl_constant) return Declared::Space::constant_memory;
+  return space == LangAS::opencl_global ? Declared::Space::global_memory : Declared::Space::private_memory;
 }
 
 bool is_last(const clang::FieldDecl& field) {
@@ -43,70 +46,79 @@ bool is_open_ended(const clang::Expr* lvalue, const clang::ASTContext& context, 
 
 }  // namespace
 
-std::string FunctionRewriter::new_bounds() {
-  std::string name = fresh("bounds");
-  prologue_ += "clsan_Bounds " + name + " = CLSAN_NULL;\n";
+Provenance::Provenance(FunctionContext& function) : function_(function) {
+  for (const clang::ParmVarDecl* parameter : function.declaration.parameters()) {
+    if (carries_bounds(parameter->getType()) && !function.effects.aliased.contains(parameter))
+      variables_[parameter] = code::bounds_of_parameter(*parameter);
+  }
+}
+
+Code Provenance::new_bounds() {
+  Code name = function_.fresh("bounds");
+  function_.prologue += "clsan_Bounds " + name + " = CLSAN_NULL;\n";
   return name;
 }
 
-std::string FunctionRewriter::unknown() {
-  traits.knows_all_origins = false;
-  return kUnknownBounds;
+Code Provenance::unknown() {
+  function_.summary.knows_all_origins = false;
+  return code::kUnknownBounds;
 }
 
-const std::string* FunctionRewriter::companion(const clang::Expr* variable) const {
-  const auto found = companions_.find(named_variable(variable));
-  return found == companions_.end() ? nullptr : &found->second;
+const Code* Provenance::bounds_variable(const clang::Expr* variable) const {
+  const auto found = variables_.find(named_variable(variable));
+  return found == variables_.end() ? nullptr : &found->second;
 }
 
-std::uint32_t FunctionRewriter::declared_index(const clang::ValueDecl& declaration, const std::string& description) {
-  const auto [entry, is_new] = unit_.declared.try_emplace(declaration.getCanonicalDecl(), unit_.twin.declared.size());
-  if (is_new) unit_.twin.declared.push_back({declaration.getNameAsString(), description});
-  if (kFirstDeclared + entry->second >= kNullObject) throw Unsupported("it has more than 60,000 arrays");
+std::uint32_t Provenance::declared_index(const clang::ValueDecl& declaration, Declared::Kind kind) {
+  UnitContext& unit = function_.unit;
+  const auto [entry, is_new] = unit.declared.try_emplace(declaration.getCanonicalDecl(), unit.twin.declared.size());
+  if (is_new) unit.twin.declared.push_back({declaration.getNameAsString(), kind, space_of(declaration)});
+  if (abi::CLSAN_FIRST_DECLARED + entry->second >= abi::CLSAN_NULL_OBJECT)
+    throw Unsupported("it has more than 60,000 arrays");
   return entry->second;
 }
 
-std::string FunctionRewriter::bounds_of_variable(const clang::VarDecl& variable) {
+Code Provenance::bounds_of_variable(const clang::VarDecl& variable) {
   const clang::QualType type = variable.getType();
   if (type->isIncompleteType()) return unknown();
-  const std::string sort =
-      std::string(space_name(type.getAddressSpace())) + (type->isArrayType() ? " array" : " variable");
-  return shadowed(variable, "clsan_bounds(" +
-                                address_of(context_, "&" + name_in_twin(variable), context_.getPointerType(type)) +
-                                ", " + std::to_string(size_of(type)) + ", " +
-                                std::to_string(kFirstDeclared + declared_index(variable, sort)) + ")");
+  const std::uint32_t index =
+      declared_index(variable, type->isArrayType() ? Declared::Kind::array : Declared::Kind::variable);
+  Code bounds = code::call("clsan_bounds", code::address_of("&" + name_in_twin(variable), type, function_.ast),
+                           size_of(type, function_.ast), abi::CLSAN_FIRST_DECLARED + index);
+  for (const auto& pass : function_.unit.passes) pass->extend_bounds(function_, variable, bounds);
+  return bounds;
 }
 
-void FunctionRewriter::record_origin(const clang::Expr* pointer, const std::string& target, bool narrows) {
-  const std::string bounds = origin(pointer, narrows);
+void Provenance::record_origin(const clang::Expr* pointer, const Code& target, bool narrows) {
+  const Code bounds = origin(pointer, narrows);
   if (bounds == target) return;
-  const std::string value = fresh("pointer");
-  replace(pointer, saved(value, text(pointer)) + target + " = " + bounds + "; " + value);
+  const Code value = function_.fresh("pointer");
+  function_.replace(pointer, code::saved(value, function_.text(pointer)) + target + " = " + bounds + "; " + value);
 }
 
-std::string FunctionRewriter::resolve(const clang::Expr* pointer) {
+Code Provenance::resolve(const clang::Expr* pointer) {
   const LangAS space = pointer->getType()->getPointeeType().getAddressSpace();
   const bool in_global =
       space == LangAS::opencl_global || space == LangAS::opencl_constant || space == LangAS::opencl_generic;
   const bool in_local = space == LangAS::opencl_local || space == LangAS::opencl_generic;
-  traits.knows_all_origins = false;
-  if (!in_global && !in_local) return kUnknownBounds;
-  traits.resolves = true;
-  const std::string value = fresh("pointer");
-  std::string bounds = new_bounds();
-  replace(pointer, saved(value, text(pointer)) + bounds + " = clsan_resolve(clsan, " +
-                       address_of(context_, value, pointer->getType()) + (in_global ? ", 1" : ", 0") +
-                       (in_local ? ", 1); " : ", 0); ") + value);
+  function_.summary.knows_all_origins = false;
+  if (!in_global && !in_local) return code::kUnknownBounds;
+  function_.summary.resolves = true;
+  const Code value = function_.fresh("pointer");
+  Code bounds = new_bounds();
+  const Code address = code::address_of(value, pointer->getType()->getPointeeType(), function_.ast);
+  const Code found = code::call("clsan_resolve", code::kContext, address, in_global, in_local);
+  function_.replace(pointer, code::saved(value, function_.text(pointer)) + bounds + " = " + found + "; " + value);
   return bounds;
 }
 
-std::string FunctionRewriter::origin(const clang::Expr* pointer, bool narrows) {
+Code Provenance::origin(const clang::Expr* pointer, bool narrows) {
   pointer = pointer->IgnoreParens();
   if (pointer->getType()->isSamplerT()) return origin_of_sampler(pointer);
-  const auto kept = [&](const std::string& bounds) { return narrows ? bounds : "clsan_widen(" + bounds + ")"; };
-  if (const std::string* bounds = companion(pointer)) return kept(*bounds);
+  const auto kept = [&](const Code& bounds) { return narrows ? bounds : code::call("clsan_widen", bounds); };
+  if (const Code* bounds = bounds_variable(pointer)) return kept(*bounds);
   if (!pointer->getType()->isPointerType()) return unknown();
-  if (is_null(pointer)) return "CLSAN_NULL";
+  if (is_null(pointer, function_.ast)) return code::kNullBounds;
 
   if (const auto* cast = dyn_cast<clang::CastExpr>(pointer)) return origin_of_cast(*cast, narrows);
   if (const auto* choice = dyn_cast<clang::ConditionalOperator>(pointer)) return origin_of_choice(*choice, narrows);
@@ -114,45 +126,45 @@ std::string FunctionRewriter::origin(const clang::Expr* pointer, bool narrows) {
     return kept(called->second);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(pointer)) {
     if (unary->getOpcode() == clang::UO_AddrOf) return origin_of_object(unary->getSubExpr(), narrows);
-    if (const std::string* bounds = companion(unary->getSubExpr())) return kept(*bounds);
+    if (const Code* bounds = bounds_variable(unary->getSubExpr())) return kept(*bounds);
   }
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(pointer)) {
     const bool is_right = binary->isCommaOp() || !binary->getLHS()->getType()->isPointerType();
     if (!binary->isAssignmentOp()) return origin(is_right ? binary->getRHS() : binary->getLHS(), narrows);
-    if (const std::string* bounds = companion(binary->getLHS())) return kept(*bounds);
+    if (const Code* bounds = bounds_variable(binary->getLHS())) return kept(*bounds);
   }
   return resolve(pointer);
 }
 
-std::string FunctionRewriter::origin_of_cast(const clang::CastExpr& cast, bool narrows) {
+Code Provenance::origin_of_cast(const clang::CastExpr& cast, bool narrows) {
   const clang::Expr* operand = cast.getSubExpr();
   if (cast.getCastKind() == clang::CK_ArrayToPointerDecay) return origin_of_array(operand, narrows);
   if (cast.getCastKind() == clang::CK_LValueToRValue) return resolve(&cast);
-  // A cast of a member array to another type is how programs walk a whole struct.
+  // A cast of a member array to another type is how programs execute a whole struct.
   if (operand->getType()->isPointerType()) return origin(operand, narrows && !llvm::isa<clang::ExplicitCastExpr>(cast));
   return llvm::isa<clang::ExplicitCastExpr>(cast) ? resolve(&cast) : unknown();
 }
 
-std::string FunctionRewriter::origin_of_choice(const clang::ConditionalOperator& choice, bool narrows) {
-  std::string bounds = new_bounds();
+Code Provenance::origin_of_choice(const clang::ConditionalOperator& choice, bool narrows) {
+  Code bounds = new_bounds();
   for (const clang::Expr* branch : {choice.getTrueExpr(), choice.getFalseExpr()}) {
-    if (!is_null(branch)) {
+    if (!is_null(branch, function_.ast)) {
       record_origin(branch, bounds, narrows);
     } else {
-      replace(choice.getCond(), bounds + " = CLSAN_NULL; " + text(choice.getCond()));
+      function_.replace(choice.getCond(), bounds + " = CLSAN_NULL; " + function_.text(choice.getCond()));
     }
   }
   return bounds;
 }
 
-std::string FunctionRewriter::origin_of_object(const clang::Expr* lvalue, bool narrows) {
+Code Provenance::origin_of_object(const clang::Expr* lvalue, bool narrows) {
   lvalue = lvalue->IgnoreParens();
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
     return member->isArrow() ? origin(member->getBase(), narrows) : origin_of_object(member->getBase(), narrows);
   }
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue)) {
     const clang::Expr* base = element->getBase()->IgnoreParenImpCasts();
-    const bool needs_no_narrowing = llvm::isa<clang::MemberExpr>(base) && is_in_its_array(*element);
+    const bool needs_no_narrowing = llvm::isa<clang::MemberExpr>(base) && prove_index(function_, *element);
     return needs_no_narrowing ? origin_of_object(base, narrows) : origin(element->getBase(), narrows);
   }
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(lvalue); unary && unary->getOpcode() == clang::UO_Deref) {
@@ -162,35 +174,36 @@ std::string FunctionRewriter::origin_of_object(const clang::Expr* lvalue, bool n
   return variable ? bounds_of_variable(*variable) : unknown();
 }
 
-// The rows of an array of arrays are not told apart, as programs often walk all of them from the first.
-std::string FunctionRewriter::origin_of_array(const clang::Expr* array, bool narrows) {
-  std::string outer = origin_of_object(array, narrows);
+// The rows of an array of arrays are not told apart, as programs often execute all of them from the first.
+Code Provenance::origin_of_array(const clang::Expr* array, bool narrows) {
+  Code outer = origin_of_object(array, narrows);
   const auto* member = dyn_cast<clang::MemberExpr>(array->IgnoreParens());
-  if (!member || !narrows || outer == kUnknownBounds || size_of(array->getType()) == 0 ||
-      is_open_ended(member, context_)) {
+  if (!member || !narrows || outer == code::kUnknownBounds || size_of(array->getType(), function_.ast) == 0 ||
+      is_open_ended(member, function_.ast)) {
     return outer;
   }
-  const std::string first = fresh("pointer");
-  std::string bounds = new_bounds();
-  replace(array, "__auto_type " + first + " = &(" + text(array) + ")[0]; " + bounds + " = clsan_narrow(" + outer +
-                     ", " + address_of(context_, first, context_.getPointerType(array->getType())) + ", " +
-                     std::to_string(size_of(array->getType())) + ", " +
-                     std::to_string(1 + declared_index(*member->getMemberDecl(), "member array")) + "); " + first);
+  const Code first = function_.fresh("pointer");
+  Code bounds = new_bounds();
+  const Code narrowed = code::call("clsan_narrow", outer, code::address_of(first, array->getType(), function_.ast),
+                                   size_of(array->getType(), function_.ast),
+                                   1 + declared_index(*member->getMemberDecl(), Declared::Kind::member_array));
+  function_.replace(array, "__auto_type " + first + " = &(" + function_.text(array) + ")[0]; " + bounds + " = " +
+                               narrowed + "; " + first);
   return bounds;
 }
 
-std::string FunctionRewriter::origin_of_sampler(const clang::Expr* sampler) {
+Code Provenance::origin_of_sampler(const clang::Expr* sampler) {
   constexpr std::uint64_t kNormalised = 0x1;
   constexpr std::uint64_t kAddressing = 0xE;
-  if (const std::string* bounds = companion(sampler)) return *bounds;
+  if (const Code* bounds = bounds_variable(sampler)) return *bounds;
   const clang::VarDecl* variable = named_variable(sampler);
   if (variable && variable->getType()->isSamplerT()) {
-    return variable->getAnyInitializer() ? origin_of_sampler(variable->getAnyInitializer()) : "CLSAN_NULL";
+    return variable->getAnyInitializer() ? origin_of_sampler(variable->getAnyInitializer()) : code::kNullBounds;
   }
   clang::Expr::EvalResult constant;
-  if (!sampler->IgnoreParenCasts()->EvaluateAsInt(constant, context_)) return "CLSAN_NULL";
+  if (!sampler->IgnoreParenCasts()->EvaluateAsInt(constant, function_.ast)) return code::kNullBounds;
   const std::uint64_t bits = constant.Val.getInt().getZExtValue();
-  return (bits & kAddressing) != 0 ? "CLSAN_NULL" : "clsan_bounds(" + std::to_string(bits & kNormalised) + ", 1, 0)";
+  return (bits & kAddressing) != 0 ? code::kNullBounds : code::call("clsan_bounds", bits & kNormalised, 1, 0);
 }
 
 }  // namespace clsan::compiler

@@ -1,39 +1,47 @@
 #pragma once
 
-#include "compiler/tool/analysis/module_summary.h"
+#include <map>
+#include <set>
+#include <string>
+
+#include "compiler/protocol/twin.h"
 
 namespace clsan::compiler {
 
-/// What rewriting found in a function. A kernel has the traits of all the functions that it reaches.
-struct Traits {
-  struct Space {
-    SpaceUse use;
-    bool has_atomics_or_volatiles = false;
-    Builtin::Order order;  ///< What its atomics and fences can do between them.
-  };
-
-  void add(const Traits& other);
-  /// Calls `change` for each space that a pointer to this type may lead to.
-  void for_spaces_of(clang::QualType pointee, llvm::function_ref<void(Space&)> change);
+/// What following the pointers of a function has found.
+struct FunctionSummary {
+  void add(const FunctionSummary& other);
   void describe(TwinKernelInfo& kernel) const;
 
-  bool relies_on_group = false;
+  bool relies_on_group = false;  ///< An index is proven to be in range only for groups up to the promised size.
   bool knows_all_origins = true;
-  bool resolves = false;  ///< It looks up pointers among the kernel's memory.
-  bool checks_arrays = false;
+  bool resolves = false;       ///< It looks up pointers among the kernel's memory.
+  bool checks_arrays = false;  ///< It has an index into an array that is not proven.
   bool asks_local_id = false;
-  std::size_t checks = 0;
+};
 
-  Space global;
-  Space local;
-  bool uses_local_memory = false;
-  bool has_barriers = false;
-  bool has_fences = false;
-  bool uses_value_of_atomic = false;
-  bool has_votes = false;
-  bool may_part = false;
-  bool is_foreseeable = true;
-  std::size_t skippable_barriers = 0;  ///< Votes and calls of helpers that have some count too.
+/// A summary for each function, by its link_name. A kernel's is the sum over all the functions that it reaches.
+template <class Summary>
+class Summaries {
+ public:
+  Summary& operator[](const std::string& function) { return by_name_[function]; }
+
+  [[nodiscard]] Summary sum(const std::set<std::string>& functions) const {
+    Summary all;
+    for (const std::string& function : functions) {
+      if (const auto found = by_name_.find(function); found != by_name_.end()) all.add(found->second);
+    }
+    return all;
+  }
+
+  [[nodiscard]] Summary sum() const {
+    Summary all;
+    for (const auto& [function, summary] : by_name_) all.add(summary);
+    return all;
+  }
+
+ private:
+  std::map<std::string, Summary> by_name_;
 };
 
 }  // namespace clsan::compiler

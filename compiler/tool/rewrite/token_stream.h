@@ -6,14 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/tool/analysis/unsupported.h"
 #include "compiler/tool/frontend/frontend.h"
 
 namespace clsan::compiler {
-
-/// The source has something that cannot be rewritten.
-struct Unsupported : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// A unit after preprocessing, as the parser saw it. Rewriting this and not the files makes macros no special case.
 /// Parts are replaced from the inside out.

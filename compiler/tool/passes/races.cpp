@@ -1,0 +1,67 @@
+// Finds data races, by giving each access a class for shadow memory: a plain read, a plain write or an atomic. A store
+// also gives a hash of its value, since `*found = 1` in many work-items at once is a lesser fault than `*sum = mine`.
+// A read of local memory in a read-only interval gets no class, as it cannot race. device/races.cl does the rest.
+
+#include "compiler/tool/analysis/read_only_intervals.h"
+#include "compiler/tool/analysis/synchronisation.h"
+#include "compiler/tool/passes/table.h"
+#include "compiler/tool/rewrite/context.h"
+
+namespace clsan::compiler {
+namespace {
+
+constexpr std::uint64_t kLargestHashed = 128;
+
+Code hash_of(const StoredValue& value) {
+  const std::string space =
+      value.type.isNull() ? "private" : clang::Qualifiers::getAddrSpaceAsString(value.type.getAddressSpace());
+  // Only the generic address space need not be named, and PoCL accepts programs that have it without having it.
+  const Code bytes = "(const " + (space == "__generic" ? "" : space) + " uchar*)&" + value.lvalue;
+  const Code hash = code::call("CLSAN_HASH_OF", bytes, std::min(value.size, kLargestHashed));
+  return value.is_known.empty() ? hash : "(" + value.is_known + " ? " + hash + " : 0)";
+}
+
+class RacesPass final : public Pass {
+ public:
+  void begin(FunctionContext& function) override {
+    read_only_ = find_read_only_intervals(function.declaration, function.starts_kernel, function.unit.effects);
+    synchronisation_[function.name].add(find_synchronisation(function.declaration));
+  }
+
+  void before(FunctionContext& /*function*/, const clang::Stmt& statement) override {
+    open_intervals_ += read_only_.count(&statement);
+  }
+  void after(FunctionContext& /*function*/, const clang::Stmt& statement) override {
+    open_intervals_ -= read_only_.count(&statement);
+  }
+
+  std::optional<Code> guard(FunctionContext& /*function*/, GuardedAccess& access) override {
+    if (!access.shadow) return std::nullopt;
+    if (const char* name = class_of(access)) access.shadow->how.emplace_back(name);
+    if (access.stored) access.shadow->value_hash = hash_of(*access.stored);
+    return std::nullopt;
+  }
+
+  void summarise(TwinKernelInfo& kernel, const std::set<std::string>& reached) override {
+    synchronisation_.sum(reached).describe(kernel);
+  }
+
+ private:
+  /// Null for an access that is not followed.
+  [[nodiscard]] const char* class_of(const MemoryAccess& access) const {
+    if (access.writes) return access.is_atomic ? "CLSAN_ATOMIC" : "CLSAN_PLAIN_WRITE";
+    // An atomic load conflicts with nothing but a plain write, and no class stands for that.
+    if (access.is_atomic) return nullptr;
+    return open_intervals_ > 0 && is_in_local_memory(access.element) ? nullptr : "CLSAN_PLAIN_READ";
+  }
+
+  std::set<const clang::Stmt*> read_only_;
+  std::size_t open_intervals_ = 0;  ///< How many of those the walk is in.
+  Summaries<Synchronisation> synchronisation_;
+};
+
+}  // namespace
+
+std::unique_ptr<Pass> make_races_pass(const PassInputs& /*inputs*/) { return std::make_unique<RacesPass>(); }
+
+}  // namespace clsan::compiler

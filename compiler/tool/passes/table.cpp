@@ -1,0 +1,67 @@
+#include "compiler/tool/passes/table.h"
+
+#include "compiler/tool/analysis/unsupported.h"
+#include "device/sources.h"
+
+namespace clsan::compiler {
+
+// Each is defined in the file of its name.
+using PassMaker = std::unique_ptr<Pass>(const PassInputs&);
+PassMaker make_bounds_pass, make_uninit_pass, make_races_pass, make_shadow_pass, make_barriers_pass,
+    make_pocl_joins_pass;
+
+namespace {
+
+enum class When : std::uint8_t {
+  always,
+  requested,  ///< TwinRequest::passes names it.
+  deep,       ///< These share shadow memory and its epochs, so a twin has all of them or none.
+  on_cpu,
+};
+
+struct PassRow {
+  std::string_view name;
+  When when;
+  PassMaker* make;
+  std::string_view device_file;  ///< It may use those of the rows above.
+};
+
+constexpr PassRow kPasses[] = {
+    {"bounds", When::always, make_bounds_pass, "bounds.cl"},
+    {kUninitPass, When::deep, make_uninit_pass, "uninit.cl"},
+    {kRacesPass, When::deep, make_races_pass, "races.cl"},
+    {"shadow", When::deep, make_shadow_pass, "shadow.cl"},
+    {kBarriersPass, When::deep, make_barriers_pass, "barriers.cl"},
+    {"pocl_joins", When::on_cpu, make_pocl_joins_pass, ""},
+};
+
+bool runs(const PassRow& row, const TwinRequest& request) {
+  if (row.when == When::requested) return request.asks_for(row.name);
+  if (row.when == When::deep) return request.is_deep();
+  return row.when == When::always || !request.is_for_gpu;
+}
+
+}  // namespace
+
+Passes make_passes(const PassInputs& inputs) {
+  for (const std::string& name : inputs.request.passes) {
+    if (llvm::none_of(kPasses, [&](const PassRow& row) { return row.name == name; }))
+      throw Unsupported("there is no pass called " + name);
+  }
+  Passes passes;
+  for (const PassRow& row : kPasses) {
+    if (runs(row, inputs.request)) passes.push_back(row.make(inputs));
+  }
+  return passes;
+}
+
+Code device_code(const TwinRequest& request) {
+  Code text = device::twin_runtime(request.has_64_bit_atomics);
+  if (request.is_deep()) text.append(device::source_of("abi/bitmap.h")).append(device::source_of("abi/shadow.h"));
+  for (const PassRow& row : kPasses) {
+    if (runs(row, request) && !row.device_file.empty()) text += device::source_of(row.device_file);
+  }
+  return text;
+}
+
+}  // namespace clsan::compiler

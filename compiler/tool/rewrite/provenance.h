@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "compiler/protocol/twin.h"
+#include "compiler/tool/rewrite/code.h"
+
+namespace clsan::compiler {
+
+class FunctionContext;
+
+/// Which memory each pointer of a function came from.
+///
+/// Each pointer variable gets a bounds variable, which is assigned whenever the pointer is:
+///
+///     p = a + i;        becomes, in effect,        p = a + i; bounds_of_p = bounds_of_a;
+///
+/// The driver's compiler folds those away wherever the origin is plain. A pointer that was read from memory or made
+/// from a number has no such history, and is looked up at run time among the kernel's arguments and local variables.
+class Provenance {
+ public:
+  /// Starts with the bounds variables of the parameters.
+  explicit Provenance(FunctionContext& function);
+
+  // These return an expression for bounds that holds once their argument, already rewritten, has run. With `narrows`,
+  // an array in a struct has bounds of its own.
+  Code origin(const clang::Expr* pointer, bool narrows = true);
+  Code origin_of_object(const clang::Expr* lvalue, bool narrows);
+  /// By the pointer's value.
+  Code resolve(const clang::Expr* pointer);
+  /// In a scope where the variable is visible.
+  Code bounds_of_variable(const clang::VarDecl& variable);
+  /// Notes that the function has a pointer whose origin is not known.
+  Code unknown();
+
+  /// Makes the pointer expression also put its bounds in `target`.
+  void record_origin(const clang::Expr* pointer, const Code& target, bool narrows = true);
+
+  /// These two declare a bounds variable, for a pointer variable and for the result of a call.
+  const Code& follow(const clang::VarDecl& variable) { return variables_[&variable] = new_bounds(); }
+  const Code& follow(const clang::CallExpr& call) { return returned_[&call] = new_bounds(); }
+  /// Null unless the expression names a variable that has one.
+  [[nodiscard]] const Code* bounds_variable(const clang::Expr* variable) const;
+
+ private:
+  Code origin_of_cast(const clang::CastExpr& cast, bool narrows);
+  Code origin_of_choice(const clang::ConditionalOperator& choice, bool narrows);
+  Code origin_of_array(const clang::Expr* array, bool narrows);
+  Code origin_of_sampler(const clang::Expr* sampler);
+  std::uint32_t declared_index(const clang::ValueDecl& declaration, Declared::Kind kind);
+  Code new_bounds();
+
+  FunctionContext& function_;
+  std::map<const clang::VarDecl*, Code> variables_;
+  std::map<const clang::CallExpr*, Code> returned_;
+};
+
+}  // namespace clsan::compiler
