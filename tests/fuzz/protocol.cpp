@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "compiler/protocol/lasting_request.h"
 #include "compiler/protocol/twin.h"
 #include "fuzzer.h"
 
@@ -20,6 +21,16 @@ void try_as(std::string_view input) {
   require(compiler::encode(compiler::decode<Message>(bytes)) == bytes);
 }
 
+void try_as_lasting(std::string_view input) {
+  compiler::Request request;
+  try {
+    request = compiler::decode_lasting(input);
+  } catch (const std::exception&) {
+    return;
+  }
+  require(compiler::decode_lasting(compiler::encode_lasting(request)) == request);
+}
+
 }  // namespace
 
 void try_input(std::string_view input) {
@@ -28,6 +39,7 @@ void try_input(std::string_view input) {
   try_as<compiler::Request>(input);
   try_as<compiler::Twin>(input);
   try_as<compiler::TwinRequest>(input);
+  try_as_lasting(input);
 }
 
 }  // namespace clsan::testing

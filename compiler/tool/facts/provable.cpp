@@ -45,9 +45,9 @@ bool may_use_memory(const Stmt* statement) {
 }
 
 bool is_provable(const FunctionDecl& function) {
-  bool plain = true;
-  for_each_evaluated(function.getBody(), [&](const Stmt& node) { plain &= is_provable_node(node); });
-  return plain;
+  bool provable = true;
+  for_each_evaluated(function.getBody(), [&](const Stmt& node) { provable &= is_provable_node(node); });
+  return provable;
 }
 
 }  // namespace clsan::compiler

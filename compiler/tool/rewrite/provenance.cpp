@@ -140,7 +140,7 @@ Code Provenance::origin_of_cast(const clang::CastExpr& cast, bool narrows) {
   const clang::Expr* operand = cast.getSubExpr();
   if (cast.getCastKind() == clang::CK_ArrayToPointerDecay) return origin_of_array(operand, narrows);
   if (cast.getCastKind() == clang::CK_LValueToRValue) return resolve(&cast);
-  // A cast of a member array to another type is how programs execute a whole struct.
+  // A cast of a member array to another type is how programs walk a whole struct.
   if (operand->getType()->isPointerType()) return origin(operand, narrows && !llvm::isa<clang::ExplicitCastExpr>(cast));
   return llvm::isa<clang::ExplicitCastExpr>(cast) ? resolve(&cast) : unknown();
 }
@@ -174,7 +174,7 @@ Code Provenance::origin_of_object(const clang::Expr* lvalue, bool narrows) {
   return variable ? bounds_of_variable(*variable) : unknown();
 }
 
-// The rows of an array of arrays are not told apart, as programs often execute all of them from the first.
+// The rows of an array of arrays are not told apart, as programs often walk all of them from the first.
 Code Provenance::origin_of_array(const clang::Expr* array, bool narrows) {
   Code outer = origin_of_object(array, narrows);
   const auto* member = dyn_cast<clang::MemberExpr>(array->IgnoreParens());

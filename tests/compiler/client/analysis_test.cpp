@@ -59,6 +59,19 @@ TEST_F(Analyses, ABinaryFindsItsSourceAfterTheHeaderHasGone) {
   EXPECT_FALSE(recall_binary("another"));
 }
 
+// The folder holds an entry that the cache of commit 39cb3cf wrote. Its structs had fewer fields.
+TEST_F(Analyses, ABinaryFindsTheSourceThatAnEarlierReleaseStored) {
+  std::filesystem::copy(CLSAN_RELEASED_CACHE, cache_folder);
+  const Unit unit{.source = "#include \"a.h\"\nkernel void k(global int* p) { *p = A; } // \xff\n",
+                  .name = "k.cl",
+                  .options = "-DX=1",
+                  .headers = {{"b.h", "#define B 2\n"}},
+                  .directory = "/project",
+                  .files = {{"/project/a.h", "#define A 1\n"}},
+                  .dialect = {Dialect::Target::nvptx, 32, 300, {{"__NV_CL_C_VERSION", "120"}}, {"cl_khr_fp16"}}};
+  EXPECT_EQ(recall_binary("a binary"), Request{{unit}});
+}
+
 TEST_F(Analyses, FailuresAreDescribedAndNotCached) {
   EXPECT_THAT(failure_of("crash"), HasSubstr("crashed"));
   EXPECT_THAT(failure_of("garbage"), HasSubstr("cannot be read"));

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "compiler_tool/tool.h"
+#include "tool.h"
 
 namespace clsan::compiler {
 namespace {

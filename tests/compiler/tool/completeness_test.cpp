@@ -1,4 +1,4 @@
-#include "compiler_tool/tool.h"
+#include "tool.h"
 
 namespace clsan::compiler {
 namespace {

@@ -1,7 +1,7 @@
 // What other drivers accept, played from their macros.
 
 #include "compiler/protocol/twin.h"
-#include "compiler_tool/tool.h"
+#include "tool.h"
 
 namespace clsan::compiler {
 namespace {

@@ -3,10 +3,8 @@
 
 #include <gmock/gmock.h>
 
-#include "compiler/protocol/protocol.h"
-#include "compiler/protocol/twin.h"
 #include "llvm_ir.h"
-#include "support/process.h"
+#include "tool.h"
 
 namespace clsan::testing {
 namespace {
@@ -19,9 +17,7 @@ constexpr const char* kSource =
 
 std::string twin_for(compiler::GroupSize largest_group) {
   const compiler::Unit unit{.source = kSource, .dialect = {.macros = {{"__IMAGE_SUPPORT__", "1"}}}};
-  const compiler::TwinRequest request{{{unit}}, largest_group};
-  const Outcome outcome = run_process({.arguments = {CLSAN_COMPILER, "twin"}, .input = compiler::encode(request)});
-  const auto twin = compiler::decode<compiler::Twin>(outcome.out);
+  const compiler::Twin twin = compiler::twin_of({{{unit}}, largest_group});
   if (!twin.failure.empty()) throw std::runtime_error(twin.failure);
   return twin.units.at(0).source;
 }

@@ -1,4 +1,4 @@
-#include "compiler_tool/tool.h"
+#include "tool.h"
 
 namespace clsan::compiler {
 namespace {
@@ -20,7 +20,7 @@ void expect_flaw_of_p(Flaw::Kind kind, const Twins& twins) {
   EXPECT_THAT(facts.errors, IsEmpty());
   ASSERT_EQ(facts.flaws.size(), 1);
   const Flaw& flaw = facts.flaws[0];
-  EXPECT_EQ(flaw.kind, is);
+  EXPECT_EQ(flaw.kind, kind);
   EXPECT_EQ(std::tie(flaw.kernel, flaw.arg_name, flaw.position.line), std::make_tuple("k", "p", 2));
   EXPECT_THAT(flaw.message + " " + flaw.hint, HasSubstr(twins.says));
   for (const KernelFacts& kernel : facts.kernels) EXPECT_TRUE(kernel.parameters[0].may_write);

@@ -1,6 +1,6 @@
 #include <sys/stat.h>
 
-#include "compiler_tool/tool.h"
+#include "tool.h"
 
 namespace clsan::compiler {
 namespace {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "compiler/protocol/protocol.h"
+#include "compiler/protocol/twin.h"
 #include "support/process.h"
 
 namespace clsan::compiler {
@@ -17,6 +18,12 @@ inline Facts facts_of(const Request& request) {
 }
 
 inline Facts facts_of(const Unit& unit) { return facts_of(Request{{unit}}); }
+
+inline Twin twin_of(const TwinRequest& request) {
+  const auto outcome = testing::run_process({.arguments = {CLSAN_COMPILER, "twin"}, .input = encode(request)});
+  if (outcome.status != 0) throw std::runtime_error("status " + std::to_string(outcome.status) + ": " + outcome.err);
+  return decode<Twin>(outcome.out);
+}
 
 /// Of a source that must have neither errors nor flaws.
 inline ParameterFacts first_parameter(const Unit& unit) {
