@@ -33,9 +33,8 @@ target_include_directories(clsan_compiler_tool_settings SYSTEM INTERFACE
   ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 # The time goes into Clang's own code, which is optimised already. Its archives have no sanitizer's instrumentation,
 # and its inline allocators must agree with them.
-set(CLSAN_COMPILER_TOOL_OPTIMISATION -O1 CACHE STRING "The optimisation level of clsan-compiler's own code")
 target_compile_options(clsan_compiler_tool_settings INTERFACE
-  ${CLSAN_COMPILER_TOOL_OPTIMISATION} -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+  -O1 -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 target_link_libraries(clsan_compiler_tool_settings INTERFACE clsan_compiler_protocol clsan_device)
 
 # Clang's headers take longer to compile than most files here, so the files are compiled in two batches. A name in an
