@@ -27,25 +27,32 @@ math(EXPR length "${to} - ${from}")
 string(SUBSTRING "${text}" ${from} ${length} text)
 file(CONFIGURE OUTPUT embedded/opencl-c-vendors.h.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
 
-set(clang_users built_in_declarations.cpp builtin_overloads.cpp builtins.cpp cxx_subset.cpp directives.cpp effects.cpp
-  executable_ties.cpp forbidden_parameters.cpp frontend.cpp outside_macros.cpp parameters.cpp plainness.cpp
-  pointer_flow.cpp prelude.cpp program_facts.cpp space_casts.cpp walker_expressions.cpp walker_statements.cpp
-  twin/accesses.cpp twin/built_ins.cpp twin/convergence.cpp twin/delays.cpp twin/funnels.cpp twin/idle_reads.cpp
-  twin/jumps.cpp twin/loops.cpp twin/lulls.cpp twin/mentions.cpp twin/origins.cpp twin/pragmas.cpp twin/program_twin.cpp
-  twin/ranges.cpp twin/statements.cpp twin/survey.cpp twin/synchronisation.cpp twin/token_stream.cpp twin/tracking.cpp
-  twin/traits.cpp twin/uniformity.cpp twin/votes.cpp)
-set(other_sources build_options.cpp include_files.cpp main.cpp term.cpp)
-add_executable(clsan_compiler_tool ${clang_users} ${other_sources})
-clsan_expose(clsan_compiler_tool PRIVATE)
-target_include_directories(clsan_compiler_tool SYSTEM PRIVATE ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-clsan_embed(clsan_compiler_tool vendor_built_ins.cl)
-target_precompile_headers(clsan_compiler_tool PRIVATE clang.h)
-set_source_files_properties(${other_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+add_library(clsan_compiler_tool_settings INTERFACE)
+clsan_expose(clsan_compiler_tool_settings INTERFACE)
+target_include_directories(clsan_compiler_tool_settings SYSTEM INTERFACE
+  ${llvm_includes} ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 # The time goes into Clang's own code, which is optimised already. Its archives have no sanitizer's instrumentation,
 # and its inline allocators must agree with them.
-target_compile_options(clsan_compiler_tool PRIVATE -O1 -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+target_compile_options(clsan_compiler_tool_settings INTERFACE
+  -O1 -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+target_link_libraries(clsan_compiler_tool_settings INTERFACE clsan_compiler_protocol clsan_device)
+
+# Clang's headers take longer to compile than most files here, so the files are compiled in two batches. A name in an
+# unnamed namespace must therefore be unique in its batch.
+file(GLOB reading CONFIGURE_DEPENDS *.cpp frontend/*.cpp facts/*.cpp)
+file(GLOB rewriting CONFIGURE_DEPENDS analysis/*.cpp rewrite/*.cpp passes/*.cpp)
+set_source_files_properties(${reading} PROPERTIES UNITY_GROUP reading)
+set_source_files_properties(${rewriting} PROPERTIES UNITY_GROUP rewriting)
+add_executable(clsan_compiler_tool ${reading} ${rewriting})
+set_target_properties(clsan_compiler_tool PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+clsan_embed(clsan_compiler_tool frontend/vendor_built_ins.cl)
+
+# This is not built by default. It gives each file a command of its own in compile_commands.json, for linters and editors.
+add_library(clsan_compiler_tool_files OBJECT EXCLUDE_FROM_ALL ${reading} ${rewriting})
+target_link_libraries(clsan_compiler_tool_files PRIVATE clsan_compiler_tool_settings)
+
 target_link_libraries(clsan_compiler_tool PRIVATE
-  clsan_compiler_protocol clsan_device ${clang_archives} ${llvm_archives} ${CLSAN_ZLIB_ARCHIVE} ${CLSAN_ZSTD_ARCHIVE}
+  clsan_compiler_tool_settings ${clang_archives} ${llvm_archives} ${CLSAN_ZLIB_ARCHIVE} ${CLSAN_ZSTD_ARCHIVE}
   Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(clsan_compiler_tool PRIVATE -Wl,--gc-sections -s -static-libstdc++ -static-libgcc)
 set_target_properties(clsan_compiler_tool PROPERTIES

@@ -1,0 +1,209 @@
+#include "compiler/tool/rewrite/provenance.h"
+
+#include "compiler/tool/rewrite/context.h"
+#include "compiler/tool/rewrite/index_proofs.h"
+#include "compiler/tool/rewrite/mentions.h"
+#include "device/abi/faults.h"
+
+namespace clsan::compiler {
+namespace {
+
+using clang::LangAS;
+using llvm::dyn_cast;
+
+Declared::Space space_of(const clang::ValueDecl& declaration) {
+  const LangAS space = declaration.getType().getAddressSpace();
+  if (space == LangAS::opencl_local) return Declared::Space::local_memory;
+  if (space == LangAS::opencl_constant) return Declared::Space::constant_memory;
+  return space == LangAS::opencl_global ? Declared::Space::global_memory : Declared::Space::private_memory;
+}
+
+bool is_last(const clang::FieldDecl& field) {
+  return std::next(clang::RecordDecl::field_iterator(clang::DeclContext::decl_iterator(
+             const_cast<clang::FieldDecl*>(&field)))) == field.getParent()->field_end();
+}
+
+/// Whether indexing past this member array is meant: it ends a struct that is reached through a pointer, and so may
+/// run to the end of the buffer, or it is one view of a union.
+bool is_open_ended(const clang::Expr* lvalue, const clang::ASTContext& context, bool is_the_array = true) {
+  lvalue = lvalue->IgnoreParens();
+  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
+    const auto& field = *llvm::cast<clang::FieldDecl>(member->getMemberDecl());
+    if (field.getParent()->isUnion() && is_the_array) return true;
+    const auto* array = context.getAsConstantArrayType(field.getType());
+    // An array of one element at the end stands for a flexible one.
+    if (is_the_array && is_last(field) && array && array->getZExtSize() == 1 && !named_variable(member->getBase()))
+      return true;
+    return (field.getParent()->isUnion() || is_last(field)) &&
+           (member->isArrow() || is_open_ended(member->getBase(), context, false));
+  }
+  if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue)) {
+    const auto index = element->getIdx()->getIntegerConstantExpr(context);
+    return index && *index == 0 && !element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType();
+  }
+  return llvm::isa<clang::UnaryOperator>(lvalue);
+}
+
+}  // namespace
+
+Provenance::Provenance(FunctionContext& function) : function_(function) {
+  for (const clang::ParmVarDecl* parameter : function.declaration.parameters()) {
+    if (carries_bounds(parameter->getType()) && !function.effects.aliased.contains(parameter))
+      variables_[parameter] = code::bounds_of_parameter(*parameter);
+  }
+}
+
+Code Provenance::new_bounds() {
+  Code name = function_.fresh("bounds");
+  function_.prologue += "clsan_Bounds " + name + " = CLSAN_NULL;\n";
+  return name;
+}
+
+Code Provenance::unknown() {
+  function_.summary.knows_all_origins = false;
+  return code::kUnknownBounds;
+}
+
+const Code* Provenance::bounds_variable(const clang::Expr* variable) const {
+  const auto found = variables_.find(named_variable(variable));
+  return found == variables_.end() ? nullptr : &found->second;
+}
+
+std::uint32_t Provenance::declared_index(const clang::ValueDecl& declaration, Declared::Kind kind) {
+  UnitContext& unit = function_.unit;
+  const auto [entry, is_new] = unit.declared.try_emplace(declaration.getCanonicalDecl(), unit.twin.declared.size());
+  if (is_new) unit.twin.declared.push_back({declaration.getNameAsString(), kind, space_of(declaration)});
+  if (abi::CLSAN_FIRST_DECLARED + entry->second >= abi::CLSAN_NULL_OBJECT)
+    throw Unsupported("it has more than 60,000 arrays");
+  return entry->second;
+}
+
+Code Provenance::bounds_of_variable(const clang::VarDecl& variable) {
+  const clang::QualType type = variable.getType();
+  if (type->isIncompleteType()) return unknown();
+  const std::uint32_t index =
+      declared_index(variable, type->isArrayType() ? Declared::Kind::array : Declared::Kind::variable);
+  Code bounds = code::call("clsan_bounds", code::address_of("&" + name_in_twin(variable), type, function_.ast),
+                           size_of(type, function_.ast), abi::CLSAN_FIRST_DECLARED + index);
+  for (const auto& pass : function_.unit.passes) pass->extend_bounds(function_, variable, bounds);
+  return bounds;
+}
+
+void Provenance::record_origin(const clang::Expr* pointer, const Code& target, bool narrows) {
+  const Code bounds = origin(pointer, narrows);
+  if (bounds == target) return;
+  const Code value = function_.fresh("pointer");
+  function_.replace(pointer, code::saved(value, function_.text(pointer)) + target + " = " + bounds + "; " + value);
+}
+
+Code Provenance::resolve(const clang::Expr* pointer) {
+  const LangAS space = pointer->getType()->getPointeeType().getAddressSpace();
+  const bool in_global =
+      space == LangAS::opencl_global || space == LangAS::opencl_constant || space == LangAS::opencl_generic;
+  const bool in_local = space == LangAS::opencl_local || space == LangAS::opencl_generic;
+  function_.summary.knows_all_origins = false;
+  if (!in_global && !in_local) return code::kUnknownBounds;
+  function_.summary.resolves = true;
+  const Code value = function_.fresh("pointer");
+  Code bounds = new_bounds();
+  const Code address = code::address_of(value, pointer->getType()->getPointeeType(), function_.ast);
+  const Code found = code::call("clsan_resolve", code::kContext, address, in_global, in_local);
+  function_.replace(pointer, code::saved(value, function_.text(pointer)) + bounds + " = " + found + "; " + value);
+  return bounds;
+}
+
+Code Provenance::origin(const clang::Expr* pointer, bool narrows) {
+  pointer = pointer->IgnoreParens();
+  if (pointer->getType()->isSamplerT()) return origin_of_sampler(pointer);
+  const auto kept = [&](const Code& bounds) { return narrows ? bounds : code::call("clsan_widen", bounds); };
+  if (const Code* bounds = bounds_variable(pointer)) return kept(*bounds);
+  if (!pointer->getType()->isPointerType()) return unknown();
+  if (is_null(pointer, function_.ast)) return code::kNullBounds;
+
+  if (const auto* cast = dyn_cast<clang::CastExpr>(pointer)) return origin_of_cast(*cast, narrows);
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(pointer)) return origin_of_choice(*choice, narrows);
+  if (const auto called = returned_.find(dyn_cast<clang::CallExpr>(pointer)); called != returned_.end())
+    return kept(called->second);
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(pointer)) {
+    if (unary->getOpcode() == clang::UO_AddrOf) return origin_of_object(unary->getSubExpr(), narrows);
+    if (const Code* bounds = bounds_variable(unary->getSubExpr())) return kept(*bounds);
+  }
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(pointer)) {
+    const bool is_right = binary->isCommaOp() || !binary->getLHS()->getType()->isPointerType();
+    if (!binary->isAssignmentOp()) return origin(is_right ? binary->getRHS() : binary->getLHS(), narrows);
+    if (const Code* bounds = bounds_variable(binary->getLHS())) return kept(*bounds);
+  }
+  return resolve(pointer);
+}
+
+Code Provenance::origin_of_cast(const clang::CastExpr& cast, bool narrows) {
+  const clang::Expr* operand = cast.getSubExpr();
+  if (cast.getCastKind() == clang::CK_ArrayToPointerDecay) return origin_of_array(operand, narrows);
+  if (cast.getCastKind() == clang::CK_LValueToRValue) return resolve(&cast);
+  // A cast of a member array to another type is how programs walk a whole struct.
+  if (operand->getType()->isPointerType()) return origin(operand, narrows && !llvm::isa<clang::ExplicitCastExpr>(cast));
+  return llvm::isa<clang::ExplicitCastExpr>(cast) ? resolve(&cast) : unknown();
+}
+
+Code Provenance::origin_of_choice(const clang::ConditionalOperator& choice, bool narrows) {
+  Code bounds = new_bounds();
+  for (const clang::Expr* branch : {choice.getTrueExpr(), choice.getFalseExpr()}) {
+    if (!is_null(branch, function_.ast)) {
+      record_origin(branch, bounds, narrows);
+    } else {
+      function_.replace(choice.getCond(), bounds + " = CLSAN_NULL; " + function_.text(choice.getCond()));
+    }
+  }
+  return bounds;
+}
+
+Code Provenance::origin_of_object(const clang::Expr* lvalue, bool narrows) {
+  lvalue = lvalue->IgnoreParens();
+  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
+    return member->isArrow() ? origin(member->getBase(), narrows) : origin_of_object(member->getBase(), narrows);
+  }
+  if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue)) {
+    const clang::Expr* base = element->getBase()->IgnoreParenImpCasts();
+    const bool needs_no_narrowing = llvm::isa<clang::MemberExpr>(base) && prove_index(function_, *element);
+    return needs_no_narrowing ? origin_of_object(base, narrows) : origin(element->getBase(), narrows);
+  }
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(lvalue); unary && unary->getOpcode() == clang::UO_Deref) {
+    return origin(unary->getSubExpr(), narrows);
+  }
+  const clang::VarDecl* variable = named_variable(lvalue);
+  return variable ? bounds_of_variable(*variable) : unknown();
+}
+
+// The rows of an array of arrays are not told apart, as programs often walk all of them from the first.
+Code Provenance::origin_of_array(const clang::Expr* array, bool narrows) {
+  Code outer = origin_of_object(array, narrows);
+  const auto* member = dyn_cast<clang::MemberExpr>(array->IgnoreParens());
+  if (!member || !narrows || outer == code::kUnknownBounds || size_of(array->getType(), function_.ast) == 0 ||
+      is_open_ended(member, function_.ast)) {
+    return outer;
+  }
+  const Code first = function_.fresh("pointer");
+  Code bounds = new_bounds();
+  const Code narrowed = code::call("clsan_narrow", outer, code::address_of(first, array->getType(), function_.ast),
+                                   size_of(array->getType(), function_.ast),
+                                   1 + declared_index(*member->getMemberDecl(), Declared::Kind::member_array));
+  function_.replace(array, "__auto_type " + first + " = &(" + function_.text(array) + ")[0]; " + bounds + " = " +
+                               narrowed + "; " + first);
+  return bounds;
+}
+
+Code Provenance::origin_of_sampler(const clang::Expr* sampler) {
+  constexpr std::uint64_t kNormalised = 0x1;
+  constexpr std::uint64_t kAddressing = 0xE;
+  if (const Code* bounds = bounds_variable(sampler)) return *bounds;
+  const clang::VarDecl* variable = named_variable(sampler);
+  if (variable && variable->getType()->isSamplerT()) {
+    return variable->getAnyInitializer() ? origin_of_sampler(variable->getAnyInitializer()) : code::kNullBounds;
+  }
+  clang::Expr::EvalResult constant;
+  if (!sampler->IgnoreParenCasts()->EvaluateAsInt(constant, function_.ast)) return code::kNullBounds;
+  const std::uint64_t bits = constant.Val.getInt().getZExtValue();
+  return (bits & kAddressing) != 0 ? code::kNullBounds : code::call("clsan_bounds", bits & kNormalised, 1, 0);
+}
+
+}  // namespace clsan::compiler
