@@ -51,11 +51,11 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, bool may_h
   build->largest_group = request.largest_group;
   build->only_kernel = request.only_kernel;
   build->is_for_gpu = request.is_for_gpu;
-  build->is_deep = request.is_deep;
+  build->is_deep = request.is_deep();
   compiler::Twin twin = compiler::make_twin(request);
   // Left alone, NVIDIA gives a deep twin so many registers that few threads run at once, and large groups not at all.
   // A twin that holds state has no fall-back, so it too must fit the largest group.
-  if ((request.is_deep || may_hold_state) && takes_nvidia_options(device)) {
+  if ((request.is_deep() || may_hold_state) && takes_nvidia_options(device)) {
     const auto [x, y, z] = request.largest_group;
     const bool is_for_small_groups = !request.only_kernel.empty() && x != 0 && x * y * z <= 512;
     for (compiler::TwinUnit& unit : twin.units)

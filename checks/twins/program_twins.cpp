@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checks/twins/findings/decoders.h"
 #include "device/abi/shadow.h"
 #include "driver/callback.h"
 #include "report/filter.h"
@@ -131,8 +132,7 @@ ProgramTwins::Build ProgramTwins::add(const Device& device, bool is_deep, const 
                             .largest_group = group,
                             .only_kernel = only_kernel,
                             .is_for_gpu = !device.is_cpu,
-                            .is_deep = is_deep,
-                            .wants_votes = config::current().barriers,
+                            .passes = passes_for(config::current(), is_deep),
                             .has_64_bit_atomics = device.has_64_bit_atomics},
                            originals ? *originals : Originals{}, *program_.context, device);
   const std::lock_guard lock{mutex_};

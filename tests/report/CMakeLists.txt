@@ -8,11 +8,12 @@ target_compile_options(report_optimized PRIVATE -O2 -g)
 target_link_libraries(report_optimized PRIVATE clsan_report)
 
 clsan_test(report_test
-  SOURCES format_test.cpp duplicates_test.cpp stack_test.cpp
+  SOURCES format_test.cpp duplicates_test.cpp gaps_test.cpp stack_test.cpp
   USES report_optimized clsan_report clsan_test_support nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_options(report_test PRIVATE -g1)
 target_compile_options(reporter_test PRIVATE -g1)
-target_compile_definitions(report_test PRIVATE PLUGIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(report_test PRIVATE PLUGIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+  LIMITS_PAGE="${PROJECT_SOURCE_DIR}/docs/limits.md")
 
 function(report_plugin name)
   add_library(report_plugin_${name} MODULE plugin.cpp)

@@ -5,9 +5,11 @@
 #include <stdexcept>
 
 #include "checks/twins/findings/record.h"
+#include "config/options.h"
 #include "report/finding.h"
 
-/// Which file turns each fault code into a finding. A decoder has the name of its pass and of its device code.
+/// The checks inside kernels, as the host knows them: which passes to ask for, and which file turns each fault code
+/// into a finding. A decoder has the name of its pass and of its device code.
 namespace clsan::twins {
 
 report::Finding bad_access(const FaultRecord& access);          // bounds.cpp
@@ -44,6 +46,14 @@ inline constexpr auto kDecoders = std::to_array<Decoder>({
     {abi::CLSAN_OUT_OF_EPOCHS, Packing::group, nullptr},
     {abi::CLSAN_MISLED, Packing::group, barrier_divergence},
 });
+
+/// The passes that a twin has only on request.
+inline std::set<std::string> passes_for(const config::Options& options, bool is_deep) {
+  std::set<std::string> passes;
+  if (is_deep) passes = {compiler::kRacesPass, compiler::kUninitPass};
+  if (is_deep && options.barriers) passes.insert(compiler::kBarriersPass);
+  return passes;
+}
 
 /// Throws for a code that no twin writes, which a kernel's stray write may have put in the log.
 inline const Decoder& decoder_of(std::uint32_t fault) {

@@ -8,11 +8,11 @@ namespace clsan::twins {
 
 AccessObject::AccessObject(const FaultRecord& access) {
   const shadow::Launch& launch = *access.launch;
-  const std::uint32_t root = access.object & 0xFFFF;
-  const std::uint32_t member = access.object >> 16;
+  const std::uint32_t root = abi::clsan_object_of(access.object);
+  const std::uint32_t member = abi::clsan_detail_of(access.object);
   const auto declared = [&](std::uint32_t index) {
     const compiler::Declared& found = launch.twin->declared.at(index);
-    return fmt::format("the {} {}", found.description, found.name);
+    return fmt::format("the {} {}", found.description(), found.name);
   };
   is_null = root == abi::CLSAN_NULL_OBJECT;
   is_declared = member != 0;
@@ -24,12 +24,16 @@ AccessObject::AccessObject(const FaultRecord& access) {
   } else if (!is_null) {
     label = declared(root - abi::CLSAN_FIRST_DECLARED);
     is_declared = true;
+    using compiler::Declared;
+    const Declared& found = launch.twin->declared.at(root - abi::CLSAN_FIRST_DECLARED);
+    is_local_variable =
+        member == 0 && found.kind == Declared::Kind::variable && found.space == Declared::Space::local_memory;
   }
   if (member != 0) label = fmt::format("{} in {}", declared(member - 1), label);
 }
 
 std::string AccessObject::place(std::int64_t offset, const compiler::Site& site) const {
-  if (offset == 0 && label.starts_with("the local variable")) return label;
+  if (offset == 0 && is_local_variable) return label;
   return fmt::format("element {} of {}, at byte {}", offset / std::max<std::int64_t>(site.element_size, 1), label,
                      offset);
 }

@@ -17,6 +17,7 @@ struct AccessObject {
   std::string label = "a null pointer";
   bool is_null = false;
   bool is_declared = false;
+  bool is_local_variable = false;  ///< As opposed to an array.
 };
 
 /// A finding with the access's kernel, argument, place, work-item, launch and stacks.

@@ -1,0 +1,1 @@
+clsan_test(shadow_test SOURCES command_test.cpp lock_order_test.cpp state_test.cpp USES clsan_shadow Threads::Threads)
