@@ -1,6 +1,7 @@
 #include "compiler/tool/frontend/built_in_declarations.h"
 
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 

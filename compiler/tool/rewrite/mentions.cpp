@@ -27,7 +27,8 @@ bool hides_from_checks(const clang::NamedDecl& local) {
                       });
 }
 
-// NOLINTBEGIN(readability-identifier-naming)
+// The base class is a template, and finds these methods by their names.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
 class MentionFinder : public clang::RecursiveASTVisitor<MentionFinder> {
  public:
   explicit MentionFinder(Mentions& found) : found_(found) {}
@@ -57,7 +58,7 @@ class MentionFinder : public clang::RecursiveASTVisitor<MentionFinder> {
   Mentions& found_;
   bool is_in_body_ = false;
 };
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 }  // namespace
 
