@@ -1,5 +1,7 @@
 // Extensions. A call through an extension function's pointer bypasses every layer.
 
+#include <fnmatch.h>
+
 #include <map>
 
 #include "interceptors/arguments.h"
@@ -26,7 +28,7 @@ enum class Reach : std::uint8_t {
 };
 
 struct Function {
-  std::string_view name;
+  const char* name;
   Reach reach;
   ObjectType created = ObjectType::memory;
 };
@@ -61,17 +63,20 @@ constexpr auto kKnownFunctions = std::to_array<Function>({
     {"clSVMAllocWithPropertiesKHR", Reach::allocates},
 });
 
-/// For a function that is not known. Those that enqueue all begin alike, so the table lists few of them.
-constexpr auto kPrefixes = std::to_array<Function>({
-    {"clEnqueue", Reach::enqueues},
-    {"clSetKernelArg", Reach::sets_arguments},
-    {"clCreateCommandQueue", Reach::creates, ObjectType::queue},
-    {"clCreateProgram", Reach::creates, ObjectType::program},
-    {"clCreateEvent", Reach::creates, ObjectType::event},
-    {"clCreateSampler", Reach::creates, ObjectType::sampler},
-    {"clCreate", Reach::creates},
-    {"clImport", Reach::creates},
-    {"clSVMAlloc", Reach::allocates},
+/// For a function that is not known, the first glob that matches its name counts. Those that enqueue all begin alike,
+/// so the table above lists few of them.
+constexpr auto kPatterns = std::to_array<Function>({
+    {"clEnqueue*", Reach::enqueues},
+    {"clSetKernelArg*", Reach::sets_arguments},
+    {"*GlobalVariable*", Reach::reaches_variables},
+    {"clGet*Alloc*", Reach::knows_allocations},
+    {"*Alloc*", Reach::allocates},
+    {"clCreate*Queue*", Reach::creates, ObjectType::queue},
+    {"clCreate*Program*", Reach::creates, ObjectType::program},
+    {"clCreate*Event*", Reach::creates, ObjectType::event},
+    {"clCreate*Sampler*", Reach::creates, ObjectType::sampler},
+    {"clCreate*", Reach::creates},
+    {"clImport*", Reach::creates},
 });
 
 /// The hooks of the extension functions that have an entry in the dispatch table, by name.
@@ -130,15 +135,17 @@ void allow_for(std::string_view name, const Function& function) {
   }
 }
 
-void allow_for(std::string_view name) {
+void allow_for(const char* name) {
   keep_buffers_usable_by(name);
   bool is_known = false;
   for (const Function& row : kKnownFunctions) {
-    if (row.name == name) allow_for(name, row);
-    is_known |= row.name == name;
+    if (std::string_view{row.name} != name) continue;
+    allow_for(name, row);
+    is_known = true;
   }
-  const auto* like = std::ranges::find_if(kPrefixes, [&](const Function& row) { return name.starts_with(row.name); });
-  if (!is_known && like != kPrefixes.end()) allow_for(name, *like);
+  const auto matches = [&](const Function& row) { return fnmatch(row.name, name, 0) == 0; };
+  const auto* like = std::ranges::find_if(kPatterns, matches);
+  if (!is_known && like != kPatterns.end()) allow_for(name, *like);
 }
 
 void* handed_out(void* address, const char* function) {

@@ -89,7 +89,7 @@ constexpr auto kGaps = std::to_array<GapInfo>({
     {Gap::cache_unwritable, "cache-unwritable", kPasses,
      "The cache{} cannot be written: {}. Set cache-dir to another folder, or cache-size to 0."},
     {Gap::twins_not_kept, "twins-not-kept", kPasses, "Twins cannot be kept in {}."},
-    {Gap::no_process, "no-process", kPasses, "The logs show no process that was checked."},
+    {Gap::no_process, "no-process", kFails, "The logs show no process that was checked."},
     {Gap::no_summary, "no-summary", kPasses,
      "{} ended without a summary, as when killed, so some launches and repeats are not counted."},
 });

@@ -18,29 +18,29 @@ Formula id(int axis = 0) { return {.op = Op::global_id, .value = axis}; }
 
 Formula apply(Op op, const Formula& a, const Formula& b) { return {op, a.bits, a.is_signed, 0, {a, b}}; }
 
-std::optional<std::int64_t> shadow::value_of(const Formula& formula) { return evaluate(formula, {{}, kLaunch}, {}); }
+std::optional<std::int64_t> value_of(const Formula& formula) { return evaluate(formula, {{}, kLaunch}, {}); }
 
 compiler::Access read_of(const Formula& index, std::vector<Formula> guards = {}) {
   return {.reads = true, .size = 4, .offset = apply(Op::multiply, index, number(4)), .guards = std::move(guards)};
 }
 
 TEST(Formula, UnsignedArithmeticWraps) {
-  EXPECT_EQ(shadow::value_of(apply(Op::subtract, number(0, 32, false), number(1, 32, false))), UINT32_MAX);
-  EXPECT_EQ(shadow::value_of(apply(Op::less, number(-1, 64, false), number(1, 64, false))), 0);
-  EXPECT_EQ(shadow::value_of(apply(Op::shift_left, number(1, 32, false), number(33))), 2);
+  EXPECT_EQ(value_of(apply(Op::subtract, number(0, 32, false), number(1, 32, false))), UINT32_MAX);
+  EXPECT_EQ(value_of(apply(Op::less, number(-1, 64, false), number(1, 64, false))), 0);
+  EXPECT_EQ(value_of(apply(Op::shift_left, number(1, 32, false), number(33))), 2);
 }
 
 TEST(Formula, WhatIsUndefinedOrUnknownHasNoValue) {
-  EXPECT_FALSE(shadow::value_of(apply(Op::add, number(INT32_MAX, 32), number(1, 32))));
-  EXPECT_FALSE(shadow::value_of(apply(Op::divide, number(1), number(0))));
-  EXPECT_FALSE(shadow::value_of(apply(Op::remainder, number(INT64_MIN), number(-1))));
-  EXPECT_FALSE(shadow::value_of({.op = Op::argument}));
-  EXPECT_FALSE(shadow::value_of({.op = Op::local_id}));
+  EXPECT_FALSE(value_of(apply(Op::add, number(INT32_MAX, 32), number(1, 32))));
+  EXPECT_FALSE(value_of(apply(Op::divide, number(1), number(0))));
+  EXPECT_FALSE(value_of(apply(Op::remainder, number(INT64_MIN), number(-1))));
+  EXPECT_FALSE(value_of({.op = Op::argument}));
+  EXPECT_FALSE(value_of({.op = Op::local_id}));
 }
 
 TEST(Formula, LogicalOperatorsSkipTheirSecondOperand) {
-  EXPECT_EQ(shadow::value_of(apply(Op::logical_and, number(0), {.op = Op::local_id})), 0);
-  EXPECT_EQ(shadow::value_of(apply(Op::logical_or, number(7), {.op = Op::local_id})), 1);
+  EXPECT_EQ(value_of(apply(Op::logical_and, number(0), {.op = Op::local_id})), 0);
+  EXPECT_EQ(value_of(apply(Op::logical_or, number(7), {.op = Op::local_id})), 1);
 }
 
 TEST(Witness, IsTheFirstWorkItemToLeave) {
