@@ -1,12 +1,23 @@
 // The checks that listen to commands and objects. They are called in this order, and one that is off is not called.
 
-#include "checks/api/transfer_check.h"
-#include "checks/dependencies/check.h"
-#include "checks/host_data/check.h"
-#include "checks/redzones/map_check.h"
-#include "checks/source/check.h"
-#include "checks/twins/shadow_memory/init_bits.h"
+#include "config/current.h"
 #include "interceptors/install.h"
+#include "shadow/check.h"
+
+namespace clsan {
+
+// Each is defined in its check's file, under checks/.
+using CheckMaker = std::unique_ptr<shadow::Check>();
+// clang-format off
+namespace api { CheckMaker make_transfer_check; }
+namespace dependencies { CheckMaker make_check; }
+namespace host_data { CheckMaker make_check; }
+namespace redzones { CheckMaker make_map_check; }
+namespace source { CheckMaker make_check; }
+namespace twins { CheckMaker make_init_bits_check; }
+// clang-format on
+
+}  // namespace clsan
 
 namespace clsan::interceptors {
 namespace {
@@ -14,7 +25,7 @@ namespace {
 using config::Options;
 
 struct Row {
-  std::unique_ptr<shadow::Check> (*make)();
+  CheckMaker* make;
   bool (*is_on)(const Options&) = [](const Options&) { return true; };
 };
 

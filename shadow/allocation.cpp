@@ -164,6 +164,7 @@ SharedBuffer Allocation::alias(cl_mem_flags flags, size_t origin, size_t size) c
 }
 
 void Allocation::release_parent() {
+  if (!parent_) return;  // SVM needs its context until it is freed.
   own_view_.reset();
   parent_.reset();
   resources_.reset();

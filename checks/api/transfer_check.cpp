@@ -1,6 +1,8 @@
-#include "checks/api/transfer_check.h"
+// Refuses a command that leaves its memory, which the driver might compare only with the padded parent, and explains
+// why the driver refused one.
 
 #include "checks/api/transfer_bounds.h"
+#include "shadow/check.h"
 
 namespace clsan::api {
 namespace {

@@ -1,5 +1,6 @@
-#include "checks/host_data/check.h"
+// Keeps each buffer's sample in step with the commands that write to it, and judges it when a kernel reads it.
 
+#include "shadow/check.h"
 #include "checks/host_data/data_type.h"
 #include "shadow/sample.h"
 #include "shadow/visibility.h"

@@ -1,7 +1,8 @@
-#include "checks/redzones/map_check.h"
+// Reports what the host wrote around a mapped region, and keeps the mirrors of partial maps in step with commands.
 
 #include "checks/bounds/witness.h"
 #include "checks/redzones/map_overflow.h"
+#include "shadow/check.h"
 #include "shadow/mirror.h"
 
 namespace clsan::redzones {

@@ -1,9 +1,10 @@
-#include "checks/source/check.h"
+// Reports where a launch that is about to be enqueued disagrees with its kernel's source.
 
 #include <bit>
 
 #include "checks/source/accesses.h"
 #include "checks/source/element_size.h"
+#include "shadow/check.h"
 
 namespace clsan::source {
 namespace {

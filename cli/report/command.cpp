@@ -55,7 +55,7 @@ std::string render(MergedReport& merged, const ReportLogs& request) {
 }
 
 bool fails(const MergedReport& merged, bool strict) {
-  return (strict && merge::shortfall(merged)) ||
+  return (strict && merge::gap_in_coverage(merged)) ||
          std::ranges::any_of(merged.findings, [&](const merge::MergedFinding& folded) { return folded.fails(strict); });
 }
 

@@ -59,7 +59,8 @@ void add_findings(pugi::xml_node suite, const MergedReport& merged, SourceTree& 
 
 void add_summary(pugi::xml_node suite, const MergedReport& merged, bool strict) {
   pugi::xml_node test = add_case(suite, "clsan", "summary");
-  if (const auto reason = shortfall(merged)) set(test.append_child(strict ? "failure" : "skipped"), "message", *reason);
+  if (const auto reason = gap_in_coverage(merged))
+    set(test.append_child(strict ? "failure" : "skipped"), "message", *reason);
   add_text(test, "system-out", closing_text(merged));
 }
 

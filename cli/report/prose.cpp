@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/gaps.h"
 #include "report/kinds.h"
 #include "support/text.h"
 
@@ -58,10 +59,15 @@ std::string to_text(const MergedFinding& folded, report::Colour colour) {
   return report::to_text(finding, folded.backtraces, colour);
 }
 
-std::optional<std::string> shortfall(const MergedReport& merged) {
+std::optional<std::string> gap_in_coverage(const MergedReport& merged) {
   if (merged.processes == 0) return "Nothing was checked.";
-  if (merged.counts.fallbacks == 0) return std::nullopt;
-  return counted(merged.counts.fallbacks, "launch", "es") + " got fewer checks than the mode promises.";
+  if (merged.counts.fallbacks > 0)
+    return counted(merged.counts.fallbacks, "launch", "es") + " got fewer checks than the mode promises.";
+  for (const report::Note& note : merged.notes) {
+    const auto fails = [&](const report::GapInfo& row) { return row.fails_strict && row.id == note.gap; };
+    if (std::ranges::any_of(report::all_gaps(), fails)) return printable(note.message);
+  }
+  return std::nullopt;
 }
 
 std::string closing_text(const MergedReport& merged, report::Colour colour) {

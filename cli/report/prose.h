@@ -16,7 +16,7 @@ std::string headline(const MergedFinding& folded);
 std::string to_text(const MergedFinding& folded, report::Colour colour = report::Colour::off);
 
 /// Why a strict report fails even without findings, if it does.
-std::optional<std::string> shortfall(const MergedReport& merged);
+std::optional<std::string> gap_in_coverage(const MergedReport& merged);
 
 /// The notes and the summary line.
 std::string closing_text(const MergedReport& merged, report::Colour colour = report::Colour::off);

@@ -117,6 +117,12 @@ def test_findings_set_the_status_only_on_request(tmp_path):
     assert "no process that was checked" in report(tmp_path, "", "--error-exitcode=9", "--strict", status=9).stdout
 
 
+@pytest.mark.parametrize(("gap", "status"), [("log-unread", 9), ("no-red-zones", 0), ("of-a-later-release", 0)])
+def test_strict_judges_a_gap_that_counts_no_launch_as_the_run_does(tmp_path, gap, status):
+    note = finding(type="note", gap=gap)
+    report(tmp_path, note + summary(), "--error-exitcode=9", "--strict", status=status)
+
+
 def test_strict_judges_a_kernel_with_no_twin_as_the_run_does(tmp_path):
     write(tmp_path / "k.cl", CORRECT)
     without_compiler = tmp_path / "prefix"

@@ -3,6 +3,7 @@
 #include "device/abi/bitmap.h"
 #include "device/abi/faults.h"
 #include "device/sources.h"
+#include "shadow/check.h"
 #include "shadow/objects.h"
 
 namespace clsan::twins {
@@ -165,6 +166,7 @@ class InitBitsCheck final : public shadow::Check {
 
 }  // namespace
 
+/// Marks what the host's commands write. Deep twins mark their own writes.
 std::unique_ptr<shadow::Check> make_init_bits_check() { return std::make_unique<InitBitsCheck>(); }
 
 SharedBuffer bitmap_of(const Memory& memory) { return bitmap_of(memory, false); }

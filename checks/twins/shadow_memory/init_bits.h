@@ -1,16 +1,11 @@
 #pragma once
 
-#include <memory>
-
-#include "shadow/check.h"
+#include "shadow/kernel.h"
 
 /// Which bytes of a buffer have been written, for deep mode. The answer is a bitmap on the device, and each command
 /// that changes it comes just before the program's own, so that it follows the order of execution. Memory that is
 /// known to be all written has no bitmap.
 namespace clsan::twins {
-
-/// Marks what the host's commands write. Deep twins mark their own writes.
-std::unique_ptr<shadow::Check> make_init_bits_check();
 
 /// For a launch. Null if every byte counts as written.
 SharedBuffer bitmap_of(const shadow::Memory& memory);
