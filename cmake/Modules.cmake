@@ -63,6 +63,17 @@ function(clsan_precompile target)
   target_precompile_headers(${target} REUSE_FROM clsan_precompiled)
 endfunction()
 
+# clsan_batch(<target>) compiles the target's files twenty at a time, which halves the time where they share heavy
+# headers. A name in an unnamed namespace must then be unique in the target. <target>_files is not built by default: it
+# gives each file a command of its own in compile_commands.json, for linters and editors.
+function(clsan_batch target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
+  get_target_property(sources ${target} SOURCES)
+  add_library(${target}_files OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(${target}_files PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${target}_files PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
+endfunction()
+
 # clsan_embed(<target> <file>) lets the target's sources `#include "<file>.inc"` to get the file as a string literal.
 function(clsan_embed target file)
   file(READ ${file} text)

@@ -2,11 +2,11 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include <optional>
 #include "driver/placement.h"
 #include "shadow/call.h"
 #include "shadow/launch.h"

@@ -1,5 +1,6 @@
 #include "cli/doctor/setup.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -43,7 +44,7 @@ Verdict examine_loader(const fs::path& program, const fs::path& scratch) {
   if (config::loads_layers(loader)) return {loader.string() + " takes layers"};
   if (unfit) {
     return {loader.string() + " ignores layers, and clsan cannot replace it",
-            std::string(kInstallLoader) + ", and name its libOpenCL.so.1 first in LD_PRELOAD"};
+            fmt::format("{}, and name its libOpenCL.so.1 first in LD_PRELOAD", kInstallLoader)};
   }
   return {.text = loader.string() + " ignores layers, so the clsan command replaces it with " +
                   fs::weakly_canonical(loader_linked_or_opened_by(program)).string(),
@@ -67,8 +68,8 @@ std::vector<std::string> unusable_drivers() {
   }
   // NVIDIA's container runtime mounts the driver without registering it.
   if (!has_nvidia && can_load(kNvidiaDriver)) {
-    notes.push_back(std::string("NVIDIA's driver is not registered; write the line ") + kNvidiaDriver + " to " +
-                    (folder / "nvidia.icd").string());
+    notes.push_back(fmt::format("NVIDIA's driver is not registered; write the line {} to {}", kNvidiaDriver,
+                                (folder / "nvidia.icd").string()));
   }
   return notes;
 }

@@ -14,6 +14,15 @@
 #include "support/text.h"
 
 namespace clsan::cli::doctor {
+
+/// What a trial's JSON log shows.
+struct Observed {
+  bool caught = false;
+  bool loaded = false;
+  bool has_findings = false;
+  bool only_twins = false;
+};
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -42,13 +51,6 @@ std::string failure_of(const Ending& ending) {
   if (ending.signal == SIGALRM) return "did not finish in " + counted(probe::kSecondsAllowed, "second");
   return ending.signal != 0 ? std::string("died: ") + ::strsignal(ending.signal) : "failed";
 }
-
-struct Observed {
-  bool caught = false;
-  bool loaded = false;
-  bool has_findings = false;
-  bool only_twins = false;
-};
 
 Observed observe(const fs::path& log) {
   Observed observed;
