@@ -8,7 +8,6 @@ target_include_directories(clsan_cli SYSTEM PRIVATE ${PUGIXML_INCLUDE_DIR})
 target_link_libraries(clsan_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${PUGIXML_ARCHIVE} ${CMAKE_DL_LIBS})
 target_compile_definitions(clsan_cli PRIVATE
   CLSAN_VERSION="${PROJECT_VERSION}" CLSAN_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
-clsan_batch(clsan_cli)
 
 add_executable(clsan main.cpp)
 add_executable(clsan::clsan ALIAS clsan)

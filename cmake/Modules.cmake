@@ -55,6 +55,7 @@ function(clsan_module name)
   clsan_expose(clsan_${name} PUBLIC)
   target_link_libraries(clsan_${name} PUBLIC ${MODULE_USES})
   clsan_precompile(clsan_${name})
+  clsan_batch(clsan_${name})
 endfunction()
 
 # clsan_precompile(<target>) shares one precompiled header of the standard library and fmt among the product's targets.

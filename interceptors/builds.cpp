@@ -12,9 +12,9 @@ namespace {
 using programs::record_added_option;
 using programs::with_argument_info;
 using shadow::Program;
-using Notify = void(CL_CALLBACK*)(cl_program, void*);
+using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
 using Reference = Owned<cl_program>;
-using Build = std::function<cl_int(const char* options, Notify notify, void* data)>;
+using Build = std::function<cl_int(const char* options, BuildCallback notify, void* data)>;
 
 const Quirks& quirks_of(const Program& program) { return program.context->devices[0].quirks; }
 
@@ -25,18 +25,18 @@ void keep(Reference& reference, cl_program handle) {
 /// The callback is given the handle, and may use it after the program's last release. It may also make that release
 /// while the call has yet to read the build log, so `kept` gets a reference first. That cannot be taken any sooner, as
 /// AMD's clCompileProgram refuses a program with two.
-cl_int build_with_callback(const std::shared_ptr<Program>& program, const char* options, Notify notify, void* data,
-                           const Build& build, const std::shared_ptr<Reference>& kept) {
+cl_int build_with_callback(const std::shared_ptr<Program>& program, const char* options, BuildCallback notify,
+                           void* data, const Build& build, const std::shared_ptr<Reference>& kept) {
   struct Callback {
     std::shared_ptr<Program> program;
-    Notify notify;
+    BuildCallback notify;
     void* data;
     std::weak_ptr<Reference> kept;
     std::atomic<bool> called{false};
   };
   if (!notify) return build(options, notify, data);
   const auto callback = std::make_shared<Callback>(program, notify, data, kept);
-  const Notify relay = [](cl_program same, void* own) {
+  const BuildCallback relay = [](cl_program same, void* own) {
     Callback& relayed = *static_cast<Callback*>(own);
     if (const auto waiting = relayed.kept.lock()) keep(*waiting, same);
     relayed.notify(same, relayed.data);
@@ -53,8 +53,9 @@ cl_int build_with_callback(const std::shared_ptr<Program>& program, const char* 
 }
 
 /// `links` tells a whole build from a compilation, whose failures may show only at the link.
-cl_int build_with_argument_info(const std::shared_ptr<Program>& program, bool links, const char* options, Notify notify,
-                                void* data, const Build& build, const std::shared_ptr<Reference>& kept) {
+cl_int build_with_argument_info(const std::shared_ptr<Program>& program, bool links, const char* options,
+                                BuildCallback notify, void* data, const Build& build,
+                                const std::shared_ptr<Reference>& kept) {
   record_added_option(*program, options);
   if (!program->option_added || !quirks_of(*program).argument_info_can_break_builds) {
     return build_with_callback(program, with_argument_info(options).c_str(), notify, data, build, kept);
@@ -73,7 +74,8 @@ bool reached_compiler(cl_int status) {
 }
 
 cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, const char* options,
-                      const std::optional<programs::Headers>& headers, Notify notify, void* data, const Build& build) {
+                      const std::optional<programs::Headers>& headers, BuildCallback notify, void* data,
+                      const Build& build) {
   const auto program = shadow::find(handle);
   // While it has kernels the driver refuses, and the old build stays.
   if (!program || program->kernels > 0) return build(options, notify, data);
@@ -108,15 +110,15 @@ cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, 
 }
 
 cl_int build_program(cl_program handle, cl_uint device_count, const cl_device_id* devices, const char* options,
-                     Notify notify, void* data) {
+                     BuildCallback notify, void* data) {
   return build_analysed(handle, {devices, devices ? device_count : 0}, options, std::nullopt, notify, data,
-                        [&](const char* used, Notify relay, void* relay_data) {
+                        [&](const char* used, BuildCallback relay, void* relay_data) {
                           return driver().clBuildProgram(handle, device_count, devices, used, relay, relay_data);
                         });
 }
 
 cl_int compile_program(cl_program handle, cl_uint device_count, const cl_device_id* devices, const char* options,
-                       cl_uint header_count, const cl_program* headers, const char** header_names, Notify notify,
+                       cl_uint header_count, const cl_program* headers, const char** header_names, BuildCallback notify,
                        void* data) {
   if (const cl_int status = refuse_if_any_released(headers, header_count)) return status;
   programs::Headers named;
@@ -124,7 +126,7 @@ cl_int compile_program(cl_program handle, cl_uint device_count, const cl_device_
     if (auto header = header_names[i] ? shadow::find(headers[i]) : nullptr) named.emplace(header_names[i], header);
   }
   return build_analysed(handle, {devices, devices ? device_count : 0}, options, std::move(named), notify, data,
-                        [&](const char* used, Notify relay, void* relay_data) {
+                        [&](const char* used, BuildCallback relay, void* relay_data) {
                           return driver().clCompileProgram(handle, device_count, devices, used, header_count, headers,
                                                            header_names, relay, relay_data);
                         });
@@ -149,7 +151,7 @@ struct Link {
     link.notify(link.recorded(handle), link.data);
   }
 
-  Notify notify;
+  BuildCallback notify;
   void* data;
   bool adds_option;
   std::optional<std::string> options;
@@ -158,7 +160,8 @@ struct Link {
 };
 
 cl_program link_program(cl_context handle, cl_uint device_count, const cl_device_id* devices, const char* options,
-                        cl_uint input_count, const cl_program* inputs, Notify notify, void* data, cl_int* status) {
+                        cl_uint input_count, const cl_program* inputs, BuildCallback notify, void* data,
+                        cl_int* status) {
   if (const cl_int refusal = refuse_if_any_released(inputs, input_count)) return failure<_cl_program>(refusal, status);
   const auto context = shadow::find(handle);
   const auto link =

@@ -81,18 +81,18 @@ cl_int set_user_event_status(cl_event handle, cl_int state) {
   return status;
 }
 
-using Notify = void(CL_CALLBACK*)(cl_event, cl_int, void*);
+using EventCallback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
 
 /// The callback is given the handle, and may use it after the program's last release.
-cl_int set_event_callback(cl_event handle, cl_int state, Notify notify, void* data) {
+cl_int set_event_callback(cl_event handle, cl_int state, EventCallback notify, void* data) {
   struct Callback {
     std::shared_ptr<shadow::Event> event;
-    Notify notify;
+    EventCallback notify;
     void* data;
   };
   const auto event = shadow::find(handle);
   if (!event || !notify) return driver().clSetEventCallback(handle, state, notify, data);
-  const Notify relay = [](cl_event same, cl_int reached, void* own) {
+  const EventCallback relay = [](cl_event same, cl_int reached, void* own) {
     const std::unique_ptr<Callback> callback{static_cast<Callback*>(own)};
     const CallbackScope scope;
     host_sees(*callback->event, reached);

@@ -54,7 +54,7 @@ cl_mem create_image_with_properties(cl_context context, const cl_mem_properties*
 
 cl_int get_image_info(cl_mem handle, cl_image_info name, size_t size, void* value, size_t* size_ret) {
   if (const auto image = shadow::find(handle); image && image->keeps && name == CL_IMAGE_BUFFER) {
-    if (image->memory_type == shadow::MemoryType::image) return Answer{size, value, size_ret}.with(image->keeps.get());
+    if (image->is_image()) return Answer{size, value, size_ret}.with(image->keeps.get());
   }
   return driver().clGetImageInfo(handle, name, size, value, size_ret);
 }

@@ -162,7 +162,7 @@ cl_int unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count
     command.stands_for = CL_COMMAND_UNMAP_MEM_OBJECT;
     return unmap_as_mapped(*memory, *mapping, at);
   });
-  if (status == CL_SUCCESS && memory && memory->memory_type != shadow::MemoryType::image) after_unmap(command);
+  if (status == CL_SUCCESS && memory && !memory->is_image()) after_unmap(command);
   if (!mapping) return status;
   if (status != CL_SUCCESS) {
     const std::lock_guard lock{memory->mutex};

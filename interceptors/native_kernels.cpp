@@ -7,11 +7,11 @@
 namespace clsan::interceptors {
 namespace {
 
-using Function = void(CL_CALLBACK*)(void*);
+using NativeKernel = void(CL_CALLBACK*)(void*);
 
 /// Goes in front of the program's arguments, which the driver copies. Its size keeps them aligned for any vector.
 struct Header {
-  Function function;
+  NativeKernel function;
   bool has_arguments;
 };
 constexpr size_t kHeaderSize = 128;
@@ -23,9 +23,9 @@ void CL_CALLBACK run_as_callback(void* block) {
   header.function(header.has_arguments ? static_cast<std::byte*>(block) + kHeaderSize : nullptr);
 }
 
-cl_int enqueue_native(cl_command_queue queue, Function function, void* block, size_t block_size, cl_uint buffer_count,
-                      const cl_mem* buffers, const void** places, cl_uint count, const cl_event* list,
-                      cl_event* event) {
+cl_int enqueue_native(cl_command_queue queue, NativeKernel function, void* block, size_t block_size,
+                      cl_uint buffer_count, const cl_mem* buffers, const void** places, cl_uint count,
+                      const cl_event* list, cl_event* event) {
   std::vector<cl_mem> rebased(buffers, buffers + (buffers ? buffer_count : 0));
   std::vector<shadow::Effect> effects;
   for (cl_mem& buffer : rebased) {

@@ -98,16 +98,16 @@ cl_int enqueue_free(cl_command_queue handle, cl_uint pointer_count, void** point
   return status;
 }
 
-cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, cl_uint count,
-            const cl_event* list, cl_event* event) {
+cl_int copy_svm(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, cl_uint count,
+                const cl_event* list, cl_event* event) {
   const std::array effects{reads(Region::at(from, size)), writes(Region::at(to, size))};
   return enqueue({queue, count, list, event}, transfer(effects, blocking), [&](const Placement& at) {
     return driver().clEnqueueSVMMemcpy(queue, blocking, to, from, size, at.count, at.list, event);
   });
 }
 
-cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t pattern_size, size_t size, cl_uint count,
-            const cl_event* list, cl_event* event) {
+cl_int fill_svm(cl_command_queue queue, void* to, const void* pattern, size_t pattern_size, size_t size, cl_uint count,
+                const cl_event* list, cl_event* event) {
   const std::array effects{writes(Region::at(to, size))};
   return enqueue({queue, count, list, event}, filling(effects, pattern_size), [&](const Placement& at) {
     return driver().clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, at.count, at.list, event);
@@ -128,8 +128,8 @@ cl_int map_in_driver(Memory* memory, cl_bool blocking, cl_map_flags flags, void*
   return status;
 }
 
-cl_int map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size, cl_uint count,
-           const cl_event* list, cl_event* event) {
+cl_int map_svm(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size, cl_uint count,
+               const cl_event* list, cl_event* event) {
   if (const cl_int status = refuse_if_released(shadow::ObjectType::svm, pointer)) return status;
   const shadow::Effect effect = maps(Region::at(pointer, size), flags);
   Memory* memory = effect.region.memory.get();
@@ -156,7 +156,7 @@ void* take_mapping(void* pointer) {
   return memory->allocation->block();
 }
 
-cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int unmap_svm(cl_command_queue queue, void* pointer, cl_uint count, const cl_event* list, cl_event* event) {
   if (const cl_int status = refuse_if_released(shadow::ObjectType::svm, pointer)) return status;
   Command command{.type = CommandType::unmap, .map = {pointer, shadow::find_svm(pointer)}};
   const cl_int status = enqueue({queue, count, list, event}, command, [&](const Placement& at) {
@@ -166,8 +166,8 @@ cl_int unmap(cl_command_queue queue, void* pointer, cl_uint count, const cl_even
   return status;
 }
 
-cl_int migrate(cl_command_queue queue, cl_uint pointer_count, const void** pointers, const size_t* sizes,
-               cl_mem_migration_flags flags, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int migrate_svm(cl_command_queue queue, cl_uint pointer_count, const void** pointers, const size_t* sizes,
+                   cl_mem_migration_flags flags, cl_uint count, const cl_event* list, cl_event* event) {
   // A size of 0 means the whole allocation, which would drop the canaries with the contents.
   flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
   return enqueue({queue, count, list, event}, {}, [&](const Placement& at) {
@@ -180,12 +180,12 @@ cl_int migrate(cl_command_queue queue, cl_uint pointer_count, const void** point
 void install_svm(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clSVMAlloc), allocate>(table);
   hook<CLSAN_ENTRY(clSVMFree), free_now>(table);
-  hook<CLSAN_ENTRY(clEnqueueSVMMap), map>(table);
-  hook<CLSAN_ENTRY(clEnqueueSVMUnmap), unmap>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMMap), map_svm>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMUnmap), unmap_svm>(table);
   hook<CLSAN_ENTRY(clEnqueueSVMFree), enqueue_free>(table);
-  hook<CLSAN_ENTRY(clEnqueueSVMMemcpy), copy>(table);
-  hook<CLSAN_ENTRY(clEnqueueSVMMemFill), fill>(table);
-  hook<CLSAN_ENTRY(clEnqueueSVMMigrateMem), migrate>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMMemcpy), copy_svm>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMMemFill), fill_svm>(table);
+  hook<CLSAN_ENTRY(clEnqueueSVMMigrateMem), migrate_svm>(table);
 }
 
 }  // namespace clsan::interceptors

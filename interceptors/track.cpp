@@ -158,7 +158,7 @@ std::shared_ptr<shadow::Memory> describe(cl_mem handle) {
   if (memory->memory_type == MemoryType::buffer && (memory->flags & CL_MEM_USE_HOST_PTR)) {
     look_for_svm_under(*memory, query<void*>(info, handle, CL_MEM_HOST_PTR));
   }
-  if (memory->memory_type == MemoryType::image) memory->pixels = pixels_of(handle, type);
+  if (memory->is_image()) memory->pixels = pixels_of(handle, type);
   return memory;
 }
 

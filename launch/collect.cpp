@@ -21,7 +21,7 @@ using Wait = QueueTracker::Wait;
 constexpr cl_int kNvidiaUnknownError = -9999;
 constexpr std::chrono::seconds kTimeoutAtExit{5};
 // The commands may be waiting for a user event that will never be set.
-constexpr std::chrono::milliseconds kTimeoutWithUserEvents{500};
+constexpr std::chrono::milliseconds kTimeoutAtExitWithUserEvents{500};
 
 /// A wait must deliver the results of its own context. It has no business with the queues that others still use.
 void collect_in(const shadow::Context& context) {
@@ -93,7 +93,7 @@ void drain() noexcept {
       const shadow::Context& context = tracker->context();
       const bool awaits_user_event = context.unset_user_events > 0 || context.failed_on_purpose;
       const auto waited = std::chrono::steady_clock::now() - start;
-      return !context.device_lost && waited < (awaits_user_event ? kTimeoutWithUserEvents : kTimeoutAtExit);
+      return !context.device_lost && waited < (awaits_user_event ? kTimeoutAtExitWithUserEvents : kTimeoutAtExit);
     };
     for (const auto& tracker : busy_trackers()) tracker->scan_and_flush();
     for (int round = 1;; ++round) {

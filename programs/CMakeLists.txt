@@ -1,2 +1,1 @@
 clsan_module(programs USES clsan_shadow)
-clsan_batch(clsan_programs)

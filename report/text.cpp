@@ -12,7 +12,7 @@
 namespace clsan::report {
 namespace {
 
-constexpr std::size_t kMaxFrames = 6;
+constexpr std::size_t kShownFrames = 6;
 constexpr std::size_t kMaxFunctionSize = 100;
 
 constexpr std::string_view kBold = "1";
@@ -84,7 +84,7 @@ void add_backtraces(std::string& text, std::span<const Backtrace> backtraces) {
   std::size_t width = 0;
   for (const Backtrace& backtrace : backtraces) width = std::max(width, backtrace.label.size());
   for (const auto& [label, frames] : backtraces) {
-    for (std::size_t index = 0; index < std::min(frames.size(), kMaxFrames); ++index) {
+    for (std::size_t index = 0; index < std::min(frames.size(), kShownFrames); ++index) {
       add_line(text, "  {:{}}  {}", index == 0 ? label : "", width, call(frames[index]));
     }
   }

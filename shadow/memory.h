@@ -46,6 +46,8 @@ struct Memory : Object {
     allocation.reset();
   }
 
+  [[nodiscard]] bool is_image() const { return memory_type == MemoryType::image; }
+
   /// Whether the handle is a sub-buffer of a parent that the program does not know.
   [[nodiscard]] bool is_view() const {
     return allocation && (memory_type == MemoryType::buffer || memory_type == MemoryType::sub_buffer);

@@ -50,7 +50,7 @@ void Mirror::before_use(const Memory& memory, const Span& bytes) noexcept {
     const auto begin = static_cast<std::int64_t>(mirror.begin_);
     const Span region{begin, begin + static_cast<std::int64_t>(mirror.size_)};
     // An image may lie anywhere in its buffer.
-    if (memory.memory_type == MemoryType::image || bytes.meets(region)) mirror.share();
+    if (memory.is_image() || bytes.meets(region)) mirror.share();
   });
 }
 

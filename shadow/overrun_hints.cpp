@@ -10,12 +10,12 @@ namespace {
 using Signed = std::int64_t;
 
 constexpr Signed kTwoToThe32 = Signed{1} << 32;
-constexpr Signed kSmall = Signed{1} << 24;
+constexpr Signed kNearWrap = Signed{1} << 24;
 
 std::string hint_before_start(const Overrun& overrun) {
   if (overrun.element == 0) return fmt::format("an index is negative, down to byte {}.", overrun.first);
   const Signed index = floor_div(overrun.first, overrun.element);
-  if (index < -kSmall && index >= -kTwoToThe32 / 2) {
+  if (index < -kNearWrap && index >= -kTwoToThe32 / 2) {
     return fmt::format("element {} is what {} becomes in an int. Work out the index in size_t or long.", index,
                        index + kTwoToThe32);
   }
@@ -33,7 +33,7 @@ std::string hint_past_end(const Overrun& overrun, const Geometry& geometry) {
   const Signed needed = overrun.last / overrun.element + 1;
   const std::string has_room = fmt::format("room for {}", counted(room, overrun.type));
   const auto stops_at = [&](Signed count) { return needed == count || (overrun.may_go_on && needed < count); };
-  if (const Signed index = needed - 1; index < kTwoToThe32 && index > kTwoToThe32 - kSmall) {
+  if (const Signed index = needed - 1; index < kTwoToThe32 && index > kTwoToThe32 - kNearWrap) {
     return fmt::format("element {} is -{} as a uint. An unsigned index went below zero.", index, kTwoToThe32 - index);
   }
   if (overrun.element > 1 && needed == overrun.size && overrun.is_declared) {

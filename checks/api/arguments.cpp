@@ -72,7 +72,7 @@ std::optional<Mismatch> as_local(const ArgumentValue& passed) {
 bool is_right_object(const Parameter& parameter, const shadow::Object& object) {
   const auto* memory = dynamic_cast<const shadow::Memory*>(&object);
   if (!memory) return parameter.kind == ParameterKind::sampler;
-  if (memory->memory_type == MemoryType::image) return parameter.kind == ParameterKind::image;
+  if (memory->is_image()) return parameter.kind == ParameterKind::image;
   return memory->memory_type == MemoryType::pipe ? parameter.kind == ParameterKind::pipe : parameter.takes_buffer();
 }
 

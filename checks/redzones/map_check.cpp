@@ -45,7 +45,7 @@ void share_mirrors(const shadow::LaunchDetails& launch) {
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Memory* memory = arguments[index].memory();
     if (!memory) continue;
-    if (!knows_accesses || memory->memory_type == shadow::MemoryType::image) {
+    if (!knows_accesses || memory->is_image()) {
       Mirror::before_use(*memory, shadow::span_of(*memory));
       continue;
     }

@@ -22,7 +22,7 @@ bool lacks_own_zones(const Memory& memory) {
 
 bool may_overlap(const Memory& a, const Memory& b) {
   if (&a == &b || &a.root() != &b.root()) return false;
-  return b.memory_type == shadow::MemoryType::image || (a.origin < b.origin + b.size && b.origin < a.origin + a.size);
+  return b.is_image() || (a.origin < b.origin + b.size && b.origin < a.origin + a.size);
 }
 
 /// Copying back would undo what anything else wrote to the buffer meanwhile.

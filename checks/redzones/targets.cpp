@@ -7,9 +7,7 @@
 namespace clsan::redzones {
 namespace {
 
-bool has_red_zones(const shadow::Memory* memory) {
-  return memory && memory->whole().allocation && memory->memory_type != shadow::MemoryType::image;
-}
+bool has_red_zones(const shadow::Memory* memory) { return memory && memory->whole().allocation && !memory->is_image(); }
 
 // A scan uses the whole buffer, and would pull it away from another device that works on it at the same time.
 bool may_be_on_two_devices(const shadow::Memory& memory, bool is_const) {

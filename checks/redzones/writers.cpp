@@ -8,18 +8,18 @@ namespace {
 constexpr size_t kMostUnscanned = 64;  // Allocations; it bounds the searches among them.
 constexpr size_t kMostConcurrent = 8;
 
-/// A writer as other queues know it.
-struct ConcurrentWriter {
-  std::shared_ptr<const shadow::Launch> launch;
-  std::atomic<std::uint64_t> cleared_in{UINT64_MAX};  ///< The collection in which its own scan came back clean.
-};
-
 struct LastWriter : shadow::State {
   ObjectMutex mutex;  ///< Also guards `concurrent` in each of the allocation's writers.
   std::weak_ptr<Writers::Writer> writer;
 };
 
 }  // namespace
+
+/// A writer as other queues know it.
+struct ConcurrentWriter {
+  std::shared_ptr<const shadow::Launch> launch;
+  std::atomic<std::uint64_t> cleared_in{UINT64_MAX};  ///< The collection in which its own scan came back clean.
+};
 
 struct Writers::Writer {
   shadow::LaunchRange run;  ///< Empty when it is the host.

@@ -75,7 +75,7 @@ std::vector<Dwarf_Die> functions_at(Dwarf_Die* unit, Dwarf_Addr address) {
   return functions;
 }
 
-std::string name_of(Dwarf_Die& function) {
+std::string function_name(Dwarf_Die& function) {
   Dwarf_Attribute attribute;
   const char* name = dwarf_formstring(dwarf_attr_integrate(&function, DW_AT_linkage_name, &attribute));
   return demangled(name != nullptr ? name : dwarf_diename(&function));
@@ -129,7 +129,7 @@ std::vector<Frame> DebugInfo::frames_at(std::uintptr_t address) const {
     move_to_line_at(frame, unit, address - bias);
     auto functions = functions_at(unit, address - bias);
     for (; !functions.empty(); functions.pop_back()) {
-      frame.function = name_of(functions.back());
+      frame.function = function_name(functions.back());
       frames.push_back(frame);
       move_to_call_of(frame, unit, functions.back());
     }

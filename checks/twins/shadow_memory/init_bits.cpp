@@ -47,7 +47,7 @@ std::nullptr_t unchecked(const std::string& what) {
 InitBits* bits_of(const Memory* part) {
   if (!part || visibility().unseen_writes) return nullptr;
   const Memory& memory = part->whole();
-  if (!memory.allocation || memory.memory_type == MemoryType::image) return nullptr;
+  if (!memory.allocation || memory.is_image()) return nullptr;
   if (memory.memory_type == MemoryType::svm && (visibility().unseen_svm_writes || memory.is_fine_grained()))
     return nullptr;
   if (visibility().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
@@ -148,7 +148,7 @@ class InitBitsCheck final : public shadow::Check {
   void created(const shadow::Object& object) override {
     if (object.type != shadow::ObjectType::memory) return;
     const auto& image = static_cast<const Memory&>(object);
-    if (image.memory_type != MemoryType::image) return;
+    if (!image.is_image()) return;
     assume_written(&image.root(), Contents::unknown);
     const void* host = query<void*>(driver().clGetMemObjectInfo, static_cast<cl_mem>(image.handle), CL_MEM_HOST_PTR);
     assume_written(shadow::find_svm(host).get(), Contents::unknown);
