@@ -25,7 +25,7 @@ TEST(Region, SpansBytesOfTheWhole) {
 TEST(CommandScratch, KeepsOneValueOfEachTypeUntilTheCommandEnds) {
   const auto held = std::make_shared<int>();
   {
-    const Command command;
+    const Command command{};
     command.scratch.get<std::shared_ptr<int>>() = held;
     command.scratch.get<int>() = 3;
     EXPECT_EQ(command.scratch.get<std::shared_ptr<int>>(), held);
