@@ -17,13 +17,13 @@ constexpr File kFiles[] = {
 
 }  // namespace
 
-std::string_view scan_source() {
+const char* scan_source() {
   return
 #include "scan.inc"
       ;
 }
 
-std::string_view mark_source() {
+const char* mark_source() {
   return
 #include "mark.inc"
       ;

@@ -7,9 +7,9 @@
 namespace clsan::device {
 
 /// The whole program with the kernel clsan_scan.
-std::string_view scan_source();
+const char* scan_source();
 /// The whole program with the kernel clsan_mark.
-std::string_view mark_source();
+const char* mark_source();
 
 /// What every twin begins with: the ABI, the context and the log. The code of its passes follows.
 std::string twin_runtime(bool has_64_bit_atomics);

@@ -108,7 +108,7 @@ class DeviceScanner final : public Scanner {
  private:
   bool has_kernel() {
     if (kernel_) return true;
-    cl_program program = resources_->program(device::scan_source().data());
+    cl_program program = resources_->program(device::scan_source());
     if (program) kernel_.reset(driver().clCreateKernel(program, "clsan_scan", nullptr));
     if (!kernel_) return false;
     lanes_ = std::clamp<size_t>(

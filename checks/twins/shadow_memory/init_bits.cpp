@@ -109,7 +109,7 @@ bool enqueue_mark(const Placement& in, cl_mem to, const Region& target, cl_mem f
     return driver().clEnqueueFillBuffer(in.queue, to, &ones, 1, start / 8, (width + 7) / 8, in.count, in.list,
                                         in.event) == CL_SUCCESS;
   }
-  cl_program program = target.memory->context->resources->program(device::mark_source().data());
+  cl_program program = target.memory->context->resources->program(device::mark_source());
   const Owned<cl_kernel> kernel{program ? driver().clCreateKernel(program, "clsan_mark", nullptr) : nullptr};
   const auto set = [&](cl_uint index, const auto& value) {
     return driver().clSetKernelArg(kernel.get(), index, sizeof value, &value) == CL_SUCCESS;
