@@ -25,6 +25,7 @@ CLSAN_INLINE uint clsan_dissenter(clsan_Context* context, bool taken) {
   const ulong number = ++context->votes;
   volatile local ulong* const ballots = context->cells + CLSAN_BALLOTS + number % 2 * 2;
   ballots[taken] = number << 16 | context->local_index;
+  CLSAN_BEFORE_BARRIER;
   barrier(CLK_LOCAL_MEM_FENCE);
   const ulong against = ballots[!taken];
   return ((against >> 16 == number) & clsan_finds_divergence(context)) ? (against & 0xFFFF) + 1 : 0;
@@ -141,6 +142,7 @@ CLSAN_INLINE bool clsan_begin_copy(clsan_Context* context, uint site, ulong to, 
 CLSAN_INLINE bool clsan_await_copies(clsan_Context* context, uint site, uint events) {
   context->unawaited -= events < context->unawaited ? events : context->unawaited;
   if (!clsan_arrive(context, site, CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)) return false;
+  CLSAN_BEFORE_BARRIER;
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   return true;
 }

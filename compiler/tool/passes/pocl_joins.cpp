@@ -2,8 +2,8 @@
 // PoCL, which copies the rest of a kernel for each edge that leads from behind a barrier to code that can also be
 // reached without it, and sends a whole group into the copy that its first work-item takes. Checks add such edges:
 //
-//   for (...) { barrier(...); if (clsan_check(...)) out[i] = x; }                Two edges lead back to the loop's
-//   test. for (...) { barrier(...); if (clsan_check(...)) out[i] = x; CLSAN_JOIN; }    Only one does.
+//   for (...) { barrier(...); if (clsan_check(...)) out[i] = x; }                Two edges lead back to the test.
+//   for (...) { barrier(...); if (clsan_check(...)) out[i] = x; CLSAN_JOIN; }    Only one does.
 //
 // CLSAN_JOIN, in device/compilers.cl, is a call that PoCL cannot remove or copy. On other drivers it is nothing.
 
@@ -24,7 +24,7 @@ class PoclJoinsPass final : public Pass {
   // PoCL 5 crashes where a barrier leads straight to a merge of paths or a loop, and a value differs by the way there.
   void call(FunctionContext& function, const clang::CallExpr& call, const Builtin* builtin) override {
     if (builtin && builtin->synchronises() && call.getType()->isVoidType())
-      function.replace(&call, function.text(&call) + "; " + code::kJoin);
+      function.replace(&call, "CLSAN_BEFORE_BARRIER; " + function.text(&call) + "; " + code::kJoin);
   }
 
   void after(FunctionContext& function, const clang::Stmt& statement) override {

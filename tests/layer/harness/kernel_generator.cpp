@@ -122,6 +122,7 @@ uint v = in[get_global_id(0) % 16];
     return one_of({"turn++;\ntile[l] = SHARED(l);\nSYNC;\nv += TILE((l + n + 1) % 8);\nSYNC;\n",
                    "turn++;\ntile[l] = SHARED(l);\nSUM_TILE;\nif (l == 0) mine[3] += tile[0];\nSYNC;\n",
                    "turn++;\nif (l == n) tile[l] = SHARED(l);\nSYNC;\nv ^= TILE(n);\nSYNC;\n",
+                   "turn++;\nif (l > n) tile[l] = SHARED(l); else mine[v % 4] ^= v;\nSYNC;\nv -= TILE(7);\nSYNC;\n",
                    has_together_ ? "v = together(PASS, v);\n" : "SYNC;\n"});
   }
 

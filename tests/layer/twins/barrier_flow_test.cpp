@@ -71,6 +71,23 @@ TEST(BarrierFlow, JumpIntoALaterBranch) {
     g[i] += n;)");
 }
 
+TEST(BarrierFlow, BothSidesOfABranchEndInAnAccessBeforeALoopsBarrier) {
+  expect_same_results(R"(
+    for (int j = 0; j < n; j++) {
+      if (l < j) tile[(l + j) % n] = g[i]; else g[i] = j;
+      SYNC;
+    })");
+}
+
+TEST(BarrierFlow, BothSidesOfABranchEndInAnAccessBeforeALoopsVote) {
+  expect_same_results(R"(
+    for (int j = 0; j < n; j++) {
+      const int is_small = g[i] < 100;
+      if (l < j) tile[(l + j) % n] = g[i]; else g[i] = j;
+      if (is_small) SYNC;
+    })");
+}
+
 TEST(BarrierFlow, TwoLoopsWithTheSameCondition) {
   expect_same_results(R"(
     for (int round = 0; round < (n & 3); round++) { SUM; }
