@@ -1,20 +1,14 @@
 // Kernel objects.
 
-#include "checks/twins/program_twins.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
-#include "launch/callbacks.h"
+#include "launch/run.h"
 
 namespace clsan::interceptors {
 namespace {
 
 cl_kernel created(cl_kernel handle) {
-  const auto kernel = shadow::find(tracked(handle));
-  if (!kernel) return handle;
-  if (launch::uses_twins(config::current())) {
-    report::attempt([&] { twins::ProgramTwins::of(*kernel->program)->kernel_created(*kernel->signature); });
-  }
-  launch::prepare_for_callbacks(*kernel);
+  if (const auto kernel = shadow::find(tracked(handle))) launch::prepare_kernel(*kernel);
   return handle;
 }
 

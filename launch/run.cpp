@@ -3,6 +3,7 @@
 #include "checks/redzones/stand_ins.h"
 #include "checks/twins/shadow_memory/pool.h"
 #include "driver/status.h"
+#include "launch/callbacks.h"
 #include "launch/kernel_twins.h"
 #include "launch/trackers.h"
 #include "report/attempt.h"
@@ -175,6 +176,12 @@ class Runner {
 };
 
 }  // namespace
+
+void prepare_kernel(const Kernel& kernel) noexcept {
+  if (uses_twins(config::current()))
+    report::attempt([&] { twins::ProgramTwins::of(*kernel.program)->kernel_created(*kernel.signature); });
+  prepare_for_callbacks(kernel);
+}
 
 Launched run(shadow::Command& command, Kernel& kernel, const shadow::Geometry& geometry, const Enqueue& enqueue) {
   return Runner{command, kernel, geometry, enqueue}.run();

@@ -11,6 +11,9 @@ namespace clsan::launch {
 /// Enqueues a kernel with the program's sizes and the command's wait list.
 using Enqueue = std::function<cl_int(cl_kernel kernel, cl_event* event)>;
 
+/// To be called for each new kernel. It does what the kernel's first launch might be too late for.
+void prepare_kernel(const shadow::Kernel& kernel) noexcept;
+
 /// Plans the launch, lets the checks see it and enqueues it. If the device does not take a twin, it plans again without
 /// that twin. The command's queue must be known.
 Launched run(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry,

@@ -46,6 +46,8 @@ inline constexpr auto kDecoders = std::to_array<Decoder>({
     {abi::CLSAN_OUT_OF_EPOCHS, Packing::group, nullptr},
     {abi::CLSAN_MISLED, Packing::group, barrier_divergence},
 });
+static_assert(std::ranges::all_of(kDecoders, [](const Decoder& row) { return +row.fault < abi::CLSAN_FAULTS; }),
+              "raise CLSAN_FAULTS, or a fault is read back as another one at another site");
 
 /// The passes that a twin has only on request.
 inline std::set<std::string> passes_for(const config::Options& options, bool is_deep) {
