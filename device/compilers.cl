@@ -13,10 +13,6 @@
 #define CLSAN_OPAQUE static __attribute__((noinline, noduplicate, nomerge))
 CLSAN_OPAQUE bool clsan_hide(volatile bool value) { return value; }
 #define CLSAN_JOIN (void)clsan_hide(true)  // See compiler/tool/passes/pocl_joins.cpp.
-// PoCL 5 crashes if a branch whose sides both end in branches, such as checks, leads straight to a barrier in a loop.
-// This gives the barrier that follows a basic block of its own, to which only one simple branch leads.
-#define CLSAN_BEFORE_BARRIER \
-  if (clsan_hide(false)) CLSAN_JOIN
 // PoCL adds barriers of its own to the loops that it takes for uniform, and is often wrong about those of a twin. Its
 // search for uniform code ends at a branch with two sides whose condition depends on the work-item.
 #define CLSAN_SEEM_TO_DIVERGE           \
@@ -48,9 +44,15 @@ CLSAN_INLINE size_t clsan_global_linear_id(void) {
 #define CLSAN_FOLLOWS_FIRST 0
 #define clsan_hide(value) (value)
 #define CLSAN_JOIN
-#define CLSAN_BEFORE_BARRIER
 #define CLSAN_SEEM_TO_DIVERGE
 #define CLSAN_TABLE private
+#endif
+
+#ifdef CLSAN_BARRIER_BLOCKS  // See compiler/tool/passes/pocl_barrier_blocks.cpp.
+#define CLSAN_BEFORE_BARRIER \
+  if (clsan_hide(false)) CLSAN_JOIN
+#else
+#define CLSAN_BEFORE_BARRIER
 #endif
 
 // Kernels for NVIDIA often rely on a warp's lanes running in step. Since Volta, lanes that wait at the end of a branch

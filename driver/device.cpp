@@ -8,12 +8,14 @@
 namespace clsan {
 namespace {
 
-bool has_images_and_driver_before(cl_device_id device, std::pair<int, int> release) {
+using Release = std::pair<int, int>;
+
+/// From `first` up to, but not including, `end`. False if the driver's version has another form.
+bool has_driver_between(cl_device_id device, Release first, Release end) {
   std::istringstream text{query_text(driver().clGetDeviceInfo, device, CL_DRIVER_VERSION)};
-  std::pair<int, int> version;
+  Release version;
   char dot = 0;
-  return text >> version.first >> dot >> version.second && version < release &&
-         query<cl_bool>(driver().clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE;
+  return text >> version.first >> dot >> version.second && first <= version && version < end;
 }
 
 Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
@@ -28,7 +30,8 @@ Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
             .extra_options_variables = {"POCL_EXTRA_BUILD_FLAGS"},
             .build_drops_other_devices = true,
             .binaries_cost_a_full_compilation = true,
-            .ignores_sub_buffer_offsets = true};
+            .ignores_sub_buffer_offsets = true,
+            .barriers_need_own_blocks = has_driver_between(device, {5, 0}, {7, 0})};
   }
   if (name.starts_with("AMD Accelerated Parallel Processing")) {
     return {.extra_options_variables = {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"},
@@ -36,7 +39,11 @@ Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
             .library_that_aborts = "libhsa-runtime"};
   }
   // Mesa 25.0 is the last release known to be wrong, and 26.2 the first known to be right.
-  if (name == "rusticl") return {.images_start_at_parent = has_images_and_driver_before(device, {26, 2})};
+  if (name == "rusticl") {
+    return {.images_start_at_parent =
+                has_driver_between(device, {0, 0}, {26, 2}) &&
+                query<cl_bool>(driver().clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE};
+  }
   return {};
 }
 

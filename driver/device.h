@@ -27,6 +27,8 @@ struct Quirks {
   bool binaries_cost_a_full_compilation = false;
   /// Images, rectangular copies and native kernels cannot use a sub-buffer at its offset.
   bool ignores_sub_buffer_offsets = false;
+  /// The compiler crashes where nested branches end at a barrier in a loop.
+  bool barriers_need_own_blocks = false;
   /// Part of the name of a library, other than the ICD itself, that calls abort() when the device faults.
   const char* library_that_aborts = nullptr;
   /// An image that is made from a sub-buffer starts at the first byte of the parent.

@@ -132,7 +132,7 @@ ProgramTwins::Build ProgramTwins::add(const Device& device, bool is_deep, const 
                             .largest_group = group,
                             .only_kernel = only_kernel,
                             .is_for_gpu = !device.is_cpu,
-                            .passes = passes_for(config::current(), is_deep),
+                            .passes = passes_for(config::current(), device, is_deep),
                             .has_64_bit_atomics = device.has_64_bit_atomics},
                            originals ? *originals : Originals{}, *program_.context, device);
   const std::lock_guard lock{mutex_};

@@ -21,6 +21,7 @@ using GroupSize = std::array<std::uint32_t, 3>;
 inline constexpr const char* kRacesPass = "races";
 inline constexpr const char* kUninitPass = "uninit";
 inline constexpr const char* kBarriersPass = "barriers";
+inline constexpr const char* kPoclBarrierBlocksPass = "pocl_barrier_blocks";
 
 struct TwinRequest {
   [[nodiscard]] bool asks_for(std::string_view pass) const { return passes.contains(std::string(pass)); }

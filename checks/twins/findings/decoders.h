@@ -6,6 +6,7 @@
 
 #include "checks/twins/findings/record.h"
 #include "config/options.h"
+#include "driver/device.h"
 #include "report/finding.h"
 
 /// The checks inside kernels, as the host knows them: which passes to ask for, and which file turns each fault code
@@ -50,10 +51,11 @@ static_assert(std::ranges::all_of(kDecoders, [](const Decoder& row) { return +ro
               "raise CLSAN_FAULTS, or a fault is read back as another one at another site");
 
 /// The passes that a twin has only on request.
-inline std::set<std::string> passes_for(const config::Options& options, bool is_deep) {
+inline std::set<std::string> passes_for(const config::Options& options, const Device& device, bool is_deep) {
   std::set<std::string> passes;
   if (is_deep) passes = {compiler::kRacesPass, compiler::kUninitPass};
   if (is_deep && options.barriers) passes.insert(compiler::kBarriersPass);
+  if (device.is_cpu && device.quirks.barriers_need_own_blocks) passes.insert(compiler::kPoclBarrierBlocksPass);
   return passes;
 }
 

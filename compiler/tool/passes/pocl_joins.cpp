@@ -24,7 +24,7 @@ class PoclJoinsPass final : public Pass {
   // PoCL 5 crashes where a barrier leads straight to a merge of paths or a loop, and a value differs by the way there.
   void call(FunctionContext& function, const clang::CallExpr& call, const Builtin* builtin) override {
     if (builtin && builtin->synchronises() && call.getType()->isVoidType())
-      function.replace(&call, "CLSAN_BEFORE_BARRIER; " + function.text(&call) + "; " + code::kJoin);
+      function.replace(&call, function.text(&call) + "; " + code::kJoin);
   }
 
   void after(FunctionContext& function, const clang::Stmt& statement) override {

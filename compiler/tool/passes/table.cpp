@@ -8,7 +8,7 @@ namespace clsan::compiler {
 // Each is defined in the file of its name.
 using PassMaker = std::unique_ptr<Pass>(const PassInputs&);
 PassMaker make_bounds_pass, make_uninit_pass, make_races_pass, make_shadow_pass, make_barriers_pass,
-    make_pocl_joins_pass;
+    make_pocl_barrier_blocks_pass, make_pocl_joins_pass;
 
 namespace {
 
@@ -32,6 +32,7 @@ constexpr PassRow kPasses[] = {
     {kRacesPass, When::deep, make_races_pass, "races.cl"},
     {"shadow", When::deep, make_shadow_pass, "shadow.cl"},
     {kBarriersPass, When::deep, make_barriers_pass, "barriers.cl"},
+    {kPoclBarrierBlocksPass, When::requested, make_pocl_barrier_blocks_pass, ""},
     {"pocl_joins", When::on_cpu, make_pocl_joins_pass, ""},
 };
 

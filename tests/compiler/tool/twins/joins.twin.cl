@@ -13,7 +13,6 @@ kernel void rounds (global int * out , int n, global ulong* clsan_log, global ui
   uint clsan_target_of_0 = 0;
   for ( int k = 0 ; k < n ; k ++ ) {
     __extension__ ({
-      CLSAN_BEFORE_BARRIER;
       barrier ( CLK_GLOBAL_MEM_FENCE );
       CLSAN_JOIN;
     }) ;
