@@ -24,6 +24,22 @@ struct Name {
   char text[Length]{};
 };
 
+/// Who refuses released handles. A body that looks up every handle anyway can save a frequent call a second search.
+enum class Refuser : std::uint8_t { hook, body };
+
+/// Reports the first argument that is a released handle, and gives the error for it.
+template <typename... Parameters>
+cl_int first_released(Parameters... arguments) {
+  cl_int status = CL_SUCCESS;
+  const auto check = [&]<typename Type>(Type argument) {
+    if constexpr (shadow::TrackedHandle<Type>) {
+      if (status == CL_SUCCESS) status = refuse_if_released(shadow::HandleTraits<Type>::kType, argument);
+    }
+  };
+  (check(arguments), ...);
+  return status;
+}
+
 namespace detail {
 
 template <typename Type, typename... Types>
@@ -44,23 +60,13 @@ Result fail(cl_int status, Parameters... arguments) {
   }
 }
 
-template <typename... Parameters>
-cl_int first_released(Parameters... arguments) {
-  cl_int status = CL_SUCCESS;
-  const auto check = [&]<typename Type>(Type argument) {
-    if constexpr (shadow::TrackedHandle<Type>) {
-      if (status == CL_SUCCESS) status = refuse_if_released(shadow::HandleTraits<Type>::kType, argument);
-    }
-  };
-  (check(arguments), ...);
-  return status;
-}
-
-template <auto Entry, Name Called, auto Body, typename Result, typename... Parameters>
+template <auto Entry, Name Called, auto Body, Refuser By, typename Result, typename... Parameters>
 Result CL_API_CALL guarded(Parameters... arguments) noexcept {
   const shadow::Call call{Called.text};
   try {
-    if (const cl_int status = first_released(arguments...)) return fail<Result>(status, arguments...);
+    if constexpr (By == Refuser::hook) {
+      if (const cl_int status = first_released(arguments...)) return fail<Result>(status, arguments...);
+    }
     if constexpr (!std::is_null_pointer_v<decltype(Body)>) {
       return Body(arguments...);
     } else if constexpr (shadow::TrackedHandle<Result>) {
@@ -74,17 +80,17 @@ Result CL_API_CALL guarded(Parameters... arguments) noexcept {
   }
 }
 
-template <auto Entry, Name Called, auto Body, typename Result, typename... Parameters>
+template <auto Entry, Name Called, auto Body, Refuser By, typename Result, typename... Parameters>
 void install(Result(CL_API_CALL*& slot)(Parameters...)) {
-  slot = guarded<Entry, Called, Body, Result, Parameters...>;
+  slot = guarded<Entry, Called, Body, By, Result, Parameters...>;
 }
 
 }  // namespace detail
 
 /// Without a body, an object that the driver returns is tracked.
-template <auto Entry, Name Called, auto Body = nullptr>
+template <auto Entry, Name Called, auto Body = nullptr, Refuser By = Refuser::hook>
 void hook(cl_icd_dispatch& table) {
-  detail::install<Entry, Called, Body>(table.*Entry);
+  detail::install<Entry, Called, Body, By>(table.*Entry);
 }
 
 }  // namespace clsan::interceptors

@@ -24,9 +24,11 @@ template <typename InDriver>
 cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geometry& geometry, InDriver in_driver) {
   Command command{.type = CommandType::launch};
   cl_int refusal = begin(command, given);
-  if (refusal != CL_SUCCESS) return refusal;
   const auto kernel = shadow::find(handle);
-  if (!kernel || !command.queue) {
+  const bool is_known = kernel && command.queue;
+  if (const cl_int released = is_known ? CL_SUCCESS : first_released(given.queue, handle)) return released;
+  if (refusal != CL_SUCCESS) return refusal;
+  if (!is_known) {
     shadow::visibility().unseen_writes = true;
     const cl_int status = submit(command, [&](const Placement& at) { return in_driver(handle, at); });
     if (status == CL_SUCCESS) launch::report_unseen_launch(kernel.get());
@@ -68,8 +70,8 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, con
 }  // namespace
 
 void install_launches(cl_icd_dispatch& table) {
-  hook<CLSAN_ENTRY(clEnqueueNDRangeKernel), enqueue_range>(table);
-  hook<CLSAN_ENTRY(clEnqueueTask), enqueue_task>(table);
+  hook<CLSAN_ENTRY(clEnqueueNDRangeKernel), enqueue_range, Refuser::body>(table);
+  hook<CLSAN_ENTRY(clEnqueueTask), enqueue_task, Refuser::body>(table);
 }
 
 }  // namespace clsan::interceptors

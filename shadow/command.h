@@ -96,25 +96,24 @@ struct LaunchDetails {
 /// Room for what checks carry from before() to after(). It is on the stack, so that a command allocates nothing.
 class CommandScratch {
  public:
-  CommandScratch() = default;
+  CommandScratch() {}  // With `= default`, each command would zero all the slots.
   CommandScratch(const CommandScratch&) = delete;
   ~CommandScratch() {
-    for (Slot& slot : slots_) {
-      if (slot.destroy) slot.destroy(slot.bytes.data());
-    }
+    for (Slot& slot : std::span{slots_}.first(used_)) slot.destroy(slot.bytes.data());
   }
 
   /// The one value of this type, which the first call makes.
   template <typename Own>
   Own& get() {
     static_assert(sizeof(Own) <= kSlotSize && alignof(Own) <= alignof(std::max_align_t));
-    size_t index = 0;
-    while (slots_.at(index).type && slots_.at(index).type != &type_tag<Own>) ++index;
-    Slot& slot = slots_.at(index);
-    if (slot.type) return *std::launder(reinterpret_cast<Own*>(slot.bytes.data()));
+    for (Slot& slot : std::span{slots_}.first(used_)) {
+      if (slot.type == &type_tag<Own>) return *std::launder(reinterpret_cast<Own*>(slot.bytes.data()));
+    }
+    Slot& slot = slots_.at(used_);
     Own* made = new (slot.bytes.data()) Own{};
     slot.type = &type_tag<Own>;
     slot.destroy = [](void* own) { std::destroy_at(static_cast<Own*>(own)); };
+    ++used_;
     return *made;
   }
 
@@ -123,11 +122,12 @@ class CommandScratch {
 
   struct Slot {
     alignas(std::max_align_t) std::array<std::byte, kSlotSize> bytes;
-    const void* type = nullptr;
-    void (*destroy)(void*) = nullptr;
+    const void* type;
+    void (*destroy)(void*);
   };
 
   std::array<Slot, 4> slots_;
+  size_t used_ = 0;
 };
 
 struct Command {
