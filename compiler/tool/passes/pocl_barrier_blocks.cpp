@@ -6,6 +6,7 @@
 // Other versions do not get this pass, because PoCL 7 miscompiles some kernels that have the extra branch.
 
 #include "compiler/tool/passes/table.h"
+#include "compiler/tool/rewrite/context.h"
 
 namespace clsan::compiler {
 namespace {
