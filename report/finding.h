@@ -87,9 +87,10 @@ struct Finding {
   std::optional<std::string> file;
   std::optional<std::uint32_t> line;
   std::optional<std::uint32_t> column;
-  std::string source_line;       ///< The text at `line`, which reports quote.
-  std::uint32_t underlined = 0;  ///< Bytes of it from `column`.
-  std::optional<Excerpt> other;  ///< The second place involved, as in a race.
+  std::optional<std::string> function;  ///< The kernel or helper function that holds that place.
+  std::string source_line;              ///< The text at `line`, which reports quote.
+  std::uint32_t underlined = 0;         ///< Bytes of it from `column`.
+  std::optional<Excerpt> other;         ///< The second place involved, as in a race.
   std::optional<std::array<std::uint64_t, 3>> other_work_item;
   /// Empty stacks are left out of reports.
   std::vector<LabelledStack> stacks;

@@ -81,6 +81,7 @@ std::string to_json(const Finding& finding, std::span<const Backtrace> backtrace
   put(record, "file", finding.file);
   put(record, "line", finding.line);
   put(record, "column", finding.column);
+  put(record, "function", finding.function);
   put_source_line(record, "source_line", finding.source_line);
   if (finding.underlined != 0) record["length"] = finding.underlined;
   if (finding.other) {

@@ -105,6 +105,7 @@ LoggedFinding finding_from(const Json& record) {
   take(record, "file", finding.file);
   take(record, "line", finding.line);
   take(record, "column", finding.column);
+  take(record, "function", finding.function);
   take(record, "source_line", finding.source_line);
   take(record, "length", finding.underlined);
   finding.other = other_place_from(record);
