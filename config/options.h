@@ -33,6 +33,8 @@ struct Options {
   bool lean_twins = true;
   bool perform_bad_accesses = false;
   std::string keep_twins;
+  std::string save_sources;
+  bool mark_driver = false;
   bool races = true;
   bool uninit_reads = true;
   bool uninit_readback = false;

@@ -74,6 +74,11 @@ constexpr std::array kTable{
         "perform-bad-accesses", "Let twins perform the bad accesses that they report, instead of dropping them."),
     row<&Options::keep_twins, values::PathPattern>(
         "keep-twins", "Save each twin's source in this folder, and the driver's log if it does not build."),
+    row<&Options::save_sources, values::PathPattern>(
+        "save-sources", "Save in this folder the kernel source that reports quote, so that an editor can open it."),
+    row<&Options::mark_driver, values::Switch>(
+        "mark-driver",
+        "Add a mark to the driver's version, so that the program does not reuse binaries from bare runs."),
     row<&Options::races, values::Switch>("races", "In deep mode, look for data races."),
     row<&Options::uninit_reads, values::Switch>("uninit-reads", "Look for uses of uninitialised memory."),
     row<&Options::uninit_readback, values::Switch>(

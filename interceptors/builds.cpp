@@ -114,7 +114,7 @@ cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, 
     if (!notify) resolve();
     if (twin && status == CL_SUCCESS) report::attempt([&] { twins::ProgramTwins::of(*program)->adopt(twin); });
     for (const auto& analysis : shadow::distinct(analyses)) {
-      if (analysis) report::attempt([&] { programs::report_on_source(*program, *analysis, status == CL_SUCCESS); });
+      if (analysis) report::attempt([&] { programs::report_on_source(*program, analysis, status == CL_SUCCESS); });
     }
   } else if (notify) {
     program->set_analyses(before);

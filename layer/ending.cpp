@@ -35,7 +35,8 @@ void explain_leaks(const Ending& ending) {
   const auto live = shadow::live_objects();
   const auto growing = api::growing_leaks(live, launch::counters().launches, describe(ending));
   for (const report::Finding& finding : growing) report::submit(finding);
-  if (growing.empty() && ending.cause == Ending::Cause::failure && !api::leaks(live).empty())
+  if (growing.empty() && ending.cause == Ending::Cause::failure &&
+      !api::leaks(live, launch::counters().launches).empty())
     report::gap(report::Gap::leaks_not_listed, {.values = {std::to_string(ending.code)}});
 }
 

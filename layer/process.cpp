@@ -72,7 +72,8 @@ void before_warm_up_launch(const shadow::Queue& queue) {
 
 void report_leaks() {
   if (!config::current().leaks) return;
-  for (const report::Finding& finding : api::leaks(shadow::live_objects())) report::submit(finding);
+  for (const report::Finding& finding : api::leaks(shadow::live_objects(), launch::counters().launches))
+    report::submit(finding);
 }
 
 void last_at_exit(int status, void* /*unused*/) {

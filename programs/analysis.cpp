@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "programs/binary_caches.h"
 #include "programs/driver_macros.h"
 #include "programs/macro_probe.h"
 #include "report/reporter.h"
@@ -37,7 +38,7 @@ std::shared_ptr<Analysis> analysis_among(const shadow::Analyses& others, const R
 }
 
 void add(shadow::Analyses& analyses, cl_device_id device, std::optional<Request> request,
-         const char* why_there_is_none) {
+         const std::string& why_there_is_none) {
   auto analysis = request ? analysis_among(analyses, *request) : unanalysed(why_there_is_none);
   analyses[device] = request && !analysis ? std::make_shared<Analysis>(std::move(*request)) : analysis;
 }
@@ -66,7 +67,7 @@ shadow::Analyses analyse_binaries(const shadow::Program& program) {
   shadow::Analyses analyses;
   for (const auto& [device, request] : program.recalled) {
     add(analyses, device, request,
-        "it came as a binary that was not built under clsan. If the program caches binaries, empty that cache once");
+        "it came as a binary that was not built under clsan. " + cure_for_unknown_binary(program.created_at));
   }
   return analyses;
 }

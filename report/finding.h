@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,6 +61,15 @@ inline LabelledStack enqueue_of(const std::string& command, Stack stack) {
   return {command + " enqueued at", stack, LabelledStack::Role::enqueue};
 }
 
+/// The source around a place.
+struct Surroundings {
+  std::vector<std::string> before;  ///< A few lines, in their order, as is the next.
+  std::vector<std::string> after;
+  std::shared_ptr<const std::string> text;  ///< All of it, unless it is a file already.
+  std::uint32_t line_in_text = 0;           ///< No #line changes this.
+  std::string saved_file;                   ///< Where save-sources has put the text.
+};
+
 /// A place in a kernel's source.
 struct Excerpt {
   std::optional<std::string> file;
@@ -67,6 +77,14 @@ struct Excerpt {
   std::optional<std::uint32_t> column;
   std::string source_line;
   std::uint32_t underlined = 0;
+  std::optional<std::string> function;
+  Surroundings surroundings;
+};
+
+/// The objects of one sort that one call created, and that the program still held at a normal exit.
+struct Leaked {
+  std::string sort;  ///< Such as "buffer".
+  std::uint64_t bytes = 0;
 };
 
 struct Finding {
@@ -92,12 +110,22 @@ struct Finding {
   std::uint32_t underlined = 0;         ///< Bytes of it from `column`.
   std::optional<Excerpt> other;         ///< The second place involved, as in a race.
   std::optional<std::array<std::uint64_t, 3>> other_work_item;
+  Surroundings surroundings;
+  std::vector<std::string> ignored_kinds;  ///< By comments at either place. "*" stands for all.
+  Stack program_created_at;                ///< Of the program that has those places.
+  std::optional<Leaked> leaked;
   /// Empty stacks are left out of reports.
   std::vector<LabelledStack> stacks;
   /// Findings are repeats when they agree in kind, severity, kernel, argument, source position, the first
   /// stack and this, which sets apart faults that share all the rest, such as the two sides of a buffer.
   std::string variant;
 };
+
+/// The finding's own place in the kernel's source.
+inline Excerpt excerpt_of(const Finding& finding) {
+  return {finding.file,       finding.line,     finding.column,      finding.source_line,
+          finding.underlined, finding.function, finding.surroundings};
+}
 
 /// Something that went unchecked. It is no finding.
 struct Note {

@@ -65,6 +65,8 @@ enum class Gap : std::uint8_t {
   rules_not_written,
   cache_unwritable,
   twins_not_kept,
+  sources_not_saved,
+  bad_ignore_comment,
   no_process,
   no_summary,
 };

@@ -28,6 +28,14 @@ void put_source_line(Json& record, const char* key, const std::string& line) {
   if (line.size() <= kLongest) put(record, key, line);
 }
 
+void put_surroundings(Json& record, const std::string& prefix, const Surroundings& around) {
+  put(record, (prefix + "source_before").c_str(), around.before);
+  put(record, (prefix + "source_after").c_str(), around.after);
+  if (around.saved_file.empty()) return;
+  record[prefix + "saved_file"] = around.saved_file;
+  record[prefix + "saved_line"] = around.line_in_text;
+}
+
 Json begin_record(std::string_view type) { return {{"schema", kSchema}, {"type", type}, {"pid", getpid()}}; }
 
 std::string end_record(const Json& record) {
@@ -42,6 +50,7 @@ Json object_for(const Frame& frame) {
   put(object, "module", frame.module);
   // As text, because many JSON readers round large numbers.
   if (frame.address != 0) object["address"] = fmt::format("{:#x}", frame.address);
+  if (frame.is_library) object["library"] = true;
   return object;
 }
 
@@ -84,15 +93,24 @@ std::string to_json(const Finding& finding, std::span<const Backtrace> backtrace
   put(record, "function", finding.function);
   put_source_line(record, "source_line", finding.source_line);
   if (finding.underlined != 0) record["length"] = finding.underlined;
+  put_surroundings(record, "", finding.surroundings);
   if (finding.other) {
     put(record, "other_file", finding.other->file);
     put(record, "other_line", finding.other->line);
     put(record, "other_column", finding.other->column);
     put_source_line(record, "other_source_line", finding.other->source_line);
     if (finding.other->underlined != 0) record["other_length"] = finding.other->underlined;
+    put(record, "other_function", finding.other->function);
+    put_surroundings(record, "other_", finding.other->surroundings);
   }
   put(record, "other_work_item", finding.other_work_item);
-  for (const Backtrace& backtrace : backtraces) record["stacks"].push_back(object_for(backtrace));
+  if (finding.leaked) {
+    record["leaked"] = finding.leaked->sort;
+    if (finding.leaked->bytes > 0) record["leaked_bytes"] = finding.leaked->bytes;
+  }
+  for (const Backtrace& backtrace : backtraces) {
+    (backtrace.is_of_program ? record["program_stack"] : record["stacks"].emplace_back()) = object_for(backtrace);
+  }
   return end_record(record);
 }
 

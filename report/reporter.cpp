@@ -4,11 +4,15 @@
 #include <cstdlib>
 #include <exception>
 
+#include "config/paths.h"
 #include "config/session.h"
 #include "report/duplicates.h"
 #include "report/filter.h"
+#include "report/ignore_comments.h"
 #include "report/json.h"
+#include "report/leak_list.h"
 #include "report/log.h"
+#include "report/saved_source.h"
 #include "report/suppressions.h"
 #include "report/symbols/symbolizer.h"
 #include "report/text.h"
@@ -34,11 +38,14 @@ class Reporter {
       text_output_ = file;
     }
     if (const auto file = open(options.json, LogFormat::json)) json_.emplace(file, standard_error_);
+    sources_folder_ = config::anchored(options.save_sources);
     config::make_current(options);
     config::announce(config::Milestone::layer_loaded);
   }
 
-  bool covers(const Finding& finding) { return suppressions_.cover(finding); }
+  bool covers(const Finding& finding) {
+    return is_ignored(finding.kind, finding.ignored_kinds) || suppressions_.cover(finding);
+  }
 
   bool suppresses(const Finding& finding) {
     if (!covers(finding)) return false;
@@ -50,7 +57,7 @@ class Reporter {
     // This comes first, so that the exit status is right even if the report cannot be written.
     const bool fails = finding.severity == Severity::error || config::current().strict;
     if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
-    if (is_to_be_written(duplicates_.enter(finding))) write(finding, backtraces(finding));
+    if (is_to_be_written(duplicates_.enter(finding))) write_finding(finding);
     try {
       suppressions_.write_rule_for(finding);
     } catch (const config::Error& error) {
@@ -76,6 +83,7 @@ class Reporter {
     summary.fallbacks = fallbacks_;
     const Summary hidden = suppressed_.summary();
     summary.suppressed = hidden.errors + hidden.warnings + hidden.unlisted;
+    if (const std::string leaks = std::exchange(leaks_, {}).to_text(colour()); !leaks.empty()) text_.write(leaks);
     write(summary);
   }
 
@@ -115,17 +123,41 @@ class Reporter {
 
   std::vector<Backtrace> backtraces(const Finding& finding) {
     std::vector<Backtrace> backtraces;
+    if (auto frames = symbolizer_.frames(finding.program_created_at); !frames.empty()) {
+      backtraces.push_back({.label = "program created at", .frames = std::move(frames), .is_of_program = true});
+    }
     for (const auto& [label, stack, role] : finding.stacks) {
       if (auto frames = symbolizer_.frames(stack); !frames.empty()) backtraces.push_back({label, std::move(frames)});
     }
     return backtraces;
   }
 
+  void save_sources_of(Finding& finding) {
+    if (sources_folder_.empty()) return;
+    try {
+      save_sources(finding, config::expand_path(sources_folder_));
+    } catch (const std::runtime_error& cause) {
+      const auto* refusal = dynamic_cast<const std::system_error*>(&cause);
+      note(note_for(Gap::sources_not_saved,
+                    {.values = {sources_folder_, refusal ? refusal->code().message() : cause.what()}}));
+    }
+  }
+
+  void write_finding(Finding finding) {
+    save_sources_of(finding);
+    std::vector<Backtrace> stacks = backtraces(finding);
+    if (!finding.leaked) return write(finding, stacks);
+    if (json_) json_->write(to_json(finding, stacks));
+    leaks_.add(std::move(finding), std::move(stacks));
+  }
+
+  [[nodiscard]] Colour colour() const { return text_output_->is_terminal() ? terminal_colour() : Colour::off; }
+
   template <typename... Parts>
   void write(const Parts&... parts) {
     // The text goes to a pipe more often, where it can block.
     if (json_) json_->write(to_json(parts...));
-    text_.write(to_text(parts..., text_output_->is_terminal() ? terminal_colour() : Colour::off));
+    text_.write(to_text(parts..., colour()));
   }
 
   std::shared_ptr<Output> standard_error_ = std::make_shared<Output>();
@@ -137,6 +169,8 @@ class Reporter {
   Duplicates suppressed_;
   Suppressions suppressions_;
   Symbolizer symbolizer_;
+  LeakList leaks_;  ///< Their text waits for the summary, which follows them at once.
+  std::string sources_folder_;
   std::uint64_t fallbacks_ = 0;
   bool summarized_ = false;
   bool limit_mentioned_ = false;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "compiler/protocol/quotation.h"
+#include "shadow/program_source.h"
 
 namespace clsan::shadow {
 namespace {
@@ -165,13 +166,18 @@ report::Finding about_argument(report::Kind kind, const Signature& signature, st
   return finding;
 }
 
-void place_at(report::Finding& finding, const compiler::Position& position) {
+void place_at(report::Finding& finding, const compiler::Position& position, const ProgramSource* program) {
   if (position.line == 0) return;
   if (!position.file.empty()) finding.file = position.file;
   finding.line = position.line;
   if (position.column != 0) finding.column = position.column;
   finding.source_line = compiler::line_of(position);
   finding.underlined = position.length;
+  if (!position.function.empty()) finding.function = position.function;
+  finding.ignored_kinds = position.ignored_kinds;
+  if (!program) return;
+  finding.surroundings = program->around(position);
+  finding.program_created_at = program->created_at();
 }
 
 report::LabelledStack creation_of(const Object& object) {

@@ -42,8 +42,11 @@ std::string bytes_of(const ChangedBytes& changed);
 /// A finding about one argument, with the fields that name it filled in.
 report::Finding about_argument(report::Kind kind, const Signature& signature, std::uint32_t index);
 
-/// Makes the finding name and quote a place in the source.
-void place_at(report::Finding& finding, const compiler::Position& position);
+/// Makes the finding name and quote a place in the source of a program, which may be null.
+void place_at(report::Finding& finding, const compiler::Position& position, const ProgramSource* program);
+inline void place_at(report::Finding& finding, const compiler::Position& position, const Signature& kernel) {
+  place_at(finding, position, kernel.program.get());
+}
 
 report::LabelledStack creation_of(const Object& object);
 

@@ -4,6 +4,7 @@
 
 #include "compiler/protocol/common_facts.h"
 #include "report/reporter.h"
+#include "shadow/program_source.h"
 
 namespace clsan::shadow {
 namespace {
@@ -93,6 +94,10 @@ std::shared_ptr<const Signature> Program::signature_of(cl_kernel kernel) {
   const auto facts = facts_for(signature->name, analyses_);
   if (facts && !add_facts(*signature, facts)) {
     report::gap(report::Gap::driver_disagrees, {.kernel = name});
+  }
+  if (signature->source) {
+    // The first device's analysis is also where the positions of common facts come from.
+    signature->program = std::make_shared<ProgramSource>(analyses_.begin()->second, created_at);
   }
   if (!signature->parameters.empty() && signature->parameters[0].type.empty()) {
     report::gap(report::Gap::no_parameter_types, {.kernel = name});

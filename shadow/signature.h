@@ -46,6 +46,8 @@ struct Parameter {
   const compiler::ParameterFacts* facts = nullptr;  ///< Null when the source is not understood.
 };
 
+class ProgramSource;
+
 /// What is known of a kernel function. All kernel objects for it share one.
 struct Signature : Stateful {
   [[nodiscard]] bool is_provable() const { return lists_all_accesses || lists_possible_accesses; }
@@ -55,6 +57,7 @@ struct Signature : Stateful {
   std::vector<Parameter> parameters;
   std::shared_ptr<const compiler::Facts> source;  ///< Owns the parameters' facts.
   const compiler::KernelFacts* facts = nullptr;   ///< In `source`, if there is one.
+  std::shared_ptr<const ProgramSource> program;   ///< What `source` was read from.
   bool lists_all_accesses = false;                ///< See compiler::KernelFacts, as for the next three.
   bool lists_possible_accesses = false;
   bool has_state = false;

@@ -6,6 +6,8 @@
 #include <map>
 #include <tuple>
 
+#include "report/leak_list.h"
+#include "report/symbols/ownership.h"
 #include "shadow/describe.h"
 #include "shadow/usage.h"
 
@@ -25,7 +27,7 @@ struct Site {
   }
 
   const shadow::Object* example = nullptr;
-  std::string kernel;
+  std::optional<std::string> kernel;
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   std::uint64_t own_bytes = 0;
@@ -50,7 +52,7 @@ std::vector<Site> sites_of(const LiveObjects& live, bool estimate) {
     const std::string name = kernel ? kernel->signature->name : "";
     Site& site = by_place[{shadow::noun_for(*object), name, object->created_at}];
     site.example = object.get();
-    site.kernel = name;
+    if (kernel) site.kernel = name;
     site.add(*object);
     if (is_event && !object->created_at.empty()) last_sampled = &site;
   }
@@ -61,13 +63,9 @@ std::vector<Site> sites_of(const LiveObjects& live, bool estimate) {
   return sites;
 }
 
-/// "3 buffers of 1200 bytes in all".
-std::string contents_of(const Site& site) {
-  std::string what = counted(site.count, shadow::noun_for(*site.example));
-  if (!site.kernel.empty()) what += " for " + site.kernel;
-  if (site.bytes > 0) what += fmt::format(" of {}{}", counted(site.bytes, "byte"), site.count > 1 ? " in all" : "");
-  return what;
-}
+report::Leaked leaked_at(const Site& site) { return {std::string{shadow::noun_for(*site.example)}, site.bytes}; }
+
+std::string contents_of(const Site& site) { return report::leaked_objects(site.count, leaked_at(site), site.kernel); }
 
 report::Finding leak_at(const Site& site) {
   constexpr std::array kReleases{"clReleaseContext", "clReleaseCommandQueue", "clReleaseMemObject", "clReleaseSampler",
@@ -79,11 +77,11 @@ report::Finding leak_at(const Site& site) {
       .message = fmt::format("{} {} never released.", contents_of(site), site.count == 1 ? "was" : "were"),
       .hint =
           fmt::format("call {} once for each create and each retain.", kReleases.at(static_cast<size_t>(object.type))),
+      .kernel = site.kernel,
       .count = site.count,
       .stacks = {shadow::creation_of(object)},
       .variant = std::string{shadow::noun_for(object)},
   };
-  if (!site.kernel.empty()) finding.kernel = site.kernel;
   if (object.created_at.empty()) finding.details.emplace_back("These are the ones whose creation was not sampled.");
   return finding;
 }
@@ -105,9 +103,17 @@ bool kept_growing(const Site& site, std::uint64_t launches) {
 
 }  // namespace
 
-std::vector<report::Finding> leaks(const LiveObjects& live) {
+std::vector<report::Finding> leaks(const LiveObjects& live, std::uint64_t launches) {
+  const std::vector<Site> sites = sites_of(live, false);
+  const auto is_runtimes = [](const Site& site) { return report::is_for_runtime(site.example->created_at); };
+  const bool has_runtime = std::ranges::any_of(sites, is_runtimes);
   std::vector<report::Finding> findings;
-  std::ranges::transform(sites_of(live, false), std::back_inserter(findings), leak_at);
+  for (const Site& site : sites) {
+    // A runtime need not finalise its objects at exit. Only a pile that grew with the launches shows a leak there.
+    const bool may_be_held = site.example->created_at.empty() ? has_runtime : is_runtimes(site);
+    if (may_be_held && !(site.newest > site.oldest && kept_growing(site, launches))) continue;
+    findings.emplace_back(leak_at(site)).leaked = leaked_at(site);
+  }
   return findings;
 }
 

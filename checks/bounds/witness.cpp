@@ -12,12 +12,6 @@ bool passes(const Access& access, const Inputs& inputs, const Item& item) {
       access.guards, [&](const compiler::Formula& guard) { return evaluate(guard, inputs, item).value_or(0) != 0; });
 }
 
-std::optional<Witness> witness_at(const Access& access, const Inputs& inputs, const Item& item) {
-  const auto offset = passes(access, inputs, item) ? evaluate(*access.offset, inputs, item) : std::nullopt;
-  if (!offset) return std::nullopt;
-  return Witness{item, *offset};
-}
-
 Item last_item(const shadow::Geometry& geometry) {
   return {geometry.global[0] - 1, geometry.global[1] - 1, geometry.global[2] - 1};
 }
@@ -50,6 +44,12 @@ Item push(Item item, const Item& goal, Predicate holds) {
 }
 
 }  // namespace
+
+std::optional<Witness> witness_at(const Access& access, const Inputs& inputs, const Item& item) {
+  const auto offset = passes(access, inputs, item) ? evaluate(*access.offset, inputs, item) : std::nullopt;
+  if (!offset) return std::nullopt;
+  return Witness{item, *offset};
+}
 
 std::optional<Item> any_witness(const Access& access, const Inputs& inputs) {
   const auto runs = [&](const Item& item) { return passes(access, inputs, item); };

@@ -31,6 +31,9 @@ struct Bounds {
   std::int64_t end = 0;
 };
 
+/// Nothing unless the item certainly makes the access, which must have an offset.
+std::optional<Witness> witness_at(const compiler::Access& access, const Inputs& inputs, const Item& item);
+
 std::optional<Item> any_witness(const compiler::Access& access, const Inputs& inputs);
 
 std::optional<Reach> reach_of(const compiler::Access& access, const Inputs& inputs);

@@ -56,7 +56,8 @@ std::string_view name_of(Content content) { return info_of(content).name; }
 report::Finding about_data_type(const bounds::Binding& binding) {
   report::Finding finding = bounds::about_binding(report::Kind::data_type, binding);
   finding.severity = report::Severity::warning;
-  if (!binding.facts().accesses.empty()) shadow::place_at(finding, binding.facts().accesses.front().position);
+  if (!binding.facts().accesses.empty())
+    shadow::place_at(finding, binding.facts().accesses.front().position, *binding.kernel.signature);
   return finding;
 }
 

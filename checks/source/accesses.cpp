@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "checks/bounds/index_values.h"
 #include "shadow/describe.h"
 
 namespace clsan::source {
@@ -12,7 +13,8 @@ using report::Kind;
 
 report::Finding about_access(Kind kind, const bounds::Binding& binding, const Access& access, bounds::Item item) {
   report::Finding finding = bounds::about_binding(kind, binding);
-  shadow::place_at(finding, access.position);
+  shadow::place_at(finding, access.position, *binding.kernel.signature);
+  bounds::add_index_values(finding, access.variables, binding.inputs(), item);
   for (size_t axis = 0; axis < item.size(); ++axis) item[axis] += binding.geometry.offset[axis];
   finding.work_item = item;
   if (access.size > 0) finding.access_size = access.size;
@@ -65,8 +67,8 @@ report::Finding read_outside(const bounds::Binding& binding, const Access& acces
   finding.message =
       fmt::format("Work-item ({}) reads {} at byte {} of {}, which {}.", fmt::join(*finding.work_item, ","),
                   counted(access.size, "byte"), witness.offset, bounds::label_of(binding), extent);
-  finding.details = {fmt::format("This follows from the source and the arguments of launch {} ({}).", binding.launch,
-                                 shadow::sizes_of(binding.geometry))};
+  finding.details.push_back(fmt::format("This follows from the source and the arguments of launch {} ({}).",
+                                        binding.launch, shadow::sizes_of(binding.geometry)));
   finding.hint = outside_hint(binding, access, witness);
   return finding;
 }

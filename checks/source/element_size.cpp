@@ -130,7 +130,7 @@ report::Finding wrong_product(const bounds::Binding& binding, const Need& need, 
                fmt::format("{}. The {} has {} bytes, which is {} x {} bytes.", use, shadow::noun_for(*binding.memory()),
                            binding.memory()->size, product.count, product.each),
                host);
-  if (need.farthest) shadow::place_at(finding, need.farthest->position);
+  if (need.farthest) shadow::place_at(finding, need.farthest->position, *binding.kernel.signature);
   finding.hint = hint_for(binding, product.each);
   return finding;
 }

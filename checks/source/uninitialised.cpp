@@ -23,7 +23,7 @@ void report_uninitialised_variables(const shadow::Signature& signature) {
                             .hint = flaw.hint,
                             .kernel = flaw.kernel,
                             .variant = flaw.variable};
-    shadow::place_at(finding, flaw.position);
+    shadow::place_at(finding, flaw.position, signature);
     shadow::report_at_launch(std::move(finding));
   }
 }

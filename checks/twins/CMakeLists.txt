@@ -1,1 +1,1 @@
-clsan_module(twins USES clsan_programs)
+clsan_module(twins USES clsan_bounds clsan_programs)

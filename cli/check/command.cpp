@@ -9,6 +9,7 @@
 #include "cli/failure.h"
 #include "compiler/client/analysis.h"
 #include "config/session.h"
+#include "report/ignore_comments.h"
 #include "report/reporter.h"
 #include "support/text.h"
 
@@ -31,7 +32,10 @@ std::vector<std::string> diagnostics_of(const compiler::Unit& unit) {
   if (!facts) throw Failure("cannot check " + quote(unit.name) + ": " + printable(failure));
   std::vector<std::string> texts;
   texts.reserve(facts->flaws.size() + facts->errors.size());
-  for (const compiler::Flaw& flaw : facts->flaws) texts.push_back(diagnostic(flaw));
+  for (const auto& [file, line, kinds] : facts->ignore_comments) report::check_ignore_comment(file, line, kinds);
+  for (const compiler::Flaw& flaw : facts->flaws) {
+    if (!report::is_ignored(kind_of(flaw), flaw.position.ignored_kinds)) texts.push_back(diagnostic(flaw));
+  }
   for (const std::string& error : facts->errors) texts.push_back(printable(error) + '\n');
   return texts;
 }

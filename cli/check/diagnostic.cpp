@@ -14,12 +14,6 @@ namespace {
 // Generated source may be one line of a megabyte.
 constexpr std::size_t kContext = 120;
 
-std::string_view kind_of(const compiler::Flaw& flaw) {
-  if (flaw.kind == compiler::Flaw::Kind::uninit_read) return report::describe(report::Kind::uninit_read).id;
-  const bool is_cast = flaw.kind == compiler::Flaw::Kind::address_space_cast;
-  return report::describe(is_cast ? report::Kind::address_space_cast : report::Kind::arg_declaration).id;
-}
-
 std::string shown(std::string_view code) {
   std::string text(code);
   std::ranges::replace(text, '\t', ' ');
@@ -42,10 +36,17 @@ std::string excerpt(const compiler::Position& position) {
 
 }  // namespace
 
+report::Kind kind_of(const compiler::Flaw& flaw) {
+  if (flaw.kind == compiler::Flaw::Kind::uninit_read) return report::Kind::uninit_read;
+  const bool is_cast = flaw.kind == compiler::Flaw::Kind::address_space_cast;
+  return is_cast ? report::Kind::address_space_cast : report::Kind::arg_declaration;
+}
+
 std::string diagnostic(const compiler::Flaw& flaw) {
   const compiler::Position& position = flaw.position;
   const std::string place = fmt::format("{}:{}:{}", printable(position.file), position.line, position.column);
-  std::string text = fmt::format("{}: error: {} [{}]\n", place, printable(flaw.message), kind_of(flaw));
+  std::string text =
+      fmt::format("{}: error: {} [{}]\n", place, printable(flaw.message), report::describe(kind_of(flaw)).id);
   text += excerpt(position);
   if (!flaw.hint.empty()) text += fmt::format("{}: note: {}\n", place, printable(flaw.hint));
   return text;

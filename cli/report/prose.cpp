@@ -6,6 +6,7 @@
 
 #include "report/gaps.h"
 #include "report/kinds.h"
+#include "report/leak_list.h"
 #include "support/text.h"
 
 namespace clsan::cli::merge {
@@ -48,13 +49,8 @@ std::optional<std::string> second_work_item(const report::Finding& finding) {
   return "The other access was by work-item " + item + '.';
 }
 
-}  // namespace
-
-std::string headline(const MergedFinding& folded) {
-  return printable(report::headline(folded.finding.kind, folded.finding.kernel));
-}
-
-std::string to_text(const MergedFinding& folded, report::Colour colour) {
+/// With the details that only the merging knows.
+report::Finding with_merged_details(const MergedFinding& folded) {
   report::Finding finding = folded.finding;
   if (report::describe(finding.kind).id != folded.kind) {
     finding.details.push_back("Its kind is " + folded.kind + ", which this version of clsan does not know.");
@@ -63,7 +59,19 @@ std::string to_text(const MergedFinding& folded, report::Colour colour) {
   if (folded.occurrences > 1) {
     finding.details.push_back(fmt::format("Seen {} times in {}.", folded.occurrences, processes(folded.processes)));
   }
-  return report::to_text(finding, folded.backtraces, colour);
+  return finding;
+}
+
+}  // namespace
+
+std::string headline(const MergedFinding& folded) {
+  return printable(report::headline(folded.finding.kind, folded.finding.kernel));
+}
+
+std::string to_text(const MergedFinding& folded, report::Colour colour) {
+  std::vector<report::Backtrace> backtraces = folded.backtraces;
+  if (folded.program) backtraces.insert(backtraces.begin(), *folded.program);
+  return report::to_text(with_merged_details(folded), backtraces, colour);
 }
 
 std::optional<std::string> gap_in_coverage(const MergedReport& merged) {
@@ -85,8 +93,17 @@ std::string closing_text(const MergedReport& merged, report::Colour colour) {
 
 std::string to_text(const MergedReport& merged, report::Colour colour) {
   std::string text;
-  for (const MergedFinding& folded : merged.findings) text += to_text(folded, colour);
-  return text + closing_text(merged, colour);
+  report::LeakList leaks;
+  for (const MergedFinding& folded : merged.findings) {
+    if (folded.finding.leaked) {
+      leaks.add(with_merged_details(folded), folded.backtraces);
+    } else {
+      text += to_text(folded, colour);
+    }
+  }
+  const char* remark =
+      merged.processes > 1 ? "Each place's figures are those of the first process that leaked there." : "";
+  return text + leaks.to_text(colour, remark) + closing_text(merged, colour);
 }
 
 }  // namespace clsan::cli::merge

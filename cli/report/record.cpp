@@ -63,20 +63,33 @@ report::Frame frame_from(const Json& object) {
   take(object, "file", frame.file);
   take(object, "line", frame.line);
   take(object, "module", frame.module);
+  take(object, "library", frame.is_library);
   std::string address;
   take(object, "address", address);
   frame.address = std::strtoull(address.c_str(), nullptr, 16);
   return frame;
 }
 
+report::Backtrace backtrace_from(const Json& stack) {
+  report::Backtrace backtrace;
+  take(stack, "label", backtrace.label);
+  for (const Json& frame : list(stack, "frames")) backtrace.frames.push_back(frame_from(frame));
+  return backtrace;
+}
+
 std::vector<report::Backtrace> backtraces_from(const Json& record) {
   std::vector<report::Backtrace> backtraces;
-  for (const Json& stack : list(record, "stacks")) {
-    report::Backtrace& backtrace = backtraces.emplace_back();
-    take(stack, "label", backtrace.label);
-    for (const Json& frame : list(stack, "frames")) backtrace.frames.push_back(frame_from(frame));
-  }
+  for (const Json& stack : list(record, "stacks")) backtraces.push_back(backtrace_from(stack));
   return backtraces;
+}
+
+report::Surroundings surroundings_from(const Json& record, const std::string& prefix) {
+  report::Surroundings around;
+  take(record, (prefix + "source_before").c_str(), around.before);
+  take(record, (prefix + "source_after").c_str(), around.after);
+  take(record, (prefix + "saved_file").c_str(), around.saved_file);
+  take(record, (prefix + "saved_line").c_str(), around.line_in_text);
+  return around;
 }
 
 std::optional<report::Excerpt> other_place_from(const Json& record) {
@@ -86,6 +99,8 @@ std::optional<report::Excerpt> other_place_from(const Json& record) {
   take(record, "other_column", other.column);
   take(record, "other_source_line", other.source_line);
   take(record, "other_length", other.underlined);
+  take(record, "other_function", other.function);
+  other.surroundings = surroundings_from(record, "other_");
   return other.file || other.line ? std::optional(other) : std::nullopt;
 }
 
@@ -108,6 +123,16 @@ LoggedFinding finding_from(const Json& record) {
   take(record, "function", finding.function);
   take(record, "source_line", finding.source_line);
   take(record, "length", finding.underlined);
+  finding.surroundings = surroundings_from(record, "");
+  if (has(record, "program_stack")) {
+    logged.program = backtrace_from(record["program_stack"]);
+    logged.program->is_of_program = true;
+  }
+  if (has(record, "leaked")) {
+    finding.leaked = {required<std::string>(record, "leaked")};
+    take(record, "leaked_bytes", finding.leaked->bytes);
+    take(record, "count", finding.count);
+  }
   finding.other = other_place_from(record);
   take(record, "other_work_item", finding.other_work_item);
   return logged;
@@ -166,10 +191,6 @@ Record parse_record(std::string_view line) {
 
 std::string as_logged(const std::string& text) {
   return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
-}
-
-report::Excerpt excerpt_of(const report::Finding& finding) {
-  return {finding.file, finding.line, finding.column, finding.source_line, finding.underlined};
 }
 
 }  // namespace clsan::cli::merge

@@ -18,6 +18,7 @@ struct LoggedFinding {
   std::string kind;  ///< As logged, since a later clsan may know more kinds than this one.
   report::Finding finding;
   std::vector<report::Backtrace> backtraces;
+  std::optional<report::Backtrace> program;  ///< Where it was created.
 };
 
 struct Counts {
@@ -55,8 +56,5 @@ Record parse_record(std::string_view line);
 
 /// The text as a log would give it back, with U+FFFD for bytes that are not UTF-8.
 std::string as_logged(const std::string& text);
-
-/// The finding's own place in the kernel's source.
-report::Excerpt excerpt_of(const report::Finding& finding);
 
 }  // namespace clsan::cli::merge

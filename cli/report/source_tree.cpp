@@ -82,6 +82,15 @@ std::size_t matching_line(Lines lines, const report::Excerpt& place, std::size_t
 
 bool is_named(const report::Excerpt& place) { return place.file && !place.file->starts_with('<'); }
 
+/// The place in the file that save-sources wrote, which serves when the project has no file with that source.
+std::optional<report::Excerpt> saved_copy(report::Excerpt place, const SourceTree& tree) {
+  const std::string saved = std::exchange(place.surroundings.saved_file, {});
+  if (saved.empty()) return std::nullopt;
+  place.file = tree.relative(saved).value_or(saved);
+  place.line = place.surroundings.line_in_text;
+  return place;
+}
+
 }  // namespace
 
 SourceTree::SourceTree(const fs::path& root) : root_(fs::canonical(root)) {}
@@ -137,11 +146,16 @@ std::optional<report::Excerpt> SourceTree::find(report::Excerpt place, const std
 }
 
 void SourceTree::locate(report::Finding& finding) {
-  if (const auto place = finding.line ? find(excerpt_of(finding), finding.kernel) : std::nullopt) {
+  const auto best = [&](const report::Excerpt& logged) {
+    const auto place = find(logged, finding.kernel);
+    return place ? place : saved_copy(logged, *this);
+  };
+  if (const auto place = finding.line ? best(excerpt_of(finding)) : std::nullopt) {
     finding.file = place->file;
     finding.line = place->line;
+    finding.surroundings = place->surroundings;
   }
-  if (const auto place = finding.other ? find(*finding.other, finding.kernel) : std::nullopt) finding.other = place;
+  if (const auto place = finding.other ? best(*finding.other) : std::nullopt) finding.other = place;
 }
 
 }  // namespace clsan::cli::merge

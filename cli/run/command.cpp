@@ -34,6 +34,7 @@ Ending execute(const RunProgram& request) {
   options.cache_dir = config::anchored(options.cache_dir);
   options.suppressions = config::anchored(options.suppressions);
   options.write_suppressions = config::anchored(options.write_suppressions);
+  options.save_sources = config::anchored(options.save_sources);
   const Scratch scratch;
   const config::Session session(scratch.path());
   const auto unfit_loader = arrange_loader(program, scratch.path());

@@ -16,8 +16,26 @@ struct Position {
   std::uint32_t column = 0;
   std::uint32_t length = 0;  ///< Bytes to underline.
   std::string text;          ///< The line, or of a long one the part that quotation.h describes.
+  std::string function;      ///< Whose definition holds it, if any.
+  /// Where it is in what the driver was given, whatever #line says. `text_hash` is the hash_of_text of that string or
+  /// included file.
+  std::uint64_t text_hash = 0;
+  std::uint32_t offset = 0;
+  std::uint32_t line_in_text = 0;
+  std::vector<std::string> ignored_kinds;  ///< By the IgnoreComments that cover its line.
 
-  void serialize(auto& archive) { archive(file, line, column, length, text); }
+  void serialize(auto& archive) {
+    archive(file, line, column, length, text, function, text_hash, offset, line_in_text, ignored_kinds);
+  }
+};
+
+/// A comment such as `// clsan: ignore oob-read`.
+struct IgnoreComment {
+  std::string file;
+  std::uint32_t line = 0;
+  std::vector<std::string> kinds;  ///< As written, but in lower case. It is "*" if it names none.
+
+  void serialize(auto& archive) { archive(file, line, kinds); }
 };
 
 /// An integer expression that the host can work out for any work-item of a launch, exactly as the device does.
@@ -71,6 +89,14 @@ struct Formula {
   void serialize(auto& archive) { archive(op, bits, is_signed, value, operands); }
 };
 
+/// An integer variable that an address depends on.
+struct IndexVariable {
+  std::string name;
+  Formula value;
+
+  void serialize(auto& archive) { archive(name, value); }
+};
+
 /// An access through a parameter that certainly happens in each work-item for which all the guards are non-zero.
 struct Access {
   Position position;
@@ -84,8 +110,11 @@ struct Access {
   /// If it names lanes of a vector, a bit for each; none if an index chooses. `offset` is then the vector's, and `size`
   /// reaches to the end of the last lane that is known.
   std::optional<std::uint16_t> lanes;
+  std::vector<IndexVariable> variables;  ///< As they are at that access. A possible access has none.
 
-  void serialize(auto& archive) { archive(position, reads, writes, size, offset, guards, is_atomic, member, lanes); }
+  void serialize(auto& archive) {
+    archive(position, reads, writes, size, offset, guards, is_atomic, member, lanes, variables);
+  }
 };
 
 struct Member {
@@ -197,8 +226,11 @@ struct Facts {
   std::map<std::string, std::optional<std::string>> outside_macros;
   /// The source's questions to its compiler, such as "__has_builtin(__builtin_assume)".
   std::vector<std::string> feature_tests;
+  std::vector<IgnoreComment> ignore_comments;
 
-  void serialize(auto& archive) { archive(kernels, flaws, errors, files, missing, outside_macros, feature_tests); }
+  void serialize(auto& archive) {
+    archive(kernels, flaws, errors, files, missing, outside_macros, feature_tests, ignore_comments);
+  }
 };
 
 }  // namespace clsan::compiler

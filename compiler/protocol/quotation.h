@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
 
 #include "compiler/protocol/facts.h"
 
@@ -26,6 +28,11 @@ constexpr QuotedPart quoted_part(std::uint32_t column) {
 /// The line in which `column` counts, with dots for the start that is not quoted.
 inline std::string line_of(const Position& position) {
   return position.text.empty() ? "" : std::string(quoted_part(position.column).first, '.') + position.text;
+}
+
+/// Null bytes at the end do not count, as the compiler drops them.
+inline std::uint64_t hash_of_text(std::string_view text) {
+  return std::hash<std::string_view>{}(text.substr(0, text.find_last_not_of('\0') + 1));
 }
 
 }  // namespace clsan::compiler

@@ -66,10 +66,11 @@ struct Site {
   bool is_async_copy = false;
   std::string operation;                   ///< Of a site that may make a NaN: its form, with "{}" for each operand.
   std::vector<std::string> operand_types;  ///< Of one lane of each, such as "float".
+  std::vector<std::uint32_t> invariants;   ///< Those of the twin's that its address depends on.
 
   void serialize(auto& archive) {
     archive(position, reads, writes, is_image, size, alignment, element_type, element_size, is_atomic, is_volatile,
-            is_async_copy, operation, operand_types);
+            is_async_copy, operation, operand_types, invariants);
   }
 };
 
@@ -136,11 +137,13 @@ struct Twin {
   std::vector<TwinKernelInfo> kernels;
   std::vector<Site> sites;
   std::vector<Declared> declared;
+  /// Variables of kernel functions that have only one value in a work-item. Reports show them.
+  std::vector<IndexVariable> invariants;
   bool is_deep = false;  ///< Its kernels take the shadow arguments.
   bool has_sub_group_barriers = false;
 
   void serialize(auto& archive) {
-    archive(failure, units, links, kernels, sites, declared, is_deep, has_sub_group_barriers);
+    archive(failure, units, links, kernels, sites, declared, invariants, is_deep, has_sub_group_barriers);
   }
 };
 

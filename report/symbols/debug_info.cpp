@@ -9,6 +9,7 @@
 #include <optional>
 #include <set>
 
+#include "report/symbols/ownership.h"
 #include "report/symbols/struct_search.h"
 
 namespace clsan::report {
@@ -125,7 +126,9 @@ std::vector<Frame> DebugInfo::frames_at(std::uintptr_t address) const {
 
   std::vector<Frame> frames;
   Dwarf_Addr bias = 0;
+  std::string unit_path;
   if (Dwarf_Die* unit = unit_at(file_, address, bias)) {
+    unit_path = source_path(unit, dwarf_diename(unit));
     move_to_line_at(frame, unit, address - bias);
     auto functions = functions_at(unit, address - bias);
     for (; !functions.empty(); functions.pop_back()) {
@@ -136,6 +139,9 @@ std::vector<Frame> DebugInfo::frames_at(std::uintptr_t address) const {
   }
   if (frames.empty()) frames.push_back(frame);
   if (frames.back().function.empty()) frames.back().function = symbol_at(file_, address);
+  for (Frame& each : frames) {
+    each.is_library = each.file.empty() ? is_library_function(each.function) : is_library_source(each.file, unit_path);
+  }
   return frames;
 }
 

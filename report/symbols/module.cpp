@@ -97,6 +97,13 @@ bool is_python_binding(const Module& module) {
   return is_named(module, {"_cl.", "_ctypes.", "_cffi_backend.", "libffi.", "libffi-"});
 }
 
+bool is_installed(const Module& module) {
+  const auto has = [&](std::string_view part) { return module.path.find(part) != std::string::npos; };
+  const bool is_systems = module.path.starts_with("/lib") || module.path.starts_with("/usr/lib") ||
+                          module.path.starts_with("/usr/local/lib");
+  return !module.is_program && (is_systems || has("/site-packages/") || has("/dist-packages/"));
+}
+
 std::uint64_t modules_unloaded() {
   std::uint64_t count = 0;
   visit_modules_until([&](const dl_phdr_info& info) {

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "report/symbols/module.h"
+#include "report/symbols/ownership.h"
 #include "support/process_wide.h"
 
 namespace clsan::report {
@@ -27,8 +28,9 @@ namespace {
 
 using Address = std::uintptr_t;
 
-constexpr std::size_t kMostWalked = 32;
-constexpr std::size_t kMostKept = 8;
+constexpr std::size_t kMostWalked = 128;
+constexpr std::size_t kInnermost = 8;             // Calls that are kept whoever made them.
+constexpr std::size_t kMostOwn = 4;               // Of the user's, before the search ends.
 constexpr std::size_t kMostRemembered = 1 << 16;  // Texts, and lists of calls.
 constexpr std::size_t kTypeOfObject = 8;
 constexpr Address kTagBits = 3;
@@ -182,16 +184,7 @@ bool is_plumbing(std::string_view file) {
 class Scripts {
  public:
   std::span<const ScriptFrame> frames_of(const Interpreter& python, std::span<const Call> calls) {
-    places_.clear();
-    for (const Call& call : calls) {
-      if (call.code == 0 || word_at(call.code + kTypeOfObject) != python.code_type) continue;
-      const Text* file = text_of(python, word_at(call.code + python.layout.file));
-      const int line = !file || file->is_plumbing ? 0 : line_of(python, call);
-      const Text* function = line > 0 ? text_of(python, word_at(call.code + python.layout.name)) : nullptr;
-      if (!function) continue;
-      places_.push_back({static_cast<std::uint32_t>(line), function, file});
-      if (places_.size() == kMostKept) break;
-    }
+    choose_places(python, calls);
     if (const auto known = by_places_.find(places_); known != by_places_.end()) return known->second;
     if (by_places_.size() == kMostRemembered) return {};
     std::vector<ScriptFrame> frames;
@@ -203,7 +196,8 @@ class Scripts {
  private:
   struct Text {
     std::string utf8;
-    bool is_plumbing;  ///< As the name of a file.
+    bool is_plumbing;  ///< As the name of a file, like the next.
+    bool is_library;
 
     auto operator<=>(const Text&) const = default;
   };
@@ -224,14 +218,42 @@ class Scripts {
     }
   };
 
+  /// The innermost calls, and beyond them the user's own with the library function that those called.
+  void choose_places(const Interpreter& python, std::span<const Call> calls) {
+    places_.clear();
+    std::size_t own = 0;
+    std::optional<std::pair<Call, const Text*>> passed_over;
+    for (const Call& call : calls) {
+      if (call.code == 0 || word_at(call.code + kTypeOfObject) != python.code_type) continue;
+      const Text* file = text_of(python, word_at(call.code + python.layout.file));
+      if (!file || file->is_plumbing) continue;
+      if (places_.size() >= kInnermost && file->is_library) {
+        if (own > 0) break;
+        passed_over = {call, file};
+        continue;
+      }
+      if (const auto called = std::exchange(passed_over, {})) add_place(python, called->first, called->second);
+      add_place(python, call, file);
+      own += file->is_library ? 0 : 1;
+      if (places_.size() >= kInnermost && own >= kMostOwn) break;
+    }
+  }
+
+  void add_place(const Interpreter& python, const Call& call, const Text* file) {
+    const int line = line_of(python, call);
+    const Text* function = line > 0 ? text_of(python, word_at(call.code + python.layout.name)) : nullptr;
+    if (function) places_.push_back({static_cast<std::uint32_t>(line), function, file});
+  }
+
   /// Null when there is no room for another.
   const Text* text_of(const Interpreter& python, Address object) {
     // Python uses a freed string's address again, so the address only suggests a text.
     const Text*& suggested = ascii_by_address_.at(object % ascii_by_address_.size());
     const auto is_it = [&](const Text* text) { return text && python.compare_text(object, text->utf8.c_str()) == 0; };
     if (is_it(suggested)) return suggested;
-    Text text{utf8_of(python, object), false};
+    Text text{utf8_of(python, object), false, false};
     text.is_plumbing = is_plumbing(text.utf8);
+    text.is_library = is_library_script(text.utf8);
     if (texts_.size() == kMostRemembered && !texts_.contains(text)) return nullptr;
     const Text* kept = &*texts_.insert(std::move(text)).first;
     if (is_it(kept)) suggested = kept;

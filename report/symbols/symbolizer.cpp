@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/symbols/ownership.h"
+
 namespace clsan::report {
 namespace {
 
@@ -10,6 +12,14 @@ constexpr std::size_t kMostAboveScript = 3;
 
 bool is_outermost(const Frame& frame) {
   return frame.function == "main" || frame.function.starts_with("__libc_start_");
+}
+
+/// Keeps the innermost frames, and the first of the user's own wherever it is.
+void make_room_for_script(std::vector<Frame>& frames) {
+  const auto own = std::ranges::find(frames, false, &Frame::is_library);
+  if (own != frames.end() && own - frames.begin() >= std::ptrdiff_t{kMostAboveScript})
+    frames[kMostAboveScript - 1] = *own;
+  frames.resize(std::min(frames.size(), kMostAboveScript));
 }
 
 }  // namespace
@@ -29,8 +39,10 @@ std::vector<Frame> Symbolizer::frames(Stack stack) {
   }
   // Threads and stripped programs show no main, and begin in the C library.
   while (!frames.empty() && base_name(frames.back().module).starts_with("libc.so")) frames.pop_back();
-  if (!stack.script().empty()) frames.resize(std::min(frames.size(), kMostAboveScript));
-  for (const ScriptFrame& call : stack.script()) frames.push_back({call.function, call.file, call.line});
+  if (!stack.script().empty()) make_room_for_script(frames);
+  for (const ScriptFrame& call : stack.script()) {
+    frames.push_back({call.function, call.file, call.line, {}, 0, is_library_script(call.file)});
+  }
   return frames;
 }
 
@@ -44,9 +56,11 @@ bool Symbolizer::is_plumbing(const Module* module, OpenFiles& files) {
 std::vector<Frame> Symbolizer::frames_at(const Module* module, std::uintptr_t return_address, OpenFiles& files) {
   // The return address itself may already belong to the next line.
   const std::uintptr_t call = return_address - 1;
-  if (module == nullptr) return {Frame{.address = call}};
+  if (module == nullptr) return {Frame{.address = call, .is_library = true}};
   auto& frames = frames_[{module, call}];
-  if (frames.empty()) frames = files.try_emplace(module, *module).first->second.frames_at(call - module->bias);
+  if (!frames.empty()) return frames;
+  frames = files.try_emplace(module, *module).first->second.frames_at(call - module->bias);
+  for (Frame& frame : frames) frame.is_library |= is_installed(*module) || (!module->is_program && frame.file.empty());
   return frames;
 }
 

@@ -12,7 +12,7 @@
 namespace clsan::report {
 namespace {
 
-constexpr std::size_t kMaxFrames = 32;
+constexpr std::size_t kMaxFrames = 64;
 /// A longer step is taken for a switch to another stack, which may be gone by the next time.
 constexpr std::uintptr_t kLargestFrame = std::uintptr_t{1} << 20;
 

@@ -29,6 +29,13 @@ TEST_F(Check, ACleanFilePassesAndIsCached) {
   EXPECT_FALSE(std::filesystem::is_empty(folder / "cache/clsan"));
 }
 
+TEST_F(Check, ACommentAcceptsAFlawAndAMisspeltOneGetsANote) {
+  write_file(folder / "k.cl", "kernel void fill(size_t count) {} // clsan: ignore arg-declaration, laek\n");
+  const Outcome outcome = check({"k.cl"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("k.cl:1 ignores 'laek'"));
+}
+
 TEST_F(Check, AFlawHasItsPlaceKindLineAndHint) {
   write_file(folder / "k.cl", "kernel void fill(\n\tsize_t count) {} // \x1b[2J\n");
   const Outcome outcome = check({"k.cl"});

@@ -38,6 +38,25 @@ def test_one_fault_in_many_processes_is_folded_and_counted(tmp_path):
     assert text.endswith("clsan: 2 errors, 0 warnings, 7 suppressed; 0 of 3 launches instrumented in 3 processes\n")
 
 
+def test_leaks_share_a_report_for_each_sort_and_those_of_old_logs_stay_apart(tmp_path):
+    def leak(line, **fields):
+        return finding(kind="leak", severity="warning", kernel=None, count=2, stacks=called_from(line), **fields)
+
+    log = leak(1, leaked="buffer", leaked_bytes=8) + leak(2, leaked="buffer", leaked_bytes=90) + leak(3, leaked="event")
+    text = report(tmp_path, log + leak(4) + summary()).stdout
+    assert text.count("[leak]") == 3
+    assert "4 buffers of 98 bytes in all were never released." in text
+    assert text.index("main.c:2") < text.index("main.c:1")
+    assert "0 errors, 4 warnings" in text
+
+
+def test_generated_source_is_pointed_at_where_it_was_saved(tmp_path):
+    write(tmp_path / "k.txt", FAULTY)
+    run(tmp_path, CLSAN, "--json=log", "--save-sources=.saved", RUN_KERNEL, "k.txt", status=66)
+    (saved,) = (tmp_path / ".saved").iterdir()
+    assert f'".saved/{saved.name}"' in run(tmp_path, CLSAN, "report", "--format=sarif", "log").stdout
+
+
 def test_the_summary_gives_the_highest_peaks_of_any_process(tmp_path):
     log = summary(1, peak_bytes=4000, peak_objects=3) + summary(2, peak_bytes=10, peak_objects=7)
     assert report(tmp_path, log).stdout.endswith("in 2 processes; at most 4000 bytes and 7 objects held\n")

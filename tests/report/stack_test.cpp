@@ -64,7 +64,7 @@ TEST(Stack, SitesThatDifferOnlyFurtherOutStayApartWhenTheyRecur) {
   }
 }
 
-TEST(Stack, DeepRecursionIsCutShort) { EXPECT_EQ(capture_at_depth(100).addresses().size(), 32); }
+TEST(Stack, DeepRecursionIsCutShort) { EXPECT_EQ(capture_at_depth(100).addresses().size(), 64); }
 
 TEST(Stack, EmptyStackHasNoFrames) { EXPECT_TRUE(frames_of(Stack()).empty()); }
 

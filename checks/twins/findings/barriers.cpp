@@ -35,7 +35,7 @@ report::Finding barrier_divergence(const FaultRecord& access) {
     finding.hint = "let the whole group enter and leave a loop with a barrier together, and guard the work inside it.";
   } else {
     finding.other_work_item = access.other_item;
-    if (access.other()) place_other_at(finding, access.other()->position);
+    if (access.other()) place_other_at(finding, access.other()->position, access);
     finding.message =
         access.other()
             ? fmt::format(

@@ -2,6 +2,7 @@
 
 #include "checks/twins/findings/decoders.h"
 #include "checks/twins/findings/object.h"
+#include "checks/twins/findings/variables.h"
 #include "shadow/describe.h"
 #include "shadow/overrun_hints.h"
 
@@ -97,6 +98,7 @@ report::Finding bad_access(const FaultRecord& access) {
   finding.message = fmt::format("Work-item ({}) {} ", fmt::join(access.work_item, ","), wrote ? "wrote" : "read");
   const auto explain = access.has_offset ? explain_bytes : explain_without_offset;
   (site.is_image ? explain_pixel : explain)(access, object, finding);
+  add_variables(finding, access, object);
   if (access.count > 1) {
     std::string line = fmt::format("{}{} such {} in {}", access.is_noted ? "At least " : "", access.count,
                                    wrote ? "writes" : "reads", launch_of(access));

@@ -10,7 +10,7 @@ report::Finding copy_in_flight(const FaultRecord& access) {
   report::Finding finding = about_access(report::Kind::data_race, access, object);
   finding.offset = access.offset;
   finding.access_size = access.site().size;
-  if (access.other()) place_other_at(finding, access.other()->position);
+  if (access.other()) place_other_at(finding, access.other()->position, access);
   finding.message = fmt::format(
       "Work-item ({}) {} {}, while an async copy to it may still have been in flight. The kernel had waited, but not "
       "for that copy's event.",

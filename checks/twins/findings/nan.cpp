@@ -111,7 +111,7 @@ report::Finding nan_origin(const FaultRecord& store) {
     was_made(store) ? explain_operation(store, finding) : explain_load(store, finding);
     const compiler::Position& at = store.other()->position;
     finding.message += fmt::format(", and then stored {}{} on line {}.", stored, where, at.line);
-    if (at.line != store.site().position.line) place_other_at(finding, at);
+    if (at.line != store.site().position.line) place_other_at(finding, at, store);
   }
   // One origin is one finding, however many stores it reaches.
   finding.variant = store.is_noted ? "guess" : "";

@@ -42,7 +42,7 @@ report::Finding about_access(report::Kind kind, const FaultRecord& access, const
   const shadow::Launch& launch = *access.launch;
   report::Finding finding = object.argument ? shadow::about_argument(kind, *launch.signature, *object.argument)
                                             : report::Finding{.kind = kind, .kernel = launch.signature->name};
-  shadow::place_at(finding, access.site().position);
+  shadow::place_at(finding, access.site().position, *launch.signature);
   finding.work_item = access.work_item;
   finding.count = access.count;
   finding.variant = object.label;
@@ -61,11 +61,12 @@ std::string launch_of(const FaultRecord& access) {
   return run.is_one_launch() ? shadow::launches_of(run) : "launches that were all alike";
 }
 
-void place_other_at(report::Finding& finding, const compiler::Position& position) {
+void place_other_at(report::Finding& finding, const compiler::Position& position, const FaultRecord& access) {
   if (position.line == 0) return;
   report::Finding placed;
-  shadow::place_at(placed, position);
-  finding.other = {placed.file, placed.line, placed.column, placed.source_line, placed.underlined};
+  shadow::place_at(placed, position, *access.launch->signature);
+  finding.other = report::excerpt_of(placed);
+  finding.ignored_kinds.insert(finding.ignored_kinds.end(), placed.ignored_kinds.begin(), placed.ignored_kinds.end());
   finding.variant += fmt::format(" {}:{}", position.line, position.column);
 }
 

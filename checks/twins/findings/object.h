@@ -30,6 +30,6 @@ void add_launch(report::Finding& finding, const FaultRecord& access);
 std::string launch_of(const FaultRecord& access);
 
 /// Makes the finding name and quote a second place.
-void place_other_at(report::Finding& finding, const compiler::Position& position);
+void place_other_at(report::Finding& finding, const compiler::Position& position, const FaultRecord& access);
 
 }  // namespace clsan::twins

@@ -74,7 +74,7 @@ report::Finding race_between_sites(const FaultRecord& found) {
   finding.offset = access.offset;
   finding.access_size = access.site().size;
   if (object.memory) finding.buffer_size = object.memory->size;
-  if (access.other()) place_other_at(finding, access.other()->position);
+  if (access.other()) place_other_at(finding, access.other()->position, access);
   finding.other_work_item = access.other_item;
 
   finding.message = fmt::format("Nothing orders these: {} {}, and {} it{}.", deed(access.site(), access.work_item),

@@ -21,7 +21,8 @@ void add_use(report::Finding& finding, const FaultRecord& access) {
   finding.message += fmt::format(" The value {} on line {}.", effect, at.line);
   // A read has one finding, whichever use a launch comes to first.
   const std::string variant = finding.variant;
-  if (at.line != access.site().position.line || at.file != access.site().position.file) place_other_at(finding, at);
+  if (at.line != access.site().position.line || at.file != access.site().position.file)
+    place_other_at(finding, at, access);
   finding.variant = variant;
 }
 

@@ -35,6 +35,9 @@ class SymbolicExecutor {
   /// Fills in `accesses` for each parameter, and tells whether it lost none. With the possible ones come `divisors`.
   void execute_kernel(const clang::FunctionDecl& kernel);
 
+  /// In place of that: the integer variables of the kernel that have one value in a work-item, wherever it may be.
+  std::map<const clang::VarDecl*, SymbolicValue> find_invariants(const clang::FunctionDecl& kernel);
+
  private:
   /// An integer, or a pointer as a kernel parameter and a byte offset.
   struct Value {
@@ -67,6 +70,7 @@ class SymbolicExecutor {
   };
 
   // executor_statements.cpp
+  std::vector<Value> arguments_of(const clang::FunctionDecl& kernel) const;
   bool proceed();
   void give_up();
   void assume(const SymbolicValue& condition);
@@ -108,6 +112,7 @@ class SymbolicExecutor {
   void store(const Place& place, const Value& value);
   void record_divisor(const clang::BinaryOperator& operation, const SymbolicValue& right);
   void record_builtin(const clang::CallExpr& call, const std::vector<Value>& arguments);
+  std::vector<IndexVariable> variables_of(const clang::Expr& site);
   void record(const clang::Expr& site, const Place& place, bool reads, bool writes);
 
   const Frontend& frontend_;

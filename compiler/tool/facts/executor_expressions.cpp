@@ -4,6 +4,7 @@
 
 #include "compiler/tool/analysis/builtins.h"
 #include "compiler/tool/analysis/divisions.h"
+#include "compiler/tool/analysis/index_variables.h"
 #include "compiler/tool/analysis/syntax.h"
 #include "compiler/tool/facts/executor.h"
 #include "compiler/tool/facts/provable.h"
@@ -362,6 +363,16 @@ void SymbolicExecutor::record_builtin(const CallExpr& call, const std::vector<Va
   }
 }
 
+std::vector<IndexVariable> SymbolicExecutor::variables_of(const Expr& site) {
+  std::vector<IndexVariable> variables;
+  for (const VarDecl* variable : index_variables(site, effects_.of(call_.function->getBody()))) {
+    // After `p[i++]`, i is no longer the index.
+    const Value value = effects_.of(&site).assigned.contains(variable) ? Value{} : load({variable});
+    if (value.number) variables.push_back({variable->getNameAsString(), value.number.formula()});
+  }
+  return variables;
+}
+
 void SymbolicExecutor::record(const Expr& site, const Place& place, bool reads, bool writes) {
   const Value& address = place.address;
   if (!path_.live) return;
@@ -391,6 +402,7 @@ void SymbolicExecutor::record(const Expr& site, const Place& place, bool reads, 
                 .member = place.member,
                 .lanes = place.lanes};
   if (address.number) access.offset = address.number.formula();
+  if (address.number && !finds_possible_) access.variables = variables_of(site);
   for (const SymbolicValue& guard : path_.guards) access.guards.push_back(guard.formula());
   accesses.push_back(std::move(access));
 }

@@ -25,16 +25,51 @@ SymbolicExecutor::SymbolicExecutor(const Frontend& frontend, EffectCache& effect
       facts_(facts),
       finds_possible_(finds == Finds::possible) {}
 
-void SymbolicExecutor::execute_kernel(const FunctionDecl& kernel) {
+std::vector<SymbolicExecutor::Value> SymbolicExecutor::arguments_of(const FunctionDecl& kernel) const {
   std::vector<Value> arguments(kernel.getNumParams());
   for (unsigned index = 0; index < arguments.size(); ++index) {
     const QualType type = kernel.getParamDecl(index)->getType();
     if (type->isPointerType()) arguments[index] = {SymbolicValue::constant(0), index};
     if (const auto integer = integer_type(type)) arguments[index] = {SymbolicValue(Op::argument, *integer, {}, index)};
   }
+  return arguments;
+}
+
+void SymbolicExecutor::execute_kernel(const FunctionDecl& kernel) {
   kernel_ = &kernel;
   facts_.lists_all_accesses = true;
-  execute_helper(kernel, arguments);
+  execute_helper(kernel, arguments_of(kernel));
+}
+
+// A variable that is never assigned keeps what it was made from. If that was only such variables and the work-item's
+// ids, then no path to it and no iteration can give it another value.
+std::map<const VarDecl*, SymbolicValue> SymbolicExecutor::find_invariants(const FunctionDecl& kernel) {
+  kernel_ = call_.function = &kernel;
+  const Effects& body = effects_.of(kernel.getBody());
+  const auto is_constant = [&](const VarDecl* variable) {
+    return variable && is_followed(variable) && integer_type(variable->getType()) && !body.assigned.contains(variable);
+  };
+  const std::vector<Value> arguments = arguments_of(kernel);
+  for (const ParmVarDecl* parameter : kernel.parameters()) {
+    if (is_constant(parameter)) store({parameter}, arguments[parameter->getFunctionScopeIndex()]);
+  }
+  for_each_evaluated(kernel.getBody(), [&](const Stmt& node) {
+    const auto* declarations = dyn_cast<DeclStmt>(&node);
+    if (!declarations || steps_ > most_steps) return;
+    for (const Decl* declaration : declarations->decls()) {
+      const auto* variable = dyn_cast<VarDecl>(declaration);
+      if (!is_constant(variable) || !variable->hasInit() || !effects_.of(variable->getInit()).assigned.empty())
+        continue;
+      const Value value = evaluate(variable->getInit());
+      if (std::exchange(path_.live, true)) store({variable}, value);
+      path_.guards.clear();
+    }
+  });
+  std::map<const VarDecl*, SymbolicValue> invariants;
+  for (const auto& [variable, value] : path_.variables) {
+    if (value.number) invariants[variable] = value.number;
+  }
+  return invariants;
 }
 
 bool SymbolicExecutor::proceed() {

@@ -74,6 +74,7 @@ void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
   SpaceCasts casts(frontend);
   frontend.parse([&](const clang::Diagnostic& diagnostic) { return casts.claim(diagnostic); });
   tested.add_to(facts);
+  llvm::append_range(facts.ignore_comments, frontend.ignore_comments());
   facts.files.insert(frontend.files().read_from_disk().begin(), frontend.files().read_from_disk().end());
   facts.missing.insert(facts.missing.end(), frontend.files().missing().begin(), frontend.files().missing().end());
 

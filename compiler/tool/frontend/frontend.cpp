@@ -103,6 +103,7 @@ Frontend::Frontend(const Unit& unit)
 
   compiler.createPreprocessor(clang::TU_Complete);
   clang::Preprocessor& reader = preprocessor();
+  reader.addCommentHandler(&comments_);
   reader.setPredefines(reader.getPredefines() + prelude(unit.dialect, options, compiler.getLangOpts().OpenCLVersion));
   reader.getBuiltinInfo().initializeBuiltins(reader.getIdentifierTable(), compiler.getLangOpts());
   compiler.createASTContext();
@@ -116,6 +117,7 @@ Frontend::~Frontend() = default;
 void Frontend::parse(ErrorFilter filter) {
   filter_ = std::move(filter);
   clang::ParseAST(compiler_->getSema());
+  definitions_ = functions();
   if (static_cast<const Collector&>(compiler_->getDiagnosticClient()).is_cxx()) refuse_what_differs_in_cxx(*this);
   filter_ = {};
 }
@@ -133,6 +135,15 @@ std::vector<const clang::FunctionDecl*> Frontend::functions() const {
   return found;
 }
 
+std::string Frontend::function_around(clang::SourceLocation location) const {
+  const clang::SourceManager& sources = compiler_->getSourceManager();
+  const auto found = llvm::partition_point(definitions_, [&](const clang::FunctionDecl* function) {
+    return function->getEndLoc().isValid() && sources.isBeforeInTranslationUnit(function->getEndLoc(), location);
+  });
+  if (found == definitions_.end() || (*found)->getBeginLoc().isInvalid()) return {};
+  return sources.isBeforeInTranslationUnit(location, (*found)->getBeginLoc()) ? "" : (*found)->getNameAsString();
+}
+
 Position Frontend::position(clang::SourceRange range) const {
   if (range.getBegin().isInvalid()) return {};
   const clang::SourceManager& sources = compiler_->getSourceManager();
@@ -141,12 +152,20 @@ Position Frontend::position(clang::SourceRange range) const {
   const llvm::StringRef buffer = sources.getBufferData(file);
 
   // Clang finds a column in the last line by searching back from it, which is slow if that line is the whole source.
-  const clang::SourceLocation start = sources.translateLineCol(file, sources.getLineNumber(file, offset), 1);
+  const unsigned line_in_text = sources.getLineNumber(file, offset);
+  const clang::SourceLocation start = sources.translateLineCol(file, line_in_text, 1);
   // #line gives the name and the number, but the text is what the driver was given.
   const clang::PresumedLoc presumed = sources.getPresumedLoc(start);
   llvm::StringRef name = presumed.getFilename();
   name.consume_front(IncludeFiles::header_folder);
-  Position at{.file = name.str(), .line = presumed.getLine()};
+  if (!hashes_.contains(file)) hashes_[file] = hash_of_text(buffer);
+  Position at{.file = name.str(),
+              .line = presumed.getLine(),
+              .function = function_around(range.getBegin()),
+              .text_hash = hashes_[file],
+              .offset = offset,
+              .line_in_text = line_in_text,
+              .ignored_kinds = comments_.kinds_at(file, line_in_text)};
   std::size_t line_start = sources.getFileOffset(start);
   if (line_start == 0 && offset >= 3 && buffer.starts_with("\xEF\xBB\xBF")) line_start = 3;
   at.column = offset - line_start + 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "compiler/protocol/facts.h"
 #include "compiler/protocol/request.h"
 #include "compiler/tool/frontend/clang.h"
+#include "compiler/tool/frontend/ignore_comments.h"
 #include "compiler/tool/frontend/include_files.h"
 
 namespace clang {
@@ -41,6 +43,7 @@ class Frontend {
   clang::ASTContext& context() const;
   const std::vector<Error>& errors() const { return errors_; }
   const IncludeFiles& files() const { return *files_; }
+  const std::vector<IgnoreComment>& ignore_comments() const { return comments_.all(); }
 
   /// The function definitions of the unit, in source order.
   std::vector<const clang::FunctionDecl*> functions() const;
@@ -54,7 +57,13 @@ class Frontend {
  private:
   class Collector;
 
+  /// Empty outside every definition, and until the unit is parsed.
+  std::string function_around(clang::SourceLocation location) const;
+
   std::vector<Error> errors_;
+  IgnoreComments comments_;
+  std::vector<const clang::FunctionDecl*> definitions_;
+  mutable std::map<clang::FileID, std::uint64_t> hashes_;
   ErrorFilter filter_;
   llvm::IntrusiveRefCntPtr<IncludeFiles> files_;
   std::unique_ptr<clang::CompilerInstance> compiler_;

@@ -78,6 +78,7 @@ std::uint32_t FunctionContext::add_site(const MemoryAccess& access) {
   added.alignment = access.alignment;
   added.element_type = element.getAsString(ast.getPrintingPolicy());
   added.element_size = added.is_image ? 0 : size_of(element, ast);
+  added.invariants = invariants_.of(*access.expression, *this);
   added.is_atomic = access.is_atomic;
   added.is_volatile =
       access.element.isVolatileQualified() || (!access.whole.isNull() && access.whole.isVolatileQualified());

@@ -6,6 +6,7 @@
 
 #include "compiler/tool/analysis/bounds_proofs.h"
 #include "compiler/tool/analysis/module_summary.h"
+#include "compiler/tool/rewrite/invariants.h"
 #include "compiler/tool/rewrite/pass.h"
 #include "compiler/tool/rewrite/provenance.h"
 #include "compiler/tool/rewrite/summary.h"
@@ -89,6 +90,7 @@ class FunctionContext {
   [[nodiscard]] TokenStream::Span whole_span(const clang::Stmt* statement) const;
 
   unsigned names_ = 0;
+  Invariants invariants_;
 };
 
 /// What all the passes have a kernel run last.

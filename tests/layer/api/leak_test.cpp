@@ -27,6 +27,24 @@ TEST(Leak, EachSiteIsAFinding) {
   EXPECT_THAT(result, AllOf(HasFindings(2), HasFinding({{"count", 2}}), HasFinding({{"count", 3}})));
 }
 
+TEST(Leak, TextHasOneReportForEachSortWithItsLargestSites) {
+  const Result result = run([](Session& cl) {
+    clCreateBuffer(cl.context, CL_MEM_READ_WRITE, 11, nullptr, nullptr);
+    clCreateBuffer(cl.context, CL_MEM_READ_WRITE, 600, nullptr, nullptr);
+    clCreateBuffer(cl.context, CL_MEM_READ_WRITE, 200, nullptr, nullptr);
+    clCreateBuffer(cl.context, CL_MEM_READ_WRITE, 300, nullptr, nullptr);
+    clCreateBuffer(cl.context, CL_MEM_READ_WRITE, 400, nullptr, nullptr);
+    clCreateBuffer(cl.context, CL_MEM_READ_WRITE, 500, nullptr, nullptr);
+    clCreateUserEvent(cl.context, nullptr);
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(7), HasFinding({{"leaked", "buffer"}, {"leaked_bytes", 11}}),
+                            HasSummary({{"warnings", 7}}), ExitsWith(0)));
+  EXPECT_THAT(result.err, ::testing::MatchesRegex("[^[]*\\[leak\\]\n  6 buffers of 2011 bytes in all .* 6 places.*"
+                                                  "600 bytes from.*500 bytes from.*200 bytes from.*"
+                                                  "\\[leak\\]\n  1 event was never released.*7 warnings.*"));
+  EXPECT_THAT(result, ::testing::Not(Logs({" 11 bytes"})));
+}
+
 TEST(Leak, KernelIsNamedAndItsReleasedProgramIsNotBlamed) {
   EXPECT_THAT(run([](Session& cl) { make(clCreateKernel, cl.program(), "fill"); }),
               HasOnlyWarning({{"kind", "leak"}, {"kernel", "fill"}}));

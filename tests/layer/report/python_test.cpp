@@ -81,7 +81,7 @@ thread.join()
 )");
   EXPECT_THAT(result, HasFindings(2));
   EXPECT_THAT(result.err, AllOf(ContainsRegex("called at +read  sim.py:10\n +<module>  sim.py:12\n"),
-                                ContainsRegex("called at +read  sim.py:10\n +run  threading.py:")));
+                                ContainsRegex("called at +read  sim.py:10\nclsan: ")));
 }
 
 TEST(Python, ThreadsCollectorAndShutdownAreUndisturbed) {
@@ -114,6 +114,43 @@ TEST(Python, SuppressionNamesAScriptAsItsLibrary) {
   const Result result = run_script("poke(queue, (1,), None, ints(1), np.int32(1)).wait()\n",
                                    {.options = {"suppressions=" + (folder / "rules").string()}}, "their code.py");
   EXPECT_THAT(result, AllOf(IsClean(), HasSummary({{"suppressed", 1}})));
+}
+
+/// Makes the text an installed package, whose functions can use all that the prelude defines.
+std::string installing(const std::string& package, const std::string& text) {
+  return "exec(compile('''" + text + "''', '/venv/site-packages/" + package + "/core.py', 'exec'))\n";
+}
+
+TEST(Python, StackReachesTheScriptPastDeepLibrariesAndEndsBeforeItsRunner) {
+  const std::string library =
+      R"(def launch(): poke(queue, (1,), None, ints(1), np.int32(1)).wait()\ndef descend(depth): descend(depth - 1) if depth else launch())"
+      R"(\ndef realize(): descend(40)\ndef run_test(test): test())";
+  const Result result = run_script(installing("deep", library) + "def test_it(): realize()\nrun_test(test_it)\n");
+  EXPECT_THAT(result.err, ContainsRegex("enqueued at +launch  core.py:1\n +descend  core.py:2\n +\\.\\.\\.\n"
+                                        " +realize  core.py:3\n +test_it  sim.py:10\nclsan: "));
+  EXPECT_THAT(result, HasOnlyError({{"stacks", Mentions({R"("library":true,"line":3},{"file":"/)", "test_it"})}}));
+}
+
+TEST(Python, ObjectsHeldUntilExitAreNoLeaksUnlessTheyPileUp) {
+  const std::string holding = R"(import ctypes
+def hold(thing): ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))
+buffer = ints(1)
+for thing in (buffer, poke, queue, context): hold(thing)
+)";
+  EXPECT_THAT(run_script(holding), IsClean());
+  EXPECT_THAT(run_script(holding + R"(for _ in range(1000):
+    hold(ints(1))
+    poke(queue, (1,), None, buffer, np.int32(0))
+queue.finish()
+)"),
+              HasOnlyWarning({{"kind", "leak"}, {"count", 1000}}));
+}
+
+TEST(Python, OnlyAFrameworkThatCachesBinariesSeesAMarkOnTheDriver) {
+  const std::string script = installing("tinygrad", "def version(): return context.devices[0].driver_version") +
+                             "print(' clsan-' in version(), ' clsan-' in context.devices[0].driver_version)\n";
+  EXPECT_THAT(run_script(script), Prints("True False\n"));
+  EXPECT_THAT(run_script(script, {.mode = Mode::fast}), Prints("False False\n"));
 }
 
 TEST(Python, HostileFileNameLeavesTheLogsIntact) {
