@@ -149,13 +149,14 @@ cl_int compile_program(cl_program handle, cl_uint device_count, const cl_device_
 /// The callback may get the new program before the call returns it, so whichever comes first records it.
 struct Link {
   cl_program recorded(cl_program handle) {
-    std::call_once(once, [&] {
-      const auto program = shadow::find(tracked(handle));
-      if (!program) return;
+    // Under std::call_once, the C library would seem to be the caller that created the program.
+    const std::lock_guard lock{mutex};
+    const auto program = std::exchange(is_recorded, true) ? nullptr : shadow::find(tracked(handle));
+    if (program) {
       program->origin = Program::Origin::link;
       program->set_analyses(analyses);
       if (adds_option) record_added_option(*program, options ? options->c_str() : nullptr);
-    });
+    }
     return handle;
   }
 
@@ -170,7 +171,8 @@ struct Link {
   bool adds_option;
   std::optional<std::string> options;
   shadow::Analyses analyses;
-  std::once_flag once;
+  std::mutex mutex;
+  bool is_recorded = false;
 };
 
 cl_program link_program(cl_context handle, cl_uint device_count, const cl_device_id* devices, const char* options,

@@ -67,6 +67,7 @@ std::string driver_mark() {
 }
 
 std::string cure_for_unknown_binary(report::Stack created_at) {
+  if (config::current().cache_size == 0) return "With cache-size=0, clsan remembers the source of no binary";
   if (const Framework* framework = framework_behind(created_at)) return std::string{framework->cure};
   return config::current().mark_driver ? "If the program caches binaries, empty that cache once"
                                        : "If the program caches binaries, try --mark-driver, or empty that cache once";

@@ -54,9 +54,14 @@ std::vector<std::shared_ptr<compiler::Analysis>> distinct(const Analyses& analys
 
 void Program::set_analyses(Analyses of_builds) {
   retire_states();
-  const std::lock_guard lock{mutex};
-  analyses_ = std::move(of_builds);
-  signatures_.clear();
+  std::shared_ptr<compiler::Analysis> quoted;
+  {
+    const std::lock_guard lock{mutex};
+    if (!signatures_.empty() && !analyses_.empty()) quoted = analyses_.begin()->second;
+    analyses_ = std::move(of_builds);
+    signatures_.clear();
+  }
+  if (quoted) keep_texts_a_while(std::move(quoted));
 }
 
 Analyses Program::analyses() const {

@@ -1,9 +1,11 @@
 #include "shadow/program_source.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "compiler/protocol/quotation.h"
+#include "support/process_wide.h"
 #include "support/text.h"
 
 namespace clsan::shadow {
@@ -13,7 +15,7 @@ constexpr std::size_t kLinesEachWay = 2;
 /// Generated source may be one line of a megabyte, so only this many bytes each way are looked at.
 constexpr std::size_t kReach = 1024;
 
-/// The lines that lie wholly in the part, and the ends of lines before and after them.
+/// The first and the last may be only parts of lines.
 std::vector<std::string> split_lines(std::string_view part) {
   std::vector<std::string> lines(1);
   for (std::size_t at = 0; at < part.size(); ++at) {
@@ -47,24 +49,36 @@ std::vector<std::string> neighbours(std::vector<std::string> lines, bool is_cut)
   return lines;
 }
 
+struct ReleasedTexts {
+  std::array<std::shared_ptr<compiler::Analysis>, 64> ring;
+  std::size_t added = 0;
+};
+
 }  // namespace
 
-void ProgramSource::index_texts() const {
+void keep_texts_a_while(std::shared_ptr<compiler::Analysis> analysis) {
+  ProcessWide<ReleasedTexts>::with(
+      [&](ReleasedTexts& texts) { texts.ring.at(texts.added++ % texts.ring.size()).swap(analysis); });
+}
+
+void ProgramSource::index_texts(compiler::Analysis& analysis) const {
   const auto add = [&](const std::string& text, bool is_file) {
     by_hash_.try_emplace(compiler::hash_of_text(text), Text{&text, is_file});
   };
-  for (const compiler::Unit& unit : analysis_->request().units) {
+  for (const compiler::Unit& unit : analysis.request().units) {
     add(unit.source, false);
     for (const auto& [name, text] : unit.headers) add(text, false);
     for (const auto& [path, text] : unit.files) add(text, true);
   }
-  if (const auto& facts = analysis_->wait().facts) {
+  if (const auto& facts = analysis.wait().facts) {
     for (const auto& [path, text] : facts->files) add(text, true);
   }
 }
 
 report::Surroundings ProgramSource::around(const compiler::Position& position) const {
-  std::call_once(indexed_, [this] { index_texts(); });
+  const auto analysis = analysis_.lock();
+  if (!analysis) return {};
+  std::call_once(indexed_, [&] { index_texts(*analysis); });
   const auto found = by_hash_.find(position.text_hash);
   if (found == by_hash_.end()) return {};
   const auto [content, is_file] = found->second;
@@ -80,7 +94,7 @@ report::Surroundings ProgramSource::around(const compiler::Position& position) c
       .after = neighbours(split_lines(text.substr(position.offset, kReach)), position.offset + kReach < text.size()),
       .line_in_text = position.line_in_text};
   std::ranges::reverse(surroundings.before);
-  if (!is_file) surroundings.text = {analysis_, content};
+  if (!is_file) surroundings.text = {analysis, content};
   return surroundings;
 }
 

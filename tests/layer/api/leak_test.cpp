@@ -1,4 +1,7 @@
+#include <sys/mman.h>
+
 #include <cstdlib>
+#include <string_view>
 
 #include "harness/harness.h"
 
@@ -87,6 +90,20 @@ TEST(Leak, IsSkippedWithANoteWhenTheProgramFails) {
   });
   EXPECT_THAT(result, AllOf(ExitsWith(3), HasFindings(0), HasNote()));
 }
+
+#ifdef __x86_64__
+TEST(Leak, ObjectOfARuntimeWithAJustInTimeCompilerIsNone) {
+  const Result result = run([](Session& cl) {
+    // This calls its second argument with its first.
+    constexpr std::string_view kCode = "\x50\xff\xd6\x59\xc3";
+    void* page = mmap(nullptr, kCode.size(), PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(page != MAP_FAILED);
+    kCode.copy(static_cast<char*>(page), kCode.size());
+    reinterpret_cast<void (*)(Session&, cl_mem (*)(Session&))>(page)(cl, leak_buffer);
+  });
+  EXPECT_THAT(result, IsClean());
+}
+#endif
 
 TEST(Leak, OptionTurnsTheCheckOff) { EXPECT_THAT(run({.options = {"leaks=0"}}, leak_buffer), IsClean()); }
 

@@ -81,7 +81,7 @@ thread.join()
 )");
   EXPECT_THAT(result, HasFindings(2));
   EXPECT_THAT(result.err, AllOf(ContainsRegex("called at +read  sim.py:10\n +<module>  sim.py:12\n"),
-                                ContainsRegex("called at +read  sim.py:10\nclsan: ")));
+                                ContainsRegex("called at +read  sim.py:10\n +buffer created")));
 }
 
 TEST(Python, ThreadsCollectorAndShutdownAreUndisturbed) {

@@ -45,7 +45,7 @@ TEST(SourcePlace, HasItsFunctionItsNeighboursAndTheProgramsCreation) {
 
 TEST(SourcePlace, FunctionIsFoundThroughMacrosAndNeighboursStopAtALineDirective) {
   const std::string source =
-      R"(#define TWO(a, b) void a(global int* p) { p[4] = 1; } void b(global int* p) { p[5] = 1; }
+      R"(#define TWO(a, b) void a(global int* p) { p[4] = 1; } void b(global int* p) { *p = p[5]; }
 TWO(first, second)
 kernel void k(global int* cells) { first(cells); second(cells);
 #line 70 "other.cl"
@@ -54,6 +54,34 @@ kernel void k(global int* cells) { first(cells); second(cells);
   EXPECT_THAT(run_source(source), AllOf(HasFinding({{"function", "first"}, {"offset", 16}}),
                                         HasFinding({{"function", "second"}, {"offset", 20}}),
                                         HasFinding({{"function", "k"}, {"line", 70}, {"source_before", kAbsent}})));
+}
+
+TEST(SourcePlace, OutlivesItsProgram) {
+  const Result result = run([](Session& cl) {
+    cl_program program = cl.program(kWithHelper);
+    cl_kernel kernel = with(make(clCreateKernel, program, "k"), cl.ints(4));
+    cl_event gate = cl.user_event();
+    cl.launch(kernel, {.after = gate});
+    must(clReleaseKernel(kernel));
+    cl.release(program);
+    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    cl.finish();
+  });
+  EXPECT_THAT(result, HasOnlyError({{"source_before", Mentions({"int unused;"})}}));
+}
+
+TEST(SourcePlace, LinkedProgramWasCreatedByItsLink) {
+  const Result result = run([](Session& cl) {
+    const char* source = kWithHelper;
+    cl_program part = cl.own(make(clCreateProgramWithSource, cl.context, 1, &source, nullptr), clReleaseProgram);
+    must(clCompileProgram(part, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
+    cl_program whole = clLinkProgram(cl.context, 0, nullptr, "", 1, &part, nullptr, nullptr, nullptr);
+    cl.own(whole, clReleaseProgram);
+    cl.launch(with(cl.own(make(clCreateKernel, whole, "k"), clReleaseKernel), cl.ints(4)));
+    cl.finish();
+  });
+  EXPECT_THAT(result, HasOnlyError({{"function", "put"}, {"source_before", Mentions({"int unused;"})}}));
+  EXPECT_THAT(result.err, ContainsRegex("program created at [^\n]*source_place_test.cpp"));
 }
 
 TEST(SourcePlace, SavedSourceIsTheProgramsTextAndIsCountedWithoutLineDirectives) {
