@@ -1,6 +1,7 @@
 #include "report/stack_text.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "report/style.h"
