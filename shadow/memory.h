@@ -3,6 +3,7 @@
 #include <mutex>
 #include <vector>
 
+#include "driver/dispatch.h"
 #include "shadow/allocation.h"
 
 namespace clsan::shadow {
@@ -47,6 +48,11 @@ struct Memory : Object {
   }
 
   [[nodiscard]] bool is_image() const { return memory_type == MemoryType::image; }
+
+  [[nodiscard]] bool has_mip_levels() const {
+    return is_image() &&
+           query<cl_uint>(driver().clGetImageInfo, static_cast<cl_mem>(handle), CL_IMAGE_NUM_MIP_LEVELS) > 1;
+  }
 
   /// Whether the handle is a sub-buffer of a parent that the program does not know.
   [[nodiscard]] bool is_view() const {

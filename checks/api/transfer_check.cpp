@@ -58,11 +58,6 @@ std::optional<report::Finding> malformed_rectangle(const Command& command, bool 
   return finding ? finding : shape_of(buffer, "host's", &buffer == &from ? to : from);
 }
 
-/// There an origin also holds the level.
-bool has_mip_levels(const shadow::Memory& image) {
-  return query<cl_uint>(driver().clGetImageInfo, static_cast<cl_mem>(image.handle), CL_IMAGE_NUM_MIP_LEVELS) > 1;
-}
-
 /// What calls for CL_INVALID_VALUE, other than leaving a buffer.
 std::optional<report::Finding> invalid_value(const Command& command, bool was_accepted) {
   const auto is_rectangle = [](const Effect& effect) { return effect.region.shape == Shape::rectangle; };
@@ -71,7 +66,8 @@ std::optional<report::Finding> invalid_value(const Command& command, bool was_ac
     const Region& region = effect.region;
     if (region.shape == Shape::pixels && is_in(region, MemoryType::image)) {
       auto finding = image_bounds(side_of(command, effect), region.box.origin, region.box.region);
-      if (finding && !(was_accepted && has_mip_levels(*region.memory))) return finding;
+      // With mip levels, an origin also holds the level.
+      if (finding && !(was_accepted && region.memory->has_mip_levels())) return finding;
     } else if (region.shape == Shape::linear && is_in_buffer(region)) {
       if (command.type == CommandType::fill)
         return fill_shape(side_of(command, effect), command.pattern_size, region.offset(), region.size());
