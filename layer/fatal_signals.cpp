@@ -17,6 +17,7 @@
 #include "layer/driver_abort.h"
 #include "layer/ending_thread.h"
 #include "layer/process.h"
+#include "layer/signal_action.h"
 #include "report/attempt.h"
 
 namespace clsan::layer {
@@ -76,12 +77,6 @@ void report_abort() {
   if (suspects.empty())
     suspects = suspects_where([](const launch::QueueTracker&, const shadow::LaunchRange&) { return true; });
   if (!suspects.empty()) report_death({.symptom = "the driver called abort()"}, suspects);
-}
-
-struct sigaction action_of(int signal) {
-  struct sigaction current{};
-  sigaction(signal, nullptr, &current);
-  return current;
 }
 
 size_t index_of(int signal) { return static_cast<size_t>(std::ranges::find(kSignals, signal) - kSignals.begin()); }

@@ -9,21 +9,16 @@
 
 #include "config/current.h"
 #include "layer/ending_thread.h"
+#include "layer/signal_action.h"
 
 namespace clsan::layer {
 namespace {
 
 constexpr std::array kInterrupts{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGXCPU};
 
-sighandler_t handler_of(int signal) {
-  struct sigaction current{};
-  sigaction(signal, nullptr, &current);
-  return current.sa_handler;
-}
-
 void on_interrupt(int signal) {
   // A later handler that calls its predecessor would have found none without clsan.
-  if (handler_of(signal) != on_interrupt) return;
+  if (action_of(signal).sa_handler != on_interrupt) return;
   const int saved_errno = errno;
   end_badly_from_handler({Ending::Cause::interrupt, signal});
   std::ignore = std::signal(signal, SIG_DFL);
@@ -41,13 +36,13 @@ void catch_interrupts() {
   // Go's runtime requires this of every handler.
   ours.sa_flags = SA_ONSTACK | SA_RESTART;
   for (const int signal : kInterrupts) {
-    if (handler_of(signal) == SIG_DFL) sigaction(signal, &ours, nullptr);
+    if (action_of(signal).sa_handler == SIG_DFL) sigaction(signal, &ours, nullptr);
   }
 }
 
 void release_interrupts() {
   for (const int signal : kInterrupts) {
-    if (handler_of(signal) == on_interrupt) std::ignore = std::signal(signal, SIG_DFL);
+    if (action_of(signal).sa_handler == on_interrupt) std::ignore = std::signal(signal, SIG_DFL);
   }
 }
 
