@@ -27,9 +27,9 @@ constexpr std::chrono::seconds kTimeoutOfScansAfterSignal{1};
 constexpr std::chrono::milliseconds kTimeoutOfScansWithUserEvents{500};
 
 bool is_worth_waiting(const shadow::Context& context, std::chrono::steady_clock::time_point since) {
-  const bool awaits_user_event = context.unset_user_events > 0 || context.failed_on_purpose;
   const auto waited = std::chrono::steady_clock::now() - since;
-  return !context.device_lost && waited < (awaits_user_event ? kTimeoutOfScansWithUserEvents : kTimeoutOfScans);
+  return !context.device_lost &&
+         waited < (context.may_await_user_event() ? kTimeoutOfScansWithUserEvents : kTimeoutOfScans);
 }
 
 /// A wait must deliver the results of its own context. It has no business with the queues that others still use.

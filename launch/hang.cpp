@@ -20,8 +20,7 @@ Stall oldest_stall() {
   Stall oldest;
   for (const auto& tracker : all_trackers()) {
     const shadow::Context& context = tracker->context();
-    const bool may_await_host = context.unset_user_events > 0 || context.failed_on_purpose;
-    if (tracker->is_idle() || context.device_lost || may_await_host) continue;
+    if (tracker->is_idle() || context.device_lost || context.may_await_user_event()) continue;
     if (Stall stall = tracker->stall(); stall.age > oldest.age) oldest = std::move(stall);
   }
   return oldest;

@@ -19,6 +19,9 @@ struct Context : Object {
   /// False where a wait for the device could hold up a callback, which may have the driver's only thread.
   [[nodiscard]] bool may_wait() const { return !in_callback && pending_callbacks == 0; }
 
+  /// True if its commands may be held up by a user event, and so need not be running.
+  [[nodiscard]] bool may_await_user_event() const { return unset_user_events > 0 || failed_on_purpose; }
+
   std::vector<Device> devices;
   /// Every device is the host itself, so clsan supplies the buffers' memory and scans it in place.
   bool on_host = false;
