@@ -51,8 +51,11 @@ cl_int flush(cl_command_queue handle) {
 }
 
 cl_int release_queue(cl_command_queue handle) {
-  if (const auto queue = shadow::find(handle)) dependencies::note_flush(*queue);
-  return release<&cl_icd_dispatch::clReleaseCommandQueue>(handle);
+  const auto in_driver = [handle] { return driver().clReleaseCommandQueue(handle); };
+  const auto queue = shadow::find(handle);
+  if (!queue) return in_driver();
+  dependencies::note_flush(*queue);
+  return release_reference(queue, in_driver);
 }
 
 }  // namespace
