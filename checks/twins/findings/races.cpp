@@ -65,10 +65,7 @@ const char* doubt(const FaultRecord& access) {
   return polls(&access.site()) || polls(access.other()) ? "The read is volatile, so the race may be meant." : nullptr;
 }
 
-}  // namespace
-
-report::Finding race_between_sites(const FaultRecord& found) {
-  const FaultRecord access = in_order(found);
+report::Finding ordered_race(const FaultRecord& access) {
   const AccessObject object{access};
   report::Finding finding = about_access(report::Kind::data_race, access, object);
   finding.offset = access.offset;
@@ -84,9 +81,13 @@ report::Finding race_between_sites(const FaultRecord& found) {
   return finding;
 }
 
+}  // namespace
+
+report::Finding race_between_sites(const FaultRecord& found) { return ordered_race(in_order(found)); }
+
 report::Finding data_race(const FaultRecord& found) {
   const FaultRecord access = in_order(found);
-  report::Finding finding = race_between_sites(access);
+  report::Finding finding = ordered_race(access);
   if (access.count > 1) finding.details.push_back(fmt::format("Seen {} times in {}.", access.count, launch_of(access)));
   const char* reason = doubt(access);
   if (reason) finding.details.emplace_back(reason);
