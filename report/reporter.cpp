@@ -28,7 +28,7 @@ class Reporter {
  public:
   void start(const config::Options& options) {
     suppressions_ = Suppressions{options};
-    every_stack = options.halt_on_error || suppressions_.name_a_library();
+    every_stack = options.halt_on_error || suppressions_.need_stacks();
     if (const auto file = open(options.log_file, LogFormat::text)) {
       text_ = Log{file, standard_error_};
       text_output_ = file;
@@ -38,7 +38,7 @@ class Reporter {
     config::announce(config::Milestone::layer_loaded);
   }
 
-  bool covers(const Finding& finding) { return suppressions_.cover(finding); }
+  bool covers(const Finding& finding) { return suppressions_.cover(finding, symbolizer_); }
 
   bool suppresses(const Finding& finding) {
     if (!covers(finding)) return false;

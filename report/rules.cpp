@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -18,8 +19,10 @@ namespace {
 
 using config::Error;
 
-constexpr auto kKeys = std::to_array<std::string_view>({"kind", "kernel", "argument", "library"});
-constexpr std::array kFields{&Rule::kind, &Rule::kernel, &Rule::argument, &Rule::library};
+constexpr auto kKeys =
+    std::to_array<std::string_view>({"kind", "kernel", "argument", "library", "file", "function", "line"});
+constexpr std::array kFields{&Rule::kind, &Rule::kernel,   &Rule::argument, &Rule::library,
+                             &Rule::file, &Rule::function, &Rule::line};
 constexpr std::size_t kLongestValue = 4096;
 
 std::string_view brief(std::string_view word) { return word.substr(0, 60); }
@@ -59,13 +62,38 @@ void check_kind(const std::string& glob) {
   throw Error(fmt::format("unknown kind {}; the nearest is '{}'", quote(brief(glob)), nearest(brief(glob), ids)));
 }
 
+/// The first and the last line.
+std::pair<std::uint32_t, std::uint32_t> parse_range(std::string_view range) {
+  const auto number = [](std::string_view digits) {
+    std::uint32_t value = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    return error == std::errc{} && end == digits.data() + digits.size() ? value : 0;
+  };
+  std::string_view rest = range;
+  const std::uint32_t first = number(take_until(rest, "-"));
+  const std::uint32_t last = take(rest, "-") ? number(rest) : first;
+  if (first == 0 || last < first) {
+    throw Error(quote(brief(range)) + " is no line; give a number from 1, or a range such as 10-20");
+  }
+  return {first, last};
+}
+
+/// A place that was pasted from a report would silently match nothing.
+void check_file(std::string_view glob) {
+  const std::size_t before_digits = glob.find_last_not_of("0123456789");
+  if (before_digits != std::string_view::npos && before_digits + 1 < glob.size() && glob[before_digits] == ':') {
+    throw Error(quote(brief(glob)) + " ends in a line number; give that on its own, as in file=main.c line=12");
+  }
+}
+
 void take_field(std::string_view& line, Rule& rule) {
   const std::string key = lower_case(brief(take_until(line, " \t=")));
   skip_blanks(line);
   if (!take(line, "=")) throw Error("expected key=value, as in kind=oob-read kernel=blur, and found " + quote(key));
   const auto* known = std::ranges::find(kKeys, key);
   if (known == kKeys.end()) {
-    throw Error("unknown key " + quote(key) + "; the keys are kind, kernel, argument and library");
+    throw Error("unknown key " + quote(key) +
+                "; the keys are kind, kernel, argument, library, file, function and line");
   }
   std::string& field = rule.*kFields.at(known - kKeys.begin());
   if (!field.empty()) throw Error(quote(key) + " is given twice; put one rule on each line");
@@ -74,6 +102,8 @@ void take_field(std::string_view& line, Rule& rule) {
   if (field.empty()) throw Error(quote(key) + " has no value");
   if (field.size() > kLongestValue) throw Error(fmt::format("a value is longer than {} bytes", kLongestValue));
   if (&field == &rule.kind) check_kind(field = lower_case(field));
+  if (&field == &rule.file) check_file(field);
+  if (&field == &rule.line) parse_range(field);
 }
 
 Rule parse_line(std::string_view line) {
@@ -141,6 +171,11 @@ std::string glob_for(std::string_view name) {
 
 bool glob_matches(const std::string& glob, const std::string& name) {
   return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+}
+
+bool line_matches(std::string_view range, std::uint32_t line) {
+  const auto [first, last] = parse_range(range);
+  return line >= first && line <= last;
 }
 
 }  // namespace clsan::report

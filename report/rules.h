@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,12 +9,15 @@
 /// The text of a suppression file. Users keep these files, so all that is read today must stay readable.
 namespace clsan::report {
 
-/// Globs that must all match. An empty one matches anything.
+/// Fields that must all match. An empty one matches anything. All but `line` are globs.
 struct Rule {
   std::string kind;
   std::string kernel;
   std::string argument;
   std::string library;
+  std::string file;
+  std::string function;
+  std::string line;  ///< A number, or a range such as "10-20".
 
   bool operator==(const Rule&) const = default;
 };
@@ -33,5 +37,8 @@ std::string to_line(const Rule& rule);
 std::string glob_for(std::string_view name);
 
 bool glob_matches(const std::string& glob, const std::string& name);
+
+/// Takes the `line` of a rule that was parsed.
+bool line_matches(std::string_view range, std::uint32_t line);
 
 }  // namespace clsan::report

@@ -13,6 +13,7 @@
 #include "config/paths.h"
 #include "report/kinds.h"
 #include "report/symbols/frame.h"
+#include "report/symbols/function_name.h"
 #include "report/symbols/module.h"
 #include "support/text.h"
 
@@ -46,6 +47,49 @@ std::vector<std::string> callers_in(Stack stack) {
 bool names_library(const std::string& glob, const std::string& path) {
   const std::string name{glob.find('/') == std::string::npos ? base_name(path) : path};
   return glob_matches(glob, name) || glob_matches(glob, without_version(name));
+}
+
+/// A glob matches the whole path, or its last parts.
+bool names_file(const std::string& glob, const std::string& file) {
+  if (file.empty()) return false;
+  if (glob.find('/') == std::string::npos) return glob_matches(glob, std::string{base_name(file)});
+  const std::string path = std::filesystem::path(file).lexically_normal();
+  const std::string tail = glob.starts_with("./") ? glob.substr(2) : glob;
+  return glob_matches(glob, file) || glob_matches(tail, path) || glob_matches("*/" + tail, path);
+}
+
+bool names_function(const std::string& glob, const std::string& function) {
+  if (function.empty()) return false;
+  const std::string name = plain_name(function);
+  return glob_matches(glob, function) || glob_matches(glob, name) || glob_matches("*::" + glob, name);
+}
+
+/// The file, the function and the line must all be those of one frame.
+bool names_one_of(const Rule& rule, const std::vector<Frame>& frames) {
+  return std::ranges::any_of(frames, [&](const Frame& frame) {
+    return (rule.file.empty() || names_file(rule.file, frame.file)) &&
+           (rule.function.empty() || names_function(rule.function, frame.function)) &&
+           (rule.line.empty() || line_matches(rule.line, frame.line));
+  });
+}
+
+/// The kernel counts as the caller of the function that holds the fault.
+std::vector<Frame> frames_in_kernel(const Finding& finding) {
+  std::vector<Frame> frames{
+      {finding.function.value_or(finding.kernel.value_or("")), finding.file.value_or(""), finding.line.value_or(0)},
+      {finding.kernel.value_or("")}};
+  if (finding.other) frames.push_back({"", finding.other->file.value_or(""), finding.other->line.value_or(0)});
+  return frames;
+}
+
+/// A line by itself is one of the kernel's, since some frame of the host could have that number by chance.
+bool may_name_host_code(const Rule& rule) {
+  return (!rule.file.empty() || !rule.function.empty()) && rule.file != "<source>" && !rule.file.ends_with(".cl");
+}
+
+bool matches_place(const Rule& rule, const Finding& finding, Symbolizer& symbolizer) {
+  return names_one_of(rule, frames_in_kernel(finding)) ||
+         (may_name_host_code(rule) && names_one_of(rule, symbolizer.frames(guilty_stack(finding))));
 }
 
 bool matches(const Rule& rule, const Finding& finding, const std::vector<std::string>& callers) {
@@ -116,18 +160,23 @@ Suppressions::Suppressions(const config::Options& options) : written_to_(config:
   if (!options.suppressions.empty()) rules_ = read_rules(config::expand_path(options.suppressions));
 }
 
-bool Suppressions::name_a_library() const {
-  return std::ranges::any_of(rules_, [](const Rule& rule) { return !rule.library.empty(); });
+bool Suppressions::need_stacks() const {
+  return std::ranges::any_of(rules_,
+                             [](const Rule& rule) { return !rule.library.empty() || may_name_host_code(rule); });
 }
 
-bool Suppressions::cover(const Finding& finding) {
+bool Suppressions::cover(const Finding& finding, Symbolizer& symbolizer) {
   if (rules_.empty()) return false;
   const Stack stack = guilty_stack(finding);
-  const auto subject = std::tie(stack, finding.kind, finding.kernel, finding.arg_index, finding.arg_name);
+  const Excerpt none;
+  const Excerpt& other = finding.other ? *finding.other : none;
+  const auto subject = std::tie(stack, finding.kind, finding.kernel, finding.arg_index, finding.arg_name, finding.file,
+                                finding.line, finding.function, other.file, other.line);
   if (const auto known = verdicts_.find(subject); known != verdicts_.end()) return known->second;
   const auto callers = callers_in(stack);
-  return verdicts_[subject] =
-             std::ranges::any_of(rules_, [&](const Rule& rule) { return matches(rule, finding, callers); });
+  return verdicts_[subject] = std::ranges::any_of(rules_, [&](const Rule& rule) {
+           return matches(rule, finding, callers) && matches_place(rule, finding, symbolizer);
+         });
 }
 
 void Suppressions::write_rule_for(const Finding& finding) {

@@ -9,6 +9,7 @@
 #include "config/options.h"
 #include "report/finding.h"
 #include "report/rules.h"
+#include "report/symbols/symbolizer.h"
 
 namespace clsan::report {
 
@@ -19,18 +20,22 @@ class Suppressions {
   /// Throws config::Error when one file cannot be read or the other cannot be written.
   explicit Suppressions(const config::Options& options);
 
-  [[nodiscard]] bool name_a_library() const;
-  bool cover(const Finding& finding);
+  /// Whether a rule may match by the host's stack.
+  [[nodiscard]] bool need_stacks() const;
+  bool cover(const Finding& finding, Symbolizer& symbolizer);
   /// Adds a rule for the finding to the file being written, if there is one and it lacks that rule. Throws
   /// config::Error.
   void write_rule_for(const Finding& finding);
 
  private:
   using Name = std::optional<std::string>;
-  using Subject = std::tuple<Stack, Kind, Name, std::optional<std::uint32_t>, Name>;
+  using Number = std::optional<std::uint32_t>;
+  using Subject = std::tuple<Stack, Kind, Name, Number, Name>;
+  /// With the file, line and function in kernel source, and the other place's file and line.
+  using PlacedSubject = std::tuple<Stack, Kind, Name, Number, Name, Name, Number, Name, Name, Number>;
 
   std::vector<Rule> rules_;
-  std::map<Subject, bool, std::less<>> verdicts_;
+  std::map<PlacedSubject, bool, std::less<>> verdicts_;
   std::string written_to_;  ///< A pattern, so that a forked child expands it anew.
   std::set<Subject> written_;
 };
