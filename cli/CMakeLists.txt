@@ -4,7 +4,7 @@ find_path(PUGIXML_INCLUDE_DIR pugixml.hpp REQUIRED)
 find_library(PUGIXML_ARCHIVE libpugixml.a REQUIRED)
 
 clsan_module(cli USES clsan_compiler_client EXCEPT main.cpp doctor/probe.cpp)
-target_include_directories(clsan_cli SYSTEM PRIVATE ${PUGIXML_INCLUDE_DIR})
+target_include_directories(clsan_cli SYSTEM PRIVATE ${PUGIXML_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(clsan_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${PUGIXML_ARCHIVE} ${CMAKE_DL_LIBS})
 target_compile_definitions(clsan_cli PRIVATE
   CLSAN_VERSION="${PROJECT_VERSION}" CLSAN_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")

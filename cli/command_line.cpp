@@ -85,22 +85,30 @@ std::optional<PrintText> parse(CLI::App& app, std::span<const std::string> words
   return std::nullopt;
 }
 
-Request parse_report(std::span<const std::string> words, const config::Options& options, int error_exitcode) {
+Request parse_report(std::span<const std::string> words, const config::Options& options, bool has_exitcode) {
   using Format = ReportLogs::Format;
   const std::map<std::string, Format> formats{
       {"text", Format::text}, {"sarif", Format::sarif}, {"junit", Format::junit}};
-  ReportLogs request{.strict = options.strict, .error_exitcode = error_exitcode};
+  ReportLogs request{.strict = options.strict, .error_exitcode = options.error_exitcode};
   std::string format = "text";
   CLI::App app;
   app.add_option("--format", format)->check(CLI::IsMember(formats));
   app.add_option("--source-root", request.source_root)->check(CLI::ExistingDirectory);
+  app.add_option("--baseline", request.baselines)->allow_extra_args(false);
   app.add_option("--error-exitcode", request.error_exitcode)->check(CLI::Range(0, 255));
   app.add_flag("--strict", request.strict);
   app.add_option("LOG", request.logs);
+  // CLI11 would take the first log for the value.
+  if (std::ranges::count(words, "--baseline=") > 0) throw Failure("option '--baseline' needs a value after '='");
   if (auto text = parse(app, words)) return *text;
   if (request.logs.empty()) {
     throw Failure("no log to read; try 'clsan report run.jsonl', or 'clsan -- report' to run a program of that name");
   }
+  if (std::ranges::count(request.logs, "-") > 0 && std::ranges::count(request.baselines, "-") > 0) {
+    throw Failure("standard input cannot be both a log and the baseline");
+  }
+  // Writing a report succeeds whatever it holds, unless the command line itself asks for a verdict.
+  if (!has_exitcode && app.count("--error-exitcode") == 0 && request.baselines.empty()) request.error_exitcode = 0;
   request.format = formats.at(format);
   return request;
 }
@@ -129,10 +137,7 @@ Request parse_command_line(std::span<const std::string> words) {
     const auto rest = std::span(command).subspan(1);
     if (command.front() == "check") return parse_check(rest, std::move(options));
     if (command.front() == "doctor") return parse_doctor(rest, std::move(options));
-    // Writing a report succeeds whatever it holds, unless the command line itself asks otherwise.
-    if (command.front() == "report") {
-      return parse_report(rest, options, app.count("--error-exitcode") != 0 ? options.error_exitcode : 0);
-    }
+    if (command.front() == "report") return parse_report(rest, options, app.count("--error-exitcode") != 0);
   }
   return RunProgram{std::move(options), std::move(command)};
 }

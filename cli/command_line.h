@@ -30,6 +30,7 @@ struct ReportLogs {
   enum class Format : std::uint8_t { text, sarif, junit };
 
   std::vector<std::string> logs;  ///< Never empty. "-" is standard input.
+  std::vector<std::string> baselines;
   Format format = Format::text;
   std::optional<std::string> source_root;
   bool strict = false;

@@ -31,7 +31,8 @@ std::vector<Entry> report_options() {
       {"--source-root=DIR",
        "Look for the kernels' .cl files under this folder, and give paths from it. Default: the current folder for "
        "sarif and junit, none for text."},
-      {"--error-exitcode=N", "The exit status if the logs hold an error. Default: 0."},
+      {"--baseline=LOG", "Leave out the findings that this earlier log has too. It may be given several times."},
+      {"--error-exitcode=N", "The exit status if the report holds an error. Default: 0, or 66 with a baseline."},
       {"--strict", "Count warnings, kernels with no twin, and logs in which nothing was checked, as failures."},
   };
 }

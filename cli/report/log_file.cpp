@@ -24,18 +24,18 @@ std::string_view trimmed(std::string_view line) {
   return line.substr(0, line.find_last_not_of(std::string_view(" \t\r\0", 4)) + 1);
 }
 
-Failure cannot_read(const std::string& name, std::string_view reason) {
-  return Failure(fmt::format("cannot read the log '{}': {}", name, reason));
-}
-
 }  // namespace
 
-Skipped read_log(const std::string& path, const std::function<void(Record, std::uint64_t line)>& consume) {
+Skipped read_log(const std::string& path, const std::function<void(Record, std::uint64_t line)>& consume,
+                 std::string_view noun) {
   const std::string name = printable(path);
+  const auto cannot_read = [&](std::string_view reason) {
+    return Failure(fmt::format("cannot read the {} '{}': {}", noun, name, reason));
+  };
   std::ifstream file;
   if (path != "-") file.open(path);
   std::istream& input = path == "-" ? std::cin : file;
-  if (!input) throw cannot_read(name, std::strerror(errno));
+  if (!input) throw cannot_read(std::strerror(errno));
 
   BadLine first_bad;
   std::uint64_t bad = 0;
@@ -44,7 +44,7 @@ Skipped read_log(const std::string& path, const std::function<void(Record, std::
   std::string text;
   for (std::uint64_t number = 1; std::getline(input, text); ++number) {
     if (number == 1 && (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))) {
-      throw cannot_read(name, "it is in UTF-16; save it as UTF-8");
+      throw cannot_read("it is in UTF-16; save it as UTF-8");
     }
     const std::string_view line = trimmed(text);
     if (line.empty()) continue;
@@ -57,7 +57,7 @@ Skipped read_log(const std::string& path, const std::function<void(Record, std::
       cut_off_line = error.cut_off ? number : 0;
     }
   }
-  if (input.bad()) throw cannot_read(name, std::strerror(errno));
+  if (input.bad()) throw cannot_read(std::strerror(errno));
 
   if (cut_off_line != 0) --bad;
   if (bad > 0 && !any_record) {
@@ -66,8 +66,8 @@ Skipped read_log(const std::string& path, const std::function<void(Record, std::
   }
   Skipped skipped{.damaged = bad > 0};
   if (bad > 0) {
-    skipped.messages.push_back(fmt::format("{}:{}: {}; skipped {} in this log", name, first_bad.number,
-                                           first_bad.reason, counted(bad, "damaged line")));
+    skipped.messages.push_back(fmt::format("{}:{}: {}; skipped {} in this {}", name, first_bad.number, first_bad.reason,
+                                           counted(bad, "damaged line"), noun));
   }
   if (cut_off_line != 0) {
     skipped.messages.push_back(fmt::format("{}:{}: skipped the last line, which is cut off", name, cut_off_line));

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/report/record.h"
@@ -15,7 +16,8 @@ struct Skipped {
 };
 
 /// Passes each record on with its line number, a line at a time. "-" is standard input.
-/// Throws Failure if the file cannot be read or is no log.
-Skipped read_log(const std::string& path, const std::function<void(Record, std::uint64_t line)>& consume);
+/// Throws Failure if the file cannot be read or is no log. Messages call the file by the noun.
+Skipped read_log(const std::string& path, const std::function<void(Record, std::uint64_t line)>& consume,
+                 std::string_view noun = "log");
 
 }  // namespace clsan::cli::merge

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,9 +16,17 @@ struct MergedFinding : LoggedFinding {
   std::uint64_t log_line = 0;
   std::uint64_t processes = 0;
   std::uint64_t occurrences = 0;
+  bool is_known = false;                ///< The baseline has it too.
+  std::optional<report::Excerpt> call;  ///< The host's line that stands for it, from choose_calls().
+  std::string fingerprint;              ///< From add_fingerprints().
 
   [[nodiscard]] bool is_error() const { return finding.severity == report::Severity::error; }
   [[nodiscard]] bool fails(bool strict) const { return strict || is_error(); }
+};
+
+struct BaselineCounts {
+  std::uint64_t known = 0;
+  std::uint64_t gone = 0;
 };
 
 /// What a set of logs holds.
@@ -28,6 +37,7 @@ struct MergedReport {
   std::set<std::string> modes;
   std::uint64_t processes = 0;
   std::uint64_t unfinished = 0;  ///< Processes that logged a finding and no summary.
+  std::optional<BaselineCounts> baseline;
 };
 
 }  // namespace clsan::cli::merge

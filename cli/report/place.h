@@ -5,6 +5,12 @@
 
 namespace clsan::cli::merge {
 
+/// Sets each finding's `call`. It is the innermost line of the project's own that is not in a shared helper.
+void choose_calls(MergedReport& merged, const SourceTree& tree);
+
+/// The stack of the call that went wrong, or null if the finding has no stack.
+const report::Backtrace* guilty_backtrace(const LoggedFinding& logged);
+
 /// The file and line at which a CI service should show a located finding. The file is always set, and is given from
 /// the root if it lies under it.
 report::Excerpt place_to_show(const MergedFinding& folded, SourceTree& tree);

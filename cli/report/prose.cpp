@@ -80,6 +80,10 @@ std::optional<std::string> gap_in_coverage(const MergedReport& merged) {
 std::string closing_text(const MergedReport& merged, report::Colour colour) {
   std::string text;
   for (const report::Note& note : merged.notes) text += report::to_text(note, colour);
+  if (merged.baseline) {
+    text += fmt::format("clsan: compared with the baseline: {} new, {} known, {} gone\n", merged.findings.size(),
+                        merged.baseline->known, merged.baseline->gone);
+  }
   return text + summary_line(merged);
 }
 

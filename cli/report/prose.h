@@ -18,7 +18,7 @@ std::string to_text(const MergedFinding& folded, report::Colour colour = report:
 /// Why a strict report fails even without findings, if it does.
 std::optional<std::string> gap_in_coverage(const MergedReport& merged);
 
-/// The notes and the summary line.
+/// The notes, the comparison with a baseline and the summary line.
 std::string closing_text(const MergedReport& merged, report::Colour colour = report::Colour::off);
 
 std::string to_text(const MergedReport& merged, report::Colour colour);

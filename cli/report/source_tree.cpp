@@ -87,10 +87,18 @@ bool is_named(const report::Excerpt& place) { return place.file && !place.file->
 SourceTree::SourceTree(const fs::path& root) : root_(fs::canonical(root)) {}
 
 std::optional<std::string> SourceTree::relative(const fs::path& file) const {
+  const auto [entry, is_new] = relative_paths_.try_emplace(file);
+  if (!is_new) return entry->second;
   std::error_code missing;
   const fs::path path = fs::canonical(root_ / file, missing).lexically_relative(root_);
   if (missing || path.empty() || *path.begin() == ".." || !fs::is_regular_file(root_ / path, missing)) return {};
-  return path.string();
+  return entry->second = path.string();
+}
+
+bool SourceTree::is_own(const std::string& file) const {
+  const auto path = relative(file);
+  const auto holds_packages = [](const fs::path& part) { return part == "site-packages" || part == "dist-packages"; };
+  return path && std::ranges::none_of(fs::path(*path), holds_packages) && !is_in_build_tree(root_ / *path, root_);
 }
 
 const std::vector<SourceTree::File>& SourceTree::kernel_files() {

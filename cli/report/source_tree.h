@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ class SourceTree {
   /// The path from the root, if it names a file under the root.
   [[nodiscard]] std::optional<std::string> relative(const std::filesystem::path& file) const;
 
+  /// Whether the file lies under the root, and neither in a build tree nor among installed Python packages.
+  [[nodiscard]] bool is_own(const std::string& file) const;
+
   /// The place with its file's path from the root and its line in that file. Nothing unless one place fits best.
   /// A place with no line stands for the kernel's definition.
   std::optional<report::Excerpt> find(report::Excerpt place, const std::optional<std::string>& kernel);
@@ -36,6 +40,7 @@ class SourceTree {
 
   std::filesystem::path root_;
   std::optional<std::vector<File>> kernel_files_;
+  mutable std::map<std::filesystem::path, std::optional<std::string>> relative_paths_;
 };
 
 }  // namespace clsan::cli::merge

@@ -1,39 +1,37 @@
-"""What `clsan report` writes for CI services. CLSAN_SARIF_SCHEMA names a schema to validate all SARIF against."""
+"""What `clsan report` writes for CI services."""
 
 import json
 import os
-from pathlib import Path
-from xml.etree import ElementTree
+import re
+import shutil
 
-import jsonschema
 import pytest
-from commands import CLSAN, FAULTY, RUN_KERNEL, finding, run, summary, write
+from commands import CLSAN, FAULTY, RUN_KERNEL, SOURCE, finding, run, stack, summary, write
+from report_formats import fingerprint, flows, junit, place, places, sarif, sarif_validator, validate_junit
 
 STORE = FAULTY.splitlines()[1]
 
 
-def sarif(folder, *flags):
-    document = json.loads(run(folder, CLSAN, "report", "--format=sarif", *flags, "log").stdout)
-    if schema := os.environ.get("CLSAN_SARIF_SCHEMA"):
-        jsonschema.validate(document, json.loads(Path(schema).read_bytes()), format_checker=jsonschema.FormatChecker())
-    assert document["version"] == "2.1.0"
-    (only,) = document["runs"]
-    assert {result["ruleId"] for result in only["results"]} == {rule["id"] for rule in only["tool"]["driver"]["rules"]}
+def only_place(folder, *flags):
+    (only,) = places(sarif(folder, *flags))
     return only
 
 
-def junit(folder, *flags):
-    return ElementTree.fromstring(run(folder, CLSAN, "report", "--format=junit", *flags, "log").stdout)[0]
+def called(*calls, label="called at"):
+    return stack(label, *calls, folder="")
 
 
-def place(location):
-    physical = location["physicalLocation"]
-    return physical["artifactLocation"]["uri"], physical["region"]["startLine"]
+def test_the_schemas_refuse_what_is_malformed():
+    driver = {"name": "clsan"}
+    assert sarif_validator().is_valid({"version": "2.1.0", "runs": [{"tool": {"driver": driver}}]})
+    assert not sarif_validator().is_valid({"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": [{}]}]})
+    validate_junit('<testsuites><testsuite name="clsan"><testcase/></testsuite></testsuites>', status=3)
 
 
-def only_place(folder, *flags):
-    (result,) = sarif(folder, *flags)["results"]
-    return place(result["locations"][0])
+def test_a_real_log_gives_valid_sarif_and_junit(tmp_path):
+    shutil.copy(SOURCE / "tests/cli/released/findings.jsonl", tmp_path / "log")
+    assert [line for _, line in places(sarif(tmp_path))] == [30, 31, 32, 30, 45]
+    assert junit(tmp_path, "--strict").get("failures") == "5"
 
 
 @pytest.mark.parametrize(("mode", "line"), [("precise", 3), ("fast", 2)])
@@ -77,9 +75,12 @@ def test_the_second_access_of_a_race_is_a_related_location(tmp_path):
     others = {"other_" + key: value for key, value in second.items()}
     write(tmp_path / "log", finding(kind="data-race", file="<source>", line=12, source_line=STORE, **others))
 
-    (related,) = sarif(tmp_path)["results"][0]["relatedLocations"]
+    (result,) = sarif(tmp_path)["results"]
+    assert [[place(step) for step in flow] for flow in flows(result)] == [[("k.cl", 2), ("k.cl", 3)]]
+    (related,) = result["relatedLocations"]
+    assert f"[the other access]({related['id']})" in result["message"]["text"]
     assert place(related) == ("k.cl", 3)
-    assert related["physicalLocation"]["region"] == {"startLine": 3, "startColumn": 15, "endColumn": 23}
+    assert related["physicalLocation"]["region"] == {"startLine": 3, "endLine": 3, "startColumn": 15, "endColumn": 23}
     assert "(4,5,6)" in related["message"]["text"]
     text = run(tmp_path, CLSAN, "report", "--source-root=.", "log").stdout
     assert "k.cl:3:16" in text
@@ -116,9 +117,81 @@ def test_odd_bytes_in_source_and_paths_leave_every_format_intact(tmp_path):
 
 def test_control_characters_in_any_field_are_spelled_out(tmp_path):
     odd = "\x1b\0\x9b\ufffe"
-    stack = {"label": odd, "frames": [{"function": odd, "file": odd, "line": 1, "module": odd}]}
+    strange = {"label": odd, "frames": [{"function": odd, "file": odd, "line": 1, "module": odd}]}
     fields = dict.fromkeys(["kind", "message", "hint", "kernel", "arg_name", "file", "other_file"], odd)
-    write(tmp_path / "log", finding(stacks=[stack, stack], **fields))
+    write(tmp_path / "log", finding(stacks=[strange, strange], **fields))
     assert not set("\x1b\0\x9b") & set(run(tmp_path, CLSAN, "report", "log").stdout)
     assert sarif(tmp_path)["results"][0]["ruleId"].startswith(r"\x1b\x00")
     assert junit(tmp_path).get("failures") == "1"
+
+
+def test_each_kind_has_its_own_description_and_help(tmp_path):
+    kinds = re.findall(r'{Kind::\w+, "([a-z-]+)"', (SOURCE / "report/kinds.cpp").read_text())
+    write(tmp_path / "log", "".join(finding(kind=kind) for kind in [*kinds, "of-a-later-release"]))
+    rules = sarif(tmp_path)["tool"]["driver"]["rules"]
+    assert len({rule["fullDescription"]["text"] for rule in rules}) == len(kinds) + 1 > 20
+
+
+def test_braces_and_brackets_in_users_text_are_neither_placeholders_nor_links(tmp_path):
+    stacks = [called("main::{lambda()#1}::operator()() const /a.c:1")]
+    log = finding(line=1, source_line="if (i) { t[i](0); }", stacks=stacks) + finding(line=2, source_line="a[i] = 0;")
+    write(tmp_path / "log", log + finding(type="note", message="{0}"))
+    first, second = sarif(tmp_path)["results"]
+    assert r"if (i) {{ t\[i\](0); }}" in first["message"]["text"]
+    assert "a[i] = 0;" in second["message"]["text"]
+
+
+def test_stacks_are_code_flows_and_the_guilty_one_leads_into_the_kernel(tmp_path):
+    write(tmp_path / "k.cl", FAULTY)
+    created = called("make /a.c:3", "main /a.c:10", label="buffer created at")
+    enqueued = called("launch /a.c:6", "main /a.c:11", label="kernel enqueued at")
+    enqueued["frames"].insert(0, {"module": "libstripped.so", "address": "0x10"})
+    write(tmp_path / "log", finding(file="<source>", line=2, source_line=STORE, stacks=[created, enqueued]))
+    (result,) = sarif(tmp_path)["results"]
+    assert [[place(step)[1] for step in flow] for flow in flows(result)] == [[11, 6, 2], [10, 3]]
+
+
+@pytest.mark.parametrize(
+    ("stacks", "lines"),
+    [
+        ([["run cl.h:9", "blur a.c:20", "main a.c:50"], ["run cl.h:9", "sum a.c:35", "main a.c:51"]], [20, 35]),
+        ([["run cl.h:8", "main a.c:50"], ["run cl.h:9", "main a.c:51"]], [50, 51]),
+        ([["call cl.h:2", "run cl.h:9", "main a.c:50"], ["call cl.h:2", "run cl.h:9", "main a.c:51"]], [50, 51]),
+        ([["void run<int>() cl.h:9", "main a.c:50"], ["void run<char>() cl.h:9", "main a.c:51"]], [50, 51]),
+        ([["blur a.c:20", "main a.c:50"], ["blur a.c:21", "main a.c:50"]], [20, 21]),
+        ([["blur a.c:20", "test cl.h:5", "main a.c:50"], ["sum a.c:35", "test cl.h:5", "main a.c:51"]], [20, 35]),
+        ([["run env/site-packages/lib.py:9", "main a.c:50"], ["run build/_deps/lib.h:9", "main a.c:51"]], [50, 51]),
+    ],
+)
+def test_a_result_lands_on_the_line_that_tells_it_apart(tmp_path, stacks, lines):
+    for name in ("cl.h", "a.c", "env/site-packages/lib.py", "build/_deps/lib.h", "build/CMakeCache.txt"):
+        write(tmp_path / name, "")
+    write(tmp_path / "k.cl", FAULTY)
+    created = called("main a.c:1", label="buffer created at")
+    write(tmp_path / "log", "".join(finding(kind="arg-size", stacks=[called(*calls), created]) for calls in stacks))
+    assert places(sarif(tmp_path)) == [("a.c", line) for line in lines]
+    assert [int(case.get("line")) for case in junit(tmp_path)[:2]] == lines
+
+
+def test_fingerprints_outlast_moved_lines_other_folders_and_another_order(tmp_path):
+    def fingerprints(shift, order):
+        calls = [[stack("called at", f"main a.c:{line + shift}", folder=f"/{shift}")] for line in (5, 6)]
+        log = [finding(kind="arg-size", message=str(index), stacks=stacks) for index, stacks in enumerate(calls)]
+        log.append(finding(line=2 + shift, source_line=STORE, message=f"Byte {shift}."))
+        write(tmp_path / "log", "".join(log[::order]))
+        return [fingerprint(result) for result in sarif(tmp_path)["results"]][::order]
+
+    assert fingerprints(0, 1) == fingerprints(40, -1)
+
+
+def test_sarif_stays_within_githubs_limits_and_says_what_it_left_out(tmp_path):
+    deep = [called(*["recurse /a.c:1"] * 100, label=f"launch {number} enqueued at") for number in range(20)]
+    write(tmp_path / "log", finding(stacks=deep))
+    assert flows(sarif(tmp_path)["results"][0])
+
+    write(tmp_path / "log", "".join(finding(severity="warning", line=line + 1) for line in range(5000)) + finding())
+    result = run(tmp_path, CLSAN, "report", "--format=sarif", "log")
+    (only,) = json.loads(result.stdout)["runs"]
+    assert (len(only["results"]), only["results"][0]["level"]) == (5000, "error")
+    assert "5000 of 5001" in result.stderr
+    assert "5000 of 5001" in only["invocations"][0]["toolExecutionNotifications"][-1]["message"]["text"]

@@ -42,3 +42,13 @@ def finding(pid=1, **fields):
 
 def summary(pid=1, **fields):
     return json.dumps({"schema": 1, "type": "summary", "pid": pid, "launches": 1} | fields) + "\n"
+
+
+def stack(label, *calls, folder="/project"):
+    """A stack of a log, from calls such as "main app.c:7", innermost first."""
+    frames = []
+    for call in calls:
+        function, position = call.rsplit(" ", 1)
+        file, line = position.split(":")
+        frames.append({"function": function, "file": os.path.join(folder, file), "line": int(line)})
+    return {"label": label, "frames": frames}
