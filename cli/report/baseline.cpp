@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
@@ -37,34 +36,26 @@ std::string all_with_lines(const LoggedFinding& logged) {
 constexpr auto kRounds = std::to_array<Likeness>(
     {all_with_lines, all_but_lines, key_and_callers, key_and_message, key_and_function, stable_key});
 
-/// Returns the baseline's findings that are still without a partner.
+/// Returns the baseline's findings that are still without a partner. `passed_over` gains those of today's that would
+/// have had one, if another had not been first.
 std::vector<const MergedFinding*> pair_off(std::vector<MergedFinding>& findings,
-                                           const std::vector<const MergedFinding*>& unpaired, Likeness likeness) {
-  std::multimap<std::string, const MergedFinding*> waiting;
-  for (const MergedFinding* old : unpaired) waiting.emplace(likeness(*old), old);
+                                           const std::vector<const MergedFinding*>& unpaired, Likeness likeness,
+                                           std::set<MergedFinding*>& passed_over) {
+  std::map<std::string, std::vector<const MergedFinding*>> waiting;
+  for (const MergedFinding* old : unpaired) waiting[likeness(*old)].push_back(old);
   for (MergedFinding& folded : findings) {
-    if (folded.is_known || waiting.empty()) continue;
-    const auto [first, end] = waiting.equal_range(likeness(folded));
-    if (first == end) continue;
-    waiting.erase(first);
-    folded.is_known = true;
+    const auto alike = folded.is_known ? waiting.end() : waiting.find(likeness(folded));
+    if (alike == waiting.end()) continue;
+    if (alike->second.empty()) {
+      passed_over.insert(&folded);
+    } else {
+      alike->second.pop_back();
+      folded.is_known = true;
+    }
   }
   std::vector<const MergedFinding*> rest;
-  rest.reserve(waiting.size());
-  for (const auto& [shared, old] : waiting) rest.push_back(old);
+  for (const auto& [shared, olds] : waiting) rest.insert(rest.end(), olds.begin(), olds.end());
   return rest;
-}
-
-void admit_doubt(std::vector<MergedFinding>& findings) {
-  std::set<std::string> known;
-  for (const MergedFinding& folded : findings) {
-    if (folded.is_known) known.insert(all_but_lines(folded));
-  }
-  for (MergedFinding& folded : findings) {
-    if (folded.is_known || !known.contains(all_but_lines(folded))) continue;
-    folded.finding.details.emplace_back(
-        "A known finding differs from this one only in its lines. If they have moved, that one may be the new one.");
-  }
 }
 
 }  // namespace
@@ -73,8 +64,11 @@ void compare_with_baseline(MergedReport& merged, const MergedReport& baseline) {
   std::vector<const MergedFinding*> unpaired;
   unpaired.reserve(baseline.findings.size());
   for (const MergedFinding& old : baseline.findings) unpaired.push_back(&old);
-  for (const Likeness likeness : kRounds) unpaired = pair_off(merged.findings, unpaired, likeness);
-  admit_doubt(merged.findings);
+  std::set<MergedFinding*> passed_over;
+  for (const Likeness likeness : kRounds) unpaired = pair_off(merged.findings, unpaired, likeness, passed_over);
+  for (MergedFinding* folded : passed_over) {
+    folded->finding.details.emplace_back("Another finding fits the baseline equally well, so that may be the new one.");
+  }
   merged.baseline = {.known = baseline.findings.size() - unpaired.size(), .gone = unpaired.size()};
 }
 

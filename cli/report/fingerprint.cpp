@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <span>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -29,9 +30,9 @@ std::string code_at(const report::Excerpt& place) {
                      without_blanks(line.substr(0, start)).size());
 }
 
-std::string call_path(const report::Backtrace& backtrace) {
+std::string call_path(std::span<const report::Frame> frames) {
   std::string path;
-  for (const report::Frame& frame : backtrace.frames) {
+  for (const report::Frame& frame : frames) {
     const std::string_view file = report::base_name(frame.file.empty() ? frame.module : frame.file);
     // A library's version follows its name.
     path += fmt::format(" {:?}@{:?}", report::plain_name(frame.function), file.substr(0, file.find(".so.")));
@@ -57,7 +58,10 @@ std::string host_call(const LoggedFinding& logged) {
   if (logged.backtraces.empty()) return text;
   std::string label = logged.backtraces.front().label;
   std::erase_if(label, [](unsigned char byte) { return std::isdigit(byte) != 0; });
-  return fmt::format("{} {:?}{}", text, label, call_path(logged.backtraces.front()));
+  // Releases differ in how many of the outer frames they keep.
+  constexpr std::size_t kInnermost = 8;
+  const std::span frames = logged.backtraces.front().frames;
+  return fmt::format("{} {:?}{}", text, label, call_path(frames.first(std::min(frames.size(), kInnermost))));
 }
 
 }  // namespace
@@ -77,7 +81,7 @@ std::string stable_key(const LoggedFinding& logged) {
 
 std::string call_paths(const LoggedFinding& logged) {
   std::string paths;
-  for (const report::Backtrace& backtrace : logged.backtraces) paths += call_path(backtrace) + ';';
+  for (const report::Backtrace& backtrace : logged.backtraces) paths += call_path(backtrace.frames) + ';';
   return paths;
 }
 

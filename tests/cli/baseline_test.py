@@ -90,12 +90,17 @@ def test_a_mended_fault_does_not_excuse_another(tmp_path, fault, change):
     assert counts(compare(tmp_path, finding(**fault), finding(**fault | change), status=66)) == (1, 0, 1)
 
 
-def test_a_copy_of_a_faulty_line_is_new_and_the_report_admits_that_it_may_be_either(tmp_path):
+def test_a_copy_of_a_faulty_line_is_new_and_if_both_moved_the_report_admits_its_doubt(tmp_path):
     old = finding(**IN_KERNEL)
     result = compare(tmp_path, old, finding(**IN_KERNEL | {"line": 1}) + old, status=66)
     assert counts(result) == (1, 1, 0)
     assert "<source>:1:" in result.stdout
-    assert "that one may be the new one" in result.stdout
+    assert "may be the new one" not in result.stdout
+
+    moved = finding(**IN_KERNEL | {"line": 11}) + finding(**IN_KERNEL | {"line": 12})
+    result = compare(tmp_path, old, moved, status=66)
+    assert counts(result) == (1, 1, 0)
+    assert "may be the new one" in result.stdout
 
 
 @pytest.mark.parametrize("seed", range(5))
