@@ -117,8 +117,7 @@ CLSAN_INLINE ulong clsan_offset_of(ulong rank) { return rank >> CLSAN_MOST_ID_BI
 CLSAN_INLINE uint clsan_other_id_of(ulong rank) { return (uint)rank & ((1U << CLSAN_MOST_ID_BITS) - 1); }
 
 // 5. For CLSAN_RACE_IN_WARP it also tells the width of the least warp that holds both work-items, as the number of
-// times
-//    that the widest can be halved. The pair that is farthest apart thus has the least rank.
+//    times that the widest can be halved. The pair that is farthest apart thus has the least rank.
 //
 //    63       61 60           30 29            0
 //   | halvings  |    offset     |   other id    |
