@@ -32,7 +32,7 @@ class Reporter {
  public:
   void start(const config::Options& options) {
     suppressions_ = Suppressions{options};
-    every_stack = options.halt_on_error || suppressions_.name_a_library();
+    every_stack = options.halt_on_error || suppressions_.need_stacks();
     if (const auto file = open(options.log_file, LogFormat::text)) {
       text_ = Log{file, standard_error_};
       text_output_ = file;
@@ -44,7 +44,7 @@ class Reporter {
   }
 
   bool covers(const Finding& finding) {
-    return is_ignored(finding.kind, finding.ignored_kinds) || suppressions_.cover(finding);
+    return is_ignored(finding.kind, finding.ignored_kinds) || suppressions_.cover(finding, symbolizer_);
   }
 
   bool suppresses(const Finding& finding) {

@@ -1,0 +1,75 @@
+// Each finding of the baseline excuses at most one of today's, which must have the same stable key. So if a faulty line
+// is copied, one of the two findings is new. To tell which, findings are paired in rounds: first those that agree in
+// everything, then those that have only moved, and last those that share no more than the key.
+#include "cli/report/baseline.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "cli/report/fingerprint.h"
+
+namespace clsan::cli::merge {
+namespace {
+
+/// What two findings must share to be paired in one round.
+using Likeness = std::string (*)(const LoggedFinding&);
+
+std::string key_and_function(const LoggedFinding& logged) {
+  return fmt::format("{} {:?}", stable_key(logged), logged.finding.function.value_or(""));
+}
+
+std::string key_and_callers(const LoggedFinding& logged) { return stable_key(logged) + call_paths(logged); }
+
+std::string key_and_message(const LoggedFinding& logged) { return stable_key(logged) + logged.finding.message; }
+
+std::string all_but_lines(const LoggedFinding& logged) {
+  return key_and_function(logged) + call_paths(logged) + logged.finding.message;
+}
+
+std::string all_with_lines(const LoggedFinding& logged) {
+  return fmt::format("{} {}", all_but_lines(logged), fmt::join(line_numbers(logged), ","));
+}
+
+constexpr auto kRounds = std::to_array<Likeness>(
+    {all_with_lines, all_but_lines, key_and_callers, key_and_message, key_and_function, stable_key});
+
+/// Returns the baseline's findings that are still without a partner. `passed_over` gains those of today's that would
+/// have had one, if another had not been first.
+std::vector<const MergedFinding*> pair_off(std::vector<MergedFinding>& findings,
+                                           const std::vector<const MergedFinding*>& unpaired, Likeness likeness,
+                                           std::set<MergedFinding*>& passed_over) {
+  std::map<std::string, std::vector<const MergedFinding*>> waiting;
+  for (const MergedFinding* old : unpaired) waiting[likeness(*old)].push_back(old);
+  for (MergedFinding& folded : findings) {
+    const auto alike = folded.is_known ? waiting.end() : waiting.find(likeness(folded));
+    if (alike == waiting.end()) continue;
+    if (alike->second.empty()) {
+      passed_over.insert(&folded);
+    } else {
+      alike->second.pop_back();
+      folded.is_known = true;
+    }
+  }
+  std::vector<const MergedFinding*> rest;
+  for (const auto& [shared, olds] : waiting) rest.insert(rest.end(), olds.begin(), olds.end());
+  return rest;
+}
+
+}  // namespace
+
+void compare_with_baseline(MergedReport& merged, const MergedReport& baseline) {
+  std::vector<const MergedFinding*> unpaired;
+  unpaired.reserve(baseline.findings.size());
+  for (const MergedFinding& old : baseline.findings) unpaired.push_back(&old);
+  std::set<MergedFinding*> passed_over;
+  for (const Likeness likeness : kRounds) unpaired = pair_off(merged.findings, unpaired, likeness, passed_over);
+  for (MergedFinding* folded : passed_over) {
+    folded->finding.details.emplace_back("Another finding fits the baseline equally well, so that may be the new one.");
+  }
+  merged.baseline = {.known = baseline.findings.size() - unpaired.size(), .gone = unpaired.size()};
+}
+
+}  // namespace clsan::cli::merge
