@@ -12,6 +12,7 @@ endif()
 include(cmake/Modules.cmake)
 
 # A module sees the headers of the modules that it links, and those come before it here.
+add_subdirectory(include)
 add_subdirectory(support)
 add_subdirectory(config)
 add_subdirectory(report)

@@ -1,4 +1,5 @@
-# find_package(clsan) gives the executable target clsan::clsan and the function clsan_add_test.
+# find_package(clsan) gives the executable target clsan::clsan, the target clsan::header for clsan.h, and the function
+# clsan_add_test.
 
 if(CMAKE_VERSION VERSION_LESS 3.18)
   message(FATAL_ERROR "clsan's CMake package needs CMake 3.18 or later")

@@ -73,7 +73,7 @@ bool is_bound_already(const shadow::Kernel& kernel, cl_uint index, size_t size, 
       bound.kind == Argument::Kind::value
           ? parameter.kind == ParameterKind::value && parameter.size == size
           : bound.kind == Argument::Kind::object && takes_object(parameter) && bound.object && bound.object->alive();
-  return is_sound && bound.bytes == std::string_view{static_cast<const char*>(value), size};
+  return is_sound && !bound.range && bound.bytes == std::string_view{static_cast<const char*>(value), size};
 }
 
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {

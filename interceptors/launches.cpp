@@ -36,6 +36,8 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
     return status;
   }
   report::attempt([&] {
+    kernel->follow_scope();
+    if (shadow::has_pools.load(std::memory_order_relaxed)) shadow::follow_pools(*kernel);
     const bool is_excluded = report::is_excluded(kernel->signature->name);
     refusal = api::report_on_launch(*kernel, *command.queue, is_excluded);
     if (!is_excluded) api::report_empty_group(*kernel, geometry, command.queue->device);

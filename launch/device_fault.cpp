@@ -77,7 +77,8 @@ report::Finding device_fault(const Fault& fault, std::vector<Suspect> suspects) 
   const std::string& name = first.last->signature->name;
   const std::string symptom =
       fault.address ? fmt::format("{} at address {:#x}", fault.symptom, *fault.address) : fault.symptom;
-  report::Finding finding{.kind = report::Kind::device_fault, .hint = hint_for(fault, *first.last)};
+  report::Finding finding{
+      .kind = report::Kind::device_fault, .hint = hint_for(fault, *first.last), .scope_id = first.last->scope};
   if (std::ranges::all_of(suspects,
                           [&](const shadow::LaunchRange& run) { return run.last->signature->name == name; })) {
     finding.kernel = name;

@@ -68,7 +68,8 @@ report::Finding hang(const std::shared_ptr<const shadow::Launch>& launch, std::c
           .hint = fmt::format("{} If the kernel is only slow, raise the watchdog's limit.", kLookForLoop),
           .kernel = name,
           .launch = launch->number,
-          .stacks = {report::enqueue_of("kernel", launch->enqueued_at)}};
+          .stacks = {report::enqueue_of("kernel", launch->enqueued_at)},
+          .scope_id = launch->scope};
 }
 
 void report_stall(std::string_view ending) {

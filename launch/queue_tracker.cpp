@@ -33,7 +33,8 @@ QueueTracker::QueueTracker(const shadow::Queue& queue)
 // A repeat shares the last launch's record, by which its faults are decoded, and each twin numbers its sites anew.
 bool QueueTracker::repeats_last(const Planned& planned) const {
   return repeatable_ && !planned.plan.is_recorded_alone && last_ == planned.plan.execution &&
-         repeatable_->arguments == planned.arguments && repeatable_->geometry == planned.geometry;
+         repeatable_->arguments == planned.arguments && repeatable_->geometry == planned.geometry &&
+         repeatable_->scope == report::current_scope();
 }
 
 Launched QueueTracker::launch(const Planned& planned, cl_event* event,
@@ -52,7 +53,7 @@ Launched QueueTracker::launch(const Planned& planned, cl_event* event,
       launch = make_record(planned);
     });
   }
-  if (planned.twin && (!launch || !planned.twin->report_to(*log_, launch->serial))) return {CL_OUT_OF_RESOURCES};
+  if (planned.twin && (!launch || !planned.twin->report_to(*log_, *launch))) return {CL_OUT_OF_RESOURCES};
 
   // The kernel may crash before the enqueue returns. The signal handler then has to wait for this tracker.
   busy_ = true;
@@ -95,7 +96,7 @@ std::shared_ptr<shadow::Launch> QueueTracker::make_record(const Planned& planned
                                                  planned.plan.keeps_stack ? report::Stack::capture() : report::Stack{},
                                                  planned.number, planned.number);
   if (!planned.twin) return launch;
-  if (!log_) log_.emplace(*context_, resources_, device_);
+  if (!log_) log_ = std::make_shared<twins::Log>(*context_, resources_, device_);
   launch->twin = planned.twin->twin();
   launch->serial = twins::Log::take_serial();
   launch->performs_bad_accesses = config::current().perform_bad_accesses;
@@ -267,6 +268,21 @@ void QueueTracker::scan_and_flush() {
   flush();
 }
 
+std::uint64_t QueueTracker::scan_and_flush_all() {
+  const std::lock_guard lock{mutex_};
+  flushed_ = false;
+  scan_and_flush();
+  return position_;
+}
+
+void QueueTracker::renew_log() {
+  const std::lock_guard lock{mutex_};
+  // Another thread may be reading the log, and then has a copy of the pointer.
+  const bool is_in_use = !is_idle() || log_.use_count() > 1;
+  if (!log_ || log_->is_empty() || is_in_use || closed_ || context_->device_lost || !context_->may_wait()) return;
+  log_ = std::make_shared<twins::Log>(*context_, resources_, device_);
+}
+
 void QueueTracker::flush() {
   if (!std::exchange(flushed_, true) && !closed_) driver().clFlush(queue_);
 }
@@ -276,7 +292,7 @@ void QueueTracker::prepare_for_callbacks(bool for_twins) {
   const std::lock_guard lock{mutex_};
   if (closed_) return;
   scanner_->prepare();
-  if (!log_ && for_twins) log_.emplace(*context_, resources_, device_);
+  if (!log_ && for_twins) log_ = std::make_shared<twins::Log>(*context_, resources_, device_);
   is_prepared_ = true;
 }
 
@@ -319,9 +335,10 @@ void QueueTracker::collect(Results& results, Wait wait) {
   due_at_ = std::max(kCollectEvery, out_of_order_ ? pending_.size() : 0);
   due_ = false;
 
+  const std::shared_ptr<twins::Log> log = finished.empty() ? nullptr : log_;
   // Reading the log may wait for the driver's thread, which may be in a callback that enqueues here.
   lock.unlock();
-  if (finished.empty() || log_->collect(finished, results.faults, wait != Wait::for_nothing)) return;
+  if (!log || log->collect(finished, results.faults, wait != Wait::for_nothing)) return;
   lock.lock();
   std::ranges::move(unread_, std::back_inserter(finished));
   unread_ = std::move(finished);

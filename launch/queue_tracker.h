@@ -90,6 +90,10 @@ class QueueTracker {
 
   /// Scans what is left and sees to it that the device gets there.
   void scan_and_flush();
+  /// The same, and it flushes the program's own commands too. Returns the position of the last one.
+  std::uint64_t scan_and_flush_all();
+  /// The log has few entries and never frees one, so each scope gets an empty log if no twin is using the old one.
+  void renew_log();
   /// Tells that the queue is gone.
   void close() { closed_ = true; }
 
@@ -128,6 +132,8 @@ class QueueTracker {
   [[nodiscard]] bool uses(const ContextResources* resources) const { return resources == resources_.get(); }
   [[nodiscard]] const Device& device() const { return device_; }
 
+  std::atomic<std::uint64_t> given_up_to{0};  ///< The last position for which the program's clsan_wait timed out.
+
  private:
   struct Checkpoint {
     Backlog launches;  ///< Since the checkpoint before.
@@ -155,7 +161,7 @@ class QueueTracker {
   Device device_;
   std::unique_ptr<redzones::Scanner> scanner_;
   const std::shared_ptr<Progress> progress_ = std::make_shared<Progress>();
-  std::optional<twins::Log> log_;  ///< Once it is there, it may be used without the lock.
+  std::shared_ptr<twins::Log> log_;  ///< A copy of the pointer may be used without the lock.
 
   // Recursive because some drivers run the program's callbacks inside an enqueue.
   RankedMutex<LockRank::queue_tracker, std::recursive_timed_mutex> mutex_;

@@ -1,8 +1,9 @@
 add_library(clsan_layer MODULE crash_site.cpp dispatch_table.cpp driver_abort.cpp ending.cpp ending_thread.cpp
   entry.cpp fatal_signals.cpp interrupts.cpp original_loader.cpp process.cpp python_interrupt.cpp)
+target_sources(clsan_layer PRIVATE memory_calls.cpp report_calls.cpp)
 clsan_expose(clsan_layer PRIVATE)
 clsan_precompile(clsan_layer)
-target_link_libraries(clsan_layer PRIVATE clsan_interceptors ${CMAKE_DL_LIBS})
+target_link_libraries(clsan_layer PRIVATE clsan_header clsan_interceptors ${CMAKE_DL_LIBS})
 # The program may bring an older C++ library of its own. The layer stays loaded for its exit and signal handlers.
 target_link_options(clsan_layer PRIVATE
   -static-libstdc++ LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

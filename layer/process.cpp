@@ -26,7 +26,7 @@
 namespace clsan::layer {
 namespace {
 
-constinit bool started = false;
+constinit std::atomic<bool> started{false};
 constinit std::atomic<bool> has_left_driver{false};
 // A forked child has the parent's records, but not the driver's threads or the duty to release anything.
 constinit bool is_forked = false;
@@ -114,7 +114,11 @@ void start_process() {
   started = true;
 }
 
+bool has_started() { return started; }
+
 bool is_forked_child() { return is_forked; }
+
+bool can_reach_driver() { return !is_forked && !has_left_driver; }
 
 void leave_driver() {
   yield_to_fatal_signal();

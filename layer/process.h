@@ -6,7 +6,10 @@ namespace clsan::layer {
 /// Reads the options and opens the logs, on the first call. Throws config::Error.
 void start_process();
 
+bool has_started();
 bool is_forked_child();
+/// False in a forked child, which lacks the driver's threads, and once the process has begun to exit.
+bool can_reach_driver();
 
 /// Takes the last results, as the driver is about to go.
 void leave_driver();

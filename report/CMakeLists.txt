@@ -6,4 +6,4 @@ find_library(LIBDW_LIBRARY dw REQUIRED)
 
 clsan_module(report USES clsan_config)
 target_include_directories(clsan_report SYSTEM PRIVATE ${SPDLOG_INCLUDE_DIR} ${LIBDW_INCLUDE_DIR})
-target_link_libraries(clsan_report PRIVATE nlohmann_json::nlohmann_json ${LIBDW_LIBRARY})
+target_link_libraries(clsan_report PRIVATE clsan_header nlohmann_json::nlohmann_json ${LIBDW_LIBRARY})

@@ -9,38 +9,52 @@ Duplicates::Entry Duplicates::enter(const Finding& finding) {
   // References, so that a repeat allocates nothing.
   const auto key = std::tie(stack, finding.kind, finding.severity, finding.kernel, finding.arg_index, finding.arg_name,
                             finding.file, finding.line, finding.column, finding.variant);
-  if (const auto known = findings_.find(key); known != findings_.end()) {
+  OfScope& seen = scopes_[finding.scope_id];
+  if (const auto known = seen.findings.find(key); known != seen.findings.end()) {
     ++known->second.occurrences;
     return Entry::repeat;
   }
 
-  std::uint64_t& distinct = finding.severity == Severity::error ? errors_ : warnings_;
+  const bool is_error = finding.severity == Severity::error;
+  std::uint64_t& distinct = is_error ? seen.errors : seen.warnings;
   if (distinct == kLimit) {
     ++unlisted_;
     return Entry::over_limit;
   }
-  findings_.emplace(key, Tally{.finding = findings_.size() + 1,
-                               .kind = finding.kind,
-                               .severity = finding.severity,
-                               .kernel = finding.kernel,
-                               .arg_index = finding.arg_index,
-                               .arg_name = finding.arg_name});
+  seen.findings.emplace(key, Tally{.finding = errors_ + warnings_ + 1,
+                                   .kind = finding.kind,
+                                   .severity = finding.severity,
+                                   .kernel = finding.kernel,
+                                   .arg_index = finding.arg_index,
+                                   .arg_name = finding.arg_name});
   ++distinct;
+  ++(is_error ? errors_ : warnings_);
   return Entry::first;
 }
 
-Duplicates::Entry Duplicates::enter(const Note& note) {
+Duplicates::Entry Duplicates::enter(const Note& note, ScopeId scope) {
+  auto& notes = scopes_[scope].notes;
   std::pair key{note.message, note.kernel};
-  if (notes_.contains(key)) return Entry::repeat;
-  if (notes_.size() == kLimit) return Entry::over_limit;
-  notes_.insert(std::move(key));
+  if (notes.contains(key)) return Entry::repeat;
+  if (notes.size() == kLimit) return Entry::over_limit;
+  notes.insert(std::move(key));
   return Entry::first;
+}
+
+void Duplicates::forget(ScopeId scope) {
+  const auto node = scopes_.extract(scope);
+  if (!node) return;
+  for (const auto& [key, tally] : node.mapped().findings) {
+    if (tally.occurrences > 1 && forgotten_repeats_.size() < kLimit) forgotten_repeats_.push_back(tally);
+  }
 }
 
 Summary Duplicates::summary() const {
-  Summary summary{.errors = errors_, .warnings = warnings_, .unlisted = unlisted_};
-  for (const auto& [key, tally] : findings_) {
-    if (tally.occurrences > 1) summary.repeats.push_back(tally);
+  Summary summary{.errors = errors_, .warnings = warnings_, .unlisted = unlisted_, .repeats = forgotten_repeats_};
+  for (const auto& [scope, seen] : scopes_) {
+    for (const auto& [key, tally] : seen.findings) {
+      if (tally.occurrences > 1) summary.repeats.push_back(tally);
+    }
   }
   std::ranges::sort(summary.repeats, {}, &Tally::finding);
   return summary;

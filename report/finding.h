@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "report/scope.h"
 #include "report/symbols/stack.h"
 
 namespace clsan::report {
@@ -96,6 +97,9 @@ struct Finding {
   /// Findings are repeats when they agree in kind, severity, kernel, argument, source position, the first
   /// stack and this, which sets apart faults that share all the rest, such as the two sides of a buffer.
   std::string variant;
+  /// Only findings of one scope are repeats. A finding that comes after its command takes the command's scope.
+  ScopeId scope_id = current_scope();
+  std::optional<std::string> scope;  ///< Its label, which the reporter adds.
 };
 
 /// Something that went unchecked. It is no finding.

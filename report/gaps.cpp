@@ -56,6 +56,8 @@ constexpr auto kGaps = std::to_array<GapInfo>({
     {Gap::no_init_bits, "no-init-bits", kPasses, "Reads of uninitialised memory are not looked for {}."},
     {Gap::unwritten_readback, "unwritten-readback", kPasses,
      "The host read back bytes of {} that nothing had written. If it uses them, --uninit-readback shows where."},
+    {Gap::several_live_ranges, "several-live-ranges", kPasses,
+     "An argument covers several live ranges of a pooled block, so accesses between them are not found."},
     {Gap::no_red_zones, "no-red-zones", kPasses, "Some {} have no red zones: {}."},
     {Gap::no_stand_in, "no-stand-in", kPasses,
      "Writes past sub-buffers and CL_MEM_USE_HOST_PTR buffers can go unseen when {}."},
@@ -84,6 +86,7 @@ constexpr auto kGaps = std::to_array<GapInfo>({
     {Gap::layer_not_loaded, "layer-not-loaded", kFails, "the layer never loaded, so nothing was checked.{}"},
     {Gap::own_work_failed, "own-work-failed", kPasses,
      "Some calls went unchecked because clsan's own work failed: {}."},
+    {Gap::bad_call, "bad-call", kPasses, "{} was ignored: {}."},
     {Gap::leaks_not_listed, "leaks-not-listed", kPasses, "Leaks are not listed, as the program ended with status {}."},
     {Gap::stalled_queue, "stalled-queue", kPasses,
      "{} launches of {} had been unfinished for {} s when the program {}. If one of them hangs, --watchdog=SECONDS "

@@ -38,6 +38,7 @@ enum class Gap : std::uint8_t {
   unseen_kernel_writes,
   no_init_bits,
   unwritten_readback,
+  several_live_ranges,
   // Red zones
   no_red_zones,
   no_stand_in,
@@ -57,6 +58,7 @@ enum class Gap : std::uint8_t {
   second_loader,
   layer_not_loaded,
   own_work_failed,
+  bad_call,
   // Reports and files
   leaks_not_listed,
   stalled_queue,

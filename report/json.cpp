@@ -69,6 +69,8 @@ std::string to_json(const Finding& finding, std::span<const Backtrace> backtrace
   record["message"] = finding.message;
   put(record, "details", finding.details);
   put(record, "hint", finding.hint);
+  put(record, "scope", finding.scope);
+  if (finding.scope) record["scope_id"] = finding.scope_id;
   put(record, "kernel", finding.kernel);
   put(record, "launch", finding.launch);
   put(record, "arg_index", finding.arg_index);
@@ -100,6 +102,14 @@ std::string to_json(const Note& note) {
   put(record, "gap", note.gap);
   record["message"] = note.message;
   put(record, "kernel", note.kernel);
+  return end_record(record);
+}
+
+std::string to_json(const Scope& scope) {
+  Json record = begin_record("scope");
+  record["scope"] = scope.label;
+  record["scope_id"] = scope.id;
+  record["seconds"] = std::chrono::duration<double>{std::chrono::steady_clock::now() - scope.begun}.count();
   return end_record(record);
 }
 

@@ -1,5 +1,7 @@
 #include "report/reporter.h"
 
+#include <clsan.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <exception>
@@ -7,8 +9,10 @@
 #include "config/session.h"
 #include "report/duplicates.h"
 #include "report/filter.h"
+#include "report/journal.h"
 #include "report/json.h"
 #include "report/log.h"
+#include "report/scopes.h"
 #include "report/suppressions.h"
 #include "report/symbols/symbolizer.h"
 #include "report/text.h"
@@ -34,6 +38,9 @@ class Reporter {
       text_output_ = file;
     }
     if (const auto file = open(options.json, LogFormat::json)) json_.emplace(file, standard_error_);
+    if (const auto early = std::exchange(early_records_, std::nullopt)) {
+      for (const std::string& record : *early) write_json(record);
+    }
     config::make_current(options);
     config::announce(config::Milestone::layer_loaded);
   }
@@ -46,11 +53,25 @@ class Reporter {
     return true;
   }
 
+  bool expects(const Finding& finding) {
+    const Scope* scope = scopes_.find(finding.scope_id);
+    if (!scope || !scope->expects(finding.kind)) return false;
+    if (suppressed_.enter(finding) == Duplicates::Entry::first)
+      keep(CLSAN_EXPECTED, labelled(finding), backtraces(finding));
+    return true;
+  }
+
   void submit(const Finding& finding) {
     // This comes first, so that the exit status is right even if the report cannot be written.
     const bool fails = finding.severity == Severity::error || config::current().strict;
     if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
-    if (is_to_be_written(duplicates_.enter(finding))) write(finding, backtraces(finding));
+    if (is_to_be_written(duplicates_.enter(finding))) {
+      const Finding in_scope = labelled(finding);
+      const std::vector<Backtrace> stacks = backtraces(finding);
+      write(in_scope, stacks);
+      keep((finding.severity == Severity::error ? CLSAN_ERROR : CLSAN_WARNING) | (fails ? CLSAN_FAILURE : 0), in_scope,
+           stacks);
+    }
     try {
       suppressions_.write_rule_for(finding);
     } catch (const config::Error& error) {
@@ -58,8 +79,24 @@ class Reporter {
     }
   }
 
-  void note(const Note& note) {
+  /// The logs get a note once, and the program gets it once in each scope.
+  void note(const Note& note, bool fails = false) {
     if (is_to_be_written(duplicates_.enter(note))) write(note);
+    if (kept_notes_.enter(note, current_scope()) == Duplicates::Entry::first)
+      keep(CLSAN_NOTE | (fails ? CLSAN_FAILURE : 0), note);
+  }
+
+  Scopes& scopes() { return scopes_; }
+  [[nodiscard]] const Journal& journal() const { return journal_; }
+
+  bool end_scope() {
+    if (!scopes_.innermost()) return false;
+    const auto [scope, forgotten] = scopes_.end();
+    if (forgotten) {
+      for (Duplicates* seen : {&duplicates_, &suppressed_, &kept_notes_}) seen->forget(*forgotten);
+    }
+    write_json(to_json(scope));
+    return true;
   }
 
   void progress(std::string_view text) {
@@ -88,7 +125,8 @@ class Reporter {
 
   void after_fork() {
     has_failed = summarized_ = limit_mentioned_ = false;
-    duplicates_ = suppressed_ = {};
+    duplicates_ = suppressed_ = kept_notes_ = {};
+    if (early_records_) early_records_->clear();
     fallbacks_ = 0;
     standard_error_->after_fork();
     for (const auto& file : files_) file->after_fork();
@@ -121,10 +159,26 @@ class Reporter {
     return backtraces;
   }
 
+  [[nodiscard]] Finding labelled(Finding finding) const {
+    if (const Scope* scope = scopes_.find(finding.scope_id)) finding.scope = scope->label;
+    return finding;
+  }
+
+  template <typename... Parts>
+  void keep(int flags, const Parts&... parts) {
+    journal_.add(flags, {to_text(parts...), to_json(parts...)});
+  }
+
+  void write_json(const std::string& record) {
+    constexpr std::size_t kMostEarlyRecords = 100'000;
+    if (json_) json_->write(record);
+    if (early_records_ && early_records_->size() < kMostEarlyRecords) early_records_->push_back(record);
+  }
+
   template <typename... Parts>
   void write(const Parts&... parts) {
     // The text goes to a pipe more often, where it can block.
-    if (json_) json_->write(to_json(parts...));
+    write_json(to_json(parts...));
     text_.write(to_text(parts..., text_output_->is_terminal() ? terminal_colour() : Colour::off));
   }
 
@@ -135,6 +189,11 @@ class Reporter {
   std::optional<Log> json_;
   Duplicates duplicates_;
   Duplicates suppressed_;
+  Duplicates kept_notes_;
+  Scopes scopes_;
+  Journal journal_;
+  /// For the JSON log, until start() has opened it. A program may use scopes before it uses OpenCL.
+  std::optional<std::vector<std::string>> early_records_{std::in_place};
   Suppressions suppressions_;
   Symbolizer symbolizer_;
   std::uint64_t fallbacks_ = 0;
@@ -181,7 +240,7 @@ void submit(const Finding& finding) noexcept {
   if (is_excluded(finding)) return;
   bool suppressed = false;
   TheReporter::with([&](Reporter& reporter) {
-    suppressed = reporter.suppresses(finding);
+    suppressed = reporter.suppresses(finding) || reporter.expects(finding);
     if (!suppressed) reporter.submit(finding);
   });
   if (!suppressed && finding.severity == Severity::error && config::current().halt_on_error) halt();
@@ -194,13 +253,45 @@ void submit(const std::optional<Finding>& finding) noexcept {
 bool has_thread_submitted_since(std::uint64_t count) noexcept { return last_submission_of_thread > count; }
 
 void gap(Gap which, const Occurrence& occurrence) noexcept {
-  const bool fails = describe(which).fails_strict && config::current().strict;
+  bool fails = describe(which).fails_strict && config::current().strict;
+  if (fails) {
+    TheReporter::with([&](Reporter& reporter) {
+      const Scope* scope = reporter.scopes().innermost();
+      fails = !scope || !scope->expected.all();
+    });
+  }
   if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
   const bool is_written = !occurrence.kernel || !is_excluded(*occurrence.kernel);
   TheReporter::with([&](Reporter& reporter) {
     reporter.count_fallbacks(occurrence.launches);
-    if (is_written) reporter.note(note_for(which, occurrence));
+    if (is_written) reporter.note(note_for(which, occurrence), fails);
   });
+}
+
+ScopeId begin_scope(std::string_view name) noexcept {
+  ScopeId id = 0;
+  TheReporter::with([&](Reporter& reporter) { id = reporter.scopes().begin(name).id; });
+  return id;
+}
+
+bool end_scope() noexcept {
+  bool was_open = false;
+  TheReporter::with([&](Reporter& reporter) { was_open = reporter.end_scope(); });
+  return was_open;
+}
+
+bool expect(std::optional<Kind> kind) noexcept {
+  bool is_open = false;
+  TheReporter::with([&](Reporter& reporter) {
+    Scope* scope = reporter.scopes().innermost();
+    is_open = scope != nullptr;
+    if (scope) kind ? scope->expected.set(static_cast<std::size_t>(*kind)) : scope->expected.set();
+  });
+  return is_open;
+}
+
+void read_journal(const std::function<void(const Journal&)>& read) noexcept {
+  TheReporter::with([&](Reporter& reporter) { read(reporter.journal()); });
 }
 
 void progress(std::string_view text) noexcept {

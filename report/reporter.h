@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -11,6 +12,8 @@
 
 /// The process's one stream of findings. Every function is safe from any thread.
 namespace clsan::report {
+
+class Journal;
 
 struct Totals {
   std::uint64_t launches = 0;
@@ -38,6 +41,15 @@ bool has_thread_submitted_since(std::uint64_t count) noexcept;
 
 /// Writes the gap's note unless an equal one was written, and fails a strict run if the gap's row says so.
 void gap(Gap which, const Occurrence& occurrence = {}) noexcept;
+
+/// Begins a scope inside the current one. The result is 0 only if memory has run out.
+ScopeId begin_scope(std::string_view name) noexcept;
+/// These two give false outside all scopes. Without a kind, all are expected, and no gap fails a strict run.
+bool end_scope() noexcept;
+bool expect(std::optional<Kind> kind) noexcept;
+
+/// `read` must not report.
+void read_journal(const std::function<void(const Journal&)>& read) noexcept;
 
 /// Tells someone at a terminal why the program stands still. It goes to no log.
 void progress(std::string_view text) noexcept;

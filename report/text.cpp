@@ -121,6 +121,7 @@ std::string to_text(const Finding& finding, std::span<const Backtrace> backtrace
   std::string text =
       fmt::format("clsan: {} {} [{}]\n", styled(colour, style, fmt::format("{}:", name(finding.severity))),
                   styled(colour, kBold, headline(finding.kind, finding.kernel)), describe(finding.kind).id);
+  if (finding.scope) add_line(text, "  in scope {}", *finding.scope);
   if (finding.file || finding.line) {
     add_source(text, {finding.file, finding.line, finding.column, finding.source_line, finding.underlined}, colour);
   }

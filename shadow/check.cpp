@@ -26,6 +26,10 @@ void Checks::filled(const Memory& memory, std::span<const std::byte> bytes) cons
   for (const auto& check : all_) report::attempt([&] { check->filled(memory, bytes); });
 }
 
+void Checks::discarded(Memory& whole, Span span) const noexcept {
+  for (const auto& check : all_) report::attempt([&] { check->discarded(whole, span); });
+}
+
 void Checks::released(Object& object) const noexcept {
   for (const auto& check : all_) report::attempt([&] { check->released(object); });
 }

@@ -32,6 +32,8 @@ class Check {
   virtual void created(const Object& /*object*/) {}
   /// A new buffer begins with these bytes of the host's.
   virtual void filled(const Memory& /*memory*/, std::span<const std::byte> /*bytes*/) {}
+  /// The program has said that these bytes of a whole are as good as unwritten.
+  virtual void discarded(Memory& /*whole*/, Span /*span*/) {}
   /// The program is giving up its last reference. The handle is still valid.
   virtual void released(Object& /*object*/) {}
 
@@ -51,6 +53,7 @@ class Checks {
   /// Lets an exception through, so that the object counts as unknown.
   void created(const Object& object) const;
   void filled(const Memory& memory, std::span<const std::byte> bytes) const noexcept;
+  void discarded(Memory& whole, Span span) const noexcept;
   void released(Object& object) const noexcept;
   void host_saw(const Completion& completion) const noexcept;
 

@@ -93,8 +93,9 @@ std::string declaration_of(const Parameter& parameter) {
 }
 
 std::string value_of(const Parameter& parameter, const Argument& argument) {
+  if (argument.range) return describe_range(argument);
   if (const Memory* memory = argument.memory()) {
-    std::string text = fmt::format("{} of {}", noun_for(*memory), counted(memory->size, "byte"));
+    std::string text = fmt::format("{} of {}", noun_and_name(*memory), counted(memory->size, "byte"));
     if (parameter.takes_buffer() && parameter.size > 0) {
       text += fmt::format(" ({} {})", memory->size / parameter.size, parameter.type);
     }
@@ -175,7 +176,7 @@ void place_at(report::Finding& finding, const compiler::Position& position) {
 }
 
 report::LabelledStack creation_of(const Object& object) {
-  return {fmt::format("{} created at", noun_for(object)), object.created_at};
+  return {fmt::format("{} created at", noun_and_name(object)), object.created_at};
 }
 
 }  // namespace clsan::shadow

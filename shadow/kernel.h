@@ -7,6 +7,7 @@
 
 #include "shadow/memory.h"
 #include "shadow/program.h"
+#include "shadow/usable_range.h"
 
 namespace clsan::shadow {
 
@@ -20,13 +21,20 @@ struct Argument {
                ? static_cast<Memory*>(object.get())
                : nullptr;
   }
+  /// The bytes of memory(), which must not be null, that a kernel may use.
+  [[nodiscard]] Span usable() const { return range ? range->span : Span{0, static_cast<std::int64_t>(memory()->size)}; }
+  /// Where they begin in its whole.
+  [[nodiscard]] size_t usable_origin() const { return memory()->origin + usable().begin; }
+  [[nodiscard]] bool is_pooled() const { return range && range->pooled; }
+  [[nodiscard]] bool is_freed() const { return range && range->is_freed(); }
   bool operator==(const Argument&) const = default;
 
   Kind kind = Kind::unset;
   size_t size = 0;
   std::string bytes;  ///< Of the value, the handle or the pointer.
   std::shared_ptr<Object> object;
-  size_t offset = 0;  ///< Of an SVM pointer in its allocation.
+  size_t offset = 0;                         ///< Of an SVM pointer in its allocation.
+  std::shared_ptr<const UsableRange> range;  ///< Null if that is all of them.
 };
 
 struct Arguments {
@@ -57,11 +65,20 @@ struct Kernel : Object {
     return *arguments;
   }
 
+  /// The first launch in a scope is checked as the first of all is, whatever earlier scopes have done.
+  void follow_scope() {
+    if (!met_scope.claim()) return;
+    has_new_arguments = true;
+    if (signature->met_scope.claim()) signature->launches = 0;
+  }
+
   std::shared_ptr<Program> program;
   std::shared_ptr<const Signature> signature;
   std::shared_ptr<Arguments> arguments;
   std::atomic<bool> has_new_arguments{true};  ///< Since its last launch.
   std::atomic<size_t> last_shape{0};          ///< The fingerprint of that launch's sizes.
+
+  report::OncePerScope met_scope;
 
   /// Held from setting the arguments of a launch that differs from the program's, to the enqueue.
   using Mutex = RankedMutex<LockRank::kernel>;

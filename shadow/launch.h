@@ -41,6 +41,7 @@ struct Launch {
   std::uint32_t serial = 0;                    ///< Under which the twin records faults.
   bool performs_bad_accesses = false;
   std::uint32_t lockstep_width = 0;  ///< See Device.
+  report::ScopeId scope = report::current_scope();
 };
 
 /// Launches of one kernel in one queue that clsan cannot tell apart.

@@ -15,6 +15,7 @@ using Triple = std::array<size_t, 3>;
 struct Span {
   [[nodiscard]] bool meets(const Span& other) const { return begin < other.end && other.begin < end; }
   [[nodiscard]] bool covers(const Span& other) const { return begin <= other.begin && other.end <= end; }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(end - begin); }
   bool operator==(const Span&) const = default;
 
   std::int64_t begin = 0;

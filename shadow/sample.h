@@ -8,6 +8,8 @@
 #include <mutex>
 #include <span>
 #include <vector>
+
+#include "report/scope.h"
 #include "shadow/memory.h"
 
 namespace clsan::shadow {
@@ -57,9 +59,10 @@ class Sample : public State {
     windows_ = std::vector<Window>{};
   }
 
-  /// True once after each upload for each way of reading it, which the caller numbers from 0.
+  /// True once after each upload and change of scope for each way of reading it, which the caller numbers from 0.
   bool begin_judging(unsigned way) {
     const unsigned bit = 1U << way;
+    if (met_scope_.claim()) unjudged_ = ~0U;
     return !closed_ && (unjudged_ & bit) != 0 && (unjudged_.fetch_and(~bit) & bit) != 0;
   }
 
@@ -100,6 +103,7 @@ class Sample : public State {
   mutable std::mutex mutex_;
   std::vector<Window> windows_;
   std::atomic<unsigned> unjudged_{0};
+  report::OncePerScope met_scope_;
   std::atomic<bool> closed_{false};
 };
 

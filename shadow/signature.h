@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "compiler/protocol/facts.h"
+#include "report/scope.h"
 #include "shadow/state.h"
 
 namespace clsan::shadow {
@@ -59,7 +60,8 @@ struct Signature : Stateful {
   bool lists_possible_accesses = false;
   bool has_state = false;
   bool uses_sub_groups = false;
-  mutable std::atomic<std::uint64_t> launches{0};
+  mutable std::atomic<std::uint64_t> launches{0};  ///< Since the scope last changed.
+  mutable report::OncePerScope met_scope;
 };
 
 std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::string name);

@@ -28,7 +28,7 @@ struct FirstLimits : shadow::State {
 
   cl_device_id device;
   KernelLimits limits;
-  std::atomic<bool> has_warned{false};
+  report::OncePerScope warning;
 };
 
 cl_int refuse_released_arguments(const Kernel& kernel) {
@@ -74,8 +74,8 @@ cl_int report_on_launch(const Kernel& kernel, const shadow::Queue& queue, bool i
 void report_empty_group(const Kernel& kernel, const shadow::Geometry& geometry, const Device& device) {
   if (geometry.local[0] * geometry.local[1] * geometry.local[2] != 0) return;
   auto& first = kernel.signature->state<FirstLimits>(kernel, device);
-  if (!first.has_warned && shadow::report_here(launch_invalid(kernel, geometry, device, first.limits)))
-    first.has_warned = true;
+  if (!first.warning.is_done() && shadow::report_here(launch_invalid(kernel, geometry, device, first.limits)))
+    first.warning.claim();
 }
 
 void report_accepted_launch(const shadow::LaunchDetails& launch, const Device& device) {
@@ -83,13 +83,13 @@ void report_accepted_launch(const shadow::LaunchDetails& launch, const Device& d
   const shadow::Geometry& geometry = launch.geometry;
   if (!launch.has_changed || !geometry.has_local || launch.is_excluded) return;
   auto& first = kernel.signature->state<FirstLimits>(kernel, device);
-  if (first.has_warned.load(std::memory_order_relaxed)) return;
+  if (first.warning.is_done()) return;
   const bool is_suspect = first.device == device.handle
                               ? launch_invalid(kernel, geometry, device, first.limits).has_value()
                               : launch.is_warm_up;
   // A kernel's limit may change with its arguments.
   if (is_suspect && shadow::report_here(launch_invalid(kernel, geometry, device, limits_of(kernel, device))))
-    first.has_warned = true;
+    first.warning.claim();
 }
 
 void report_refused_launch(const Kernel& kernel, const shadow::Geometry& geometry, const Device& device,

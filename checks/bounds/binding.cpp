@@ -8,8 +8,9 @@ report::Finding about_binding(report::Kind kind, const Binding& binding) {
   report::Finding finding = shadow::about_argument(kind, *binding.kernel.signature, binding.index);
   finding.launch = binding.launch;
   if (const shadow::Memory* memory = binding.memory()) {
-    finding.buffer_size = memory->size;
+    finding.buffer_size = binding.size();
     finding.stacks = {shadow::creation_of(*memory)};
+    shadow::explain_range(finding, binding.argument());
   }
   return finding;
 }

@@ -17,8 +17,11 @@ struct Binding {
   [[nodiscard]] Bounds bounds() const {
     if (!memory()) return {};
     const auto offset = static_cast<std::int64_t>(argument().offset);
-    return {-offset, static_cast<std::int64_t>(memory()->size) - offset};
+    const shadow::Span usable = argument().usable();
+    return {usable.begin - offset, usable.end - offset};
   }
+  /// Of the bytes that the kernel may use. The buffer must not be null.
+  [[nodiscard]] std::size_t size() const { return argument().usable().size(); }
 
   const shadow::Kernel& kernel;
   const shadow::Geometry& geometry;

@@ -9,21 +9,22 @@ namespace {
 
 using shadow::Argument;
 
-/// The bytes that the argument lets a kernel use in this way.
+/// The end of the bytes that the argument lets a kernel use in this way.
 size_t room_for(const compiler::Access& access, const Argument& argument) {
   if (argument.kind == Argument::Kind::local) return argument.size;
   const shadow::Memory* memory = argument.memory();
   // A pointer into the middle of SVM, or to the program's own memory, may be misaligned.
   if (!memory || argument.offset != 0 || (memory->flags & CL_MEM_USE_HOST_PTR)) return 0;
   const cl_mem_flags forbidding = (access.reads ? CL_MEM_WRITE_ONLY : 0) | (access.writes ? CL_MEM_READ_ONLY : 0);
-  return (memory->flags & forbidding) ? 0 : memory->size;
+  return (memory->flags & forbidding) ? 0 : argument.usable().end;
 }
 
 bool stays_inside(const compiler::Access& access, size_t element, const Argument& argument, const Inputs& inputs) {
   if (!access.offset || element == 0) return false;
   // A device may store all of an element for a part of it, as it does for a 3-vector.
   const Wide room = room_for(access, argument) / element * element;
-  return Interval{0, room - access.size}.holds(interval_of(*access.offset, access.guards, inputs));
+  const Wide begin = argument.range ? (argument.usable().begin + element - 1) / element * element : 0;
+  return Interval{begin, room - access.size}.holds(interval_of(*access.offset, access.guards, inputs));
 }
 
 size_t nodes_in(const compiler::Formula& formula) {

@@ -74,6 +74,11 @@ class HostDataCheck final : public shadow::Check {
     record(memory, 0, bytes.data(), bytes.size());
   }
 
+  void discarded(Memory& whole, shadow::Span span) override {
+    if (auto* sample = whole.find_state<Sample>()) sample->forget(span.begin, span.size());
+    forget_written_type(whole);
+  }
+
   cl_int before(Command& command) override {
     if (const auto& launch = command.launch) {
       if (launch->compares_with_source) judge_arguments(command, *launch);

@@ -26,7 +26,7 @@ std::string outside_hint(const bounds::Binding& binding, const Access& access, c
   const std::uint64_t element = binding.facts().size;
   const auto reach = bounds::reach_of(access, binding.inputs());
   const std::uint64_t needed = reach && element > 0 ? reach->highest.offset / element + 1 : 0;
-  if (element > 1 && needed == binding.memory()->size) {
+  if (element > 1 && needed == binding.size()) {
     return fmt::format("the size seems to be in elements. {} of {} take {} bytes.", counted(needed, "element"),
                        binding.facts().type, needed * element);
   }
@@ -56,18 +56,22 @@ std::optional<report::Finding> access_against_flags(const bounds::Binding& bindi
   return finding;
 }
 
-report::Finding read_outside(const bounds::Binding& binding, const Access& access, const bounds::Witness& witness) {
-  report::Finding finding = about_access(Kind::oob_read, binding, access, witness.item);
+report::Finding access_outside(const bounds::Binding& binding, const Access& access, const bounds::Witness& witness) {
+  const auto& range = binding.argument().range;
+  const bool writes = !access.reads;
+  report::Finding finding = about_access(writes ? Kind::oob_write : Kind::oob_read, binding, access, witness.item);
   const bounds::Bounds bounds = binding.bounds();
-  finding.offset = witness.offset;
-  std::string extent = binding.memory() ? "has " + counted(binding.memory()->size, "byte") : "is null";
-  if (bounds.begin != 0) extent = "is " + shadow::value_of(binding.parameter(), binding.argument());
-  finding.message =
-      fmt::format("Work-item ({}) reads {} at byte {} of {}, which {}.", fmt::join(*finding.work_item, ","),
-                  counted(access.size, "byte"), witness.offset, bounds::label_of(binding), extent);
-  finding.details = {fmt::format("This follows from the source and the arguments of launch {} ({}).", binding.launch,
-                                 shadow::sizes_of(binding.geometry))};
+  finding.offset = range ? witness.offset - bounds.begin : witness.offset;
+  std::string extent = binding.memory() ? "has " + counted(binding.size(), "byte") : "is null";
+  if (binding.argument().is_freed()) extent = "had been freed";
+  if (bounds.begin != 0 && !range) extent = "is " + shadow::value_of(binding.parameter(), binding.argument());
+  finding.message = fmt::format("Work-item ({}) {} {} at byte {} of {}, which {}.", fmt::join(*finding.work_item, ","),
+                                writes ? "writes" : "reads", counted(access.size, "byte"), *finding.offset,
+                                bounds::label_of(binding), extent);
+  finding.details.push_back(fmt::format("This follows from the source and the arguments of launch {} ({}).",
+                                        binding.launch, shadow::sizes_of(binding.geometry)));
   finding.hint = outside_hint(binding, access, witness);
+  shadow::explain_leaving(finding, binding.argument());
   return finding;
 }
 

@@ -3,13 +3,13 @@
 #include "checks/bounds/binding.h"
 #include "report/finding.h"
 
-/// oob-read, readonly-write and writeonly-read, as far as the source proves them.
+/// oob-read, oob-write, readonly-write and writeonly-read, as far as the source proves them.
 namespace clsan::source {
 
 /// For a binding with memory.
 std::optional<report::Finding> access_against_flags(const bounds::Binding& binding, const compiler::Access& access);
 
-report::Finding read_outside(const bounds::Binding& binding, const compiler::Access& access,
-                             const bounds::Witness& witness);
+report::Finding access_outside(const bounds::Binding& binding, const compiler::Access& access,
+                               const bounds::Witness& witness);
 
 }  // namespace clsan::source

@@ -30,7 +30,8 @@ size_t fingerprint(const shadow::Kernel& kernel, const shadow::Geometry& geometr
   for (const Argument& argument : kernel.arguments->list) {
     mix(static_cast<size_t>(argument.kind));
     mix(argument.offset);
-    mix(argument.memory() ? argument.memory()->size : std::hash<std::string>{}(argument.bytes));
+    if (argument.range) mix(argument.usable().begin);
+    mix(argument.memory() ? argument.usable().end : std::hash<std::string>{}(argument.bytes));
   }
   return mixed;
 }
@@ -49,12 +50,18 @@ bool report_on_pointer(const Binding& binding, const LaunchDetails& launch, bool
     const auto witness = bounds::witness_outside(access, binding.inputs(), binding.bounds());
     strays |= witness.has_value();
     if (witness && witness->offset >= 0) overrun = &access;
-    if (witness && access.reads && !launch.has_exact_bounds) stray_reads.emplace_back(&access, *witness);
+    if (!witness || launch.has_exact_bounds) continue;
+    // Red zones find writes, but lie only around the whole.
+    if (binding.argument().range) {
+      report_at_launch(access_outside(binding, access, *witness));
+    } else if (access.reads) {
+      stray_reads.emplace_back(&access, *witness);
+    }
   }
   const bool explained = report_at_launch(element_size(binding, overrun)) ||
                          ((overrun || launch.is_warm_up) && report_at_launch(struct_layout(binding)));
   for (const auto& [access, witness] : stray_reads) {
-    if (!explained || witness.offset < 0) report_at_launch(read_outside(binding, *access, witness));
+    if (!explained || witness.offset < 0) report_at_launch(access_outside(binding, *access, witness));
   }
   return strays;
 }

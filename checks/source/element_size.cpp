@@ -41,6 +41,9 @@ Need need_of(const bounds::Binding& binding) {
 }
 
 bool is_plain_array(const bounds::Binding& binding) {
+  // The size of a view, or of nothing, tells nothing of how the host counts.
+  const auto& range = binding.argument().range;
+  if (range && (range->view || range->span.begin != 0 || range->span.end == 0)) return false;
   return binding.memory() && binding.argument().offset == 0 && binding.facts().size > 1 && !binding.facts().is_recast;
 }
 
@@ -53,7 +56,7 @@ bool is_rounded_up(std::uint64_t size, std::uint64_t needed) {
 
 std::optional<Product> packed_triples(const bounds::Binding& binding, std::uint64_t needed) {
   constexpr std::uint64_t kUsualGroup = 256;
-  const std::uint64_t size = binding.memory()->size;
+  const std::uint64_t size = binding.size();
   const std::uint64_t each = 3 * binding.parameter().number->lane_size;
   const std::uint64_t group = binding.geometry.has_local ? binding.geometry.local[0] : kUsualGroup;
   const auto rounds_up = [&](std::uint64_t element) {
@@ -67,7 +70,7 @@ std::optional<Product> packed_triples(const bounds::Binding& binding, std::uint6
 std::optional<Product> smaller_elements(const bounds::Binding& binding, std::uint64_t needed) {
   const auto& number = binding.parameter().number;
   if (const auto triples = is_triple(number) ? packed_triples(binding, needed) : std::nullopt) return triples;
-  const std::uint64_t size = binding.memory()->size;
+  const std::uint64_t size = binding.size();
   const std::uint64_t element = binding.facts().size;
   const std::uint64_t each = size / needed;
   if (size % needed != 0 || each <= 1 || each >= element || size == (needed - 1) * element) return std::nullopt;
@@ -79,7 +82,7 @@ std::optional<Product> smaller_elements(const bounds::Binding& binding, std::uin
 /// For a buffer that holds all the accesses. A few elements divide almost any size, and spare room is no fault.
 std::optional<Product> other_elements(const bounds::Binding& binding, std::uint64_t needed) {
   constexpr std::uint64_t kEnoughElements = 8;
-  const std::uint64_t size = binding.memory()->size;
+  const std::uint64_t size = binding.size();
   const std::uint64_t element = binding.facts().size;
   if (needed < kEnoughElements || size % needed != 0) return std::nullopt;
   const std::uint64_t each = size / needed;
@@ -128,7 +131,7 @@ report::Finding wrong_product(const bounds::Binding& binding, const Need& need, 
   report::Finding finding =
       mismatch(binding,
                fmt::format("{}. The {} has {} bytes, which is {} x {} bytes.", use, shadow::noun_for(*binding.memory()),
-                           binding.memory()->size, product.count, product.each),
+                           binding.size(), product.count, product.each),
                host);
   if (need.farthest) shadow::place_at(finding, need.farthest->position);
   finding.hint = hint_for(binding, product.each);
@@ -153,7 +156,7 @@ bool reads_upload(const bounds::Binding& binding, std::uint64_t begin, std::uint
 /// For a launch whose indices are unknown, which leaves the size of the host's array as the only evidence.
 std::optional<report::Finding> uploaded_triples(const bounds::Binding& binding) {
   if (!is_triple(binding.parameter().number)) return std::nullopt;
-  const std::uint64_t size = binding.memory()->size;
+  const std::uint64_t size = binding.size();
   const std::uint64_t each = 3 * binding.parameter().number->lane_size;
   if (size % each != 0 || size == each || size % binding.facts().size == 0) return std::nullopt;
   // The sample of a whole upload has a window at the start of each quarter.
@@ -170,7 +173,7 @@ std::optional<programs::HostMatch> counterpart_for(const bounds::Binding& bindin
 
 /// For a host struct that has the device's members and another size.
 std::optional<report::Finding> sized_for_host(const bounds::Binding& binding, const programs::HostMatch& host) {
-  const std::uint64_t size = binding.memory()->size;
+  const std::uint64_t size = binding.size();
   const Product product{size / host.layout.size, host.layout.size};
   // One struct is read correctly whatever follows its members.
   if (size % product.each != 0 || (product.count == 1 && host.has_same_offsets)) return std::nullopt;
@@ -189,7 +192,7 @@ std::optional<report::Finding> element_size(const bounds::Binding& binding, cons
   if (!is_plain_array(binding)) return std::nullopt;
   const compiler::ParameterFacts& facts = binding.facts();
   const bool has_padding = facts.layout || is_triple(binding.parameter().number);
-  if (!overrun && (!has_padding || binding.memory()->size % facts.size == 0)) return std::nullopt;
+  if (!overrun && (!has_padding || binding.size() % facts.size == 0)) return std::nullopt;
   const Need need = need_of(binding);
   if (need.elements == 0) return uploaded_triples(binding);
   const auto product = overrun ? smaller_elements(binding, need.elements) : other_elements(binding, need.elements);
@@ -199,7 +202,7 @@ std::optional<report::Finding> element_size(const bounds::Binding& binding, cons
   if (!overrun) {
     // Only the device gives a scratch buffer its layout, so any size that is large enough will do.
     const bool fits_host = host && host->has_same_members && host->layout.size == product->each;
-    if ((!fits_host && !reads_upload(binding, 0, binding.memory()->size)) || has_mirror(binding)) return std::nullopt;
+    if ((!fits_host && !reads_upload(binding, 0, binding.size())) || has_mirror(binding)) return std::nullopt;
   }
   return wrong_product(binding, need, *product, host);
 }

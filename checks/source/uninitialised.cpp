@@ -8,14 +8,14 @@ namespace clsan::source {
 namespace {
 
 struct VariablesReported : shadow::State {
-  std::atomic<bool> is_done{false};
+  report::OncePerScope once;
 };
 
 }  // namespace
 
 void report_uninitialised_variables(const shadow::Signature& signature) {
   if (signature.source->flaws.empty() || !config::current().uninit_reads) return;
-  if (signature.state<VariablesReported>().is_done.exchange(true)) return;
+  if (!signature.state<VariablesReported>().once.claim()) return;
   for (const compiler::Flaw& flaw : signature.source->flaws) {
     if (flaw.kind != compiler::Flaw::Kind::uninit_read || flaw.kernel != signature.name) continue;
     report::Finding finding{.kind = report::Kind::uninit_read,

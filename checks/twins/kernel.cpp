@@ -46,9 +46,10 @@ Extent extent_of(const shadow::Parameter& parameter, const Argument& argument, b
     return extent(abi::clsan_pack_image(width, height, depth));
   }
   if (const shadow::Memory* memory = argument.memory()) {
-    if (is_lean) return extent(memory->size);
-    return abi::extent((memory->flags & CL_MEM_WRITE_ONLY) ? 0 : memory->size,
-                       (memory->flags & CL_MEM_READ_ONLY) ? 0 : memory->size, argument.offset);
+    const shadow::Span usable = argument.usable();
+    if (is_lean) return extent(usable.size());
+    return abi::extent((memory->flags & CL_MEM_WRITE_ONLY) ? 0 : usable.size(),
+                       (memory->flags & CL_MEM_READ_ONLY) ? 0 : usable.size(), argument.offset - usable.begin);
   }
   switch (argument.kind) {
     case Argument::Kind::local:
@@ -120,6 +121,8 @@ Refusal TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
     if (!has_extent(parameter)) continue;
     const shadow::Memory* memory = now.list[index].memory();
     buffer_sites_ = mix(buffer_sites_, memory ? memory->created_at.id() : 0);
+    if (const auto& range = now.list[index].range; range && range->pooled)
+      buffer_sites_ = mix(mix(buffer_sites_, range->pooled->handed_out_at.id()), range->is_freed() ? 1 : 0);
     if (changed) failure(set_value(handle(), extent_index, extent_of(parameter, now.list[index], build_->is_lean)));
     extent_index += abi::CLSAN_EXTENT_ARGUMENTS + (build_->is_deep ? abi::CLSAN_PARAMETER_SHADOW_ARGUMENTS : 0);
   }
@@ -153,20 +156,21 @@ Refusal TwinKernel::use_shadow_memory(const shadow::Signature& signature, const 
 
 // The log has an entry for each tag, site and argument, which describes only the first launch that faults there.
 // Reports tell buffers apart by where they were created, so tags do too: a second buffer gets an entry of its own, and
-// the buffers of one loop share one.
-cl_ulong TwinKernel::tag_in(const Log& log) const {
+// the buffers of one loop share one. Each scope has its own.
+cl_ulong TwinKernel::tag_in(const Log& log, report::ScopeId scope) const {
   const cl_ulong of_kernel = build_->first_tag + static_cast<cl_ulong>(&facts_ - build_->twin->kernels.data());
-  return log.is_crowded() ? of_kernel : mix(mix(buffer_sites_, of_kernel), 0) >> (64 - abi::CLSAN_TAG_BITS);
+  if (log.is_crowded() && scope == 0) return of_kernel;
+  return mix(mix(log.is_crowded() ? 0 : buffer_sites_, of_kernel), scope) >> (64 - abi::CLSAN_TAG_BITS);
 }
 
-bool TwinKernel::report_to(const Log& log, std::uint32_t serial) {
+bool TwinKernel::report_to(const Log& log, const shadow::Launch& record) {
   const auto hidden = [&](cl_uint index, const auto& value) {
     return set_value(handle(), first_hidden_ + index, value) == CL_SUCCESS;
   };
-  const cl_ulong tag = tag_in(log);
+  const cl_ulong tag = tag_in(log, record.scope);
   // The program may not wait for a long time, and a fault that recurs meanwhile is to meet a full twin.
   if (build_->is_lean && log.shows_lean_fault(tag)) remember_fault(signature_);
-  const cl_ulong launch = abi::clsan_pack_launch(config::current().perform_bad_accesses, tag, serial);
+  const cl_ulong launch = abi::clsan_pack_launch(config::current().perform_bad_accesses, tag, record.serial);
   if (log_ != log.number())
     log_ =
         hidden(abi::CLSAN_ARGUMENT_LOG, log.table()) && hidden(abi::CLSAN_ARGUMENT_FLAG, log.flag()) ? log.number() : 0;

@@ -18,8 +18,8 @@ class TwinKernel {
   /// Gives it the arguments that the program's kernel has now, and their extents.
   [[nodiscard]] Refusal copy_arguments(const shadow::Kernel& kernel);
 
-  /// Sets where the next launch records its faults, and under which serial number.
-  bool report_to(const Log& log, std::uint32_t serial);
+  /// Sets where the next launch, which has this record, reports its faults.
+  bool report_to(const Log& log, const shadow::Launch& record);
 
   /// Sets a deep twin's arguments for the next launch. `bitmaps` goes by argument.
   [[nodiscard]] Refusal use_shadow_memory(const shadow::Signature& signature, const ShadowLayout& layout, cl_mem pool,
@@ -35,7 +35,7 @@ class TwinKernel {
  private:
   /// Of the first hidden argument that belongs to a parameter.
   [[nodiscard]] cl_uint first_extent() const;
-  [[nodiscard]] cl_ulong tag_in(const Log& log) const;
+  [[nodiscard]] cl_ulong tag_in(const Log& log, report::ScopeId scope) const;
 
   std::shared_ptr<const TwinBuild> build_;
   const compiler::TwinKernelInfo& facts_;

@@ -14,7 +14,7 @@ bool is_plain(const shadow::Argument& argument, const compiler::ParameterFacts* 
   if (!memory) return argument.kind == shadow::Argument::Kind::null;
   const cl_mem_flags breakable =
       (!facts || facts->may_write ? CL_MEM_READ_ONLY : 0) | (!facts || facts->may_read ? CL_MEM_WRITE_ONLY : 0);
-  return argument.offset == 0 && (memory->flags & breakable) == 0;
+  return argument.offset == 0 && argument.usable().begin == 0 && (memory->flags & breakable) == 0;
 }
 
 }  // namespace

@@ -12,7 +12,6 @@
 namespace clsan::twins {
 namespace {
 
-constexpr size_t kCrowdedAt = 256;  // Entries.
 constexpr std::chrono::seconds kTimeoutOfPeek{1};
 
 using Table = abi::clsan_Log;
@@ -105,7 +104,7 @@ bool Log::collect(Launches finished, std::vector<FaultRecord>& found, bool may_w
     found.emplace_back(reported->second.access).occurrences =
         repeats - std::exchange(reported->second.repeats, repeats);
   }
-  is_crowded_ = reported_.size() >= kCrowdedAt;
+  entries_ = reported_.size();
 }
 
 [[gnu::no_sanitize_thread]] std::vector<FaultRecord> Log::peek(Launches launches, bool may_ask_driver) {

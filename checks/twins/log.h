@@ -27,7 +27,9 @@ class Log {
   static std::uint32_t take_serial() { return ++serials; }
 
   /// Whether the entries that are left are better kept for new sites than spent on more buffers at known ones.
-  [[nodiscard]] bool is_crowded() const { return is_crowded_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_crowded() const { return entries_.load(std::memory_order_relaxed) >= kCrowdedAt; }
+  /// As far as the host has read it.
+  [[nodiscard]] bool is_empty() const { return entries_.load(std::memory_order_relaxed) == 0; }
 
   /// Whether a lean twin has faulted under this tag, as far as the host can see at no cost.
   [[nodiscard]] bool shows_lean_fault(cl_ulong tag) const { return flag_ && read_flag(abi::CLSAN_LEAN_TAG) == tag; }
@@ -49,6 +51,7 @@ class Log {
   bool fetch_or_give_up();
   void read_entries(Launches finished, std::vector<FaultRecord>& found);
 
+  static constexpr size_t kCrowdedAt = 256;
   static inline constinit std::atomic<std::uint64_t> logs{0};
   static inline constinit std::atomic<std::uint32_t> serials{0};
 
@@ -58,7 +61,7 @@ class Log {
   bool is_on_host_;
   SharedBuffer table_;
   std::unique_ptr<HostLocatedBuffer> flag_;
-  std::atomic<bool> is_crowded_{false};
+  std::atomic<size_t> entries_{0};
 
   std::mutex mutex_;  ///< Guards the rest and the copy. It is held while the driver reads the table.
   cl_uint seen_flag_ = 0;

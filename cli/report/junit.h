@@ -7,7 +7,7 @@
 
 namespace clsan::cli::merge {
 
-/// JUnit XML, with a test case for each finding and one for the summary.
+/// JUnit XML, with a test case for each scope, for each finding outside all scopes, and for the summary.
 std::string to_junit(const MergedReport& merged, SourceTree& tree, bool strict);
 
 }  // namespace clsan::cli::merge

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -24,6 +25,7 @@ struct MergedFinding : LoggedFinding {
 struct MergedReport {
   std::vector<MergedFinding> findings;  ///< Errors first, and otherwise as first seen.
   std::vector<report::Note> notes;
+  std::map<std::string, double> scopes;  ///< The seconds that each has taken, by its label.
   Counts counts;
   std::set<std::string> modes;
   std::uint64_t processes = 0;

@@ -27,6 +27,7 @@ std::string identity(const LoggedFinding& logged) {
                                  finding.kernel.value_or(""), finding.arg_index.value_or(-1),
                                  finding.arg_name.value_or(""), finding.offset.value_or(0) < 0,
                                  identity(excerpt_of(finding)), identity(finding.other.value_or(report::Excerpt{})));
+  if (finding.scope) text += fmt::format(" in {:?}", *finding.scope);
   if (logged.backtraces.empty()) return text;
   for (const report::Frame& frame : logged.backtraces.front().frames) text += ' ' + identity(frame);
   return text;
@@ -39,6 +40,8 @@ void Merger::add(Record record, const std::string& log, std::uint64_t line) {
     add_finding(running_[record.pid], {std::move(*finding), log, line});
   } else if (const auto* note = std::get_if<report::Note>(&record.content)) {
     if (notes_.emplace(note->message, note->kernel).second) merged_.notes.push_back(*note);
+  } else if (const auto* scope = std::get_if<LoggedScope>(&record.content)) {
+    merged_.scopes[scope->label] += scope->seconds;
   } else if (const auto* summary = std::get_if<LoggedSummary>(&record.content)) {
     add_summary(running_[record.pid], *summary);
     running_.erase(record.pid);

@@ -97,6 +97,7 @@ LoggedFinding finding_from(const Json& record) {
   take(record, "message", finding.message);
   take(record, "details", finding.details);
   take(record, "hint", finding.hint);
+  take(record, "scope", finding.scope);
   take(record, "kernel", finding.kernel);
   take(record, "arg_index", finding.arg_index);
   take(record, "arg_name", finding.arg_name);
@@ -117,6 +118,12 @@ report::Note note_from(const Json& record) {
   take(record, "kernel", note.kernel);
   take(record, "gap", note.gap);
   return note;
+}
+
+LoggedScope scope_from(const Json& record) {
+  LoggedScope scope{required<std::string>(record, "scope")};
+  take(record, "seconds", scope.seconds);
+  return scope;
 }
 
 LoggedSummary summary_from(const Json& record) {
@@ -159,6 +166,7 @@ Record parse_record(std::string_view line) {
   const auto type = required<std::string>(json, "type");
   if (type == "finding") record.content = finding_from(json);
   if (type == "note") record.content = note_from(json);
+  if (type == "scope") record.content = scope_from(json);
   if (type == "summary") record.content = summary_from(json);
   return record;
 }

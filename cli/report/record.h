@@ -37,11 +37,17 @@ struct LoggedSummary {
   std::map<std::uint64_t, std::uint64_t> repeats;  ///< Occurrences, by the finding's place in its process, from 1.
 };
 
+/// The end of one run of a scope.
+struct LoggedScope {
+  std::string label;
+  double seconds = 0;
+};
+
 struct OtherType {};
 
 struct Record {
   std::int64_t pid = 0;
-  std::variant<OtherType, LoggedFinding, report::Note, LoggedSummary> content;
+  std::variant<OtherType, LoggedFinding, report::Note, LoggedSummary, LoggedScope> content;
 };
 
 struct BadRecord : std::runtime_error {

@@ -27,6 +27,8 @@ std::vector<Frame> Symbolizer::frames(Stack stack) {
     if (!stack.script().empty() && modules[index] && is_python_binding(*modules[index])) break;
     std::ranges::move(frames_at(modules[index], addresses[index], files), std::back_inserter(frames));
   }
+  // clsan.h defines its functions in the program.
+  if (!frames.empty() && frames.front().function.starts_with("clsan_mark_")) frames.erase(frames.begin());
   // Threads and stripped programs show no main, and begin in the C library.
   while (!frames.empty() && base_name(frames.back().module).starts_with("libc.so")) frames.pop_back();
   if (!stack.script().empty()) frames.resize(std::min(frames.size(), kMostAboveScript));

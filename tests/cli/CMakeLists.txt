@@ -28,6 +28,7 @@ clsan_pytest(Command.ManyProcesses processes_test.py)
 clsan_pytest(Command.ReleasedFiles released_test.py)
 clsan_pytest(Command.Report report_test.py)
 clsan_pytest(Command.ReportFormats report_formats_test.py)
+clsan_pytest(Command.Scopes scopes_test.py)
 clsan_pytest(Command.StandardError standard_error_test.py)
 
 function(fake_loader folder name)

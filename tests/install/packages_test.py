@@ -55,6 +55,13 @@ def test_the_cmake_package_adds_tests(moved, tmp_path):
     consumer_project.assert_tests_run_under_clsan(consumer_project.configure(tmp_path, f"-DCMAKE_PREFIX_PATH={moved}"))
 
 
+def test_the_cmake_package_gives_the_header(moved, tmp_path):
+    tree = consumer_project.configure(tmp_path, f"-DCMAKE_PREFIX_PATH={moved}")
+    run(tree, "cmake", "--build", ".", "--target", "calls")
+    run(tree, "./calls", status=1)
+    run(tree, moved / "bin/clsan", "./calls")
+
+
 def test_the_man_page_has_every_option(moved):
     page = run(moved, "groff", "-man", "-ww", "-Tascii", "-P-cbou", "share/man/man1/clsan.1")
     assert page.stderr == ""

@@ -8,7 +8,7 @@ target_compile_options(report_optimized PRIVATE -O2 -g)
 target_link_libraries(report_optimized PRIVATE clsan_report)
 
 clsan_test(report_test
-  SOURCES format_test.cpp duplicates_test.cpp gaps_test.cpp stack_test.cpp
+  SOURCES format_test.cpp duplicates_test.cpp gaps_test.cpp journal_test.cpp stack_test.cpp
   USES report_optimized clsan_report clsan_test_support nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_options(report_test PRIVATE -g1)
 target_compile_options(reporter_test PRIVATE -g1)

@@ -39,5 +39,18 @@ TEST(Duplicates, FloodOfWarningsIsBoundedAndLeavesRoomForErrors) {
   EXPECT_EQ(duplicates.summary().unlisted, 5);
 }
 
+TEST(Duplicates, EachScopeHasItsOwnLimitAndAForgottenOneKeepsItsCounts) {
+  Duplicates duplicates;
+  for (ScopeId scope = 1; scope <= Duplicates::kLimit + 5; ++scope) {
+    ASSERT_EQ(duplicates.enter(Finding{.scope_id = scope}), Entry::first);
+    if (scope == 7) duplicates.enter(Finding{.scope_id = scope});
+    duplicates.forget(scope);
+  }
+  const Summary summary = duplicates.summary();
+  EXPECT_EQ(summary.errors, Duplicates::kLimit + 5);
+  ASSERT_EQ(summary.repeats.size(), 1);
+  EXPECT_EQ(summary.repeats[0].finding, 7);
+}
+
 }  // namespace
 }  // namespace clsan::report

@@ -35,6 +35,13 @@ std::string hint_for_outside(const FaultRecord& access, const AccessObject& obje
                               access.launch->geometry);
 }
 
+/// Completes "which ...".
+std::string size_of(const FaultRecord& access, const AccessObject& object) {
+  if (object.is_null) return "is null";
+  const bool is_freed = object.memory && access.launch->arguments->list[*object.argument].is_freed();
+  return is_freed ? "had been freed" : "has " + counted(access.object_size, "byte");
+}
+
 /// Completes "Work-item (1,0,0) read ...", and gives the hint.
 void explain_bytes(const FaultRecord& access, const AccessObject& object, report::Finding& finding) {
   const compiler::Site& site = access.site();
@@ -55,8 +62,7 @@ void explain_bytes(const FaultRecord& access, const AccessObject& object, report
     finding.message += "which was created with CL_MEM_WRITE_ONLY.";
     finding.hint = "most drivers allow it, but the value is undefined. Create it with CL_MEM_READ_WRITE.";
   } else {
-    finding.message +=
-        object.is_null ? "which is null." : fmt::format("which has {}.", counted(access.object_size, "byte"));
+    finding.message += fmt::format("which {}.", size_of(access, object));
     finding.hint = hint_for_outside(access, object);
   }
 }
@@ -69,8 +75,7 @@ void explain_without_offset(const FaultRecord& access, const AccessObject& objec
   if (finding.kind == Kind::misaligned_access) {
     finding.message += fmt::format(" of {}, at an offset that is not a multiple of {}.", object.label, site.alignment);
   } else {
-    finding.message += fmt::format(" outside {}, which {}.", object.label,
-                                   object.is_null ? "is null" : "has " + counted(access.object_size, "byte"));
+    finding.message += fmt::format(" outside {}, which {}.", object.label, size_of(access, object));
   }
   finding.hint = "if it happens again, another report gives the offset. With --lean-twins=0 the first one does.";
   // That report must not be merged into this one.
@@ -97,6 +102,8 @@ report::Finding bad_access(const FaultRecord& access) {
   finding.message = fmt::format("Work-item ({}) {} ", fmt::join(access.work_item, ","), wrote ? "wrote" : "read");
   const auto explain = access.has_offset ? explain_bytes : explain_without_offset;
   (site.is_image ? explain_pixel : explain)(access, object, finding);
+  if (access.fault == abi::CLSAN_OUTSIDE && object.memory && !object.is_declared)
+    shadow::explain_leaving(finding, access.launch->arguments->list[*object.argument]);
   if (access.count > 1) {
     std::string line = fmt::format("{}{} such {} in {}", access.is_noted ? "At least " : "", access.count,
                                    wrote ? "writes" : "reads", launch_of(access));

@@ -89,6 +89,7 @@ report::Finding lockstep(const shadow::Launch& launch, std::span<const FaultReco
 
   auto& earlier = launch.signature->state<LockstepFindings>();
   const std::lock_guard lock{earlier.mutex};
+  std::erase_if(earlier.first, [&](const auto& each) { return each.second.scope_id != launch.scope; });
   return earlier.first.try_emplace(finding.severity, finding).first->second;
 }
 

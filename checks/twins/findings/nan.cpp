@@ -29,9 +29,16 @@ const shadow::Argument* source_argument(const FaultRecord& store) {
   return store.source < abi::CLSAN_FIRST_DECLARED ? &store.launch->arguments->list.at(store.source) : nullptr;
 }
 
-/// From the start of the memory that it was loaded from.
+/// From the start of the usable bytes that it was loaded from.
 std::optional<std::int64_t> source_offset(const FaultRecord& store) {
   return store.is_noted ? std::nullopt : std::optional{static_cast<std::int64_t>(store.operands[0])};
+}
+
+NanTrace trace_source(const FaultRecord& store) {
+  const shadow::Argument& argument = *source_argument(store);
+  auto offset = source_offset(store);
+  if (offset) *offset += argument.usable().begin;
+  return trace_nan(*argument.memory(), offset, store.launch->number);
 }
 
 double half_value(std::uint64_t bits) {
@@ -89,7 +96,7 @@ void explain_load(const FaultRecord& store, report::Finding& finding) {
   finding.offset = source_offset(store);
   finding.message += fmt::format("loaded {} from {}{}", value,
                                  finding.offset ? fmt::format("byte {} of ", *finding.offset) : "", label);
-  const NanTrace trace = trace_nan(*memory, finding.offset, launch.number);
+  const NanTrace trace = trace_source(store);
   finding.details.insert(finding.details.begin(), trace.explanation);
   finding.stacks.insert(finding.stacks.end(), trace.stacks.begin(), trace.stacks.end());
 }
@@ -144,8 +151,7 @@ bool is_known_non_finite(const FaultRecord& store, std::span<const FaultRecord> 
     return cause.launch == store.launch && cause.fault == abi::CLSAN_STORED_NAN && was_made(cause) &&
            cause.object == store.source && *cause.other_site < store.site_index;
   });
-  return made_one || trace_nan(*argument->memory(), source_offset(store), store.launch->number).stored_by ==
-                         store.launch->signature;
+  return made_one || trace_source(store).stored_by == store.launch->signature;
 }
 
 }  // namespace clsan::twins

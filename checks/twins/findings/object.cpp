@@ -19,6 +19,7 @@ AccessObject::AccessObject(const FaultRecord& access) {
   if (root < abi::CLSAN_FIRST_DECLARED) {
     argument = root;
     memory = launch.arguments->list.at(root).memory();
+    if (memory) usable_size = launch.arguments->list.at(root).usable().size();
     label = shadow::argument_label(*launch.signature, root);
     is_null = launch.arguments->list.at(root).kind == shadow::Argument::Kind::null;
   } else if (!is_null) {
@@ -46,8 +47,10 @@ report::Finding about_access(report::Kind kind, const FaultRecord& access, const
   finding.work_item = access.work_item;
   finding.count = access.count;
   finding.variant = object.label;
+  finding.scope_id = launch.scope;
   if (launch.number == launch.last_number) finding.launch = launch.number;
   if (object.memory) finding.stacks.push_back(shadow::creation_of(*object.memory));
+  if (object.memory) shadow::explain_range(finding, launch.arguments->list[*object.argument]);
   finding.stacks.push_back(report::enqueue_of("kernel", launch.enqueued_at));
   return finding;
 }

@@ -14,6 +14,7 @@ struct AccessObject {
 
   std::optional<std::uint32_t> argument;
   const shadow::Memory* memory = nullptr;
+  std::size_t usable_size = 0;  ///< Of that memory.
   std::string label = "a null pointer";
   bool is_null = false;
   bool is_declared = false;

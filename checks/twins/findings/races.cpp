@@ -73,7 +73,7 @@ report::Finding race_between_sites(const FaultRecord& found) {
   report::Finding finding = about_access(report::Kind::data_race, access, object);
   finding.offset = access.offset;
   finding.access_size = access.site().size;
-  if (object.memory) finding.buffer_size = object.memory->size;
+  if (object.memory) finding.buffer_size = object.usable_size;
   if (access.other()) place_other_at(finding, access.other()->position);
   finding.other_work_item = access.other_item;
 

@@ -59,9 +59,9 @@ void unpack_ids(const Entry& entry, Packing packing, FaultRecord& access) {
     access.other_item = work_item_with(abi::clsan_other_id_of(nearest), entry.size, launch.geometry);
   }
   access.work_item = work_item_with(abi::clsan_item_of(~entry.inverted_who), entry.size, launch.geometry);
-  const shadow::Memory* memory =
-      access.object < abi::CLSAN_FIRST_DECLARED ? launch.arguments->list.at(access.object).memory() : nullptr;
-  const size_t origin = memory ? memory->origin : 0;
+  const shadow::Argument* argument =
+      access.object < abi::CLSAN_FIRST_DECLARED ? &launch.arguments->list.at(access.object) : nullptr;
+  const size_t origin = argument && argument->memory() ? argument->usable_origin() : 0;
   access.offset = static_cast<std::int64_t>(abi::clsan_offset_of(nearest) - origin);
   access.farthest = static_cast<std::int64_t>(abi::clsan_offset_of(entry.farthest) - origin);
 }
@@ -102,7 +102,7 @@ std::uint64_t size_of_object(const FaultRecord& access) {
   if (root >= abi::CLSAN_FIRST_DECLARED) return launch.twin->declared.at(root - abi::CLSAN_FIRST_DECLARED).size;
   const shadow::Argument& argument = launch.arguments->list.at(root);
   if (argument.kind == shadow::Argument::Kind::local) return argument.size;
-  return argument.memory() ? argument.memory()->size : 0;
+  return argument.memory() ? argument.usable().size() : 0;
 }
 
 }  // namespace

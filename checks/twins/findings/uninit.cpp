@@ -33,6 +33,8 @@ const char* way_to_initialise(const FaultRecord& access) {
            "read.";
   if (access.is_in_local())
     return "local memory starts undefined in every work-group. Write each element that is read, then call barrier.";
+  if (access.launch->arguments->list.at(access.object).is_pooled())
+    return "memory from a pool holds whatever its last user left. Fill or write all that the kernel reads.";
   return "new memory is undefined, though drivers often give zeros. Fill or write all that the kernel reads, as with "
          "clEnqueueFillBuffer.";
 }
@@ -45,7 +47,7 @@ report::Finding uninit_read(const FaultRecord& access) {
   report::Finding finding = about_access(report::Kind::uninit_read, access, object);
   finding.offset = access.offset;
   finding.access_size = access.site().size;
-  if (object.memory) finding.buffer_size = object.memory->size;
+  if (object.memory) finding.buffer_size = object.usable_size;
   finding.message = fmt::format("Work-item ({}) read {}, and nothing had written {}.", fmt::join(access.work_item, ","),
                                 what_was_read(access, object), is_partial ? "some of its bytes" : "it");
   if (access.use != 0) add_use(finding, access);

@@ -35,7 +35,8 @@ struct InitBits : shadow::State {
 
   ObjectMutex mutex;
   Contents contents;
-  SharedBuffer bitmap;  ///< Of mixed contents.
+  SharedBuffer bitmap;                  ///< Of mixed contents.
+  std::vector<shadow::Span> discarded;  ///< Their bits are yet to be cleared.
 };
 
 std::nullptr_t unchecked(const std::string& what) {
@@ -142,6 +143,43 @@ void mark(Command& command, const Region& target) {
   if (event) command.waits.add(Owned<cl_event>{event});
 }
 
+/// Whether the span is most of a pooled block, and all that is live there.
+bool stands_for_block(const Memory& whole, shadow::Span span) {
+  const shadow::PooledBlock* block = shadow::PooledBlock::of(whole);
+  if (!block || span.size() <= whole.size / 2) return false;
+  const auto found = block->find(shadow::span_of(whole));
+  return !found || !found->range.is_live() || span.covers(found->range.span);
+}
+
+/// Earlier commands may still be reading a discarded range, so its bits are cleared just before the next command that
+/// uses the memory. Only one in-order queue puts that between the range's old users and its new ones.
+void clear_discarded(const Command& command, const std::shared_ptr<Memory>& part) {
+  InitBits* bits = bits_of(part.get());
+  if (!bits) return;
+  std::vector<shadow::Span> spans;
+  {
+    const std::lock_guard lock{bits->mutex};
+    spans.swap(bits->discarded);
+  }
+  if (spans.empty()) return;
+  const std::shared_ptr<Memory> whole = shadow::whole_of(part);
+  if (!command.queue || command.queue->out_of_order || whole->context->queues > 1) {
+    unchecked("in a recycled part of a block, if the context has several queues or one out of order");
+    return;
+  }
+  const SharedBuffer bitmap = bitmap_of(*whole, true);
+  if (!bitmap) return;
+  const size_t longest = std::ranges::max(spans, {}, &shadow::Span::size).size();
+  const SharedBuffer zeros = whole->context->resources->create_filled_buffer(abi::bitmap_bytes(longest), 0);
+  for (const shadow::Span span : spans) {
+    const Region region{
+        Region::Shape::linear, {{static_cast<size_t>(span.begin), 0, 0}, {span.size(), 1, 1}, 0, 0}, whole};
+    if (!zeros ||
+        !enqueue_mark({command.queue_handle, 0, nullptr, nullptr}, bitmap.get(), region, zeros.get(), nullptr))
+      unchecked("in a recycled part of a block, for lack of resources");
+  }
+}
+
 class InitBitsCheck final : public shadow::Check {
  public:
   /// No bitmap follows what is written through an image.
@@ -154,7 +192,27 @@ class InitBitsCheck final : public shadow::Check {
     assume_written(shadow::find_svm(host).get(), Contents::unknown);
   }
 
+  void discarded(Memory& whole, shadow::Span span) override {
+    InitBits* bits = bits_of(&whole);
+    // A map has counted as the write of all that the host may yet put there.
+    if (!bits || whole.open_maps > 0) return;
+    const bool is_all = span.size() == whole.size || stands_for_block(whole, span);
+    SharedBuffer old;
+    const std::lock_guard lock{bits->mutex};
+    if (bits->contents == Contents::unknown || bits->contents == Contents::empty) return;
+    if (is_all) {
+      // Commands that have been enqueued keep the old bitmap.
+      old.swap(bits->bitmap);
+      bits->contents = Contents::empty;
+      bits->discarded.clear();
+    } else if (bits->discarded.empty() || bits->discarded.back() != span) {
+      bits->discarded.push_back(span);
+      has_discarded_parts_ = true;
+    }
+  }
+
   cl_int before(Command& command) override {
+    if (has_discarded_parts_) clear_discarded_for(command);
     if (command.launch && !command.launch->records_writes) twins::assume_written(command.launch->kernel);
     for (const auto& [region, access] : command.effects) {
       if (access == shadow::Effect::Access::read) continue;
@@ -162,6 +220,17 @@ class InitBitsCheck final : public shadow::Check {
     }
     return CL_SUCCESS;
   }
+
+ private:
+  static void clear_discarded_for(const Command& command) {
+    for (const shadow::Effect& effect : command.effects) clear_discarded(command, effect.region.memory);
+    if (!command.launch) return;
+    for (const shadow::Argument& argument : command.launch->kernel.arguments->list) {
+      if (argument.memory()) clear_discarded(command, std::static_pointer_cast<Memory>(argument.object));
+    }
+  }
+
+  std::atomic<bool> has_discarded_parts_{false};
 };
 
 }  // namespace

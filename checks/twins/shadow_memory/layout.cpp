@@ -110,8 +110,8 @@ unsigned ShadowLayout::lay_out_local(const Request& request) {
 
 void ShadowLayout::lay_out_global(const Request& request) {
   for (size_t index = 0; index < places.size(); ++index) {
-    const shadow::Memory* memory = request.arguments.list[index].memory();
-    if (memory) places[index].s[0] = abi::clsan_pack_place(memory->origin, kWordGrain);
+    const Argument& argument = request.arguments.list[index];
+    if (argument.memory()) places[index].s[0] = abi::clsan_pack_place(argument.usable_origin(), kWordGrain);
   }
   if (!(request.finds & abi::CLSAN_FINDS_RACES)) return;
   for (const Overlap& region : written_regions(request.signature, request.arguments)) {
@@ -124,7 +124,7 @@ void ShadowLayout::lay_out_global(const Request& request) {
     }
     for (const std::uint32_t index : region.arguments) {
       places[index] = {
-          {abi::clsan_pack_place(request.arguments.list[index].memory()->origin, abi::CLSAN_FINDS_RACES | grain),
+          {abi::clsan_pack_place(request.arguments.list[index].usable_origin(), abi::CLSAN_FINDS_RACES | grain),
            (abi::kSideTableBytes + global_bytes) / kCell - (region.begin >> grain)}};
     }
     global_bytes = end_with(grain);

@@ -65,6 +65,7 @@ struct Readback {
   std::optional<Writer> writer;
   std::string_view call;
   report::Stack called_at;
+  report::ScopeId scope = report::current_scope();
 };
 
 /// Stops at the first unless `counts_all`.
@@ -117,6 +118,7 @@ report::Finding uninit_readback(const Readback& read, const UnwrittenBytes& unwr
   }
   finding.buffer_size = memory.size;
   finding.offset = first;
+  finding.scope_id = read.scope;
   finding.access_size = size;
   finding.stacks = {report::enqueue_of("read", read.called_at), shadow::creation_of(memory)};
   return finding;

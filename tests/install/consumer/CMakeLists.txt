@@ -14,6 +14,10 @@ endif()
 add_executable(run_kernel IMPORTED)
 set_target_properties(run_kernel PROPERTIES IMPORTED_LOCATION ${RUN_KERNEL})
 
+file(WRITE ${PROJECT_BINARY_DIR}/calls.c "#include <clsan.h>\nint main(void) { return !clsan_is_active(); }\n")
+add_executable(calls ${PROJECT_BINARY_DIR}/calls.c)
+target_link_libraries(calls PRIVATE clsan::header)
+
 clsan_add_test(NAME correct COMMAND run_kernel correct.cl WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 clsan_add_test(NAME faulty MODE fast OPTIONS --json=log --leaks=0 COMMAND run_kernel ${PROJECT_SOURCE_DIR}/faulty.cl)
 clsan_add_test(NAME words COMMAND printf "<%s>" "a b" "" "c;d" "\${e}\"" --help)

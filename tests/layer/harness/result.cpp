@@ -13,6 +13,7 @@ Result make_result(Outcome outcome, const std::string& json_log) {
   std::istringstream lines(json_log);
   for (std::string line; std::getline(lines, line);) {
     const auto json = nlohmann::json::parse(line);
+    if (json.value("type", "") == "scope") continue;
     Record record;
     for (const auto& [key, value] : json.items())
       record[key] = value.is_string() ? value.get<std::string>() : value.dump();
