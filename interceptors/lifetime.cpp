@@ -85,7 +85,7 @@ cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const st
       // Only a flush is promised, but programs rely on the drivers that wait.
       shadow::checks().host_saw({.context = *queue.context, .queue = &queue});
       // After this release the driver may free the queue, though its events can still bring it back.
-      launch::tracker_of(queue).scan_and_flush();
+      launch::tracker_of(queue).scan_before_release();
     });
   }
   // The record dies first: once the driver has freed the object, another thread may be given the same handle.

@@ -270,9 +270,15 @@ void QueueTracker::scan_and_flush() {
 
 std::uint64_t QueueTracker::scan_and_flush_all() {
   const std::lock_guard lock{mutex_};
-  flushed_ = false;
+  if (!was_released_) flushed_ = false;
   scan_and_flush();
   return position_;
+}
+
+void QueueTracker::scan_before_release() {
+  const std::lock_guard lock{mutex_};
+  was_released_ = true;
+  scan_and_flush();
 }
 
 void QueueTracker::renew_log() {

@@ -92,6 +92,8 @@ class QueueTracker {
   void scan_and_flush();
   /// The same, and it flushes the program's own commands too. Returns the position of the last one.
   std::uint64_t scan_and_flush_all();
+  /// To be called before the program's last release, after which the driver may free the queue.
+  void scan_before_release();
   /// The log has few entries and never frees one, so each scope gets an empty log if no twin is using the old one.
   void renew_log();
   /// Tells that the queue is gone.
@@ -170,6 +172,7 @@ class QueueTracker {
   Backlog::Launches unread_;                    ///< Finished twins whose faults are still in the log.
   Execution last_;
   bool device_is_dead_ = false;
+  bool was_released_ = false;
   redzones::Writers writers_;     ///< Since their last scan.
   std::uint64_t written_at_ = 0;  ///< The position of the last launch among them.
   bool blame_is_shared_ = false;  ///< Some allocation has had several suspects at once.

@@ -70,6 +70,7 @@ struct Failure {
   int commands_since = 0;
   bool is_open = true;
   bool is_reported = false;
+  report::ScopeId scope = report::current_scope();
 };
 
 const void* subject_of(std::span<const Operand> operands) {
@@ -129,7 +130,8 @@ report::Finding take_finding(Failure& failure, std::string_view sequel) {
                                       ? "check this call's status, and look it up in the function's list of errors."
                                       : cause.hint,
                           .stacks = {{"failed at", failure.stack}},
-                          .variant = failure.outcome()};
+                          .variant = failure.outcome(),
+                          .scope_id = failure.scope};
   if (!failure.null_argument.empty())
     finding.details.push_back(fmt::format("Afterwards {} was set to null.", failure.null_argument));
   return finding;
@@ -234,7 +236,7 @@ class Failures {
     if (same != all_.end()) {
       Failure& known = **same;
       known.commands_since = 0;
-      if (known.is_open) return;
+      if (known.is_open && known.scope == failure.scope) return;
       failure.null_argument = known.null_argument;
       all_.erase(same);
     } else if (all_.size() == kMostFailures) {

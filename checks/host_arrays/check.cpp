@@ -43,6 +43,8 @@ bool is_sampled(const HostBytes& bytes) {
   constexpr std::uint64_t kAllAtFirst = 1024;
   constexpr std::uint64_t kThenOneIn = 61;
   static constinit thread_local std::uint64_t transfers = 0;
+  static constinit thread_local report::OncePerScope restart;
+  if (restart.claim()) transfers = 0;
   const std::uint64_t number = transfers++;
   return bytes.all.end - bytes.all.begin >= kLarge || number < kAllAtFirst || number % kThenOneIn == 0;
 }

@@ -15,6 +15,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "report/scope.h"
+
 namespace clsan::host_arrays {
 namespace {
 
@@ -70,6 +72,7 @@ class Budget {
   [[nodiscard]] bool has_spare() const { return left() > kReserve + kListOfMappings; }
   void spend(std::int64_t steps) { steps_.fetch_sub(steps, std::memory_order_relaxed); }
   void earn() {
+    if (refill_.claim()) steps_.store(kReserve + kSpare, std::memory_order_relaxed);
     if (left() < kReserve) spend(-kEarnedByTransfer);
   }
 
@@ -79,6 +82,7 @@ class Budget {
   static constexpr std::int64_t kEarnedByTransfer = 4;
 
   std::atomic<std::int64_t> steps_{kReserve + kSpare};
+  report::OncePerScope refill_;
 };
 
 constinit Budget budget;

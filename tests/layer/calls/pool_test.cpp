@@ -53,7 +53,7 @@ TEST_P(Pool, OverflowIntoTheRoundingNamesBothSizesAndWhereItWasHandedOut) {
   });
   EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}, {"offset", 400}, {"buffer_size", 400}}));
   EXPECT_THAT(result, Logs({"the live range \"weights\" at bytes 0 to 399 of the pooled buffer of 512 bytes",
-                            "range \"weights\" handed out at  clsan::testing::(anonymous namespace)::rounded_block"}));
+                            "range \"weights\" handed out at  rounded_block  pool_test.cpp:"}));
 }
 
 TEST_P(Pool, ProofEndsWhenTheBlockIsHandedOutSmaller) {
@@ -159,13 +159,13 @@ TEST(Pools, FreeingPartOfAnUnmarkedBufferLeavesTheRestLive) {
 TEST(Pools, RecycledBlockIsUnwrittenOnlyForLaterCommands) {
   const Result result = run({.mode = Mode::deep}, [](Session& cl) {
     cl_mem block = rounded_block(cl);
-    cl_kernel copy = with(cl.kernel("increment"), block);
+    cl_kernel increment = with(cl.kernel("increment"), block);
     cl_event gate = cl.user_event();
     cl.launch(with(cl.kernel("fill"), block, 1), {.global = 100, .after = gate});
-    cl.launch(copy, {.global = 100});
+    cl.launch(increment, {.global = 100});
     clsan_mark_live(block, 0, 360);
     clsan_mark_unwritten(block, 0, 360);
-    cl.launch(copy, {.global = 90});
+    cl.launch(increment, {.global = 90});
     must(clSetUserEventStatus(gate, CL_COMPLETE));
     cl.finish();
   });

@@ -107,6 +107,15 @@ TEST(Scope, ChecksOfTheWarmUpAndOfTheFirstLaunchComeAgain) {
                             HasFinding({{"kind", "uninit-read"}, {"scope_id", 2}})));
 }
 
+TEST(Scope, FailedCallAtOnePlaceIsReportedInEach) {
+  const Result result = run([](Session& cl) {
+    for (int test = 0; test < 2; ++test) {
+      errors_in_scope("test", [&] { clRetainMemObject(clCreateBuffer(cl.context, 0, 0, nullptr, nullptr)); });
+    }
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(2), HasFinding({{"kind", "api-error"}, {"scope_id", 2}})));
+}
+
 TEST(Scope, ExpectedFindingsAreCountedAndDoNotFailTheRun) {
   const Result result = run({.options = {"halt-on-error=1"}}, [](Session& cl) {
     clsan_begin_scope("outer");
