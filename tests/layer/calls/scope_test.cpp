@@ -48,19 +48,19 @@ TEST_P(Scopes, WaitDeliversAFindingThatCanBeFetched) {
   }
 }
 
-// That is more than a kernel's warm-up, the entries of a twin's log and the ended scopes that are remembered.
 TEST_P(Scopes, EachOfManyReportsTheSameFaultOnce) {
   for (const Mode mode : {Mode::fast, Mode::precise}) {
-    const Result result = run({.mode = mode}, [](Session& cl) {
+    // Both outlast a kernel's warm-up. The first also fills a twin's log, and the list of scopes that have ended.
+    const int tests = mode == Mode::precise && GetParam() == Device::any ? 1100 : 150;
+    const Result result = run({.mode = mode}, [=](Session& cl) {
       cl_kernel kernel = overflowing(cl);
-      for (int test = 0; test < 1100; ++test) {
+      for (int test = 0; test < tests; ++test) {
         require(errors_in_scope("same", [&] {
                   for (int launch = 0; launch < 2; ++launch) cl.launch(kernel);
                 }) == 1);
       }
     });
-    EXPECT_EQ(result.status, kErrorExitCode);
-    EXPECT_THAT(result.summaries, ::testing::ElementsAre(::testing::Contains(::testing::Pair("errors", "1100"))));
+    EXPECT_THAT(result, AllOf(ExitsWith(kErrorExitCode), HasSummary({{"errors", tests}})));
   }
 }
 
@@ -110,7 +110,9 @@ TEST(Scope, ChecksOfTheWarmUpAndOfTheFirstLaunchComeAgain) {
 TEST(Scope, FailedCallAtOnePlaceIsReportedInEach) {
   const Result result = run([](Session& cl) {
     for (int test = 0; test < 2; ++test) {
-      errors_in_scope("test", [&] { clRetainMemObject(clCreateBuffer(cl.context, 0, 0, nullptr, nullptr)); });
+      errors_in_scope("test", [&] {
+        clGetMemObjectInfo(clCreateBuffer(cl.context, 0, 0, nullptr, nullptr), CL_MEM_SIZE, 0, nullptr, nullptr);
+      });
     }
   });
   EXPECT_THAT(result, AllOf(HasFindings(2), HasFinding({{"kind", "api-error"}, {"scope_id", 2}})));
