@@ -78,7 +78,8 @@ std::vector<Frame> frames_in_kernel(const Finding& finding) {
   std::vector<Frame> frames{
       {finding.function.value_or(finding.kernel.value_or("")), finding.file.value_or(""), finding.line.value_or(0)},
       {finding.kernel.value_or("")}};
-  if (finding.other) frames.push_back({"", finding.other->file.value_or(""), finding.other->line.value_or(0)});
+  if (const auto& other = finding.other)
+    frames.push_back({other->function.value_or(""), other->file.value_or(""), other->line.value_or(0)});
   return frames;
 }
 

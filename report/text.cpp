@@ -44,6 +44,7 @@ std::string to_text(const Finding& finding, std::span<const Backtrace> backtrace
   std::string text =
       fmt::format("clsan: {} {} [{}]\n", styled(colour, style, fmt::format("{}:", name(finding.severity))),
                   styled(colour, kBold, headline(finding.kind, finding.kernel)), describe(finding.kind).id);
+  if (finding.scope) add_line(text, "  in scope {}", *finding.scope);
   add_places(text, finding, colour);
   if (!finding.message.empty()) add_line(text, "  {}", finding.message);
   for (const std::string& detail : finding.details) add_line(text, "  {}", detail);

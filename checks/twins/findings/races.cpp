@@ -70,7 +70,7 @@ report::Finding ordered_race(const FaultRecord& access) {
   report::Finding finding = about_access(report::Kind::data_race, access, object);
   finding.offset = access.offset;
   finding.access_size = access.site().size;
-  if (object.memory) finding.buffer_size = object.memory->size;
+  if (object.memory) finding.buffer_size = object.usable_size;
   if (access.other()) place_other_at(finding, access.other()->position, access);
   finding.other_work_item = access.other_item;
 
