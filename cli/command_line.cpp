@@ -15,6 +15,8 @@ namespace {
 
 constexpr const char* kMarkdownFlag = "--help-markdown";
 constexpr const char* kManFlag = "--help-man";
+constexpr const char* kOptionsFlag = "--print-options";
+constexpr const char* kEnvironmentFlag = "--print-environment";
 
 struct Parts {
   std::vector<std::string> flags;
@@ -56,8 +58,7 @@ std::string flag_of(const config::Option& option) { return "--" + std::string(op
 
 void declare_flags(CLI::App& app) {
   app.set_version_flag("--version", "clsan " CLSAN_VERSION);
-  app.add_flag(kMarkdownFlag);
-  app.add_flag(kManFlag);
+  for (const char* flag : {kMarkdownFlag, kManFlag, kOptionsFlag, kEnvironmentFlag}) app.add_flag(flag);
   for (const config::Option& option : config::table()) {
     (option.is_switch ? app.add_flag(flag_of(option)) : app.add_option(flag_of(option)))->take_all();
   }
@@ -124,6 +125,8 @@ Request parse_command_line(std::span<const std::string> words) {
   if (app.count(kManFlag) != 0) return PrintText{man_page()};
 
   config::Options options = options_from(app);
+  if (app.count(kOptionsFlag) != 0) return PrintText{config::serialize(options)};
+  if (app.count(kEnvironmentFlag) != 0) return PrintEnvironment{std::move(options)};
   if (command.empty()) throw Failure("no program to run; try 'clsan ./app' or 'clsan --help'");
   if (!after_dashes) {
     const auto rest = std::span(command).subspan(1);

@@ -20,6 +20,11 @@ struct RunProgram {
   std::vector<std::string> command;  ///< Never empty.
 };
 
+/// For a process that turns clsan on in itself, as Python's clsan.enable() does.
+struct PrintEnvironment {
+  config::Options options;
+};
+
 struct CheckSources {
   config::Options options;
   std::vector<std::string> files;          ///< Never empty.
@@ -42,7 +47,7 @@ struct Diagnose {
 };
 
 /// What the user asked for. A subcommand is one more alternative, with its own execute().
-using Request = std::variant<PrintText, RunProgram, CheckSources, ReportLogs, Diagnose>;
+using Request = std::variant<PrintText, RunProgram, PrintEnvironment, CheckSources, ReportLogs, Diagnose>;
 
 /// Takes the words after the command's name. Throws Failure or config::Error.
 Request parse_command_line(std::span<const std::string> words);

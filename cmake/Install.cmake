@@ -24,7 +24,8 @@ install(FILES NOTICE DESTINATION ${documents} RENAME copyright)
 
 # The terms of what NOTICE lists, as the distribution states them for the versions that were linked.
 foreach(package libcereal-dev libclang-19-dev libcli11-dev libdw-dev libfmt-dev libpugixml-dev libspdlog-dev
-                libxxhash-dev libzstd-dev nlohmann-json3-dev opencl-clhpp-headers zlib1g-dev libstdc++6)
+                libxxhash-dev libzstd-dev nlohmann-json3-dev opencl-clhpp-headers zlib1g-dev libstdc++6
+                libbz2-1.0 liblzma5)
   file(REAL_PATH /usr/share/doc/${package}/copyright terms)
   install(FILES ${terms} DESTINATION ${documents}/third-party RENAME ${package} OPTIONAL)
 endforeach()

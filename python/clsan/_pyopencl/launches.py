@@ -1,0 +1,59 @@
+"""Gives the layer the view and the type of each argument that PyOpenCL sets from an array."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from .._checking import after_launch
+from .._layer import calls
+from . import views
+from .wrapping import Function, wrap
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.views: dict[int, list[views.View | None]] = {}
+
+
+_thread = _Thread()
+
+
+def _finding_views(function: Function, first_argument: int, launches: bool) -> Function:
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        _thread.views = views.of_arguments(sys._getframe().f_back, args[first_argument:])
+        try:
+            result = function(*args, **kwargs)
+        finally:
+            _thread.views = {}
+        if launches:
+            after_launch()
+        return result
+
+    return wrapper
+
+
+def _telling_views(set_arguments: Function) -> Function:
+    """Only here are the indices known, as one array may become a buffer and an offset."""
+
+    def wrapper(kernel: Any, indices_and_values: Sequence[Any]) -> None:
+        set_arguments(kernel, indices_and_values)
+        for index, value in zip(indices_and_values[::2], indices_and_values[1::2]):
+            waiting = _thread.views.get(id(value))
+            if not waiting or (view := waiting.pop(0)) is None or value is None:
+                continue
+            if not view.is_all_of(value):
+                calls.set_view(kernel.int_ptr, index, view.begin, view.end - view.begin)
+            if view.element_type:
+                calls.set_element_type(kernel.int_ptr, index, view.element_type)
+
+    return wrapper
+
+
+def hook(cl: Any) -> None:
+    wrap(cl.Kernel, "_set_arg_multi", _telling_views)
+    wrap(cl.Kernel, "set_args", lambda set_args: _finding_views(set_args, first_argument=1, launches=False))
+    wrap(cl.Kernel, "__call__", lambda call: _finding_views(call, first_argument=4, launches=True))

@@ -1,0 +1,5 @@
+clsan_pytest(Python.Command command_test.py)
+clsan_pytest(Python.Enable enable_test.py)
+clsan_pytest(Python.Notebook notebook_test.py)
+clsan_pytest(Python.PyOpenCL pyopencl_test.py)
+clsan_pytest(Python.Pytest pytest_test.py)
