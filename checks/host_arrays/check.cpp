@@ -15,6 +15,8 @@ namespace {
 
 using shadow::Region;
 
+constinit thread_local Extent stated_array{};
+
 /// The bytes that a region of the host's memory names.
 struct HostBytes {
   [[nodiscard]] bool has_gaps() const { return all.end - all.begin != box.region[0] * box.region[1] * box.region[2]; }
@@ -115,6 +117,11 @@ bool check_host_bytes(const HostBytes& bytes, bool writes) {
   if (const auto end = early_end(bytes, sampled)) {
     shadow::report_here(short_array(bytes, *end, writes));
     if (writes || end_of_mapping(bytes)) return true;
+  } else if (bytes.pointer == stated_array.begin && bytes.all.end > stated_array.end) {
+    // It may be a slice of a larger array, which only serves as a pointer.
+    report::Finding finding = short_array(bytes, {stated_array.end, "the program's array has only"}, writes);
+    finding.severity = report::Severity::warning;
+    shadow::report_here(finding);
   }
   begin_copy(bytes.all, writes, sampled ? report::Stack::capture() : report::Stack{});
   return false;
@@ -154,6 +161,11 @@ class HostArrayCheck final : public shadow::Check {
 };
 
 }  // namespace
+
+void set_array(const void* pointer, size_t size) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(pointer);
+  stated_array = {begin, begin + std::min(size, ~begin)};
+}
 
 InitialContents::InitialContents(const shadow::Context* context, cl_mem_flags flags, const Region& bytes) noexcept {
   constexpr cl_mem_flags kCoreFlags = shadow::kKernelAccessFlags | shadow::kHostAccessFlags | shadow::kHostPointerFlags;

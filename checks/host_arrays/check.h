@@ -6,6 +6,9 @@
 /// Compares the host's side of a transfer with what can be known of the memory there.
 namespace clsan::host_arrays {
 
+/// Says where the array of this thread's next transfers ends, until it is called again. Null says nothing.
+void set_array(const void* pointer, size_t size);
+
 /// Lasts while a call makes a memory object from the host's bytes.
 class InitialContents {
  public:

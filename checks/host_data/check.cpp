@@ -1,6 +1,7 @@
 // Keeps each buffer's sample in step with the commands that write to it, and judges the arguments of launches.
 
 #include "shadow/check.h"
+#include "checks/host_data/array_type.h"
 #include "checks/host_data/data_type.h"
 #include "checks/host_data/scalar_type.h"
 #include "checks/host_data/written_type.h"
@@ -48,6 +49,7 @@ void judge_arguments(Command& command, const shadow::LaunchDetails& launch) {
     if (!binding.parameter().facts) continue;
     if (binding.parameter().takes_buffer() && binding.memory()) {
       shadow::report_at_launch(data_type(binding));
+      shadow::report_at_launch(array_type(binding));
       if (launch.is_warm_up) compare_with_written_type(command, binding);
     } else if (launch.is_warm_up && launch.has_changed && binding.parameter().kind == shadow::Parameter::Kind::value) {
       shadow::report_at_launch(integer_for_floating(binding));

@@ -20,17 +20,6 @@ bool has_next_element_nearby(const compiler::Access& access, const bounds::Bindi
   return false;
 }
 
-/// The end of all that the launch is known to touch.
-std::int64_t known_end(const bounds::Binding& binding) {
-  std::int64_t end = 0;
-  for (const compiler::Access& access : binding.facts().accesses) {
-    if (const auto reach = bounds::reach_of(access, binding.inputs()))
-      end =
-          std::max(end, std::min(reach->highest.offset, binding.bounds().end) + static_cast<std::int64_t>(access.size));
-  }
-  return end;
-}
-
 bool has_integer_argument(const shadow::Kernel& kernel, std::int64_t wanted) {
   for (size_t index = 0; index < kernel.arguments->list.size(); ++index) {
     const auto& number = kernel.signature->parameters[index].number;
@@ -108,6 +97,16 @@ std::optional<bounds::Bounds> dense_read(const bounds::Binding& binding) {
     return bounds::Bounds{reach->lowest.offset, std::min(reach->highest.offset, binding.bounds().end - size) + size};
   }
   return std::nullopt;
+}
+
+std::int64_t known_end(const bounds::Binding& binding) {
+  std::int64_t end = 0;
+  for (const compiler::Access& access : binding.facts().accesses) {
+    if (const auto reach = bounds::reach_of(access, binding.inputs()))
+      end =
+          std::max(end, std::min(reach->highest.offset, binding.bounds().end) + static_cast<std::int64_t>(access.size));
+  }
+  return end;
 }
 
 bool counts_longs(const bounds::Binding& binding) {

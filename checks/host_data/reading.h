@@ -26,6 +26,9 @@ bool skips_reads(const bounds::Binding& binding);
 /// elements. Such a read treats all elements alike, which one of a record's member does not.
 std::optional<bounds::Bounds> dense_read(const bounds::Binding& binding);
 
+/// The end of all that the launch is known to touch.
+std::int64_t known_end(const bounds::Binding& binding);
+
 /// Whether a launch that reads ints counts one for every 8 bytes of its buffer, and so stops halfway.
 bool counts_longs(const bounds::Binding& binding);
 

@@ -174,8 +174,9 @@ int line_of(const Interpreter& python, const Call& call) {
 
 bool is_plumbing(std::string_view file) {
   const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
-  return has("-packages/pyopencl/") || has("-packages/pytools/") || file.starts_with("<pyopencl") ||
-         file.starts_with("<generated") || file.starts_with("<frozen ") || file == "<shim>";
+  return has("-packages/pyopencl/") || has("-packages/pytools/") || has("-packages/clsan/") ||
+         file.starts_with("<pyopencl") || file.starts_with("<generated") || file.starts_with("<frozen ") ||
+         file == "<shim>";
 }
 
 /// Keeps one copy of each list of calls, and finds a known one without allocating.
