@@ -1,0 +1,28 @@
+// The functions of clsan.h with which a language that knows its arrays describes them.
+
+#include "checks/host_arrays/check.h"
+#include "checks/host_data/array_type.h"
+#include "layer/calls.h"
+#include "layer/process.h"
+#include "shadow/objects.h"
+
+using namespace clsan;
+using layer::BadCall;
+
+extern "C" [[gnu::visibility("default")]] int clsan_set_element_type(const void* kernel, unsigned index, const char* type) {
+  return layer::answer_call(__func__, [&] {
+    if (!layer::has_started()) return 0;
+    const auto record = std::static_pointer_cast<shadow::Kernel>(shadow::look_up(shadow::ObjectType::kernel, kernel));
+    if (!record || !record->alive()) throw BadCall{"it was given no live cl_kernel that clsan knows"};
+    if (index >= record->arguments->list.size()) throw BadCall{"the kernel has no such argument"};
+    const auto number = shadow::Number::named(type ? type : "");
+    if (!number) throw BadCall{"it was given no scalar or vector type of OpenCL C"};
+    if (record->arguments->list[index].memory()) host_data::note_array_type(*record, index, *number);
+    return 1;
+  });
+}
+
+extern "C" [[gnu::visibility("default")]] int clsan_set_host_array(const void* pointer, size_t size) {
+  host_arrays::set_array(pointer, pointer ? size : 0);
+  return 1;
+}
