@@ -53,8 +53,9 @@ Session::Session(const std::filesystem::path& directory) : path_(std::filesystem
 
 bool Session::reached(Milestone milestone) const {
   std::ifstream file(path_);
-  const std::istreambuf_iterator<char> end;
-  return std::find(std::istreambuf_iterator<char>(file), end, mark(milestone)) != end;
+  const std::string marks{std::istreambuf_iterator<char>(file), {}};
+  const auto taken_back = milestone == Milestone::failed ? std::ranges::count(marks, mark(Milestone::recovered)) : 0;
+  return std::ranges::count(marks, mark(milestone)) > taken_back;
 }
 
 }  // namespace clsan::config

@@ -6,7 +6,8 @@
 /// How processes under one clsan command tell it what happened to them.
 namespace clsan::config {
 
-enum class Milestone : std::uint8_t { layer_loaded, failed };
+/// A process that has `recovered` takes its own `failed` back.
+enum class Milestone : std::uint8_t { layer_loaded, failed, recovered };
 
 inline constexpr const char* kSessionVariable = "CLSAN_SESSION";
 

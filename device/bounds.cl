@@ -113,7 +113,9 @@ CLSAN_INLINE bool clsan_check(clsan_Context* context, uint site, uint use, clsan
 // A loop that would have crashed may never end once its bad accesses are dropped.
 enum { CLSAN_RUNAWAY_FAULTS = 0x4000 };
 #if !CLSAN_LEAN
-CLSAN_INLINE bool clsan_has_run_away(const clsan_Context* context) { return context->faults > CLSAN_RUNAWAY_FAULTS; }
+CLSAN_INLINE bool clsan_has_run_away(const clsan_Context* context) {
+  return context->faults > CLSAN_RUNAWAY_FAULTS && !clsan_performs_bad_accesses(context->launch);
+}
 #endif
 
 // One side of an async copy. All work-items get the same answer, and the first of each group reports.

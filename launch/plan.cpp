@@ -99,7 +99,8 @@ class Planner {
 
   void use_twin(const twins::TwinBuild& build, const compiler::TwinKernelInfo& kernel) {
     plan_.execution.twin = &build;
-    plan_.execution.is_safe = kernel.knows_all_origins && !options_.perform_bad_accesses;
+    plan_.execution.is_safe =
+        kernel.knows_all_origins && !options_.perform_bad_accesses && !request_.performs_bad_accesses;
     plan_.records_writes = build.is_deep && kernel.knows_all_origins;
   }
 

@@ -23,6 +23,7 @@ struct LaunchRequest {
   bool has_unseen_arguments = false;  ///< The program may have set some through an extension.
   bool has_event = false;
   bool needs_stack = false;  ///< For an option's sake, however many launches there have been.
+  bool performs_bad_accesses = false;
 };
 
 struct KernelHistory {

@@ -9,6 +9,7 @@
 #include "report/attempt.h"
 #include "report/reporter.h"
 #include "shadow/parent_pool.h"
+#include "shadow/tolerated_views.h"
 #include "shadow/visibility.h"
 
 namespace clsan::launch {
@@ -99,7 +100,7 @@ std::shared_ptr<shadow::Launch> QueueTracker::make_record(const Planned& planned
   if (!log_) log_ = std::make_shared<twins::Log>(*context_, resources_, device_);
   launch->twin = planned.twin->twin();
   launch->serial = twins::Log::take_serial();
-  launch->performs_bad_accesses = config::current().perform_bad_accesses;
+  launch->performs_bad_accesses = shadow::performs_bad_accesses(*launch->arguments);
   launch->lockstep_width = device_.lockstep_width;
   return launch;
 }

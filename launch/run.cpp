@@ -10,6 +10,7 @@
 #include "report/attempt.h"
 #include "report/filter.h"
 #include "shadow/check.h"
+#include "shadow/tolerated_views.h"
 #include "shadow/visibility.h"
 
 namespace clsan::launch {
@@ -86,7 +87,8 @@ class Runner {
                                 .has_all_arguments = kernel_.arguments->are_all_set(),
                                 .has_unseen_arguments = shadow::visibility().unseen_arguments,
                                 .has_event = command_.event != nullptr,
-                                .needs_stack = report::needs_every_stack()};
+                                .needs_stack = report::needs_every_stack(),
+                                .performs_bad_accesses = shadow::performs_bad_accesses(*kernel_.arguments)};
     const KernelHistory history = take_history(kernel_, geometry_);
     for (;;) {
       const LaunchPlan plan = plan_launch(request, history, twins_, config::current());

@@ -1,4 +1,4 @@
-add_library(clsan_layer MODULE array_calls.cpp crash_site.cpp dispatch_table.cpp driver_abort.cpp ending.cpp ending_thread.cpp
+add_library(clsan_layer MODULE binding_calls.cpp crash_site.cpp dispatch_table.cpp driver_abort.cpp ending.cpp ending_thread.cpp
   entry.cpp fatal_signals.cpp interrupts.cpp original_loader.cpp process.cpp python_interrupt.cpp)
 target_sources(clsan_layer PRIVATE memory_calls.cpp report_calls.cpp)
 clsan_expose(clsan_layer PRIVATE)

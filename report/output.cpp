@@ -109,6 +109,11 @@ bool Output::is_terminal() const {
   return is_our_file(descriptor_) && isatty(descriptor_) == 1;
 }
 
+void Output::move_to(int descriptor) {
+  close();
+  keep_copy_of(descriptor);
+}
+
 void Output::after_fork() {
   // A child that turns into a daemon must not keep the reader of standard error waiting.
   if (pattern_.empty() || config::is_per_process(pattern_)) {

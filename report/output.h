@@ -34,6 +34,9 @@ class Output {
   /// Whether the next write would go to a terminal.
   [[nodiscard]] bool is_terminal() const;
 
+  /// Takes the descriptor's file for this process's standard error.
+  void move_to(int descriptor);
+
   void after_fork();
 
  private:

@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "config/session.h"
+#include "report/dismissal.h"
 #include "report/duplicates.h"
 #include "report/filter.h"
 #include "report/journal.h"
@@ -16,6 +17,7 @@
 #include "report/suppressions.h"
 #include "report/symbols/symbolizer.h"
 #include "report/text.h"
+#include "report/verdict.h"
 #include "support/process_wide.h"
 #include "support/text.h"
 
@@ -24,7 +26,6 @@ namespace {
 
 // These are read without the lock.
 std::atomic<Totals (*)()> totals_source;
-std::atomic<bool> has_failed;
 std::atomic<bool> every_stack;
 constinit thread_local std::uint64_t last_submission_of_thread = 0;
 
@@ -64,11 +65,14 @@ class Reporter {
   void submit(const Finding& finding) {
     // This comes first, so that the exit status is right even if the report cannot be written.
     const bool fails = finding.severity == Severity::error || config::current().strict;
-    if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
-    if (is_to_be_written(duplicates_.enter(finding))) {
+    const Duplicates::Entry entry = duplicates_.enter(finding);
+    if (fails) fail(entry);
+    if (is_to_be_written(entry)) {
       const Finding in_scope = labelled(finding);
       const std::vector<Backtrace> stacks = backtraces(finding);
-      write(in_scope, stacks);
+      // After these the program may never get to show anything.
+      const bool is_urgent = finding.kind == Kind::hang || finding.kind == Kind::device_fault;
+      is_urgent ? write(in_scope, stacks) : write_or_hold(in_scope, stacks);
       keep((finding.severity == Severity::error ? CLSAN_ERROR : CLSAN_WARNING) | (fails ? CLSAN_FAILURE : 0), in_scope,
            stacks);
     }
@@ -81,9 +85,29 @@ class Reporter {
 
   /// The logs get a note once, and the program gets it once in each scope.
   void note(const Note& note, bool fails = false) {
-    if (is_to_be_written(duplicates_.enter(note))) write(note);
-    if (kept_notes_.enter(note, current_scope()) == Duplicates::Entry::first)
-      keep(CLSAN_NOTE | (fails ? CLSAN_FAILURE : 0), note);
+    const Duplicates::Entry in_scope = kept_notes_.enter(note, current_scope());
+    if (fails) fail(in_scope);
+    if (is_to_be_written(duplicates_.enter(note))) write_or_hold(note);
+    if (in_scope == Duplicates::Entry::first) keep(CLSAN_NOTE | (fails ? CLSAN_FAILURE : 0), note);
+  }
+
+  /// For the report that is about to be kept. A repeat has had its say.
+  void fail(Duplicates::Entry entry) {
+    if (entry == Duplicates::Entry::repeat) return;
+    verdict_.fail(entry == Duplicates::Entry::first ? std::optional{journal_.count(CLSAN_ANY)} : std::nullopt);
+  }
+
+  void fail_for_good() { verdict_.fail(std::nullopt); }
+
+  bool dismiss(std::size_t number) {
+    verdict_.dismiss(number);
+    if (held_) held_->erase(number);
+    return journal_.flags_of(number) != 0;
+  }
+
+  void hold_text(int descriptor) {
+    standard_error_->move_to(descriptor);
+    if (!held_ && !summarized_) held_.emplace();
   }
 
   Scopes& scopes() { return scopes_; }
@@ -107,6 +131,9 @@ class Reporter {
 
   void summarize(const std::optional<Totals>& totals) {
     if (std::exchange(summarized_, true)) return;
+    if (const auto held = std::exchange(held_, std::nullopt)) {
+      for (const auto& [number, text] : *held) text_.write(text);
+    }
     Summary summary = duplicates_.summary();
     summary.mode = config::current().mode;
     summary.totals = totals;
@@ -124,7 +151,9 @@ class Reporter {
   }
 
   void after_fork() {
-    has_failed = summarized_ = limit_mentioned_ = false;
+    verdict_.after_fork();
+    held_.reset();
+    summarized_ = limit_mentioned_ = false;
     duplicates_ = suppressed_ = kept_notes_ = {};
     if (early_records_) early_records_->clear();
     fallbacks_ = 0;
@@ -182,6 +211,14 @@ class Reporter {
     text_.write(to_text(parts..., text_output_->is_terminal() ? terminal_colour() : Colour::off));
   }
 
+  /// For the report that is about to be kept.
+  template <typename... Parts>
+  void write_or_hold(const Parts&... parts) {
+    if (!held_ || text_output_ != standard_error_) return write(parts...);
+    write_json(to_json(parts...));
+    (*held_)[journal_.count(CLSAN_ANY)] += to_text(parts...);
+  }
+
   std::shared_ptr<Output> standard_error_ = std::make_shared<Output>();
   std::vector<std::shared_ptr<Output>> files_;
   std::shared_ptr<Output> text_output_ = standard_error_;
@@ -192,6 +229,8 @@ class Reporter {
   Duplicates kept_notes_;
   Scopes scopes_;
   Journal journal_;
+  Verdict verdict_;
+  std::optional<std::map<std::size_t, std::string>> held_;  ///< By number in the journal, after hold_text().
   /// For the JSON log, until start() has opened it. A program may use scopes before it uses OpenCL.
   std::optional<std::vector<std::string>> early_records_{std::in_place};
   Suppressions suppressions_;
@@ -260,11 +299,11 @@ void gap(Gap which, const Occurrence& occurrence) noexcept {
       fails = !scope || !scope->expected.all();
     });
   }
-  if (fails && !has_failed.exchange(true)) config::announce(config::Milestone::failed);
   const bool is_written = !occurrence.kernel || !is_excluded(*occurrence.kernel);
   TheReporter::with([&](Reporter& reporter) {
     reporter.count_fallbacks(occurrence.launches);
     if (is_written) reporter.note(note_for(which, occurrence), fails);
+    if (!is_written && fails) reporter.fail_for_good();
   });
 }
 
@@ -316,6 +355,16 @@ bool has_findings() noexcept {
   return has;
 }
 
-bool failed() noexcept { return has_failed; }
+bool failed() noexcept { return Verdict::has_failed(); }
+
+bool dismiss(std::size_t number) noexcept {
+  bool exists = false;
+  TheReporter::with([&](Reporter& reporter) { exists = reporter.dismiss(number); });
+  return exists;
+}
+
+void hold_text(int descriptor) noexcept {
+  TheReporter::with([&](Reporter& reporter) { reporter.hold_text(descriptor); });
+}
 
 }  // namespace clsan::report

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "shadow/describe.h"
+#include "shadow/tolerated_views.h"
 
 namespace clsan::source {
 namespace {
@@ -72,6 +73,12 @@ report::Finding access_outside(const bounds::Binding& binding, const Access& acc
                                         binding.launch, shadow::sizes_of(binding.geometry)));
   finding.hint = outside_hint(binding, access, witness);
   shadow::explain_leaving(finding, binding.argument());
+  if (range) {
+    auto reach = bounds::reach_of(access, binding.inputs()).value_or(bounds::Reach{witness, witness});
+    reach.include(witness);
+    const std::int64_t end = reach.highest.offset + static_cast<std::int64_t>(access.size);
+    shadow::tolerate_leaving(finding, binding.argument(), {reach.lowest.offset - bounds.begin, end - bounds.begin});
+  }
   return finding;
 }
 

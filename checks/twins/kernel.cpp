@@ -170,7 +170,7 @@ bool TwinKernel::report_to(const Log& log, const shadow::Launch& record) {
   const cl_ulong tag = tag_in(log, record.scope);
   // The program may not wait for a long time, and a fault that recurs meanwhile is to meet a full twin.
   if (build_->is_lean && log.shows_lean_fault(tag)) remember_fault(signature_);
-  const cl_ulong launch = abi::clsan_pack_launch(config::current().perform_bad_accesses, tag, record.serial);
+  const cl_ulong launch = abi::clsan_pack_launch(record.performs_bad_accesses, tag, record.serial);
   if (log_ != log.number())
     log_ =
         hidden(abi::CLSAN_ARGUMENT_LOG, log.table()) && hidden(abi::CLSAN_ARGUMENT_FLAG, log.flag()) ? log.number() : 0;

@@ -2,6 +2,7 @@
 
 #include "config/current.h"
 #include "shadow/memory.h"
+#include "shadow/tolerated_views.h"
 
 namespace clsan::twins {
 namespace {
@@ -25,6 +26,7 @@ bool own_twin_is_lean(const Device& device, bool is_deep) {
 }
 
 bool suit_lean_twin(const shadow::Arguments& arguments, const shadow::Signature& signature) {
+  if (shadow::performs_bad_accesses(arguments)) return false;
   for (size_t index = 0; index < signature.parameters.size(); ++index) {
     const shadow::Parameter& parameter = signature.parameters[index];
     if (parameter.takes_buffer() && !is_plain(arguments.list[index], parameter.facts)) return false;

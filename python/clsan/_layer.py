@@ -27,6 +27,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "mark_live": (c_int, c_void_p, c_size_t, c_size_t),
     "mark_unwritten": (c_int, c_void_p, c_size_t, c_size_t),
     "set_view": (c_int, c_void_p, c_uint, c_ssize_t, c_size_t),
+    "tolerate_views": (c_int,),
     "set_element_type": (c_int, c_void_p, c_uint, c_char_p),
     "set_host_array": (c_int, c_void_p, c_size_t),
 }

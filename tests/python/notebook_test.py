@@ -6,12 +6,13 @@ import pytest
 
 # Prints what appeared on standard error under each cell.
 CLIENT = """
-import json, os, sys
+import json, os, subprocess, sys
 from jupyter_client.manager import start_new_kernel
 
 del os.environ["PYTEST_CURRENT_TEST"]  # With it, ipykernel would leave descriptor 2 alone.
 os.environ["IPYTHONDIR"] = os.environ["JUPYTER_DATA_DIR"] = os.getcwd()
-manager, client = start_new_kernel()
+subprocess.run([sys.executable, "-m", "ipykernel", "install", "--user", "--name=own"], check=True)
+manager, client = start_new_kernel(kernel_name="own")
 shown = []
 def keep(message):
     if message["content"].get("name") == "stderr":

@@ -72,6 +72,11 @@ def row(slip, allocator=None):
     assert grid.get().sum() == 7 * (10 + slip)
 
 
+def row_and_beyond(slip):
+    grid = zeros((4, 10))
+    fill(queue, (41 if slip else 10,), None, grid[0].data)
+
+
 def svm_row(slip):
     row(slip, svm_pool())
 
@@ -95,7 +100,7 @@ def elementwise_before_the_start(slip):
     shift(zeros(10), -slip, counting(100)[10:20])
 
 
-total = ReductionKernel(context, np.float32, "0", "a + b", "x[i + by]", "global const float* x, long by")
+total = ReductionKernel(context, np.float32, "0", "a + b", "x[i + by]", "float* x, long by")
 
 
 def reduction(slip):
@@ -161,6 +166,8 @@ def other_types():
     for dtype in np.complex64, np.uint8, np.int64:
         scratch = zeros(40, dtype)
         fill(queue, (10,), None, scratch.data)
+    doubles = zeros(10, np.float64)
+    fill(queue, (20,), None, doubles.data)
 
 
 def findings_of(name, *arguments):

@@ -13,6 +13,7 @@ FOUND = {
     "recycled_block": "error uninit-read",
     "recycled_svm_block": "error uninit-read",
     "row": "warning oob-write",
+    "row_and_beyond": "error oob-write",
     "svm_row": "warning oob-write",
     "row_through_set_args": "warning oob-write",
     "elementwise_past_the_end": "warning oob-read",

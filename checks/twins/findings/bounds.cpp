@@ -4,6 +4,7 @@
 #include "checks/twins/findings/object.h"
 #include "shadow/describe.h"
 #include "shadow/overrun_hints.h"
+#include "shadow/tolerated_views.h"
 
 namespace clsan::twins {
 namespace {
@@ -102,8 +103,14 @@ report::Finding bad_access(const FaultRecord& access) {
   finding.message = fmt::format("Work-item ({}) {} ", fmt::join(access.work_item, ","), wrote ? "wrote" : "read");
   const auto explain = access.has_offset ? explain_bytes : explain_without_offset;
   (site.is_image ? explain_pixel : explain)(access, object, finding);
-  if (access.fault == abi::CLSAN_OUTSIDE && object.memory && !object.is_declared)
-    shadow::explain_leaving(finding, access.launch->arguments->list[*object.argument]);
+  if (access.fault == abi::CLSAN_OUTSIDE && object.memory && !object.is_declared) {
+    const shadow::Argument& argument = access.launch->arguments->list[*object.argument];
+    const auto [first, last] = std::minmax(access.offset, access.farthest);
+    shadow::explain_leaving(finding, argument);
+    // A member's bounds are not the view's.
+    if (access.object_size == argument.usable().size())
+      shadow::tolerate_leaving(finding, argument, {first, last + static_cast<std::int64_t>(site.size)});
+  }
   if (access.count > 1) {
     std::string line = fmt::format("{}{} such {} in {}", access.is_noted ? "At least " : "", access.count,
                                    wrote ? "writes" : "reads", launch_of(access));

@@ -54,6 +54,7 @@ def _telling_views(set_arguments: Function) -> Function:
 
 
 def hook(cl: Any) -> None:
+    calls.tolerate_views()
     wrap(cl.Kernel, "_set_arg_multi", _telling_views)
     wrap(cl.Kernel, "set_args", lambda set_args: _finding_views(set_args, first_argument=1, launches=False))
     wrap(cl.Kernel, "__call__", lambda call: _finding_views(call, first_argument=4, launches=True))
