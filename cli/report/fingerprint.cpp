@@ -80,7 +80,7 @@ std::string stable_key(const LoggedFinding& logged) {
 }
 
 std::string call_paths(const LoggedFinding& logged) {
-  std::string paths;
+  std::string paths = logged.finding.scope.value_or("");
   for (const report::Backtrace& backtrace : logged.backtraces) paths += call_path(backtrace.frames) + ';';
   return paths;
 }
