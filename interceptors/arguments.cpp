@@ -1,11 +1,8 @@
 // Setting kernel arguments.
 
-#include "interceptors/arguments.h"
-
 #include "checks/api/arguments.h"
 #include "checks/api/use_after_release.h"
-#include "interceptors/extension_wrapper.h"
-#include "interceptors/hook.h"
+#include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
 
 namespace clsan::interceptors {
@@ -130,69 +127,89 @@ Argument svm_argument(const void* pointer, std::shared_ptr<shadow::Memory> memor
           offset};
 }
 
-cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
-  const auto in_driver = [&] { return driver().clSetKernelArgSVMPointer(handle, index, pointer); };
+cl_int set_pointer(Next<> next, cl_kernel handle, cl_uint index, const void* pointer, bool is_for_usm) {
   const auto kernel = shadow::find(handle);
-  if (!kernel) return in_driver();
+  if (!kernel) return next(handle, index, pointer);
   if (auto refusal = api::argument_index(*kernel->signature, index)) {
     shadow::report_here(refusal->finding);
-    return in_driver();
+    return next(handle, index, pointer);
   }
 
-  const bool any_will_do = std::ranges::any_of(kernel->program->context->devices, &Device::shares_all_memory);
+  const bool shares_all_memory = std::ranges::any_of(kernel->program->context->devices, &Device::shares_all_memory);
   auto memory = shadow::look_up_svm(pointer);
   if (memory && !memory->alive()) {
-    if (!any_will_do) return refuse_released(*kernel, index, *memory);
+    // A block in the quarantine can take the kernel's accesses, so the program may go on.
+    const bool is_reserved = !memory->reserved_block.expired();
+    if (is_reserved || !shares_all_memory) {
+      const cl_int refusal = refuse_released(*kernel, index, *memory);
+      if (!is_reserved) return refusal;
+    }
     memory.reset();
   }
-  const bool is_shared = !pointer || memory || any_will_do || !shadow::visibility().tracks_all(ObjectType::svm);
+  // USM's function takes any pointer, which is wrong only if the kernel follows it.
+  const bool is_shared =
+      !pointer || memory || is_for_usm || shares_all_memory || !shadow::visibility().tracks_all(ObjectType::svm);
   if (auto refusal = api::svm_argument_fits(*kernel->signature, index, is_shared))
     shadow::report_here(refusal->finding);
-  const cl_int status = in_driver();
+
+  const cl_int status = next(handle, index, pointer);
   if (status == CL_SUCCESS) bind(*kernel, index, svm_argument(pointer, std::move(memory)));
   if (status == CL_SUCCESS && !pointer) api::note_null_argument(api::HandleType::svm, *kernel->signature, index);
   return status;
 }
 
-/// clSetKernelArgMemPointerINTEL. Its drivers take the same pointers as SVM arguments, which is how a twin gets them.
-struct SetUnifiedPointer {
-  template <auto& Driver>
-  static cl_int CL_API_CALL call(cl_kernel handle, cl_uint index, const void* pointer) {
-    const cl_int status = reinterpret_cast<decltype(&call<Driver>)>(Driver.load())(handle, index, pointer);
-    report::attempt([&] {
-      const auto kernel = status == CL_SUCCESS ? shadow::find(handle) : nullptr;
-      if (kernel && index < kernel->arguments->list.size())
-        bind(*kernel, index, svm_argument(pointer, shadow::find_svm(pointer)));
-    });
-    return status;
+cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
+  return set_pointer({reinterpret_cast<void*>(driver().clSetKernelArgSVMPointer)}, handle, index, pointer, false);
+}
+
+cl_int set_usm_argument(Next<> next, cl_kernel handle, cl_uint index, const void* pointer) {
+  return set_pointer(next, handle, index, pointer, true);
+}
+
+/// Works out what the execution information lets the kernel reach through stored pointers.
+void find_indirect_memory(shadow::Arguments& arguments) {
+  constexpr std::array kFlags{std::pair{CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, shadow::Usm::host},
+                              std::pair{CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL, shadow::Usm::device},
+                              std::pair{CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, shadow::Usm::shared}};
+  arguments.indirect.clear();
+  arguments.reachable.clear();
+  for (const auto& [name, bytes] : arguments.execution_info) {
+    for (const auto& [flag, kind] : kFlags) {
+      if (std::cmp_equal(name, flag) && bytes.find_first_not_of('\0') != std::string::npos)
+        arguments.reachable.push_back(kind);
+    }
+    if (name != CL_KERNEL_EXEC_INFO_SVM_PTRS && name != CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) continue;
+    for (size_t at = 0; at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
+      const void* pointer = handle_in(&bytes[at]);
+      arguments.indirect.push_back(svm_argument(pointer, shadow::look_up_svm(pointer)));
+    }
   }
-};
+  if (!arguments.reachable.empty()) shadow::visibility().indirect_usm_access = true;
+}
 
 cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
   const cl_int status = driver().clSetKernelExecInfo(handle, name, size, value);
   const auto kernel = shadow::find(handle);
   if (!kernel || status != CL_SUCCESS) return status;
   report::attempt([&] {
-    kernel->edit_arguments().execution_info[name].assign(static_cast<const char*>(value), value ? size : 0);
-    if (name != CL_KERNEL_EXEC_INFO_SVM_PTRS) return;
-    auto& indirect = kernel->edit_arguments().indirect;
-    indirect.clear();
-    for (void* pointer : std::span{static_cast<void* const*>(value), value ? size / sizeof(void*) : 0}) {
-      indirect.push_back(svm_argument(pointer, shadow::look_up_svm(pointer)));
-    }
+    const std::string_view bytes{static_cast<const char*>(value), value ? size : 0};
+    const auto& known = kernel->arguments->execution_info;
+    // The same pointers may lead to new allocations by now.
+    const auto same = kernel->arguments->indirect.empty() ? known.find(name) : known.end();
+    if (same != known.end() && same->second == bytes) return;
+    shadow::Arguments& arguments = kernel->edit_arguments();
+    arguments.execution_info[name] = bytes;
+    find_indirect_memory(arguments);
   });
   return status;
 }
 
 }  // namespace
 
-void* follow_arguments(std::string_view function, void* address) {
-  return function == "clSetKernelArgMemPointerINTEL" ? wrapper_of<SetUnifiedPointer>(address) : nullptr;
-}
-
 void install_arguments(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clSetKernelArg), set_argument, Refuser::body>(table);
   hook<CLSAN_ENTRY(clSetKernelArgSVMPointer), set_svm_argument>(table);
+  hook_extension<"clSetKernelArgMemPointerINTEL", set_usm_argument>();
   hook<CLSAN_ENTRY(clSetKernelExecInfo), set_execution_info>(table);
 }
 

@@ -8,7 +8,7 @@
 
 #include "checks/api/transfer_bounds.h"
 #include "checks/host_arrays/check.h"
-#include "interceptors/hook.h"
+#include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
 #include "shadow/parent_pool.h"
 
@@ -21,11 +21,17 @@ using shadow::kKernelAccessFlags;
 using shadow::Memory;
 using shadow::MemoryType;
 
-/// On a driver that ignores sub-buffers' offsets, these crash on a sub-buffer or refuse it, and no layer sees the call.
-constexpr std::array<std::string_view, 4> kNeedWholeBuffers{
-    "clCommandCopyBufferRectKHR", "clCommandCopyBufferToImageKHR", "clCommandCopyImageToBufferKHR",
-    "clSetContentSizeBufferPoCL"};
+/// On a driver that ignores sub-buffers' offsets, these crash on a sub-buffer or refuse it.
+constexpr std::array<std::string_view, 4> kNeedWholeBuffers{"clSetContentSizeBufferPoCL", "clCommandCopyBufferRectKHR",
+                                                            "clCommandCopyBufferToImageKHR",
+                                                            "clCommandCopyImageToBufferKHR"};
+/// One of them that was handed out without a hook.
 constinit std::atomic<const std::string_view*> needs_whole_buffers{nullptr};
+/// One whose hook needs an alias, which only buffers in the host's memory have.
+constinit std::atomic<const std::string_view*> needs_aliases{nullptr};
+
+/// Of a buffer whose alias has a content size.
+struct ContentSized : shadow::State {};
 
 bool at_most_one(cl_mem_flags flags) { return std::popcount(flags) <= 1; }
 
@@ -40,8 +46,9 @@ void require_paddable(const shadow::Context& context, cl_mem_flags flags, const 
   if ((flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags)) || (properties && properties[0] != 0)) {
     throw shadow::CannotPad{"they use an extension's flags or properties"};
   }
-  if (const auto* function = needs_whole_buffers.load();
-      function && context.devices[0].quirks.ignores_sub_buffer_offsets) {
+  const auto* function = needs_whole_buffers.load();
+  if (!function && !context.on_host) function = needs_aliases;
+  if (function && context.devices[0].quirks.ignores_sub_buffer_offsets) {
     throw shadow::CannotPad{fmt::format("the program looked up {}, which cannot take a padded buffer", *function)};
   }
 }
@@ -116,15 +123,41 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* 
   return filled(create(context, nullptr, flags, size, host_ptr, status, plain), size, host_ptr);
 }
 
-cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
-                                     size_t size, void* host_ptr, cl_int* status) {
-  const auto plain = [&] {
-    return driver().clCreateBufferWithProperties(context, properties, flags, size, host_ptr, status);
-  };
+cl_mem create_buffer_through(Next<cl_mem> next, cl_context context, const cl_mem_properties* properties,
+                             cl_mem_flags flags, size_t size, void* host_ptr, cl_int* status) {
+  const auto plain = [&] { return next(context, properties, flags, size, host_ptr, status); };
   // With properties, the pointer may be an extension's, which the host cannot read.
   const bool is_host_memory = !properties || properties[0] == 0;
   return filled(create(context, properties, flags, size, host_ptr, status, plain), size,
                 is_host_memory ? host_ptr : nullptr);
+}
+
+cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
+                                     size_t size, void* host_ptr, cl_int* status) {
+  return create_buffer_through({reinterpret_cast<void*>(driver().clCreateBufferWithProperties)}, context, properties,
+                               flags, size, host_ptr, status);
+}
+
+cl_mem create_buffer_nv(Next<cl_mem> next, cl_context context, cl_mem_flags flags, cl_bitfield own_flags, size_t size,
+                        void* host_ptr, cl_int* status) {
+  const auto plain = [&] { return next(context, flags, own_flags, size, host_ptr, status); };
+  // Its own flags rule out padding as properties do.
+  const std::array<cl_mem_properties, 1> as_properties{own_flags};
+  return filled(create(context, own_flags ? as_properties.data() : nullptr, flags, size, host_ptr, status, plain), size,
+                host_ptr);
+}
+
+/// PoCL takes no sub-buffer for the size, and overlooks the size of a sub-buffer's contents.
+cl_int set_content_size(Next<> next, cl_mem buffer, cl_mem size_buffer) {
+  const auto alias_of = [](const std::shared_ptr<Memory>& memory, cl_mem handle) {
+    cl_mem alias = memory && memory->memory_type == MemoryType::buffer && memory->is_view() ? memory->alias() : nullptr;
+    return alias ? alias : handle;
+  };
+  const auto memory = shadow::find(buffer);
+  cl_mem used = alias_of(memory, buffer);
+  const cl_int status = next(used, alias_of(shadow::find(size_buffer), size_buffer));
+  if (status == CL_SUCCESS && used != buffer) memory->state<ContentSized>();
+  return status;
 }
 
 /// The flags of a sub-buffer, or nothing if it asks for access that its buffer does not allow.
@@ -227,16 +260,24 @@ cl_int set_destructor_callback(cl_mem handle, Destructor notify, void* data) {
 
 }  // namespace
 
-void keep_buffers_usable_by(std::string_view function) {
+void keep_buffers_usable_by(std::string_view function, bool has_hook) {
   const auto* found = std::ranges::find(kNeedWholeBuffers, function);
-  if (found != kNeedWholeBuffers.end()) needs_whole_buffers = found;
-  // A command buffer can use a buffer at any time after its release.
-  if (function == "clCreateCommandBufferKHR") shadow::parent_pool().close();
+  if (found != kNeedWholeBuffers.end() && !has_hook) needs_whole_buffers = found;
+  if (found == kNeedWholeBuffers.begin()) needs_aliases = found;
+}
+
+cl_mem source_of_copy(cl_mem handle, Memory* memory) {
+  return memory && memory->find_state<ContentSized>() ? memory->alias() : handle;
 }
 
 void install_buffers(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateBuffer), create_buffer>(table);
   hook<CLSAN_ENTRY(clCreateBufferWithProperties), create_buffer_with_properties>(table);
+  hook_extension<"clCreateBufferWithPropertiesINTEL", create_buffer_through>();
+  hook_extension<"clCreateBufferNV", create_buffer_nv>();
+  hook_extension<"clImportMemoryARM",
+                 create_tracked<cl_mem, cl_context, cl_mem_flags, const void*, void*, size_t, cl_int*>>();
+  hook_extension<"clSetContentSizeBufferPoCL", set_content_size>();
   hook<CLSAN_ENTRY(clCreateSubBuffer), create_sub_buffer>(table);
   hook<CLSAN_ENTRY(clCreatePipe)>(table);
   hook<CLSAN_ENTRY(clGetPipeInfo)>(table);

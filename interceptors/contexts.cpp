@@ -1,11 +1,12 @@
 // Contexts, command queues and samplers.
 
 #include "checks/dependencies/missing_flush.h"
-#include "interceptors/hook.h"
+#include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
 #include "programs/background_build.h"
+#include "shadow/freed_blocks.h"
 #include "shadow/parent_pool.h"
 
 namespace clsan::interceptors {
@@ -14,6 +15,7 @@ namespace {
 cl_int get_context_info(cl_context handle, cl_context_info name, size_t size, void* value, size_t* size_ret) {
   const auto context = name == CL_CONTEXT_REFERENCE_COUNT && value ? shadow::find(handle) : nullptr;
   if (context) shadow::parent_pool().drain();
+  if (context) shadow::drop_freed_blocks();
   if (context) programs::wait_for_builds(*context);
   const cl_uint ours = context ? context->resources->references() : 0;
   const cl_int status = driver().clGetContextInfo(handle, name, size, value, size_ret);
@@ -68,6 +70,12 @@ void install_contexts(cl_icd_dispatch& table) {
 
   hook<CLSAN_ENTRY(clCreateCommandQueue)>(table);
   hook<CLSAN_ENTRY(clCreateCommandQueueWithProperties)>(table);
+  constexpr auto kCreateQueue = create_tracked<cl_command_queue, cl_context, cl_device_id, const void*, cl_int*>;
+  hook_extension<"clCreateCommandQueueWithPropertiesKHR", kCreateQueue>();
+  hook_extension<"clCreateCommandQueueWithPropertiesAPPLE", kCreateQueue>();
+  hook_extension<
+      "clCreatePerfCountersCommandQueueINTEL",
+      create_tracked<cl_command_queue, cl_context, cl_device_id, cl_command_queue_properties, cl_uint, cl_int*>>();
   hook<CLSAN_ENTRY(clRetainCommandQueue), retain<&Table::clRetainCommandQueue, cl_command_queue>>(table);
   hook<CLSAN_ENTRY(clReleaseCommandQueue), release_queue>(table);
   hook<CLSAN_ENTRY(clGetCommandQueueInfo), get_queue_info>(table);

@@ -62,8 +62,10 @@ cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* va
 
 cl_int get_profiling_info(cl_event handle, cl_profiling_info name, size_t size, void* value, size_t* size_ret) {
   const auto event = shadow::find(handle);
-  const cl_int status = driver().clGetEventProfilingInfo(event && event->timed_by ? event->timed_by.get() : handle,
-                                                         name, size, value, size_ret);
+  cl_int status = driver().clGetEventProfilingInfo(event && event->timed_by ? event->timed_by.get() : handle, name,
+                                                   size, value, size_ret);
+  if (event && event->started_by && status == CL_SUCCESS && name <= CL_PROFILING_COMMAND_START)
+    status = driver().clGetEventProfilingInfo(event->started_by.get(), name, size, value, size_ret);
   // Times are available only once the command is complete.
   if (event && status == CL_SUCCESS) host_sees(*event, CL_COMPLETE);
   return status;

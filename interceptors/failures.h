@@ -46,7 +46,7 @@ template <auto Entry, typename... Parameters>
 Cause cause(Of<Entry> call, Parameters... arguments) {
   using Answer = std::tuple<size_t, void*, size_t*>;
   constexpr size_t kCount = sizeof...(Parameters);
-  if constexpr (kCount == 5 || kCount == 6) {
+  if constexpr (std::is_member_pointer_v<decltype(Entry)> && (kCount == 5 || kCount == 6)) {
     const std::tuple given{arguments...};
     const std::tuple last{std::get<kCount - 3>(given), std::get<kCount - 2>(given), std::get<kCount - 1>(given)};
     if constexpr (std::is_same_v<decltype(last), const Answer>) {
@@ -123,7 +123,8 @@ template <auto Entry, typename Result, typename... Parameters>
   api::HandleType made = api::kHandleType<Result>;
   if constexpr (std::is_pointer_v<Result>) {
     call.result = result;
-    if constexpr (std::is_same_v<causes::Of<Entry>, causes::Of<&cl_icd_dispatch::clSVMAlloc>>)
+    constexpr bool kIsUsm = std::is_null_pointer_v<decltype(Entry)> && std::is_same_v<Result, void*>;
+    if constexpr (kIsUsm || std::is_same_v<causes::Of<Entry>, causes::Of<&cl_icd_dispatch::clSVMAlloc>>)
       made = api::HandleType::svm;
   } else {
     call.status = result;

@@ -42,6 +42,12 @@ cl_int first_released(Parameters... arguments) {
   return status;
 }
 
+/// The hooks without their guards, through which a command of clsan's making is checked like one of the program's.
+inline cl_icd_dispatch& bodies() {
+  static constinit cl_icd_dispatch table{};
+  return table;
+}
+
 namespace detail {
 
 /// A function that returns a pointer gives its status through its last parameter, if at all.
@@ -70,7 +76,7 @@ Result fail(cl_int status, [[maybe_unused]] Parameters... arguments) {
 /// The loader dispatches a call by its first argument.
 template <auto Entry, typename First>
 void check_presence([[maybe_unused]] First first, auto... /*others*/) {
-  if constexpr (api::kHandleType<First> != api::HandleType::none) {
+  if constexpr (api::kHandleType<First> != api::HandleType::none && std::is_member_pointer_v<decltype(Entry)>) {
     const auto slot = reinterpret_cast<void* const*>(&(driver().*Entry)) - reinterpret_cast<void* const*>(&driver());
     if (first) api::report_if_absent(slot, first);
   }
@@ -132,6 +138,7 @@ void install(Result(CL_API_CALL*& slot)(Parameters...)) {
 template <auto Entry, Name Called, auto Body = nullptr, Refuser By = Refuser::hook>
 void hook(cl_icd_dispatch& table) {
   detail::install<Entry, Called, Body, By>(table.*Entry);
+  bodies().*Entry = Body;
 }
 
 }  // namespace clsan::interceptors

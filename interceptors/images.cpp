@@ -1,5 +1,7 @@
 // Images. They need no red zones, but one may be made from a buffer that has them.
 
+#include "interceptors/images.h"
+
 #include "checks/host_arrays/check.h"
 #include "driver/image_format.h"
 #include "interceptors/hook.h"
@@ -122,13 +124,6 @@ size_t element_size(cl_mem image) {
   return shadow::find(image) ? query<size_t>(driver().clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE) : 0;
 }
 
-/// The part of a buffer that a copy to or from a region of the image takes.
-Region packed_in(cl_mem buffer, size_t offset, cl_mem image, const size_t* region) {
-  const size_t element = region ? element_size(image) : 0;
-  const size_t size = element > 0 ? element * region[0] * region[1] * region[2] : 0;
-  return size > 0 ? Region::linear(buffer, offset, size) : Region::anywhere_in(buffer);
-}
-
 cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,
                   size_t row_pitch, size_t slice_pitch, void* to, cl_uint count, const cl_event* list,
                   cl_event* event) {
@@ -206,6 +201,12 @@ void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_f
 }
 
 }  // namespace
+
+Region packed_in(cl_mem buffer, size_t offset, cl_mem image, const size_t* region) {
+  const size_t element = region ? element_size(image) : 0;
+  const size_t size = element > 0 ? element * region[0] * region[1] * region[2] : 0;
+  return size > 0 ? Region::linear(buffer, offset, size) : Region::anywhere_in(buffer);
+}
 
 void install_images(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateImage), create_image>(table);

@@ -10,6 +10,7 @@ namespace clsan::interceptors {
 void install_arguments(cl_icd_dispatch& table);
 void install_buffers(cl_icd_dispatch& table);
 void install_builds(cl_icd_dispatch& table);
+void install_command_buffers(cl_icd_dispatch& table);
 void install_contexts(cl_icd_dispatch& table);
 void install_devices(cl_icd_dispatch& table);
 void install_events(cl_icd_dispatch& table);
@@ -21,17 +22,19 @@ void install_launches(cl_icd_dispatch& table);
 void install_maps(cl_icd_dispatch& table);
 void install_native_kernels(cl_icd_dispatch& table);
 void install_programs(cl_icd_dispatch& table);
+void install_recorded_commands(cl_icd_dispatch& table);
 void install_svm(cl_icd_dispatch& table);
 void install_transfers(cl_icd_dispatch& table);
+void install_usm(cl_icd_dispatch& table);
 
 /// Starts the checks that the options ask for.
 void install_checks();
 
 inline void install(cl_icd_dispatch& table) {
-  for (const auto family :
-       {install_arguments, install_buffers, install_builds, install_contexts, install_devices, install_events,
-        install_extensions, install_fences, install_images, install_kernels, install_launches, install_maps,
-        install_native_kernels, install_programs, install_svm, install_transfers}) {
+  for (const auto family : {install_arguments, install_buffers, install_builds, install_command_buffers,
+                            install_contexts, install_devices, install_events, install_extensions, install_fences,
+                            install_images, install_kernels, install_launches, install_maps, install_native_kernels,
+                            install_programs, install_recorded_commands, install_svm, install_transfers, install_usm}) {
     family(table);
   }
 }

@@ -1,5 +1,7 @@
 // Launching kernels.
 
+#include "interceptors/launches.h"
+
 #include "checks/api/launch.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
@@ -10,15 +12,6 @@
 
 namespace clsan::interceptors {
 namespace {
-
-shadow::Geometry geometry_of(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local) {
-  shadow::Geometry geometry{.dimensions = dimensions, .has_global = global != nullptr, .has_local = local != nullptr};
-  if (dimensions > geometry.global.size()) return geometry;
-  if (offset) std::copy_n(offset, dimensions, geometry.offset.begin());
-  if (global) std::copy_n(global, dimensions, geometry.global.begin());
-  if (local) std::copy_n(local, dimensions, geometry.local.begin());
-  return geometry;
-}
 
 /// `in_driver` takes the kernel to launch and its Placement.
 template <typename InDriver>
@@ -74,6 +67,15 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, con
 }
 
 }  // namespace
+
+shadow::Geometry geometry_of(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local) {
+  shadow::Geometry geometry{.dimensions = dimensions, .has_global = global != nullptr, .has_local = local != nullptr};
+  if (dimensions > geometry.global.size()) return geometry;
+  if (offset) std::copy_n(offset, dimensions, geometry.offset.begin());
+  if (global) std::copy_n(global, dimensions, geometry.global.begin());
+  if (local) std::copy_n(local, dimensions, geometry.local.begin());
+  return geometry;
+}
 
 void install_launches(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clEnqueueNDRangeKernel), enqueue_range, Refuser::body>(table);

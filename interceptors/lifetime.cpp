@@ -4,6 +4,7 @@
 #include "launch/collect.h"
 #include "launch/trackers.h"
 #include "shadow/check.h"
+#include "shadow/freed_blocks.h"
 #include "shadow/parent_pool.h"
 
 namespace clsan::interceptors {
@@ -44,7 +45,10 @@ void destroy(const std::shared_ptr<shadow::Object>& object, bool awaits_scan) {
   shadow::Allocation* allocation = own_allocation(*object);
   if (allocation && !awaits_scan) allocation->release_parent();
   if (object->type == ObjectType::queue) shadow::parent_pool().remove_queue(static_cast<const shadow::Queue&>(*object));
-  if (object->type == ObjectType::context) shadow::parent_pool().drain();
+  if (object->type == ObjectType::context) {
+    shadow::parent_pool().drain();
+    shadow::drop_freed_blocks();
+  }
   object->retire();
   report::attempt([&] { shadow::quarantine(object); });
   if (object->type != ObjectType::event && object->type != ObjectType::kernel)
@@ -52,7 +56,52 @@ void destroy(const std::shared_ptr<shadow::Object>& object, bool awaits_scan) {
   if (const auto owner = std::move(object->owner)) drop_ref(owner);
 }
 
+/// The last release of a queue waits here for a thread that has found the queue still referenced, and is retaining it.
+constinit std::mutex holding_queues;
+
+template <typename Handle>
+Hold hold_with(cl_int(CL_API_CALL* retain)(Handle), cl_int(CL_API_CALL* release)(Handle),
+               const std::shared_ptr<shadow::Object>& object) {
+  if (retain(static_cast<Handle>(object->handle)) != CL_SUCCESS) return nullptr;
+  add_ref(*object);
+  return {object->handle, [object, release](void* handle) {
+            if (object->type == ObjectType::queue && object->references == 0)
+              report::attempt([&] { launch::tracker_of(static_cast<const shadow::Queue&>(*object)).scan_and_flush(); });
+            drop_ref(object);
+            release(static_cast<Handle>(handle));
+          }};
+}
+
 }  // namespace
+
+Hold hold(const std::shared_ptr<shadow::Object>& object) {
+  if (!object || !object->alive()) return nullptr;
+  switch (object->type) {
+    case ObjectType::queue:
+      return hold_with(driver().clRetainCommandQueue, driver().clReleaseCommandQueue, object);
+    case ObjectType::memory:
+      return hold_with(driver().clRetainMemObject, driver().clReleaseMemObject, object);
+    case ObjectType::sampler:
+      return hold_with(driver().clRetainSampler, driver().clReleaseSampler, object);
+    case ObjectType::kernel:
+      return hold_with(driver().clRetainKernel, driver().clReleaseKernel, object);
+    case ObjectType::event:
+      return hold_with(driver().clRetainEvent, driver().clReleaseEvent, object);
+    default:
+      return nullptr;
+  }
+}
+
+std::vector<Hold> hold_queues(const shadow::Context& context) {
+  const auto queues = shadow::live_objects(ObjectType::queue);
+  std::vector<Hold> holds;
+  const std::lock_guard lock{holding_queues};
+  for (const auto& queue : queues) {
+    if (queue->references <= 0 || static_cast<const shadow::Queue&>(*queue).context.get() != &context) continue;
+    if (Hold held = hold(queue)) holds.push_back(std::move(held));
+  }
+  return holds;
+}
 
 cl_int refuse_if_released(ObjectType type, const void* handle) {
   const auto object = shadow::look_up(type, handle);
@@ -76,6 +125,7 @@ cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const st
     return invalid(object->type);
   }
   if (left == 0) {
+    if (object->type == ObjectType::queue) const std::lock_guard wait{holding_queues};
     report::attempt([&] {
       if (!object->created_at.empty()) object->released_at = report::Stack::capture();
       shadow::checks().released(*object);

@@ -25,6 +25,14 @@ cl_int refuse_if_any_released(const Handle* handles, cl_uint count) {
 inline void add_ref(shadow::Object& object) { ++object.holds; }
 void drop_ref(const std::shared_ptr<shadow::Object>& object);
 
+/// A reference of clsan's to one of the program's objects, which keeps both its handle and its record. It points to the
+/// handle.
+using Hold = std::shared_ptr<void>;
+/// For a queue, a memory object, a sampler, a kernel or an event. Null for anything else.
+Hold hold(const std::shared_ptr<shadow::Object>& object);
+/// The context's queues that the program has not released, whatever other threads are doing to them.
+std::vector<Hold> hold_queues(const shadow::Context& context);
+
 /// Gives up one of the program's references, calling `release` at the right moment.
 cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const std::function<cl_int()>& release);
 

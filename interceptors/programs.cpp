@@ -1,6 +1,6 @@
 // Program objects.
 
-#include "interceptors/hook.h"
+#include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
 #include "programs/binaries.h"
 
@@ -40,6 +40,15 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
   return handle;
 }
 
+/// Both forms of clCreateProgramWithIL come here.
+cl_program create_from_il(Next<cl_program> next, cl_context context, const void* il, size_t length, cl_int* status) {
+  return tracked(next(context, il, length, status));
+}
+
+cl_program create_with_il(cl_context context, const void* il, size_t length, cl_int* status) {
+  return create_from_il({reinterpret_cast<void*>(driver().clCreateProgramWithIL)}, context, il, length, status);
+}
+
 cl_int get_program_info(cl_program handle, cl_program_info name, size_t size, void* value, size_t* size_ret) {
   const cl_int status = driver().clGetProgramInfo(handle, name, size, value, size_ret);
   const auto program = status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value ? shadow::find(handle) : nullptr;
@@ -54,7 +63,8 @@ void install_programs(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateProgramWithSource), create_with_source>(table);
   hook<CLSAN_ENTRY(clCreateProgramWithBinary), create_with_binary>(table);
   hook<CLSAN_ENTRY(clCreateProgramWithBuiltInKernels)>(table);
-  hook<CLSAN_ENTRY(clCreateProgramWithIL)>(table);
+  hook<CLSAN_ENTRY(clCreateProgramWithIL), create_with_il>(table);
+  hook_extension<"clCreateProgramWithILKHR", create_from_il>();
   hook<CLSAN_ENTRY(clRetainProgram), retain<&cl_icd_dispatch::clRetainProgram, cl_program>>(table);
   hook<CLSAN_ENTRY(clReleaseProgram), release<&cl_icd_dispatch::clReleaseProgram, cl_program>>(table);
   hook<CLSAN_ENTRY(clGetProgramInfo), get_program_info>(table);

@@ -6,6 +6,7 @@
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 #include "interceptors/maps.h"
+#include "interceptors/pointers.h"
 #include "launch/callbacks.h"
 #include "launch/trackers.h"
 #include "shadow/parent_pool.h"
@@ -24,31 +25,13 @@ void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint a
   if (!context || size == 0 || std::popcount(flags & shadow::kKernelAccessFlags) > 1 || std::popcount(alignment) > 1) {
     return plain();
   }
-  auto memory = std::make_shared<Memory>(shadow::MemoryType::svm);
-  memory->owner = memory->context = context;
-  memory->created_at = report::Stack::capture();
-  memory->whole_size = memory->size = size;
-  memory->flags = flags;
-  try {
-    memory->allocation = shadow::Allocation::svm(*context, flags, size, alignment);
-    memory->handle = memory->allocation->block() + memory->allocation->zones.width;
-  } catch (const std::exception& reason) {
-    memory->handle = plain();
-    if (!memory->handle) return nullptr;
-    report::attempt([&] { report::gap(report::Gap::no_red_zones, {.values = {"SVM allocations", reason.what()}}); });
-  }
-  memory->address = reinterpret_cast<std::uintptr_t>(memory->handle);
-  publish(memory);
-  return memory->handle;
+  return allocate_pointer(
+      {context, size, flags}, [&] { return shadow::Allocation::svm(*context, flags, size, alignment); }, plain);
 }
 
-/// Padded memory goes back to the driver when its last scan is over.
 void free_now(cl_context context, void* pointer) {
-  if (refuse_if_released(shadow::ObjectType::svm, pointer)) return;
-  const auto memory = shadow::find_svm(pointer);
-  if (!memory || memory->handle != pointer) return driver().clSVMFree(context, pointer);
-  release_reference(memory, [&, padded = memory->allocation != nullptr] {
-    if (!padded) driver().clSVMFree(context, pointer);
+  free_pointer({shadow::Call::name(), false, context, pointer}, [&] {
+    driver().clSVMFree(context, pointer);
     return CL_SUCCESS;
   });
 }

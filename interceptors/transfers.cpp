@@ -1,5 +1,6 @@
 // Reads, writes, copies and fills of buffers.
 
+#include "interceptors/buffers.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
 
@@ -18,7 +19,9 @@ std::array<shadow::Effect, 2> transfer_between(Region buffer, Region host) {
 template <auto Entry, typename Pointer>
 cl_int linear(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size, Pointer host,
               cl_uint count, const cl_event* list, cl_event* event) {
-  const auto effects = transfer_between<Pointer>(Region::linear(buffer, offset, size), Region::on_host(host, size));
+  const auto effects =
+      transfer_between<Pointer>(Region::linear(buffer, offset, size),
+                                shadow::find_usm(host) ? Region::at(host, size) : Region::on_host(host, size));
   return enqueue({queue, count, list, event}, transfer(effects, blocking), [&](const Placement& at) {
     return (driver().*Entry)(queue, buffer, blocking, offset, size, host, at.count, at.list, event);
   });
@@ -42,7 +45,8 @@ cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, 
             cl_uint count, const cl_event* list, cl_event* event) {
   const std::array effects{reads(Region::linear(from, from_offset, size)), writes(Region::linear(to, to_offset, size))};
   return enqueue({queue, count, list, event}, transfer(effects), [&](const Placement& at) {
-    return driver().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, at.count, at.list, event);
+    return driver().clEnqueueCopyBuffer(queue, source_of_copy(from, effects[0].region.memory.get()), to, from_offset,
+                                        to_offset, size, at.count, at.list, event);
   });
 }
 
@@ -54,16 +58,11 @@ cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size
                            writes(Region::rectangular(to, to_origin, region, to_row_pitch, to_slice_pitch))};
   shadow::Triple from_at = effects[0].region.box.origin;
   shadow::Triple to_at = effects[1].region.box.origin;
-  const auto rebase = [](cl_mem buffer, shadow::Triple& origin) {
-    const shadow::Rebased rebased = shadow::rebase(buffer, origin[0]);
-    origin[0] = rebased.offset;
-    return rebased.buffer;
-  };
   return enqueue({queue, count, list, event}, transfer(effects), [&](const Placement& at) {
-    return driver().clEnqueueCopyBufferRect(queue, rebase(from, from_at), rebase(to, to_at),
-                                            from_origin ? from_at.data() : nullptr, to_origin ? to_at.data() : nullptr,
-                                            region, from_row_pitch, from_slice_pitch, to_row_pitch, to_slice_pitch,
-                                            at.count, at.list, event);
+    return driver().clEnqueueCopyBufferRect(queue, shadow::rebase_origin(from, from_at),
+                                            shadow::rebase_origin(to, to_at), from_origin ? from_at.data() : nullptr,
+                                            to_origin ? to_at.data() : nullptr, region, from_row_pitch,
+                                            from_slice_pitch, to_row_pitch, to_slice_pitch, at.count, at.list, event);
   });
 }
 

@@ -38,7 +38,7 @@ bool is_sampled(const LaunchRequest& request) {
 
 /// Why no twin at all can take the launch. Null if one may.
 const char* obstacle_to_twins(const LaunchRequest& request) {
-  if (request.has_unseen_arguments) return "the program can set arguments through an extension";
+  if (request.has_unseen_arguments) return "an extension function that clsan does not know sets arguments";
   const cl_uint dimensions = request.geometry.dimensions;
   if (dimensions < 1 || dimensions > 3 || !request.has_all_arguments) return "its launch is incomplete";
   return request.signature.source ? nullptr : "its source is not analysed";

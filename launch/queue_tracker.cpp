@@ -8,6 +8,7 @@
 #include "launch/trackers.h"
 #include "report/attempt.h"
 #include "report/reporter.h"
+#include "shadow/indirect_access.h"
 #include "shadow/parent_pool.h"
 #include "shadow/visibility.h"
 
@@ -18,6 +19,20 @@ constexpr size_t kCollectEvery = 256;     // Checkpoints and their launches.
 constexpr size_t kLongestBacklog = 1024;  // Launches that are no repeats.
 constexpr std::chrono::seconds kTimeoutOfLock{2};
 constexpr std::chrono::milliseconds kMoment{200};
+
+constexpr size_t kMostReachable = 64;  // Allocations.
+
+/// What a launch with indirect access may damage beside its arguments. To scan all that is too dear for a steady loop.
+std::vector<shadow::Argument> usm_to_scan(const QueueTracker::Planned& planned, const shadow::Context& context) {
+  const std::vector<shadow::Usm>& kinds = planned.arguments->reachable;
+  if (kinds.empty() || planned.signature->lists_all_accesses) return {};
+  if (!planned.twin && planned.plan.is_warm_up) {
+    if (auto reachable = shadow::reachable_in(context, kinds, kMostReachable)) return std::move(*reachable);
+  }
+  shadow::visibility().unscanned_usm_writes = true;
+  if (!planned.twin) report::gap(report::Gap::indirect_access, {.kernel = planned.signature->name});
+  return {};
+}
 
 }  // namespace
 
@@ -44,10 +59,14 @@ Launched QueueTracker::launch(const Planned& planned, cl_event* event,
   const std::shared_ptr<shadow::Launch> repeated = repeats_last(planned) ? repeatable_ : nullptr;
   const bool is_alone = planned.plan.scans_at_once || (planned.plan.is_spot_check && blame_is_shared_);
   std::shared_ptr<shadow::Launch> launch = repeated;
+  std::vector<shadow::Argument> reachable;
   std::vector<redzones::Target> targets;
   if (!repeated) {
     report::attempt([&] {
-      if (!execution.is_safe) targets = redzones::targets_of(*planned.signature, *planned.arguments);
+      if (!execution.is_safe) {
+        reachable = usm_to_scan(planned, *context_);
+        targets = redzones::targets_of(*planned.signature, *planned.arguments, reachable);
+      }
       checkpoint_before(planned, targets, is_alone);
       launch = make_record(planned);
     });
@@ -84,10 +103,12 @@ void QueueTracker::checkpoint_before(const Planned& planned, const std::vector<r
   } else if (is_alone && !next.is_safe) {
     checkpoint({});
   }
+  if (out_of_order_) return;
+  std::vector<std::shared_ptr<shadow::Memory>> open_to_host;
   for (const redzones::Target& target : targets) {
-    if (!out_of_order_ && redzones::Writers::is_only_written_by_host(target))
-      scan_for_host(target.share_memory(), nullptr);
+    if (redzones::Writers::is_only_written_by_host(*target.memory)) open_to_host.push_back(target.share_memory());
   }
+  if (!open_to_host.empty()) checkpoint(redzones::Writers::of_host(open_to_host));
 }
 
 std::shared_ptr<shadow::Launch> QueueTracker::make_record(const Planned& planned) {
@@ -218,7 +239,7 @@ bool QueueTracker::hasten_last_scans() {
 }
 
 void QueueTracker::scan_for_host(const std::shared_ptr<shadow::Memory>& memory, cl_event after) {
-  auto host = redzones::Writers::of_host(memory);
+  auto host = redzones::Writers::of_host({memory});
   const std::lock_guard lock{mutex_};
   checkpoint(std::move(host), out_of_order_ ? after : nullptr);
 }

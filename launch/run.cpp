@@ -78,13 +78,15 @@ class Runner {
         twins_(kernel, queue_.device, geometry) {}
 
   Launched run() {
+    const bool has_all_arguments = kernel_.arguments->are_all_set();
     const LaunchRequest request{.signature = *kernel_.signature,
                                 .geometry = geometry_,
                                 .number = number_.value,
                                 .is_on_cpu = queue_.device.is_cpu,
                                 .is_excluded = report::is_excluded(kernel_.signature->name),
-                                .has_all_arguments = kernel_.arguments->are_all_set(),
-                                .has_unseen_arguments = shadow::visibility().unseen_arguments,
+                                .has_all_arguments = has_all_arguments,
+                                .has_unseen_arguments = shadow::visibility().unseen_arguments ||
+                                                        (!has_all_arguments && kernel_.arguments->has_unseen()),
                                 .has_event = command_.event != nullptr,
                                 .needs_stack = report::needs_every_stack()};
     const KernelHistory history = take_history(kernel_, geometry_);

@@ -31,6 +31,7 @@ enum class Kind : std::uint8_t {
   missing_flush,
   api_error,
   use_after_release,
+  invalid_free,
   leak,
   missing_dependency,
   data_race,
@@ -57,7 +58,7 @@ struct LabelledStack {
 
 /// Labels the stack as in "kernel enqueued at".
 inline LabelledStack enqueue_of(const std::string& command, Stack stack) {
-  return {command + " enqueued at", stack, LabelledStack::Role::enqueue};
+  return {command + (stack.recording().empty() ? " enqueued at" : " replayed at"), stack, LabelledStack::Role::enqueue};
 }
 
 /// A place in a kernel's source.

@@ -20,9 +20,10 @@ constexpr auto kGaps = std::to_array<GapInfo>({
      "Some launches were not checked: their kernel or queue was created unseen."},
     {Gap::unfinished_launch, "unfinished-launch", kFails,
      "Some launches had not finished when the program ended, so they were not fully checked."},
-    {Gap::command_buffer, "command-buffer", kFails, "{} in a command buffer are not checked."},
+    {Gap::command_buffer, "command-buffer", kFails, "A command buffer runs unchecked: {}."},
     {Gap::uncounted_command_buffer, "uncounted-command-buffer", kFails,
-     "Launches in a command buffer are neither checked nor counted."},
+     "Commands in a command buffer are neither checked nor counted, as clsan does not know the driver's version of "
+     "cl_khr_command_buffer."},
     {Gap::split_state, "split-state", kFails,
      "Kernel {} is used through an extension, where it has another copy of the program-scope variables than the twins "
      "that ran before. Its results may be wrong; use --mode=fast."},
@@ -40,7 +41,7 @@ constexpr auto kGaps = std::to_array<GapInfo>({
      "Pointers that it reads from memory or makes from numbers are checked only when they point into its arguments or "
      "local variables. Accesses by inline assembly or by unknown built-ins are not checked."},
     {Gap::unknown_pointer, "unknown-pointer", kPasses,
-     "Accesses through pointers to memory that clSVMAlloc did not give are not checked."},
+     "Accesses through pointers to memory that is neither SVM nor USM are not checked."},
     {Gap::log_unread, "log-unread", kFails,
      "The driver did not hand over what twins recorded, so some faults may be missing."},
     {Gap::log_full, "log-full", kPasses, "More than {} sites had faults, and the rest are not reported."},
@@ -59,6 +60,9 @@ constexpr auto kGaps = std::to_array<GapInfo>({
     {Gap::no_red_zones, "no-red-zones", kPasses, "Some {} have no red zones: {}."},
     {Gap::no_stand_in, "no-stand-in", kPasses,
      "Writes past sub-buffers and CL_MEM_USE_HOST_PTR buffers can go unseen when {}."},
+    {Gap::indirect_access, "indirect-access", kPasses,
+     "It may reach any USM allocation, but only the red zones of its arguments are scanned, as there are too many "
+     "allocations or launches."},
     {Gap::several_devices, "several-devices", kPasses,
      "In a context of several devices, red zones are not scanned for read-only or split buffers."},
     {Gap::map_in_place, "map-in-place", kPasses,
@@ -76,7 +80,7 @@ constexpr auto kGaps = std::to_array<GapInfo>({
      "clsan reads this kernel's parameters differently from the driver, and leaves its source alone."},
     {Gap::no_parameter_types, "no-parameter-types", kPasses,
      "Nothing tells this kernel's parameter types, so its arguments are not checked."},
-    {Gap::extension_function, "extension-function", kPasses, "The program looked up {}, which bypasses layers: {}."},
+    {Gap::extension_function, "extension-function", kPasses, "The program called {}, which clsan does not know: {}."},
     {Gap::unseen_order, "unseen-order", kPasses,
      "Missing dependencies and uses of mapped memory are not looked for where commands may be ordered by events, "
      "queues or extension functions that clsan cannot see."},

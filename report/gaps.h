@@ -41,6 +41,7 @@ enum class Gap : std::uint8_t {
   // Red zones
   no_red_zones,
   no_stand_in,
+  indirect_access,
   several_devices,
   map_in_place,
   excluded_writer,

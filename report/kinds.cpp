@@ -27,6 +27,7 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::missing_flush, "missing-flush", "missing flush"},
     {Kind::api_error, "api-error", "failed call"},
     {Kind::use_after_release, "use-after-release", "use after release"},
+    {Kind::invalid_free, "invalid-free", "invalid free"},
     {Kind::leak, "leak", "object never released"},
     {Kind::missing_dependency, "missing-dependency", "missing dependency"},
     {Kind::data_race, "data-race", "data race"},

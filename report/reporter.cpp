@@ -117,6 +117,8 @@ class Reporter {
     std::vector<Backtrace> backtraces;
     for (const auto& [label, stack, role] : finding.stacks) {
       if (auto frames = symbolizer_.frames(stack); !frames.empty()) backtraces.push_back({label, std::move(frames)});
+      if (auto frames = symbolizer_.frames(stack.recording()); !frames.empty())
+        backtraces.push_back({"recorded at", std::move(frames)});
     }
     return backtraces;
   }

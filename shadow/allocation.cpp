@@ -154,24 +154,41 @@ std::shared_ptr<Allocation> Allocation::svm(const Context& context, cl_svm_mem_f
   // The scan reads and repairs the zones whatever the program's kernels may do.
   flags = (flags & ~cl_svm_mem_flags{CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY}) | CL_MEM_READ_WRITE;
   if (alignment != 0) alignment = std::max<cl_uint>(alignment, kLargestType);
-  std::byte* block = allocation->svm_ = static_cast<std::byte*>(
+  allocation->svm_ = static_cast<std::byte*>(
       with_room([&] { return driver().clSVMAlloc(context.resources->context(), flags, zones.total(), alignment); }));
-  require(block != nullptr);
-  if (context.on_host) {
-    zones.paint(block);
-  } else {
-    cl_command_queue queue = context.resources->queue();
-    require(queue != nullptr);
-    allocation->write_zones([&](size_t offset, const void* bytes, size_t count) {
-      return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, block + offset, bytes, count, 0, nullptr, nullptr);
-    });
-    allocation->finish_writing();
-  }
+  allocation->paint_svm(context.on_host);
   return allocation;
 }
 
+std::shared_ptr<Allocation> Allocation::usm(const Context& context, const UsmSource& source, size_t size,
+                                            cl_uint alignment) {
+  if (!source.free) throw CannotPad{"the driver has no function to free them"};
+  // clsan's own queue is on the first device.
+  if (!source.is_host_accessible && !context.on_host && context.devices.size() > 1)
+    throw CannotPad{"they belong to one of several devices"};
+  auto allocation = std::make_shared<Allocation>();
+  allocation->zones = zones_for(context, size, alignment);
+  allocation->resources_ = context.resources;
+  allocation->free_usm_ = source.free;
+  allocation->svm_ = static_cast<std::byte*>(with_room([&] { return source.allocate(allocation->zones.total()); }));
+  allocation->paint_svm(context.on_host || source.is_host_accessible);
+  return allocation;
+}
+
+void Allocation::paint_svm(bool in_place) const {
+  require(svm_ != nullptr);
+  if (in_place) return zones.paint(svm_);
+  cl_command_queue queue = resources_->queue();
+  require(queue != nullptr);
+  write_zones([&](size_t offset, const void* bytes, size_t count) {
+    return driver().clEnqueueSVMMemcpy(queue, CL_TRUE, svm_ + offset, bytes, count, 0, nullptr, nullptr);
+  });
+  finish_writing();
+}
+
 Allocation::~Allocation() {
-  if (svm_) driver().clSVMFree(resources_->context(), svm_);
+  if (svm_ && free_usm_) free_usm_(resources_->context(), svm_);
+  if (svm_ && !free_usm_) driver().clSVMFree(resources_->context(), svm_);
   own_view_.reset();
   if (ticket_ && !is_kept_from_pool_) parent_pool().give(*ticket_, {std::move(parent_), zones});
 }

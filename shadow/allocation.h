@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -27,10 +28,18 @@ SharedBuffer buffer_over(ContextResources& resources, cl_mem_flags flags, const 
 /// Linear memory with painted red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
 class Allocation : public Stateful {
  public:
-  /// `flags` are the program's, and `contents` may be null. Both functions throw CannotPad.
+  /// `flags` are the program's, and `contents` may be null. All three functions throw CannotPad.
   static std::shared_ptr<Allocation> buffer(const Context& context, cl_mem_flags flags, size_t size,
                                             const void* contents);
   static std::shared_ptr<Allocation> svm(const Context& context, cl_svm_mem_flags flags, size_t size,
+                                         cl_uint alignment);
+  /// The driver's functions for one USM allocation.
+  struct UsmSource {
+    std::function<void*(size_t size)> allocate;
+    cl_int(CL_API_CALL* free)(cl_context, void*);
+    bool is_host_accessible;
+  };
+  static std::shared_ptr<Allocation> usm(const Context& context, const UsmSource& source, size_t size,
                                          cl_uint alignment);
   ~Allocation();
 
@@ -63,6 +72,7 @@ class Allocation : public Stateful {
  private:
   [[nodiscard]] std::shared_ptr<std::byte> painted_block(const void* contents, size_t alignment) const;
   void make_parent_on_device(const Context& context, cl_mem_flags flags, const void* contents);
+  void paint_svm(bool in_place) const;
   void fill_parent(const void* contents);
   cl_int write_parent(size_t offset, const void* bytes, size_t size) const;
   void finish_writing() const;
@@ -75,6 +85,7 @@ class Allocation : public Stateful {
   SharedBuffer own_view_;
   std::shared_ptr<std::byte> host_block_;
   std::byte* svm_ = nullptr;
+  decltype(UsmSource::free) free_usm_ = nullptr;
   std::optional<ParentPool::Ticket> ticket_;
 };
 

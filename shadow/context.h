@@ -48,6 +48,7 @@ struct Event : Object {
   void retire() override {
     Object::retire();
     timed_by.reset();
+    started_by.reset();
   }
 
   /// Null unless it is the event of a command in a queue that clsan knows.
@@ -63,6 +64,7 @@ struct Event : Object {
   std::uint64_t position = 0;      ///< Of its command in the queue, from 1; 0 when unknown.
   cl_command_type stands_for = 0;  ///< The program's command, when clsan enqueued another in its place.
   Owned<cl_event> timed_by;        ///< The program's command, when this event is of one that clsan added after it.
+  Owned<cl_event> started_by;      ///< The first of the commands that clsan enqueued in place of a command buffer.
 };
 
 struct Sampler : Object {

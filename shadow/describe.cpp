@@ -64,10 +64,16 @@ void describe_launch(const Launch& launch, std::string_view title, std::vector<s
 std::string_view noun_for(const Object& object) {
   constexpr std::array kMemory{"buffer", "sub-buffer", "image", "pipe", "SVM allocation"};
   constexpr std::array kOthers{"context", "command queue", "", "sampler", "program", "kernel", "event", ""};
+  constexpr std::array kUsm{"", "USM host allocation", "USM device allocation", "USM shared allocation"};
   if (const auto* memory = dynamic_cast<const Memory*>(&object)) {
+    if (memory->usm != Usm::none) return kUsm.at(static_cast<size_t>(memory->usm));
     return kMemory.at(static_cast<size_t>(memory->memory_type));
   }
   return kOthers.at(static_cast<size_t>(object.type));
+}
+
+std::string_view article_for(const Memory& memory) {
+  return memory.is_image() || (memory.memory_type == MemoryType::svm && memory.usm == Usm::none) ? "an" : "a";
 }
 
 std::string argument_label(const Signature& signature, std::uint32_t index) {
@@ -98,8 +104,8 @@ std::string value_of(const Parameter& parameter, const Argument& argument) {
     if (parameter.takes_buffer() && parameter.size > 0) {
       text += fmt::format(" ({} {})", memory->size / parameter.size, parameter.type);
     }
-    return argument.offset == 0 ? text
-                                : fmt::format("byte {} of an {}", static_cast<std::int64_t>(argument.offset), text);
+    if (argument.offset == 0) return text;
+    return fmt::format("byte {} of {} {}", static_cast<std::int64_t>(argument.offset), article_for(*memory), text);
   }
   switch (argument.kind) {
     case Argument::Kind::value:

@@ -11,6 +11,8 @@
 namespace clsan::shadow {
 
 std::string_view noun_for(const Object& object);
+/// "a" or "an", as its noun needs.
+std::string_view article_for(const Memory& memory);
 
 /// "points (argument 0)", or "argument 0" when the name is unknown.
 std::string argument_label(const Signature& signature, std::uint32_t index);

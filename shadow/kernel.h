@@ -12,13 +12,23 @@ namespace clsan::shadow {
 
 /// What the program set one argument to.
 struct Argument {
-  /// `pointer` is an SVM pointer, with no object if clsan does not know the memory.
-  enum class Kind : std::uint8_t { unset, value, local, null, object, pointer };
+  /// `pointer` is an SVM pointer, with no object if clsan does not know the memory. An `unseen` one was set by an
+  /// extension function that clsan does not know.
+  enum class Kind : std::uint8_t { unset, unseen, value, local, null, object, pointer };
 
   [[nodiscard]] Memory* memory() const {
     return object && (object->type == ObjectType::memory || object->type == ObjectType::svm)
                ? static_cast<Memory*>(object.get())
                : nullptr;
+  }
+  /// Gives another kernel object of the driver's the same argument.
+  cl_int set_on(cl_kernel kernel, cl_uint index) const {
+    if (kind != Kind::pointer)
+      return driver().clSetKernelArg(kernel, index, size, bytes.empty() ? nullptr : bytes.data());
+    // Drivers that have USM take its pointers here too.
+    void* pointer = nullptr;
+    bytes.copy(reinterpret_cast<char*>(&pointer), sizeof pointer);
+    return driver().clSetKernelArgSVMPointer(kernel, index, pointer);
   }
   bool operator==(const Argument&) const = default;
 
@@ -31,11 +41,15 @@ struct Argument {
 
 struct Arguments {
   [[nodiscard]] bool are_all_set() const {
-    return std::ranges::count(list, Argument::Kind::unset, &Argument::kind) == 0;
+    return std::ranges::all_of(list, [](const Argument& each) { return each.kind > Argument::Kind::unseen; });
+  }
+  [[nodiscard]] bool has_unseen() const {
+    return std::ranges::count(list, Argument::Kind::unseen, &Argument::kind) > 0;
   }
 
   std::vector<Argument> list;
   std::vector<Argument> indirect;  ///< SVM that the kernel reaches through stored pointers.
+  std::vector<Usm> reachable;      ///< The kinds of USM of which it may so reach any allocation.
   std::map<cl_kernel_exec_info, std::string> execution_info;
   std::uint64_t version = 0;  ///< Two with the same one are equal, if they are of the same kernel function.
 };

@@ -35,6 +35,10 @@ struct Mapping {
 
 enum class MemoryType : std::uint8_t { buffer, sub_buffer, image, pipe, svm };
 
+/// The kinds of Intel's unified shared memory, which is recorded as SVM. The host's and the shared kind are
+/// fine-grained.
+enum class Usm : std::uint8_t { none, host, device, shared };
+
 /// A memory object or an SVM allocation, as the program sees it.
 struct Memory : Object {
   explicit Memory(MemoryType of)
@@ -80,6 +84,7 @@ struct Memory : Object {
   }
 
   const MemoryType memory_type;
+  Usm usm = Usm::none;
   std::shared_ptr<Context> context;
   size_t size = 0;
   std::shared_ptr<Memory> part_of;  ///< The whole, for a sub-buffer and for a buffer over SVM.
@@ -90,6 +95,8 @@ struct Memory : Object {
   std::uintptr_t address = 0;              ///< Where kernels see it; 0 when unknown.
   bool has_properties = false;             ///< It was created with a property list, which was empty.
   std::shared_ptr<Allocation> allocation;  ///< Null without red zones.
+  /// Of USM. While it lasts, as it does in the quarantine, no other memory can have the address.
+  std::weak_ptr<const Allocation> reserved_block;
   /// The buffer that the program made this from, when the driver was given another and so does not hold it.
   Owned<cl_mem> keeps;
   std::atomic<int> open_maps{0};  ///< Of a whole and all its parts.

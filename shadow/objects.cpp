@@ -41,6 +41,7 @@ struct SvmRange {
 struct Tables {
   std::array<Table, kObjectTypes> of_type;
   std::map<std::uintptr_t, SvmRange> svm;  ///< By first address. Guarded by the mutex of its type.
+  std::atomic<bool> has_had_usm{false};
 };
 
 Tables& tables() {
@@ -74,6 +75,7 @@ const std::shared_ptr<Object>* recall(ObjectType type, const void* handle) {
 
 void add_svm_range(std::shared_ptr<Memory> memory) {
   auto& ranges = tables().svm;
+  if (memory->usm != Usm::none) tables().has_had_usm = true;
   const Allocation* padded = memory->allocation.get();
   const std::uintptr_t begin = memory->address - (padded ? padded->zones.width : 0);
   const std::uintptr_t end = begin + (padded ? padded->zones.total() : memory->size);
@@ -138,6 +140,11 @@ std::shared_ptr<Memory> look_up_svm(const void* pointer) {
   // What follows the second zone belongs to someone else.
   if (address == range->second.end && address != memory->address + memory->size) return nullptr;
   return memory->alive() || visibility().tracks_all(ObjectType::svm) ? memory : nullptr;
+}
+
+std::shared_ptr<Memory> find_usm(const void* pointer) {
+  auto memory = tables().has_had_usm.load(std::memory_order_relaxed) ? find_svm(pointer) : nullptr;
+  return memory && memory->usm != Usm::none ? memory : nullptr;
 }
 
 void quarantine(const std::shared_ptr<Object>& object) {

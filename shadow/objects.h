@@ -57,6 +57,13 @@ inline Rebased rebase(cl_mem handle, size_t offset) {
   return {memory->allocation->parent(), memory->allocation->zones.width + memory->origin + offset};
 }
 
+/// The same for a rectangle, whose origin it moves.
+inline cl_mem rebase_origin(cl_mem handle, std::array<size_t, 3>& origin) {
+  const Rebased rebased = rebase(handle, origin[0]);
+  origin[0] = rebased.offset;
+  return rebased.buffer;
+}
+
 /// The SVM allocation, alive or dead, that `pointer` points into, just past, or into the red zones of.
 std::shared_ptr<Memory> look_up_svm(const void* pointer);
 
@@ -65,6 +72,9 @@ inline std::shared_ptr<Memory> find_svm(const void* pointer) {
   auto memory = look_up_svm(pointer);
   return memory && memory->alive() ? memory : nullptr;
 }
+
+/// The same, if it is USM. It takes no lock in a program that has none.
+std::shared_ptr<Memory> find_usm(const void* pointer);
 
 /// Keeps the record of a dead object for a while.
 void quarantine(const std::shared_ptr<Object>& object);

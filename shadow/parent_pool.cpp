@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "driver/callback.h"
+#include "shadow/freed_blocks.h"
 #include "shadow/visibility.h"
 
 namespace clsan::shadow {
@@ -37,7 +38,8 @@ ParentPool& parent_pool() {
 
 bool make_room() noexcept {
   const bool had_unscanned = finish_last_scans && finish_last_scans();
-  return parent_pool().drain() || had_unscanned;
+  const bool had_freed_blocks = drop_freed_blocks();
+  return parent_pool().drain() || had_unscanned || had_freed_blocks;
 }
 
 void call_to_make_room(bool (*finish_scans)() noexcept) { finish_last_scans = finish_scans; }
@@ -50,9 +52,7 @@ std::optional<ParentPool::Ticket> ParentPool::ticket_for(const Context& context,
   return Ticket{context.resources.get(), capacity, drains_};
 }
 
-bool ParentPool::is_valid(const Ticket& ticket) const {
-  return ticket.drains == drains_ && !is_closed_ && sees_every_command();
-}
+bool ParentPool::is_valid(const Ticket& ticket) const { return ticket.drains == drains_ && sees_every_command(); }
 
 bool ParentPool::Progress::advance(cl_command_queue handle, Time wanted, Time now) {
   if (marker) {
@@ -150,11 +150,6 @@ bool ParentPool::drain() noexcept {
     marker.reset();
     lock.lock();
   }
-}
-
-void ParentPool::close() noexcept {
-  is_closed_ = true;
-  drain();
 }
 
 void ParentPool::add_queue(const Queue& queue) {

@@ -41,8 +41,6 @@ class ParentPool {
 
   /// Lets go of all parents and markers, and voids all tickets. Tells whether there was a parent.
   bool drain() noexcept;
-  /// Pools nothing from now on.
-  void close() noexcept;
 
   void add_queue(const Queue& queue);
   /// The pool must also be drained before the driver sees the program's last release of the queue.
@@ -81,7 +79,6 @@ class ParentPool {
   std::vector<Progress> queues_;
   Time now_ = 0;
   std::atomic<std::uint64_t> drains_{0};
-  std::atomic<bool> is_closed_{false};
 };
 
 /// One pool serves all contexts, as they compete for the same memory.

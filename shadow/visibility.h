@@ -21,10 +21,16 @@ struct Visibility {
   std::atomic<bool> unseen_arguments{false};
   /// The program can use its own executable, and so its program-scope variables, where no twin can step in.
   std::atomic<bool> unseen_launches{false};
+  /// A command buffer may hold other commands than those that clsan recorded.
+  std::atomic<bool> unseen_recordings{false};
   /// Any memory may have been written.
   std::atomic<bool> unseen_writes{false};
   /// Any SVM may have been written, through a stored pointer.
   std::atomic<bool> unseen_svm_writes{false};
+  /// Some kernel has been allowed to reach any USM allocation of a kind.
+  std::atomic<bool> indirect_usm_access{false};
+  /// Such a kernel has run with no scan of all those allocations, so it may be behind any damage to their red zones.
+  std::atomic<bool> unscanned_usm_writes{false};
   /// A command may write to the host's memory at a time of its own.
   std::atomic<bool> unseen_downloads{false};
 };

@@ -35,13 +35,15 @@ enum class Role : std::uint8_t {
 };
 
 Role role_of(std::string_view call) {
-  constexpr auto kCleanUps =
-      std::to_array<std::string_view>({"clRelease", "clRetain", "clFlush", "clFinish", "clWaitForEvents",
-                                       "clEnqueueUnmap", "clEnqueueSVMUnmap", "clEnqueueSVMFree"});
+  constexpr auto kCleanUps = std::to_array<std::string_view>({"clRelease", "clRetain", "clFlush", "clFinish",
+                                                              "clWaitForEvents", "clEnqueueUnmap", "clEnqueueSVMUnmap",
+                                                              "clEnqueueSVMFree", "clMemFree", "clMemBlockingFree"});
   if (std::ranges::any_of(kCleanUps, [&](std::string_view start) { return call.starts_with(start); }))
     return Role::clean_up;
   if (call.starts_with("clGet") && !call.ends_with("IDs")) return Role::query;
-  return call.starts_with("clEnqueue") || call.starts_with("clSetKernelArg") ? Role::command : Role::set_up;
+  return call.starts_with("clEnqueue") || call.starts_with("clCommand") || call.starts_with("clSetKernelArg")
+             ? Role::command
+             : Role::set_up;
 }
 
 std::string_view noun_of(HandleType type) {

@@ -31,20 +31,6 @@ struct FirstLimits : shadow::State {
   std::atomic<bool> has_warned{false};
 };
 
-cl_int refuse_released_arguments(const Kernel& kernel) {
-  cl_int status = CL_SUCCESS;
-  for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
-    const auto& object = kernel.arguments->list[index].object;
-    if (!object || object->alive() || shadow::visibility().unseen_arguments) continue;
-    // Without its type, the argument may be a number that merely equalled a handle.
-    if (kernel.signature->parameters[index].kind == shadow::Parameter::Kind::unknown) continue;
-    report::submit(
-        released_argument(shadow::Call::name(), *kernel.signature, index, *object, report::Stack::capture()));
-    status = object->type == shadow::ObjectType::svm ? CL_INVALID_KERNEL_ARGS : shadow::invalid(object->type);
-  }
-  return status;
-}
-
 /// The checks that need to run only when an argument has changed.
 cl_int report_on_new_arguments(const Kernel& kernel, const shadow::Queue& queue) {
   bool has_local = false;
@@ -65,6 +51,20 @@ cl_int report_on_new_arguments(const Kernel& kernel, const shadow::Queue& queue)
 }
 
 }  // namespace
+
+cl_int refuse_released_arguments(const Kernel& kernel) {
+  cl_int status = CL_SUCCESS;
+  for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
+    const auto& object = kernel.arguments->list[index].object;
+    if (!object || object->alive() || shadow::visibility().unseen_arguments) continue;
+    // Without its type, the argument may be a number that merely equalled a handle.
+    if (kernel.signature->parameters[index].kind == shadow::Parameter::Kind::unknown) continue;
+    report::submit(
+        released_argument(shadow::Call::name(), *kernel.signature, index, *object, report::Stack::capture()));
+    status = object->type == shadow::ObjectType::svm ? CL_INVALID_KERNEL_ARGS : shadow::invalid(object->type);
+  }
+  return status;
+}
 
 cl_int report_on_launch(const Kernel& kernel, const shadow::Queue& queue, bool is_excluded) {
   if (const cl_int status = refuse_released_arguments(kernel)) return status;

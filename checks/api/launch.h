@@ -6,6 +6,9 @@
 /// launch that is refused.
 namespace clsan::api {
 
+/// Reports each argument that was released after it was set, and gives the error for the launch.
+cl_int refuse_released_arguments(const shadow::Kernel& kernel);
+
 /// Reports what is wrong with the arguments, and returns the error if the driver must not see them. Of an excluded
 /// kernel, only released ones are reported.
 cl_int report_on_launch(const shadow::Kernel& kernel, const shadow::Queue& queue, bool is_excluded);

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "checks/api/invalid_free.h"
 #include "shadow/describe.h"
 #include "shadow/usage.h"
 
@@ -71,14 +72,16 @@ std::string contents_of(const Site& site) {
 
 report::Finding leak_at(const Site& site) {
   constexpr std::array kReleases{"clReleaseContext", "clReleaseCommandQueue", "clReleaseMemObject", "clReleaseSampler",
-                                 "clReleaseProgram", "clReleaseKernel",       "clReleaseEvent",     "clSVMFree"};
+                                 "clReleaseProgram", "clReleaseKernel",       "clReleaseEvent"};
   const shadow::Object& object = *site.example;
+  const std::string_view release = object.type == shadow::ObjectType::svm
+                                       ? free_function_for(static_cast<const shadow::Memory&>(object))
+                                       : kReleases.at(static_cast<size_t>(object.type));
   report::Finding finding{
       .kind = report::Kind::leak,
       .severity = report::Severity::warning,
       .message = fmt::format("{} {} never released.", contents_of(site), site.count == 1 ? "was" : "were"),
-      .hint =
-          fmt::format("call {} once for each create and each retain.", kReleases.at(static_cast<size_t>(object.type))),
+      .hint = fmt::format("call {} once for each create and each retain.", release),
       .count = site.count,
       .stacks = {shadow::creation_of(object)},
       .variant = std::string{shadow::noun_for(object)},

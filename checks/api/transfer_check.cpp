@@ -1,6 +1,8 @@
 // Refuses a command that leaves its memory, which the driver might compare only with the padded parent, explains
 // why the driver refused one, and warns of one that it should have refused.
 
+#include "checks/api/transfer_check.h"
+
 #include <fmt/format.h>
 
 #include "checks/api/transfer_bounds.h"
@@ -100,10 +102,7 @@ void report_answered(const Command& command, cl_int status, report::Finding find
 
 class TransferCheck final : public shadow::Check {
  public:
-  cl_int before(Command& command) override {
-    const auto report_bounds = [&](const Effect& effect) { return report_here(bounds_of(command, effect)); };
-    return std::ranges::any_of(command.effects, report_bounds) ? CL_INVALID_VALUE : CL_SUCCESS;
-  }
+  cl_int before(Command& command) override { return refuse_out_of_bounds(command); }
 
   void after(const Command& command, cl_int status) override {
     if (command.effects.empty() || command.was_refused) return;
@@ -119,6 +118,11 @@ class TransferCheck final : public shadow::Check {
 };
 
 }  // namespace
+
+cl_int refuse_out_of_bounds(const Command& command) {
+  const auto report_bounds = [&](const Effect& effect) { return report_here(bounds_of(command, effect)); };
+  return std::ranges::any_of(command.effects, report_bounds) ? CL_INVALID_VALUE : CL_SUCCESS;
+}
 
 std::unique_ptr<shadow::Check> make_transfer_check() { return std::make_unique<TransferCheck>(); }
 

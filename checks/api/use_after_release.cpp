@@ -18,7 +18,7 @@ std::string_view ended(const shadow::Object& object) {
 }  // namespace
 
 report::Finding use_after_release(std::string_view call, const shadow::Object& object, report::Stack used_at) {
-  const bool releases = call.starts_with("clRelease") || call.ends_with("SVMFree");
+  const bool releases = call.starts_with("clRelease") || call.find("Free") != std::string_view::npos;
   report::Finding finding{
       .kind = report::Kind::use_after_release,
       .message = fmt::format("The {} given to {} was already {}.", shadow::noun_for(object), call, ended(object)),

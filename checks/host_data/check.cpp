@@ -47,6 +47,8 @@ void judge_arguments(Command& command, const shadow::LaunchDetails& launch) {
     const bounds::Binding binding{launch.kernel, launch.geometry, launch.number, index};
     if (!binding.parameter().facts) continue;
     if (binding.parameter().takes_buffer() && binding.memory()) {
+      // Another kernel may have changed the contents through a stored pointer.
+      if (binding.memory()->whole().usm != shadow::Usm::none && shadow::visibility().indirect_usm_access) continue;
       shadow::report_at_launch(data_type(binding));
       if (launch.is_warm_up) compare_with_written_type(command, binding);
     } else if (launch.is_warm_up && launch.has_changed && binding.parameter().kind == shadow::Parameter::Kind::value) {

@@ -8,6 +8,7 @@
 #include "checks/redzones/map_overflow.h"
 #include "checks/redzones/targets.h"
 #include "shadow/describe.h"
+#include "shadow/indirect_access.h"
 #include "shadow/overrun_hints.h"
 
 namespace clsan::redzones {
@@ -16,6 +17,9 @@ namespace {
 using Signed = std::int64_t;
 
 constexpr size_t kMostNamedInMessage = 4;
+
+constexpr const char* kUnscannedWriter =
+    "It may instead have been any kernel with indirect access to USM, through a stored pointer.";
 
 const std::string& kernel_of(const Suspect& suspect) { return suspect.run.last->signature->name; }
 
@@ -75,7 +79,10 @@ report::Finding kernel_wrote(const Corruption& corruption, const shadow::Changed
     finding = shadow::about_argument(report::Kind::oob_write, signature, index);
     target = shadow::argument_label(signature, index);
     const auto pointer_offset = static_cast<Signed>(launch.arguments->list[index].offset);
-    if (pointer_offset != 0) target += fmt::format(", a pointer to byte {} of an SVM allocation", pointer_offset);
+    if (pointer_offset != 0) {
+      target += fmt::format(", a pointer to byte {} of {} {}", pointer_offset, shadow::article_for(memory),
+                            shadow::noun_for(memory));
+    }
     overrun.element = static_cast<Signed>(signature.parameters[index].size);
     overrun.type = signature.parameters[index].type;
   }
@@ -105,6 +112,7 @@ report::Finding kernel_wrote(const Corruption& corruption, const shadow::Changed
     finding.details.push_back(fmt::format("It may instead have been through {}, which leads to the same buffer.",
                                           shadow::argument_label(signature, other)));
   }
+  if (shadow::may_have_unscanned_writer(memory)) finding.details.emplace_back(kUnscannedWriter);
   if (corruption.suspects.size() > 1) add_suspects(corruption.suspects, finding);
   finding.stacks = {shadow::creation_of(memory)};
   if (kernels.size() > 1) {
@@ -121,8 +129,12 @@ report::Finding kernel_wrote(const Corruption& corruption, const shadow::Changed
 
 std::vector<report::Finding> red_zone_corruption(const Corruption& corruption) {
   if (corruption.suspects.empty()) {
-    return map_overflow(*corruption.of_host, {.size = corruption.of_host->size, .found_at = corruption.host_stack},
-                        corruption.changes);
+    const shadow::Memory& memory = *corruption.of_host;
+    auto findings = map_overflow(memory, {.size = memory.size, .found_at = corruption.host_stack}, corruption.changes);
+    for (report::Finding& finding : findings) {
+      if (shadow::may_have_unscanned_writer(memory)) finding.details.emplace_back(kUnscannedWriter);
+    }
+    return findings;
   }
   std::vector<report::Finding> findings;
   if (corruption.changes.before.count > 0)

@@ -24,7 +24,8 @@ std::shared_ptr<shadow::Memory> Target::share_memory() const {
   return given.get() == memory ? given : given->part_of;
 }
 
-std::vector<Target> targets_of(const shadow::Signature& signature, const shadow::Arguments& arguments) {
+std::vector<Target> targets_of(const shadow::Signature& signature, const shadow::Arguments& arguments,
+                               const std::vector<shadow::Argument>& reachable) {
   std::vector<Target> targets;
   targets.reserve(arguments.list.size());
   const auto add = [&](const shadow::Argument& argument, std::optional<std::uint32_t> index) {
@@ -46,6 +47,7 @@ std::vector<Target> targets_of(const shadow::Signature& signature, const shadow:
   for (const shadow::Argument& argument : arguments.indirect) {
     if (has_red_zones(argument.memory())) add(argument, std::nullopt);
   }
+  for (const shadow::Argument& argument : reachable) add(argument, std::nullopt);
   return targets;
 }
 

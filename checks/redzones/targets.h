@@ -17,8 +17,10 @@ struct Target {
   std::optional<std::uint32_t> index;  ///< Of the likeliest argument. Nothing for a stored pointer.
 };
 
-/// One target for each allocation that the kernel may write.
-std::vector<Target> targets_of(const shadow::Signature& signature, const shadow::Arguments& arguments);
+/// One target for each allocation that the kernel may write. `reachable` is what it may write beside its arguments, and
+/// has to last as long.
+std::vector<Target> targets_of(const shadow::Signature& signature, const shadow::Arguments& arguments,
+                               const std::vector<shadow::Argument>& reachable);
 
 /// The other arguments through which the kernel may write the same allocation as through this one.
 std::vector<std::uint32_t> aliases_of(const shadow::Signature& signature, const shadow::Arguments& arguments,

@@ -67,17 +67,19 @@ std::shared_ptr<Writers::Writer> open_writer(const shadow::Allocation& allocatio
 
 }  // namespace
 
-Writers Writers::of_host(const std::shared_ptr<shadow::Memory>& memory) {
-  auto writer = std::make_shared<Writer>();
-  writer->of_host = memory;
-  writer->host_stack = report::Stack::capture();
-  Writers one;
-  one.append({memory->allocation, std::move(writer)});
-  return one;
+Writers Writers::of_host(const std::vector<std::shared_ptr<shadow::Memory>>& memories) {
+  const report::Stack stack = report::Stack::capture();
+  Writers all;
+  for (const auto& memory : memories) {
+    auto writer = std::make_shared<Writer>();
+    writer->of_host = memory;
+    writer->host_stack = stack;
+    all.append({memory->allocation, std::move(writer)});
+  }
+  return all;
 }
 
-bool Writers::is_only_written_by_host(const Target& target) {
-  const shadow::Memory& memory = *target.memory;
+bool Writers::is_only_written_by_host(const shadow::Memory& memory) {
   if (memory.memory_type != shadow::MemoryType::svm || !memory.is_fine_grained()) return false;
   auto& latest = memory.allocation->state<LatestWriters>();
   const std::lock_guard lock{latest.mutex};

@@ -27,9 +27,9 @@ class Writers {
   };
 
   /// For memory near which only the host can have written. It is blamed on the current call.
-  static Writers of_host(const std::shared_ptr<shadow::Memory>& memory);
-  /// Whether the host may have written near the target with no call, and no kernel has since its last scan.
-  static bool is_only_written_by_host(const Target& target);
+  static Writers of_host(const std::vector<std::shared_ptr<shadow::Memory>>& memories);
+  /// Whether the host may have written near the memory with no call, and no kernel has since its last scan.
+  static bool is_only_written_by_host(const shadow::Memory& memory);
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] bool include(const shadow::Allocation& allocation) const { return find(allocation) != nullptr; }

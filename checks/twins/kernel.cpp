@@ -63,13 +63,6 @@ Extent extent_of(const shadow::Parameter& parameter, const Argument& argument, b
   }
 }
 
-cl_int set(cl_kernel kernel, cl_uint index, const Argument& argument) {
-  if (argument.kind == Argument::Kind::pointer)
-    return driver().clSetKernelArgSVMPointer(kernel, index, handle_in<void*>(argument));
-  return driver().clSetKernelArg(kernel, index, argument.size,
-                                 argument.bytes.empty() ? nullptr : argument.bytes.data());
-}
-
 /// Remembers the first failure among a series of calls.
 class FirstFailure {
  public:
@@ -116,7 +109,7 @@ Refusal TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
   for (cl_uint index = 0; index < now.list.size(); ++index) {
     const shadow::Parameter& parameter = kernel.signature->parameters[index];
     const bool changed = !before || before->list[index] != now.list[index];
-    if (changed) failure(set(handle(), index, now.list[index]));
+    if (changed) failure(now.list[index].set_on(handle(), index));
     if (!has_extent(parameter)) continue;
     const shadow::Memory* memory = now.list[index].memory();
     buffer_sites_ = mix(buffer_sites_, memory ? memory->created_at.id() : 0);

@@ -21,6 +21,7 @@ struct StackRecord {
   std::vector<std::uintptr_t> addresses;
   std::vector<const Module*> modules;
   std::span<const ScriptFrame> script;
+  Stack recording;
 };
 
 namespace {
@@ -49,6 +50,13 @@ class Records {
     return &record;
   }
 
+  const StackRecord* intern_replay(const StackRecord& replay, Stack recording) {
+    const StackRecord*& known = replays_[{&replay, recording}];
+    if (!known && records_.size() < kMaxRecords)
+      known = &records_.emplace_back(StackRecord{replay.addresses, replay.modules, replay.script, recording});
+    return known ? known : &replay;
+  }
+
  private:
   struct Latest {
     const StackRecord* record;
@@ -72,6 +80,7 @@ class Records {
   std::deque<StackRecord> records_;
   std::set<Module> modules_;
   std::map<const ScriptFrame*, std::unordered_map<std::string_view, Latest>> by_script_;
+  std::map<std::pair<const StackRecord*, Stack>, const StackRecord*> replays_;
 };
 
 /// Where a capture begins. Only traces with the same origin can be compared with the stack.
@@ -156,12 +165,28 @@ const StackRecord* record_of(std::uintptr_t caller, std::uintptr_t frame) try {
   return nullptr;
 }
 
+constinit thread_local Stack being_replayed;
+
+const StackRecord* as_replay(const StackRecord* record) try {
+  ProcessWide<Stacks>::with([&](Stacks& stacks) { record = stacks.records.intern_replay(*record, being_replayed); });
+  return record;
+} catch (const std::bad_alloc&) {
+  return record;
+}
+
 }  // namespace
+
+ReplayScope::ReplayScope(Stack recorded_at) : outer_(std::exchange(being_replayed, recorded_at)) {}
+
+ReplayScope::~ReplayScope() { being_replayed = outer_; }
+
+Stack Stack::recording() const { return empty() ? Stack{} : record_->recording; }
 
 [[gnu::noinline]] Stack Stack::capture() {
   Stack stack;
   stack.record_ = record_of(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),
                             reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)));
+  if (!being_replayed.empty() && !stack.empty()) stack.record_ = as_replay(stack.record_);
   return stack;
 }
 

@@ -24,12 +24,26 @@ class Stack {
   [[nodiscard]] std::span<const Module* const> modules() const;
   /// The Python calls that led to the addresses, innermost first.
   [[nodiscard]] std::span<const ScriptFrame> script() const;
+  /// Where the command was recorded, if this was captured while it was being replayed.
+  [[nodiscard]] Stack recording() const;
   /// Equal for equal stacks, within this process.
   [[nodiscard]] std::uintptr_t id() const { return reinterpret_cast<std::uintptr_t>(record_); }
   auto operator<=>(const Stack&) const = default;
 
  private:
   const StackRecord* record_ = nullptr;
+};
+
+/// While it lasts, this thread replays a command that was recorded at `recorded_at`, and the stacks that it captures
+/// say so.
+class ReplayScope {
+ public:
+  explicit ReplayScope(Stack recorded_at);
+  ReplayScope(const ReplayScope&) = delete;
+  ~ReplayScope();
+
+ private:
+  Stack outer_;
 };
 
 }  // namespace clsan::report

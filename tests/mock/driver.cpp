@@ -35,6 +35,7 @@ cl_platform_id take_over_pocl() {
   if (!make_writable(table)) return nullptr;
   unpatched = *table;
   patch_identity(*table);
+  patch_extensions(*table);
   patch_memory(*table);
   patch_late_uploads(*table);
   patch_programs(*table);

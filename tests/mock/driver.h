@@ -13,6 +13,7 @@ namespace clsan::mock {
 const cl_icd_dispatch& pocl();
 
 void patch_identity(cl_icd_dispatch& table);
+void patch_extensions(cl_icd_dispatch& table);
 void patch_memory(cl_icd_dispatch& table);
 void patch_late_uploads(cl_icd_dispatch& table);
 void patch_programs(cl_icd_dispatch& table);

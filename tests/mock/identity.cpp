@@ -52,6 +52,9 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t capacity
       return reply.with<cl_uint>(settings().nvidia ? kNvidiaVendorId : kGenericVendorId);
     case CL_DEVICE_EXTENSIONS:
       return reply.text(extensions_of(device));
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
+      if (!settings().has_later_command_buffers) return pocl().clGetDeviceInfo(device, name, capacity, value, size);
+      return reply.with(cl_name_version{CL_MAKE_VERSION(2, 0, 0), "cl_khr_command_buffer"});
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
       return reply.with<cl_uint>(kBaseAlignment * 8);
     case CL_DEVICE_EXECUTION_CAPABILITIES:
@@ -81,11 +84,6 @@ cl_context create_context_from_type(const cl_context_properties* properties, cl_
   return pocl().clCreateContextFromType(properties, CL_DEVICE_TYPE_CPU, notify, data, status);
 }
 
-void* get_extension_function(cl_platform_id, const char* name) {
-  const bool known = settings().nvidia && std::string_view(name) == "clCreateBufferNV";
-  return known ? reinterpret_cast<void*>(create_buffer_nv) : nullptr;
-}
-
 }  // namespace
 
 void patch_identity(cl_icd_dispatch& table) {
@@ -93,7 +91,6 @@ void patch_identity(cl_icd_dispatch& table) {
   table.clGetDeviceInfo = get_device_info;
   table.clGetDeviceIDs = get_devices;
   table.clCreateContextFromType = create_context_from_type;
-  table.clGetExtensionFunctionAddressForPlatform = get_extension_function;
   if (settings().is_opencl_1_2) table.clCreateCommandQueueWithProperties = nullptr;
   table.clEnqueueNativeKernel = [](auto...) -> cl_int { return CL_INVALID_OPERATION; };
 }

@@ -29,6 +29,8 @@ struct Settings {
   bool is_lenient = false;           ///< MOCK_LENIENT=1 accepts malformed transfers, and groups above a kernel's limit.
   bool dies_of_empty_group = false;  ///< MOCK_DIES_OF_EMPTY_GROUP=1 raises SIGFPE for a local size of 0.
   bool has_64_bit_atomics = true;    ///< MOCK_NO_64_BIT_ATOMICS=1 plays Mesa and Adreno, which lack them.
+  /// MOCK_LATER_COMMAND_BUFFERS=1 reports a version of cl_khr_command_buffer that does not exist yet.
+  bool has_later_command_buffers = false;
 };
 
 const Settings& settings();

@@ -50,7 +50,8 @@ InitBits* bits_of(const Memory* part) {
   if (!memory.allocation || memory.is_image()) return nullptr;
   if (memory.memory_type == MemoryType::svm && (visibility().unseen_svm_writes || memory.is_fine_grained()))
     return nullptr;
-  if (visibility().unseen_commands) return unchecked("once the program can enqueue commands through an extension");
+  if (visibility().unseen_commands)
+    return unchecked("once the program has enqueued a command through an unknown extension");
   if (memory.context->devices.size() > 1 && !memory.context->on_host)
     return unchecked("in the buffers of a context with several devices");
   if (memory.whole_size > kLargestTracked) return unchecked("in buffers over 16 GiB");
@@ -158,6 +159,8 @@ class InitBitsCheck final : public shadow::Check {
     if (command.launch && !command.launch->records_writes) twins::assume_written(command.launch->kernel);
     for (const auto& [region, access] : command.effects) {
       if (access == shadow::Effect::Access::read) continue;
+      // A download may go to USM on the device.
+      if (region.host) assume_written(shadow::find_usm(region.host).get());
       region.counts_bytes() ? mark(command, region) : assume_written(region.memory.get());
     }
     return CL_SUCCESS;

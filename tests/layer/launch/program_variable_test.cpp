@@ -1,6 +1,7 @@
 // Each executable has its own copy of a program's variables, so their users must never change between a twin and the
 // original. These tests need a driver that has such variables, as PoCL 5.0 has and 3.1 has not.
 
+#include "harness/extensions.h"
 #include "harness/harness.h"
 #include "harness/marks.h"
 
@@ -73,16 +74,11 @@ TEST(ProgramVariable, IsSeenWithAnArgumentThatAnExtensionSets) {
   const Result result = run({.mode = Mode::precise}, [](Session& cl) {
     cl_kernel advance = with(Variables(cl)["advance"], cl.ints(1));
     cl.launch(advance);
-    const auto allocate = reinterpret_cast<void* (*)(cl_context, const void*, size_t, cl_uint, cl_int*)>(
-        clGetExtensionFunctionAddressForPlatform(cl.platform, "clHostMemAllocINTEL"));
-    const auto set = reinterpret_cast<cl_int (*)(cl_kernel, cl_uint, const void*)>(
-        clGetExtensionFunctionAddressForPlatform(cl.platform, "clSetKernelArgMemPointerINTEL"));
-    if (!allocate || !set) std::exit(kUnsupported);
-    auto* now = static_cast<int*>(make(allocate, cl.context, nullptr, sizeof(int), 0));
-    must(set(advance, 0, now));
-    cl.launch(advance);
+    int* now = usm_ints(cl, UsmKind::host, 1);
+    cl.launch(with(advance, UsmPointer{cl, now}));
     cl.finish();
     show("steps", *now);
+    must(usm_free(cl, now));
   });
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins(), Prints("steps=2\n")));
 }

@@ -167,16 +167,5 @@ kernel void fetch(read_only image1d_buffer_t in, global int* out) { out[0] = rea
   for (const Mode mode : {Mode::fast, Mode::precise}) EXPECT_THAT(run({.mode = mode}, program), IsClean());
 }
 
-TEST(ContentSizeBuffer, IsAcceptedOnceItsFunctionHasBeenLookedUp) {
-  const Program program = [](Session& cl) {
-    const auto set_size_buffer = reinterpret_cast<cl_int (*)(cl_mem, cl_mem)>(
-        clGetExtensionFunctionAddressForPlatform(cl.platform, "clSetContentSizeBufferPoCL"));
-    require(set_size_buffer != nullptr);
-    must(set_size_buffer(cl.buffer(kBytes), cl.buffer(sizeof(cl_ulong))));
-  };
-  EXPECT_THAT(run({.device = Device::pocl, .mode = Mode::fast}, program),
-              AllOf(IsClean(), HasNote({{"message", Mentions({"no red zones", "clSetContentSizeBufferPoCL"})}})));
-}
-
 }  // namespace
 }  // namespace clsan::testing
