@@ -58,6 +58,8 @@ cl_int enqueue_command_buffer(Next<> next, cl_uint queue_count, const cl_command
   });
   if (status != CL_SUCCESS) return status;
   shadow::visibility().unseen_commands = true;
+  // The commands may also order other queues.
+  shadow::visibility().lose_track(shadow::ObjectType::event);
   report::attempt([&] {
     recording ? recording->report_unchecked_replay()
               : report::gap(report::Gap::command_buffer, {.values = {"it or its queue was created unseen"}});

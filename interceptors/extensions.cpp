@@ -15,16 +15,9 @@ std::multimap<std::string_view, ExtensionHook>& extension_hooks() {
   return *instance;
 }
 
-/// The hooks of the extension functions that have an entry in the dispatch table, by name.
-std::map<std::string_view, void*>& dispatched_extensions() {
+std::map<std::string_view, void*>& dispatched_hooks() {
   static auto* const instance = new std::map<std::string_view, void*>;
   return *instance;
-}
-
-template <auto Entry, Name Called, auto Body = nullptr>
-void hook_dispatched(cl_icd_dispatch& table) {
-  hook<Entry, Called, Body>(table);
-  dispatched_extensions()[Called.text] = reinterpret_cast<void*>(table.*Entry);
 }
 
 /// Acquires objects from another API, or hands them back.
@@ -60,7 +53,7 @@ void* hook_for(cl_platform_id platform, const char* name, void* address) {
 void* handed_out(cl_platform_id platform, const char* name, void* address) {
   if (!address || !name) return address;
   // For some of these a loader gives its own entry point, which leads to the hook, and for others the driver's.
-  if (const auto own = dispatched_extensions().find(name); own != dispatched_extensions().end()) return own->second;
+  if (const auto own = dispatched_hooks().find(name); own != dispatched_hooks().end()) return own->second;
   void* hooked = hook_for(platform, name, address);
   keep_buffers_usable_by(name, hooked != nullptr);
   return hooked ? hooked : watch_unknown_function(name, address);
@@ -74,28 +67,28 @@ void* get_platform_function(cl_platform_id platform, const char* name) {
 
 }  // namespace
 
+void add_dispatched_hook(const char* name, void* hook) { dispatched_hooks()[name] = hook; }
+
 void add_extension_hook(std::string_view name, ExtensionHook hook) { extension_hooks().emplace(name, hook); }
 
 void install_extensions(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clGetExtensionFunctionAddress), get_function>(table);
   hook<CLSAN_ENTRY(clGetExtensionFunctionAddressForPlatform), get_platform_function>(table);
 
-  hook_dispatched<CLSAN_ENTRY(clCreateFromGLBuffer)>(table);
-  hook_dispatched<CLSAN_ENTRY(clCreateFromGLTexture)>(table);
-  hook_dispatched<CLSAN_ENTRY(clCreateFromGLTexture2D)>(table);
-  hook_dispatched<CLSAN_ENTRY(clCreateFromGLTexture3D)>(table);
-  hook_dispatched<CLSAN_ENTRY(clCreateFromGLRenderbuffer)>(table);
-  hook_dispatched<CLSAN_ENTRY(clCreateFromEGLImageKHR)>(table);
-  hook_dispatched<CLSAN_ENTRY(clCreateEventFromGLsyncKHR)>(table);
-  hook_dispatched<CLSAN_ENTRY(clCreateEventFromEGLSyncKHR)>(table);
-  hook_dispatched<CLSAN_ENTRY(clEnqueueAcquireGLObjects), pass_objects_to<&cl_icd_dispatch::clEnqueueAcquireGLObjects>>(
+  hook<CLSAN_ENTRY(clCreateFromGLBuffer)>(table);
+  hook<CLSAN_ENTRY(clCreateFromGLTexture)>(table);
+  hook<CLSAN_ENTRY(clCreateFromGLTexture2D)>(table);
+  hook<CLSAN_ENTRY(clCreateFromGLTexture3D)>(table);
+  hook<CLSAN_ENTRY(clCreateFromGLRenderbuffer)>(table);
+  hook<CLSAN_ENTRY(clCreateFromEGLImageKHR)>(table);
+  hook<CLSAN_ENTRY(clCreateEventFromGLsyncKHR)>(table);
+  hook<CLSAN_ENTRY(clCreateEventFromEGLSyncKHR)>(table);
+  hook<CLSAN_ENTRY(clEnqueueAcquireGLObjects), pass_objects_to<&cl_icd_dispatch::clEnqueueAcquireGLObjects>>(table);
+  hook<CLSAN_ENTRY(clEnqueueReleaseGLObjects), pass_objects_to<&cl_icd_dispatch::clEnqueueReleaseGLObjects>>(table);
+  hook<CLSAN_ENTRY(clEnqueueAcquireEGLObjectsKHR), pass_objects_to<&cl_icd_dispatch::clEnqueueAcquireEGLObjectsKHR>>(
       table);
-  hook_dispatched<CLSAN_ENTRY(clEnqueueReleaseGLObjects), pass_objects_to<&cl_icd_dispatch::clEnqueueReleaseGLObjects>>(
+  hook<CLSAN_ENTRY(clEnqueueReleaseEGLObjectsKHR), pass_objects_to<&cl_icd_dispatch::clEnqueueReleaseEGLObjectsKHR>>(
       table);
-  hook_dispatched<CLSAN_ENTRY(clEnqueueAcquireEGLObjectsKHR),
-                  pass_objects_to<&cl_icd_dispatch::clEnqueueAcquireEGLObjectsKHR>>(table);
-  hook_dispatched<CLSAN_ENTRY(clEnqueueReleaseEGLObjectsKHR),
-                  pass_objects_to<&cl_icd_dispatch::clEnqueueReleaseEGLObjectsKHR>>(table);
   hook_extension<"clEnqueueAcquireExternalMemObjectsKHR", pass_objects>();
   hook_extension<"clEnqueueReleaseExternalMemObjectsKHR", pass_objects>();
 }

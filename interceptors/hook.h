@@ -48,6 +48,9 @@ inline cl_icd_dispatch& bodies() {
   return table;
 }
 
+/// Drivers also hand out functions of the dispatch table at a look-up, and the program is then given the hook.
+void add_dispatched_hook(const char* name, void* hook);
+
 namespace detail {
 
 /// A function that returns a pointer gives its status through its last parameter, if at all.
@@ -139,6 +142,7 @@ template <auto Entry, Name Called, auto Body = nullptr, Refuser By = Refuser::ho
 void hook(cl_icd_dispatch& table) {
   detail::install<Entry, Called, Body, By>(table.*Entry);
   bodies().*Entry = Body;
+  add_dispatched_hook(Called.text, reinterpret_cast<void*>(table.*Entry));
 }
 
 }  // namespace clsan::interceptors

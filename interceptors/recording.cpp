@@ -48,12 +48,13 @@ RecordedLaunch::RecordedLaunch(const std::shared_ptr<shadow::Kernel>& original, 
   const std::string name =
       query_text(driver().clGetKernelInfo, static_cast<cl_kernel>(original->handle), CL_KERNEL_FUNCTION_NAME);
   cl_kernel handle = bodies().clCreateKernel(static_cast<cl_program>(original->program->handle), name.c_str(), nullptr);
+  // Intel's CPU runtime refuses a program that only its kernels keep. Other drivers may lack this function.
+  if (!handle) handle = bodies().clCloneKernel(static_cast<cl_kernel>(original->handle), nullptr);
   kernel_ = shadow::find(handle);
   kernels_ = {hold(original), hold(kernel_)};
   if (handle) bodies().clReleaseKernel(handle);
   require(kernels_.back() != nullptr, "the driver refused a copy of one of its kernels");
 
-  // Not all drivers have clCloneKernel, and some lose SVM pointers in it.
   kernel_->arguments = original->arguments;
   bool is_copied = true;
   for (cl_uint index = 0; const shadow::Argument& argument : kernel_->arguments->list) {
