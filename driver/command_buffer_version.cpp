@@ -16,8 +16,8 @@ std::optional<cl_version> version_among(const std::vector<cl_name_version>& exte
 }
 
 std::optional<CommandBufferVersion> interpret(cl_version base, cl_version updates) {
-  // Intel's CPU runtime gives 1.0.0 for any extension without a version of its own. That of the updates dates it.
-  if (base == CL_MAKE_VERSION(1, 0, 0) && updates == provisional(3)) base = provisional(5);
+  // Intel's CPU runtime reports 1.0.0, which does not exist. With updates of this version it behaves as 0.9.8 does.
+  if (base == CL_MAKE_VERSION(1, 0, 0) && updates == provisional(3)) base = provisional(8);
   if (base < provisional(0) || base > provisional(8)) return std::nullopt;
   return CommandBufferVersion{.commands_take_properties = base >= provisional(5),
                               .queues_may_differ = base >= provisional(7),

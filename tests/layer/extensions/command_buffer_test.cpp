@@ -115,7 +115,8 @@ TEST_P(CommandBuffer, FindingNamesTheRecordingAndTheReplay) {
   }
 }
 
-TEST_P(CommandBuffer, RectangleIsCopiedBetweenPaddedBuffersButNotPastThem) {
+// The mock records with PoCL's own functions, which need the rebasing that no NVIDIA device gets.
+TEST(RecordedCopy, RectangleIsCopiedBetweenPaddedBuffersButNotPastThem) {
   const Result result = run([](Session& cl) {
     cl_mem from = cl.ints(kCount);
     cl_mem to = cl.ints(kCount);
@@ -138,7 +139,7 @@ TEST_P(CommandBuffer, RectangleIsCopiedBetweenPaddedBuffersButNotPastThem) {
                                                             {"message", Mentions({"clCommandCopyBufferRectKHR"})}})));
 }
 
-TEST_P(CommandBuffer, PixelsGoThroughImagesAndBack) {
+TEST(RecordedCopy, PixelsGoThroughImagesAndBack) {
   const Result result = run([](Session& cl) {
     const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT32};
     const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, 2, 2};
@@ -194,6 +195,8 @@ TEST_P(CommandBuffer, KeepsWhatItUsesButNotSvm) {
     cl_event done = nullptr;
     must(kept.replay(nullptr, &done));
     must(clFinish(ask<cl_command_queue>(clGetEventInfo, cl.own(done, clReleaseEvent), CL_EVENT_COMMAND_QUEUE)));
+    constexpr cl_command_type kReplay = 0x12A8;
+    require(ask<cl_command_type>(clGetEventInfo, done, CL_EVENT_COMMAND_TYPE) == kReplay);
     show("last", cl.read(output, kCount).back());
 
     Commands stale{cl};
@@ -254,7 +257,7 @@ TEST_P(CommandBuffer, SyncPointsOrderAnOutOfOrderRecording) {
   EXPECT_THAT(run(program(false)), AllOf(HasFindings(1), HasFinding({{"kind", "missing-dependency"}})));
 }
 
-TEST_P(CommandBuffer, StatesErrorsAndEventsAreThoseOfABareRun) {
+TEST_P(CommandBuffer, StatesAndErrorsAreThoseOfABareRun) {
   for (const cl_ulong flags : {cl_ulong{0}, kSimultaneousUse}) {
     const Program program = [=](Session& cl) {
       cl_command_queue queue = cl.new_queue(CL_QUEUE_PROFILING_ENABLE);
@@ -272,7 +275,7 @@ TEST_P(CommandBuffer, StatesErrorsAndEventsAreThoseOfABareRun) {
       show("again", commands.replay());
       must(clSetUserEventStatus(gate, CL_COMPLETE));
       must(clFinish(queue));
-      show("type", ask<cl_command_type>(clGetEventInfo, cl.own(done, clReleaseEvent), CL_EVENT_COMMAND_TYPE));
+      cl.own(done, clReleaseEvent);
       require(ask<cl_ulong>(clGetEventProfilingInfo, done, CL_PROFILING_COMMAND_START) <=
               ask<cl_ulong>(clGetEventProfilingInfo, done, CL_PROFILING_COMMAND_END));
       show("value", cl.read(value, 1)[0]);
@@ -282,31 +285,58 @@ TEST_P(CommandBuffer, StatesErrorsAndEventsAreThoseOfABareRun) {
   }
 }
 
-TEST_P(CommandBuffer, UpdatedLaunchIsCheckedWithItsNewSize) {
+struct UpdatedArgument {
+  cl_uint index;
+  size_t size;
+  const void* value;
+};
+
+/// cl_mutable_dispatch_config_khr.
+struct Update {
+  void* command = nullptr;
+  cl_uint argument_count = 0;
+  std::array<cl_uint, 3> other_counts{};
+  const UpdatedArgument* arguments = nullptr;
+  std::array<const void*, 3> other_lists{};
+  const size_t* global = nullptr;
+  const size_t* local = nullptr;
+};
+
+/// Replays a fill of `kCount` ints, which is correct, and again after the update.
+void replay_around(Session& cl, Update update, const std::function<void()>& after_update = [] {}) {
+  look_up<void()>(cl, "clUpdateMutableCommandsKHR");
+  Commands commands{cl, kMutable};
+  commands.launch(with(cl.kernel("fill"), cl.ints(kCount), 0), kCount, &update.command);
+  commands.finalize();
+  must(commands.replay());
+  cl.finish();
+  const cl_uint type = 0;
+  const Update* const updates = &update;
+  must(call(cl, "clUpdateMutableCommandsKHR", commands.handle, 1, &type, &updates));
+  after_update();
+  must(commands.replay());
+  cl.finish();
+}
+
+TEST(MutableDispatch, LaunchIsCheckedWithItsNewSize) {
   const Result result = run([](Session& cl) {
-    struct Update {
-      void* command = nullptr;
-      std::array<cl_uint, 4> counts{};
-      std::array<const void*, 4> lists_and_offset{};
-      const size_t* global = nullptr;
-      const size_t* local = nullptr;
-    };
-    look_up<void()>(cl, "clUpdateMutableCommandsKHR");
-    Commands commands{cl, kMutable};
-    const size_t twice = 2 * kCount;
-    Update update{.global = &twice};
-    commands.launch(with(cl.kernel("fill"), cl.ints(kCount), 0), kCount, &update.command);
-    commands.finalize();
-    must(commands.replay());
-    cl.finish();
-    require(findings_so_far() == 0);
-    const cl_uint type = 0;
-    const Update* const updates = &update;
-    must(call(cl, "clUpdateMutableCommandsKHR", commands.handle, 1, &type, &updates));
-    must(commands.replay());
-    cl.finish();
+    const size_t more = 3 * kCount;
+    replay_around(cl, {.global = &more});
   });
-  EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}, {"launch", 2}, {"count", 16}}));
+  EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}, {"launch", 2}, {"count", 32}}));
+}
+
+TEST(MutableDispatch, LaunchIsCheckedWithItsNewBufferAndKeepsIt) {
+  const Result result = run([](Session& cl) {
+    constexpr cl_device_info kUpdatableFields = 0x12B0;
+    constexpr cl_bitfield kArguments = 8;
+    look_up<void()>(cl, "clUpdateMutableCommandsKHR");
+    cl.need(kUpdatableFields, kArguments);
+    cl_mem shorter = cl.ints(kCount - 1);
+    const UpdatedArgument argument{0, sizeof(cl_mem), &shorter};
+    replay_around(cl, {.argument_count = 1, .arguments = &argument}, [&] { cl.release(shorter); });
+  });
+  EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}, {"launch", 2}, {"buffer_size", 60}}));
 }
 
 Program incrementing_once(const char* setter) {

@@ -1,5 +1,7 @@
 // Intel's unified shared memory. Debian's PoCL has none, so there these run only on the mock.
 
+#include <thread>
+
 #include "harness/extensions.h"
 #include "harness/harness.h"
 
@@ -145,7 +147,6 @@ TEST_P(Usm, QueriesHideThePadding) {
     require(ask<void*>(info, cl.context, values + 3, CL_MEM_ALLOC_BASE_PTR_INTEL) == values);
     require(ask<size_t>(info, cl.context, values, CL_MEM_ALLOC_SIZE_INTEL) == kBytes);
     require(ask<cl_uint>(info, cl.context, values, CL_MEM_ALLOC_TYPE_INTEL) == CL_MEM_TYPE_SHARED_INTEL);
-    must(usm_free(cl, usm_ints(cl, UsmKind::host, 1)));
     for (const int* outside : {values - 1, values + kCount + 1})
       require(ask<cl_uint>(info, cl.context, outside, CL_MEM_ALLOC_TYPE_INTEL) == CL_MEM_TYPE_UNKNOWN_INTEL);
     must(usm_free(cl, values));
@@ -195,6 +196,28 @@ TEST_P(Usm, ReadOfUnwrittenDeviceMemoryIsFoundUnlessAStoredPointerMayHaveWritten
   };
   EXPECT_THAT(run({.mode = Mode::deep}, program(false)), HasOnlyError({{"kind", "uninit-read"}, {"offset", 60}}));
   EXPECT_THAT(run({.mode = Mode::deep}, program(true)), IsClean());
+}
+
+TEST_P(Usm, ThreadsMayFreeWhileOthersLaunchWithIndirectAccessAndEndTheirQueues) {
+  const Result result = run({.mode = Mode::fast}, [](Session& cl) {
+    int* table = usm_ints(cl, UsmKind::device, 2);
+    int* target = usm_ints(cl, UsmKind::device, 1);
+    cl_kernel follow = poking_indirectly(cl, table, target, 0);
+    constexpr int kRounds = 100;
+    std::jthread freeing{[&] {
+      for (int round = 0; round < 4 * kRounds; ++round) must(usm_free(cl, usm_ints(cl, UsmKind::shared, kCount)));
+    }};
+    for (int round = 0; round < kRounds; ++round) {
+      cl_command_queue queue = cl.new_queue();
+      cl.launch(follow, {.queue = queue});
+      must(clFinish(queue));
+      cl.release(queue);
+    }
+    freeing.join();
+    must(usm_free(cl, table));
+    must(usm_free(cl, target));
+  });
+  EXPECT_THAT(result, IsClean());
 }
 
 Program overrunning_indirectly(size_t other_allocations) {
