@@ -47,31 +47,6 @@ CLSAN_INLINE clsan_Bounds clsan_widen(clsan_Bounds bounds) {
   return bounds;
 }
 
-// For a pointer that was stored or was a number: whatever it points into. It may be just past one thing and at the
-// start of the next, and then both are allowed. The result has how many things there are, above the index of the one
-// that ends last, above that of the one that starts first. The table comes as a number, since PoCL inlines every
-// function that takes a pointer to local memory.
-CLSAN_LOOPS ulong clsan_find(size_t table, uint begin, uint end, ulong address) {
-  const CLSAN_TABLE clsan_Bounds* const known = (const CLSAN_TABLE clsan_Bounds*)table;
-  ulong count = 0;
-  uint first = 0, last = 0;
-  for (uint i = begin; i < end; i++) {
-    if (address - known[i].base > clsan_size(known[i])) continue;
-    if (count == 0 || known[i].base < known[first].base) first = i;
-    if (count++ == 0 || clsan_end(known[i]) > clsan_end(known[last])) last = i;
-  }
-  return count << 32 | last << 16 | first;
-}
-
-CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
-  const ulong found = clsan_find((size_t)context->known, in_global ? 0 : context->known_global,
-                                 in_local ? context->known_all : context->known_global, address);
-  if (found >> 32 == 0) return address == 0 && !in_local ? CLSAN_NULL : CLSAN_UNKNOWN;
-  const clsan_Bounds first = context->known[found & 0xFFFF];
-  if (found >> 32 == 1) return first;
-  return clsan_bounds(first.base, clsan_end(context->known[found >> 16 & 0xFFFF]) - first.base, first.object);
-}
-
 // Whether to perform the access anyway. `site` comes packed with the fault to record if the access is not outside.
 CLSAN_COLD bool clsan_fault(global ulong* log, global uint* flag, ulong launch, uint site, uint object, ulong limit,
                             ulong offset, ulong size, ulong item) {
@@ -98,9 +73,17 @@ CLSAN_INLINE bool clsan_is_aligned(ulong address, ulong offset, ulong alignment)
   return ((address & (alignment - 1)) == 0) | ((offset & (alignment - 1)) == 0);
 }
 
+#if CLSAN_DEEP && CLSAN_RESOLVES  // See pointers.cl.
+CLSAN_INLINE void clsan_track_vague_write(clsan_Context* context, uint site, clsan_Bounds vague, ulong address,
+                                          ulong size);
+#else
+#define clsan_track_vague_write(context, site, vague, address, size) (void)0
+#endif
+
 // Whether to perform the access.
 CLSAN_INLINE bool clsan_check(clsan_Context* context, uint site, uint use, clsan_Bounds bounds, ulong address,
                               ulong size, ulong alignment) {
+  if (use & CLSAN_WRITE) clsan_track_vague_write(context, site, bounds, address, size);
   const ulong offset = address - bounds.base;
   const bool aligned = clsan_is_aligned(address, offset, alignment);
   if (__builtin_expect(clsan_fits(clsan_usable_size(bounds, use), offset, size) && aligned, 1)) return true;

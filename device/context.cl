@@ -20,6 +20,9 @@ typedef struct {
   uint mode;
   ulong origin, cells;  // The address from which the cells and the bitmap count, and the index of its cell.
   global uint* bitmap;
+#if CLSAN_RESOLVES
+  uint may_be_global, may_be_local;  // Of vague bounds. See pointers.cl.
+#endif
 #endif
 } clsan_Bounds;
 
@@ -63,6 +66,9 @@ typedef struct {
   uint4 spare_id_bits;
   uint unseen_zero;  // See floats.cl.
   uint noted_value;  // In a lean twin, 1 plus the site and fault of the latest bad value. See values.cl.
+#if CLSAN_RESOLVES
+  global const ulong* allocations;  // See abi/allocations.h.
+#endif
 #if CLSAN_FOLLOWS_NANS
   clsan_Origin in_private;     // For all private memory but the variables that have an origin of their own.
   clsan_Origin passed_origin;  // To or from a helper.

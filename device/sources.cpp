@@ -32,7 +32,7 @@ const char* mark_source() {
 std::string twin_runtime(bool has_64_bit_atomics) {
   std::string text;
   for (const char* file :
-       {"abi/language.h", "abi/faults.h", "abi/log.h", "abi/arguments.h", "compilers.cl",
+       {"abi/language.h", "abi/faults.h", "abi/log.h", "abi/arguments.h", "abi/allocations.h", "compilers.cl",
         has_64_bit_atomics ? "atomics_64.cl" : "atomics_32.cl", "context.cl", "log.cl", "values.cl"}) {
     text += source_of(file);
   }

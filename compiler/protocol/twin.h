@@ -103,8 +103,13 @@ struct TwinKernelInfo {
   std::string name;
   bool relies_on_group = false;
   bool knows_all_origins = true;  ///< Otherwise it has pointers that may go unchecked.
-  bool gains_from_group = false;  ///< Another `largest_group` might prove more.
-  bool has_checks = false;        ///< Of bounds, so that a lean twin would be faster on a GPU.
+  /// Each write to global or local memory passes a check, so a deep twin can tell what is unwritten. A pointer that is
+  /// looked up does not spoil that, but assembly or an unknown built-in may.
+  bool sees_all_writes = true;
+  bool takes_allocations = false;  ///< It looks pointers up, and so has the table of device/abi/allocations.h.
+  bool exposes_addresses = false;  ///< It may leave the address of a buffer in memory, for a later launch to use.
+  bool gains_from_group = false;   ///< Another `largest_group` might prove more.
+  bool has_checks = false;         ///< Of bounds, so that a lean twin would be faster on a GPU.
 
   SpaceUse global;
   SpaceUse local;
@@ -114,8 +119,8 @@ struct TwinKernelInfo {
   std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
 
   void serialize(auto& archive) {
-    archive(name, relies_on_group, knows_all_origins, gains_from_group, has_checks, global, local, shares, lacks_votes,
-            may_rely_on_lockstep, local_variables);
+    archive(name, relies_on_group, knows_all_origins, sees_all_writes, takes_allocations, exposes_addresses,
+            gains_from_group, has_checks, global, local, shares, lacks_votes, may_rely_on_lockstep, local_variables);
   }
 };
 

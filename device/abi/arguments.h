@@ -5,6 +5,7 @@
 //   and for each pointer, image and sampler parameter in order:
 //     its extent
 //     its shadow arguments      only in a deep twin
+//   the table of allocations    only if the kernel looks pointers up; see allocations.h
 //
 // Each enumeration below gives the positions in one group, and ends with their number.
 #ifdef __cplusplus

@@ -56,11 +56,19 @@ CLSAN_INLINE uint clsan_fault_of(uint site_and_fault) { return site_and_fault % 
 //    31           16 15            0
 //   |    detail     |    object     |
 //
-// The object is an argument's index, or CLSAN_FIRST_DECLARED plus an index into Twin::declared, or CLSAN_NULL_OBJECT.
+// The object is an argument's index, or CLSAN_FIRST_DECLARED plus an index into Twin::declared, or
+// CLSAN_FIRST_ALLOCATION plus the number that the host has given to an allocation in the table, or CLSAN_NULL_OBJECT.
 // The detail is 0 for none. For a fault of bounds.cl it is 1 plus the index in Twin::declared of an array that is a
 // member of the object. For the others it is 1 plus the other site: that of the access which this one races with, or of
 // the branch at which the group diverged.
-enum { CLSAN_FIRST_DECLARED = 0x1000, CLSAN_NULL_OBJECT = 0xFFFF, CLSAN_OBJECT_BITS = 16 };
+enum { CLSAN_FIRST_DECLARED = 0x1000, CLSAN_FIRST_ALLOCATION = 0x8000, CLSAN_NULL_OBJECT = 0xFFFF };
+enum { CLSAN_OBJECT_BITS = 16 };
+CLSAN_INLINE bool clsan_is_declared(uint object) {
+  return object >= CLSAN_FIRST_DECLARED && object < CLSAN_FIRST_ALLOCATION;
+}
+CLSAN_INLINE bool clsan_is_allocation(uint object) {
+  return object >= CLSAN_FIRST_ALLOCATION && object < CLSAN_NULL_OBJECT;
+}
 CLSAN_INLINE uint clsan_pack_object(uint object, uint detail) { return object | detail << CLSAN_OBJECT_BITS; }
 CLSAN_INLINE uint clsan_object_of(uint word) { return word & CLSAN_NULL_OBJECT; }
 CLSAN_INLINE uint clsan_detail_of(uint word) { return word >> CLSAN_OBJECT_BITS; }

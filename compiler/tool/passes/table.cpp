@@ -84,7 +84,7 @@ Code device_code(const TwinRequest& request) {
   for (const PassRow& row : kPasses) {
     if (runs(row, request) && !row.device_file.empty()) text += device::source_of(row.device_file);
   }
-  return text;
+  return text.append(device::source_of("pointers.cl"));
 }
 
 }  // namespace clsan::compiler
