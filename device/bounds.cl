@@ -100,10 +100,11 @@ CLSAN_INLINE bool clsan_has_run_away(const clsan_Context* context) { return cont
 #endif
 
 // One side of an async copy. All work-items get the same answer, and the first of each group reports.
-CLSAN_INLINE bool clsan_check_copy(const clsan_Context* context, uint site, uint use, clsan_Bounds bounds,
-                                   ulong address, ulong size, ulong count, ulong stride) {
+CLSAN_INLINE bool clsan_check_copy(clsan_Context* context, uint site, uint use, clsan_Bounds bounds, ulong address,
+                                   ulong size, ulong count, ulong stride) {
   const ulong start = address - bounds.base, limit = clsan_size(bounds), step = stride * size;
   if (count == 0) return true;
+  if (use & CLSAN_WRITE) clsan_track_vague_write(context, site, bounds, address, (count - 1) * step + size);
   const bool starts_inside = start <= limit && size <= limit - start;
   const ulong fitting = !starts_inside ? 0 : step == 0 ? count : (limit - start - size) / step + 1;
   if (fitting >= count && clsan_usable_size(bounds, use) != 0) return true;

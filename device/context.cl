@@ -55,6 +55,20 @@ typedef struct {
 } clsan_Copy;
 #endif
 
+#if CLSAN_RESOLVES
+// The variables to which a work-item has put pointers in memory. See pointers.cl.
+enum { CLSAN_MOST_ESCAPED = 8 };
+typedef struct {
+  struct {
+    ulong base;
+    uint size;
+    ushort object, has_end;  // One of the pointers may be just past it.
+  } all[CLSAN_MOST_ESCAPED];
+  uint count;
+  uint is_lost;  // There may be a pointer that this would mislead about.
+} clsan_Escaped;
+#endif
+
 typedef struct {
   global ulong* log;
   global uint* flag;
@@ -68,6 +82,10 @@ typedef struct {
   uint noted_value;  // In a lean twin, 1 plus the site and fault of the latest bad value. See values.cl.
 #if CLSAN_RESOLVES
   global const ulong* allocations;  // See abi/allocations.h.
+ private
+  clsan_Escaped* escaped;
+  ulong stray;  // The last pointer that was outside its bounds when it was put in memory.
+  clsan_Bounds stray_bounds;
 #endif
 #if CLSAN_FOLLOWS_NANS
   clsan_Origin in_private;     // For all private memory but the variables that have an origin of their own.

@@ -1,7 +1,9 @@
 // Finds the bounds of a pointer that was read from memory or made from a number, and so has no bounds variable.
 //
 // Such a pointer is looked up by its value: among the kernel's arguments and local variables, and then in the table of
-// abi/allocations.h. One that is found nowhere is not checked. A twin has this code only if it defines CLSAN_RESOLVES.
+// abi/allocations.h. That is clsan_resolve. A private variable is in neither, so a work-item notes each one that
+// *escapes*, which is when a pointer to it goes into memory. That is clsan_keep, and clsan_look_up looks in all three
+// places. A pointer that is found nowhere, or that may belong to either of two variables, is not checked.
 #if CLSAN_RESOLVES
 
 // The index of the allocation that a pointer belongs to, or 0.
@@ -17,6 +19,10 @@ CLSAN_LOOPS uint clsan_find_allocation(global const ulong* allocations, ulong ad
   }
   return last != 0 && address < table[last].to ? last : 0;
 }
+
+// No real memory is as large as this.
+#define CLSAN_ENDLESS (1UL << (CLSAN_IMAGE_BITS - 1))
+CLSAN_INLINE bool clsan_is_endless(clsan_Bounds bounds) { return clsan_size(bounds) >= CLSAN_ENDLESS; }
 
 // Bounds that may span several things, or all of memory.
 CLSAN_INLINE clsan_Bounds clsan_vague(clsan_Bounds bounds, bool in_global, bool in_local) {
@@ -52,7 +58,7 @@ CLSAN_LOOPS ulong clsan_find(size_t table, uint begin, uint end, ulong address) 
   ulong count = 0;
   uint first = 0, last = 0;
   for (uint i = begin; i < end; i++) {
-    if (address - known[i].base > clsan_size(known[i]) || clsan_size(known[i]) >> (CLSAN_IMAGE_BITS - 1)) continue;
+    if (address - known[i].base > clsan_size(known[i]) || clsan_is_endless(known[i])) continue;
     if (count == 0 || known[i].base < known[first].base) first = i;
     if (count++ == 0 || clsan_end(known[i]) > clsan_end(known[last])) last = i;
   }
@@ -78,6 +84,84 @@ CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong addr
   return clsan_vague(clsan_bounds(first.base, end - first.base, first.object), in_global, in_local);
 }
 
+// A kernel that takes the table has a parameter which hides this.
+enum { clsan_allocations = 0 };
+#define CLSAN_BEGIN_LOOK_UPS                       \
+  clsan_Escaped clsan_escaped;                     \
+  clsan_escaped.count = clsan_escaped.is_lost = 0; \
+  clsan->escaped = &clsan_escaped;                 \
+  clsan->allocations = (global const ulong*)clsan_allocations
+
+CLSAN_LOOPS void clsan_note_escape(private clsan_Escaped* escaped, ulong base, ulong size, uint object, bool has_end) {
+  if (!clsan_is_declared(object)) return;
+  // An entry that overlaps it is its own, or that of a variable whose life is over.
+  uint count = 0;
+  for (uint i = 0; i < escaped->count; i++) {
+    const bool overlaps = escaped->all[i].base < base + size && base < escaped->all[i].base + escaped->all[i].size;
+    has_end |= overlaps && escaped->all[i].object == object && escaped->all[i].has_end;
+    if (!overlaps) escaped->all[count++] = escaped->all[i];
+  }
+  escaped->is_lost |= count == CLSAN_MOST_ESCAPED;
+  if (count == CLSAN_MOST_ESCAPED) return;
+  escaped->all[count].base = base;
+  escaped->all[count].size = (uint)size;
+  escaped->all[count].object = (ushort)object;
+  escaped->all[count].has_end = has_end;
+  escaped->count = count + 1;
+}
+
+// For a pointer that is going into memory. One that becomes a number may be moved to the end of its variable unseen.
+CLSAN_INLINE void clsan_keep(clsan_Context* context, clsan_Bounds bounds, ulong address, bool in_private,
+                             bool is_number) {
+  bounds = clsan_widen(bounds);
+  const ulong offset = address - bounds.base, size = clsan_size(bounds);
+  const bool is_stray = offset > size;
+  if (in_private) {
+    clsan_note_escape(context->escaped, bounds.base, size, bounds.object, is_number | (offset == size));
+    const bool forgets_stray = is_stray & (context->stray != address) & clsan_is_declared(context->stray_bounds.object);
+    context->escaped->is_lost |= forgets_stray | clsan_is_endless(bounds);
+  }
+  if (!is_stray) return;
+  context->stray = address;
+  context->stray_bounds = bounds;
+#if CLSAN_LEAN
+  context->stray_bounds.is_at_base = false;
+#endif
+}
+
+// The index of the escaped variable that a pointer belongs to, or one of these two.
+enum { CLSAN_IN_NO_VARIABLE = CLSAN_MOST_ESCAPED, CLSAN_IN_DOUBT };
+CLSAN_LOOPS uint clsan_find_escaped(private const clsan_Escaped* escaped, ulong address) {
+  uint found = CLSAN_IN_NO_VARIABLE;
+  for (uint i = 0; i < escaped->count; i++) {
+    if (address - escaped->all[i].base < (ulong)escaped->all[i].size + escaped->all[i].has_end)
+      found = found == CLSAN_IN_NO_VARIABLE ? i : CLSAN_IN_DOUBT;
+  }
+  return found;
+}
+
+// The bounds of a pointer that comes from memory or from a number.
+CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong address, bool in_global, bool in_local,
+                                        bool in_private) {
+  // The twin does not align private variables as the original does, so only offsets from the pointer can be judged.
+  const clsan_Bounds anywhere = clsan_vague(
+      in_private ? clsan_bounds(address - CLSAN_ENDLESS, 2 * CLSAN_ENDLESS, CLSAN_NULL_OBJECT) : CLSAN_UNKNOWN,
+      in_global, in_local);
+  clsan_Bounds bounds = in_global | in_local ? clsan_resolve(context, address, in_global, in_local) : anywhere;
+  bool is_claimed = !clsan_is_endless(bounds);
+  if (in_private && !is_claimed) {
+    const uint index = clsan_find_escaped(context->escaped, address);
+    is_claimed = index != CLSAN_IN_NO_VARIABLE;
+    bounds = index >= CLSAN_MOST_ESCAPED || context->escaped->is_lost
+                 ? anywhere
+                 : clsan_bounds(context->escaped->all[index].base, context->escaped->all[index].size,
+                                context->escaped->all[index].object);
+  }
+  if (address != context->stray || address == 0) return bounds;
+  // A stray pointer that has landed in something else cannot be told from a pointer to that.
+  return is_claimed && bounds.base != context->stray_bounds.base ? anywhere : context->stray_bounds;
+}
+
 #if CLSAN_DEEP
 // Vague bounds have no cells. A write through them is looked up again, by its own address, so that what it writes does
 // not go on counting as unwritten.
@@ -91,4 +175,6 @@ CLSAN_INLINE void clsan_track_vague_write(clsan_Context* context, uint site, cls
 }
 #endif
 
+#else
+#define clsan_keep(context, bounds, address, in_private, is_number) (void)0
 #endif

@@ -6,6 +6,7 @@
 #include "launch/collect.h"
 #include "launch/trackers.h"
 #include "programs/background_build.h"
+#include "shadow/allocation_list.h"
 #include "shadow/parent_pool.h"
 
 namespace clsan::interceptors {
@@ -14,6 +15,7 @@ namespace {
 cl_int get_context_info(cl_context handle, cl_context_info name, size_t size, void* value, size_t* size_ret) {
   const auto context = name == CL_CONTEXT_REFERENCE_COUNT && value ? shadow::find(handle) : nullptr;
   if (context) shadow::parent_pool().drain();
+  if (context) shadow::AllocationList::of(*context).end_quarantine();
   if (context) programs::wait_for_builds(*context);
   const cl_uint ours = context ? context->resources->references() : 0;
   const cl_int status = driver().clGetContextInfo(handle, name, size, value, size_ret);

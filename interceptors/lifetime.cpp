@@ -3,6 +3,7 @@
 #include "checks/api/use_after_release.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
+#include "shadow/allocation_list.h"
 #include "shadow/check.h"
 #include "shadow/parent_pool.h"
 
@@ -43,6 +44,10 @@ const shadow::Context* context_of(const shadow::Object& object) {
 void destroy(const std::shared_ptr<shadow::Object>& object, bool awaits_scan) {
   shadow::Allocation* allocation = own_allocation(*object);
   if (allocation && !awaits_scan) allocation->release_parent();
+  if (object->type == ObjectType::svm) {
+    const auto& memory = static_cast<const shadow::Memory&>(*object);
+    report::attempt([&] { shadow::AllocationList::of(*memory.context).free(memory); });
+  }
   if (object->type == ObjectType::queue) shadow::parent_pool().remove_queue(static_cast<const shadow::Queue&>(*object));
   if (object->type == ObjectType::context) shadow::parent_pool().drain();
   object->retire();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "checks/twins/allocation_table.h"
 #include "shadow/launch.h"
 
 namespace clsan::launch {
@@ -44,6 +45,7 @@ class Backlog {
     std::uint64_t results = 0;   ///< For how many launches it owes them.
     bool is_safe = false;
     bool has_changed = false;
+    twins::TableLease table;
     std::uint64_t repeats = 0;
     std::chrono::steady_clock::time_point enqueued;  ///< Set by add().
   };
@@ -55,6 +57,9 @@ class Backlog {
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] size_t size() const { return entries_.size(); }
+  [[nodiscard]] bool ends_with(const twins::TableLease& table) const {
+    return !empty() && entries_.back().table == table;
+  }
   [[nodiscard]] bool has_twins() const { return twins_ > 0; }
   [[nodiscard]] Outstanding outstanding() const;
   void list_twins(Launches& twins) const;

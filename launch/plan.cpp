@@ -100,7 +100,7 @@ class Planner {
   void use_twin(const twins::TwinBuild& build, const compiler::TwinKernelInfo& kernel) {
     plan_.execution.twin = &build;
     plan_.execution.is_safe = kernel.knows_all_origins && !options_.perform_bad_accesses;
-    plan_.records_writes = build.is_deep && kernel.knows_all_origins;
+    plan_.records_writes = build.is_deep && kernel.sees_all_writes;
   }
 
   void fall_back(Gap gap, std::string reason) {

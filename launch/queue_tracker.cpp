@@ -33,7 +33,8 @@ QueueTracker::QueueTracker(const shadow::Queue& queue)
 // A repeat shares the last launch's record, by which its faults are decoded, and each twin numbers its sites anew.
 bool QueueTracker::repeats_last(const Planned& planned) const {
   return repeatable_ && !planned.plan.is_recorded_alone && last_ == planned.plan.execution &&
-         repeatable_->arguments == planned.arguments && repeatable_->geometry == planned.geometry;
+         repeatable_->arguments == planned.arguments && repeatable_->geometry == planned.geometry &&
+         (!planned.table.table || launches_.ends_with(planned.table));
 }
 
 Launched QueueTracker::launch(const Planned& planned, cl_event* event,
@@ -98,6 +99,7 @@ std::shared_ptr<shadow::Launch> QueueTracker::make_record(const Planned& planned
   if (!log_) log_.emplace(*context_, resources_, device_);
   launch->twin = planned.twin->twin();
   launch->serial = twins::Log::take_serial();
+  if (planned.table.table) launch->allocations = planned.table.table->numbers;
   launch->performs_bad_accesses = config::current().perform_bad_accesses;
   launch->lockstep_width = device_.lockstep_width;
   return launch;
@@ -111,7 +113,8 @@ void QueueTracker::record(const std::shared_ptr<shadow::Launch>& launch, const P
                  .position = position_,
                  .results = last_.is_excluded || last_.is_proven ? 0U : 1U,
                  .is_safe = last_.is_safe,
-                 .has_changed = planned.has_changed});
+                 .has_changed = planned.has_changed,
+                 .table = planned.table});
   if (!last_.is_safe) written_at_ = position_;
   if (!targets.empty()) blame_is_shared_ |= writers_.add(launch, targets, {this, out_of_order_, last_.is_excluded});
   // A twin's faults are due when the host has waited for its event, whatever comes after it.

@@ -51,6 +51,7 @@ class QueueTracker {
     std::uint64_t number;
     bool has_changed;
     twins::TwinKernel* twin;  ///< Of the plan's build, if it has one.
+    const twins::TableLease& table;
   };
   /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
   Launched launch(const Planned& planned, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue);

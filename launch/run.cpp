@@ -118,7 +118,7 @@ class Runner {
 
   /// `twin` is null for the program's own kernel.
   Launched track(const LaunchPlan& plan, const std::shared_ptr<shadow::Arguments>& arguments, twins::TwinKernel* twin,
-                 cl_event* event) {
+                 cl_event* event, const twins::TableLease& table = {}) {
     const auto enqueue = [&](cl_event* out) {
       const cl_int status = enqueue_(twin ? twin->handle() : static_cast<cl_kernel>(kernel_.handle), out);
       number_.is_used = status == CL_SUCCESS;
@@ -126,8 +126,8 @@ class Runner {
       return status;
     };
     return tracker_of(queue_).launch(
-        {plan, kernel_.signature, arguments, geometry_, number_.value, command_.launch->has_changed, twin}, event,
-        std::cref(enqueue));
+        {plan, kernel_.signature, arguments, geometry_, number_.value, command_.launch->has_changed, twin, table},
+        event, std::cref(enqueue));
   }
 
   Launched run_original(const LaunchPlan& plan) {
@@ -158,8 +158,12 @@ class Runner {
     twins::ShadowPool::Lease lease;
     twins::Refusal refusal = twins_.bind(build, twin);
     if (!refusal && build.is_deep) refusal = twins::ShadowPool::of(queue_).prepare(*twin, kernel_, geometry_, lease);
+    if (!refusal && twin->facts().takes_allocations) {
+      if (!build.is_deep) lease.table = twins::lease_table(*queue_.context);
+      refusal = twin->use_allocations(lease.table.table);
+    }
     if (refusal) return refusal;
-    launched = track(plan, kernel_.arguments, twin, command_.event);
+    launched = track(plan, kernel_.arguments, twin, command_.event, lease.table);
     if (launched.status == CL_SUCCESS) return std::nullopt;
     return (plan.has_state ? "the driver gave " : "it does not fit the device, which gave ") +
            status_name(launched.status);

@@ -37,10 +37,13 @@ constexpr auto kGaps = std::to_array<GapInfo>({
     {Gap::halt_timed_out, "halt-timed-out", kPasses,
      "halt-on-error stopped waiting for a launch after 10 s. An error in it stops the program at a later call."},
     {Gap::unknown_origins, "unknown-origins", kPasses,
-     "Pointers that it reads from memory or makes from numbers are checked only when they point into its arguments or "
-     "local variables. Accesses by inline assembly or by unknown built-ins are not checked."},
+     "Pointers that it reads from memory or makes from numbers are checked only when they point into its arguments, "
+     "its "
+     "variables, SVM or USM. Accesses by inline assembly or by unknown built-ins are not checked."},
     {Gap::unknown_pointer, "unknown-pointer", kPasses,
      "Accesses through pointers to memory that clSVMAlloc did not give are not checked."},
+    {Gap::table_full, "table-full", kPasses,
+     "A context has more than {} SVM and USM allocations, and stored pointers into the rest are not checked."},
     {Gap::log_unread, "log-unread", kFails,
      "The driver did not hand over what twins recorded, so some faults may be missing."},
     {Gap::log_full, "log-full", kPasses, "More than {} sites had faults, and the rest are not reported."},

@@ -30,6 +30,7 @@ enum class Gap : std::uint8_t {
   // Twins
   unknown_origins,
   unknown_pointer,
+  table_full,
   log_unread,
   log_full,
   no_shadow_memory,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/protocol/twin.h"
+#include "shadow/allocation_numbers.h"
 #include "shadow/kernel.h"
 
 namespace clsan::shadow {
@@ -37,8 +38,9 @@ struct Launch {
   std::uint64_t number = 0;  ///< From 1, in the process.
   std::atomic<std::uint64_t> last_number{0};
 
-  std::shared_ptr<const compiler::Twin> twin;  ///< What ran in the kernel's place, if anything.
-  std::uint32_t serial = 0;                    ///< Under which the twin records faults.
+  std::shared_ptr<const compiler::Twin> twin;            ///< What ran in the kernel's place, if anything.
+  std::uint32_t serial = 0;                              ///< Under which the twin records faults.
+  std::shared_ptr<const AllocationNumbers> allocations;  ///< Of the table that the twin was given, if any.
   bool performs_bad_accesses = false;
   std::uint32_t lockstep_width = 0;  ///< See Device.
 };

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "shadow/allocation_list.h"
 #include "shadow/usage.h"
 #include "support/hash.h"
 
@@ -101,6 +102,10 @@ cl_int invalid(ObjectType type) {
 void add(const std::shared_ptr<Object>& object) {
   Table& to = table(object->type);
   count_creation(*object);
+  if (object->type == ObjectType::svm) {
+    const auto memory = std::static_pointer_cast<const Memory>(object);
+    AllocationList::of(*memory->context).add(memory);
+  }
   Table::Entry replaced;
   const std::lock_guard lock{to.mutex};
   replaced = std::exchange(to.by_handle[object->handle], {object});

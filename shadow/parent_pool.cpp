@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "driver/callback.h"
+#include "shadow/allocation_list.h"
 #include "shadow/visibility.h"
 
 namespace clsan::shadow {
@@ -37,7 +38,8 @@ ParentPool& parent_pool() {
 
 bool make_room() noexcept {
   const bool had_unscanned = finish_last_scans && finish_last_scans();
-  return parent_pool().drain() || had_unscanned;
+  const bool had_freed_blocks = end_quarantines();
+  return parent_pool().drain() || had_unscanned || had_freed_blocks;
 }
 
 void call_to_make_room(bool (*finish_scans)() noexcept) { finish_last_scans = finish_scans; }

@@ -106,6 +106,10 @@ cl_uint TwinKernel::first_extent() const {
   return first_hidden_ + abi::CLSAN_LOG_ARGUMENTS + (build_->is_deep ? abi::CLSAN_SHADOW_ARGUMENTS : 0);
 }
 
+cl_uint TwinKernel::arguments_of_parameter() const {
+  return abi::CLSAN_EXTENT_ARGUMENTS + (build_->is_deep ? abi::CLSAN_PARAMETER_SHADOW_ARGUMENTS : 0);
+}
+
 Refusal TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
   if (copied_ == kernel.arguments) return std::nullopt;
   const auto before = std::exchange(copied_, nullptr);
@@ -121,7 +125,7 @@ Refusal TwinKernel::copy_arguments(const shadow::Kernel& kernel) {
     const shadow::Memory* memory = now.list[index].memory();
     buffer_sites_ = mix(buffer_sites_, memory ? memory->created_at.id() : 0);
     if (changed) failure(set_value(handle(), extent_index, extent_of(parameter, now.list[index], build_->is_lean)));
-    extent_index += abi::CLSAN_EXTENT_ARGUMENTS + (build_->is_deep ? abi::CLSAN_PARAMETER_SHADOW_ARGUMENTS : 0);
+    extent_index += arguments_of_parameter();
   }
   if (!before || before->execution_info != now.execution_info) {
     for (const auto& [name, value] : now.execution_info) {
@@ -148,6 +152,15 @@ Refusal TwinKernel::use_shadow_memory(const shadow::Signature& signature, const 
     failure(set_value(handle(), next + abi::CLSAN_ARGUMENT_BITMAP, bitmaps[index].get()));
     next += abi::CLSAN_PARAMETER_SHADOW_ARGUMENTS;
   }
+  return failure.refusal();
+}
+
+Refusal TwinKernel::use_allocations(const std::shared_ptr<const AllocationTable>& table) {
+  if (table_.lock() == table) return std::nullopt;
+  const auto extents = static_cast<cl_uint>(std::ranges::count_if(signature_.parameters, has_extent));
+  FirstFailure failure;
+  failure(set_value(handle(), first_extent() + extents * arguments_of_parameter(), table->buffer.get()));
+  table_ = failure.refusal() ? nullptr : table;
   return failure.refusal();
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "checks/twins/allocation_table.h"
 #include "checks/twins/build.h"
 #include "checks/twins/log.h"
 #include "checks/twins/shadow_memory/layout.h"
@@ -25,6 +26,9 @@ class TwinKernel {
   [[nodiscard]] Refusal use_shadow_memory(const shadow::Signature& signature, const ShadowLayout& layout, cl_mem pool,
                                           const std::vector<SharedBuffer>& bitmaps);
 
+  /// For a kernel that takes the table.
+  [[nodiscard]] Refusal use_allocations(const std::shared_ptr<const AllocationTable>& table);
+
   [[nodiscard]] const TwinBuild& build() const { return *build_; }
   [[nodiscard]] const compiler::TwinKernelInfo& facts() const { return facts_; }
   /// Of a deep twin, without its arguments.
@@ -35,6 +39,7 @@ class TwinKernel {
  private:
   /// Of the first hidden argument that belongs to a parameter.
   [[nodiscard]] cl_uint first_extent() const;
+  [[nodiscard]] cl_uint arguments_of_parameter() const;
   [[nodiscard]] cl_ulong tag_in(const Log& log) const;
 
   std::shared_ptr<const TwinBuild> build_;
@@ -45,6 +50,7 @@ class TwinKernel {
   size_t own_local_memory_ = 0;
   std::shared_ptr<const shadow::Arguments> copied_;
   std::uint64_t buffer_sites_ = 0;  ///< A hash of where the memory in its arguments was created.
+  std::weak_ptr<const AllocationTable> table_;
   cl_ulong launch_ = 0;
   std::uint64_t log_ = 0;
 };

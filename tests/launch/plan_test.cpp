@@ -12,8 +12,8 @@ using config::Mode;
 std::shared_ptr<twins::TwinBuild> build_of_k(bool is_deep, bool knows_all_origins) {
   auto build = std::make_shared<twins::TwinBuild>();
   build->is_deep = is_deep;
-  build->twin = std::make_shared<compiler::Twin>(
-      compiler::Twin{.kernels = {{.name = "k", .knows_all_origins = knows_all_origins}}});
+  build->twin = std::make_shared<compiler::Twin>(compiler::Twin{
+      .kernels = {{.name = "k", .knows_all_origins = knows_all_origins, .sees_all_writes = knows_all_origins}}});
   build->program = Hidden<cl_program>{reinterpret_cast<cl_program>(build.get()), [](cl_program) {}};
   return build;
 }

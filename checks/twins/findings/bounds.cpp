@@ -11,6 +11,7 @@ namespace {
 using report::Kind;
 
 Kind kind_of(const FaultRecord& access, const AccessObject& object) {
+  if (object.is_freed) return Kind::use_after_release;
   if (access.fault == abi::CLSAN_MISALIGNED) return Kind::misaligned_access;
   if (access.fault == abi::CLSAN_OUTSIDE) return access.site().writes ? Kind::oob_write : Kind::oob_read;
   const bool is_read_only = object.memory ? (object.memory->flags & CL_MEM_READ_ONLY) != 0 : access.site().writes;
@@ -77,6 +78,15 @@ void explain_without_offset(const FaultRecord& access, const AccessObject& objec
   finding.variant += " without an offset";
 }
 
+void explain_stale_pointer(const FaultRecord& access, const AccessObject& object, report::Finding& finding) {
+  if (access.has_offset) finding.offset = access.offset;
+  finding.access_size = access.site().size;
+  finding.buffer_size = object.memory->size;
+  finding.message += fmt::format("{}{} of {}, which had been freed.", counted(access.site().size, "byte"),
+                                 access.has_offset ? fmt::format(" at byte {}", access.offset) : "", object.label);
+  finding.hint = "free it only after its last use, or clear the pointers to it first.";
+}
+
 void explain_pixel(const FaultRecord& access, const AccessObject& object, report::Finding& finding) {
   finding.message += fmt::format("pixel ({}) of {}", fmt::join(access.pixel, ","), object.label);
   finding.message += object.memory ? fmt::format(", which is {}.", shadow::extent(object.memory->pixels, 3)) : ".";
@@ -95,7 +105,8 @@ report::Finding bad_access(const FaultRecord& access) {
 
   const bool wrote = site.writes && kind != Kind::writeonly_read;
   finding.message = fmt::format("Work-item ({}) {} ", fmt::join(access.work_item, ","), wrote ? "wrote" : "read");
-  const auto explain = access.has_offset ? explain_bytes : explain_without_offset;
+  auto explain = access.has_offset ? explain_bytes : explain_without_offset;
+  if (object.is_freed) explain = explain_stale_pointer;
   (site.is_image ? explain_pixel : explain)(access, object, finding);
   if (access.count > 1) {
     std::string line = fmt::format("{}{} such {} in {}", access.is_noted ? "At least " : "", access.count,

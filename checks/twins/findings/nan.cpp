@@ -123,7 +123,7 @@ report::Finding nan_origin(const FaultRecord& store) {
 }
 
 void remember_if_nan(const FaultRecord& store) {
-  const shadow::Memory* memory = AccessObject{store}.memory;
+  const shadow::Memory* memory = store.allocation() ? nullptr : AccessObject{store}.memory;
   if (memory && store.fault == abi::CLSAN_STORED_NAN)
     remember_stored_nan(*memory, *store.launch, store.other()->position.line);
 }

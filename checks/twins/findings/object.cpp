@@ -21,6 +21,13 @@ AccessObject::AccessObject(const FaultRecord& access) {
     memory = launch.arguments->list.at(root).memory();
     label = shadow::argument_label(*launch.signature, root);
     is_null = launch.arguments->list.at(root).kind == shadow::Argument::Kind::null;
+  } else if (const auto allocation = access.allocation()) {
+    memory = allocation->memory.get();
+    label = fmt::format("the {} behind a stored pointer", shadow::noun_for(*memory));
+    is_freed = allocation->is_freed;
+  } else if (is_null && member != 0) {
+    label = "the memory behind a stored pointer";
+    is_null = false;
   } else if (!is_null) {
     label = declared(root - abi::CLSAN_FIRST_DECLARED);
     is_declared = true;
@@ -48,6 +55,7 @@ report::Finding about_access(report::Kind kind, const FaultRecord& access, const
   finding.variant = object.label;
   if (launch.number == launch.last_number) finding.launch = launch.number;
   if (object.memory) finding.stacks.push_back(shadow::creation_of(*object.memory));
+  if (object.is_freed) finding.stacks.push_back({"released at", object.memory->released_at});
   finding.stacks.push_back(report::enqueue_of("kernel", launch.enqueued_at));
   return finding;
 }

@@ -16,6 +16,7 @@ struct AccessObject {
   const shadow::Memory* memory = nullptr;
   std::string label = "a null pointer";
   bool is_null = false;
+  bool is_freed = false;
   bool is_declared = false;
   bool is_local_variable = false;  ///< As opposed to an array.
 };

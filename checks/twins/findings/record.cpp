@@ -99,6 +99,7 @@ std::uint64_t size_of_object(const FaultRecord& access) {
   if (const std::uint32_t member = abi::clsan_detail_of(access.object))
     return launch.twin->declared.at(member - 1).size;
   if (root == abi::CLSAN_NULL_OBJECT) return 0;
+  if (const auto allocation = access.allocation()) return allocation->memory->size;
   if (root >= abi::CLSAN_FIRST_DECLARED) return launch.twin->declared.at(root - abi::CLSAN_FIRST_DECLARED).size;
   const shadow::Argument& argument = launch.arguments->list.at(root);
   if (argument.kind == shadow::Argument::Kind::local) return argument.size;
@@ -136,14 +137,22 @@ bool FaultRecord::is_uninit() const { return decoder_of(fault).describe == unini
 bool FaultRecord::is_non_finite_store() const { return decoder_of(fault).describe == nan_origin; }
 
 bool FaultRecord::is_in_local() const {
+  if (abi::clsan_is_allocation(object)) return false;
   return object >= abi::CLSAN_FIRST_DECLARED ||
          launch->arguments->list.at(object).kind == shadow::Argument::Kind::local;
 }
 
 const compiler::Declared* FaultRecord::private_variable() const {
-  if (object < abi::CLSAN_FIRST_DECLARED) return nullptr;
+  if (!abi::clsan_is_declared(object)) return nullptr;
   const compiler::Declared& declared = launch->twin->declared.at(object - abi::CLSAN_FIRST_DECLARED);
   return declared.space == compiler::Declared::Space::private_memory ? &declared : nullptr;
+}
+
+std::optional<shadow::AllocationNumbers::Meaning> FaultRecord::allocation() const {
+  const std::uint32_t root = abi::clsan_object_of(object);
+  if (!abi::clsan_is_allocation(root)) return std::nullopt;
+  if (!launch->allocations) throw std::runtime_error{"a twin's log is damaged"};
+  return launch->allocations->meaning_of(root - abi::CLSAN_FIRST_ALLOCATION);
 }
 
 const compiler::SpaceUse& FaultRecord::space() const {

@@ -23,6 +23,8 @@ struct FaultRecord {
   [[nodiscard]] const compiler::SpaceUse& space() const;
   /// Null unless the object is one.
   [[nodiscard]] const compiler::Declared* private_variable() const;
+  /// Nothing unless the object is from the table of allocations.
+  [[nodiscard]] std::optional<shadow::AllocationNumbers::Meaning> allocation() const;
 
   std::shared_ptr<const shadow::Launch> launch;
   std::uint32_t site_index = 0;

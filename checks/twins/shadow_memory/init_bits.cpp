@@ -1,5 +1,8 @@
 #include "checks/twins/shadow_memory/init_bits.h"
 
+#include <algorithm>
+#include <set>
+
 #include "device/abi/bitmap.h"
 #include "device/abi/faults.h"
 #include "device/sources.h"
@@ -17,6 +20,7 @@ using shadow::visibility;
 
 constexpr size_t kLargestTracked = size_t{1} << abi::CLSAN_OFFSET_BITS;
 constexpr size_t kMarkGroup = 64;
+constexpr size_t kFewExposed = 64;
 
 /// Nothing is ever learnt of `unknown` contents.
 enum class Contents : std::uint8_t { empty, mixed, full, unknown };
@@ -36,6 +40,13 @@ struct InitBits : shadow::State {
   ObjectMutex mutex;
   Contents contents;
   SharedBuffer bitmap;  ///< Of mixed contents.
+};
+
+/// Of a context: the whole buffers whose addresses kernels may have left in memory.
+struct ExposedBuffers : shadow::State {
+  std::mutex mutex;
+  std::set<std::weak_ptr<Memory>, std::owner_less<>> all;
+  size_t tidy_at = kFewExposed;
 };
 
 std::nullptr_t unchecked(const std::string& what) {
@@ -79,6 +90,17 @@ void assume_written(const Memory* memory, Contents from_now_on = Contents::full)
   if (bits->contents != Contents::unknown) bits->contents = from_now_on;
 }
 
+/// The table of allocations gives a bitmap by its address, so that of SVM lies in a block that clsan supplies.
+SharedBuffer create_bitmap(const Memory& memory, unsigned char byte) {
+  ContextResources& resources = *memory.context->resources;
+  const size_t bytes = abi::bitmap_bytes(memory.whole_size);
+  if (memory.whole().memory_type != MemoryType::svm || !memory.context->on_host)
+    return resources.create_filled_buffer(bytes, byte);
+  const auto block = shadow::allocate_host_block(bytes, memory.context->devices[0].base_alignment);
+  std::fill_n(block.get(), bytes, std::byte{byte});
+  return shadow::buffer_over(resources, CL_MEM_READ_WRITE, block, 0, bytes);
+}
+
 SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
   InitBits* bits = bits_of(&memory);
   if (!bits) return nullptr;
@@ -86,8 +108,7 @@ SharedBuffer bitmap_of(const Memory& memory, bool even_if_full) {
   const Contents before = bits->contents;
   if (before == Contents::mixed) return bits->bitmap;
   if (before == Contents::unknown || (before == Contents::full && !even_if_full)) return nullptr;
-  bits->bitmap = memory.context->resources->create_filled_buffer(abi::bitmap_bytes(memory.whole_size),
-                                                                 before == Contents::full ? 0xFF : 0);
+  bits->bitmap = create_bitmap(memory, before == Contents::full ? 0xFF : 0);
   bits->contents = bits->bitmap ? Contents::mixed : Contents::unknown;
   return bits->bitmap ? bits->bitmap : unchecked("in buffers whose shadow memory does not fit");
 }
@@ -176,6 +197,37 @@ void assume_written(const shadow::Kernel& kernel) {
   for (size_t index = 0; index < kernel.arguments->list.size(); ++index) {
     if (kernel.signature->parameters[index].may_write) assume_written(kernel.arguments->list[index].memory());
   }
+}
+
+void assume_svm_written() {
+  visibility().unseen_svm_writes = true;
+  unchecked("in SVM and USM, which a kernel may write through stored pointers");
+}
+
+void follow_buffer_addresses(const shadow::Kernel& kernel, const compiler::TwinKernelInfo& facts) {
+  if (!facts.takes_allocations && !facts.exposes_addresses) return;
+  const std::vector<shadow::Argument>& arguments = kernel.arguments->list;
+  std::vector<std::shared_ptr<Memory>> lost;
+  auto& exposed = kernel.program->context->state<ExposedBuffers>();
+  std::unique_lock lock{exposed.mutex};
+  if (facts.takes_allocations || exposed.all.size() >= exposed.tidy_at) {
+    std::erase_if(exposed.all, [&](const std::weak_ptr<Memory>& each) {
+      const auto buffer = each.lock();
+      if (!buffer || !buffer->alive()) return true;
+      if (!facts.takes_allocations || std::ranges::count(arguments, buffer.get(), &shadow::Argument::memory) > 0)
+        return false;
+      lost.push_back(buffer);
+      return true;
+    });
+    exposed.tidy_at = 2 * exposed.all.size() + kFewExposed;
+  }
+  for (size_t index = 0; index < arguments.size() && facts.exposes_addresses; ++index) {
+    const Memory* memory = arguments[index].memory();
+    if (memory && memory->whole().memory_type == MemoryType::buffer && kernel.signature->parameters[index].may_write)
+      exposed.all.insert(shadow::whole_of(std::static_pointer_cast<Memory>(arguments[index].object)));
+  }
+  lock.unlock();
+  for (const auto& buffer : lost) assume_written(buffer.get(), Contents::unknown);
 }
 
 }  // namespace clsan::twins

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/protocol/twin.h"
 #include "shadow/kernel.h"
 
 /// Which bytes of a buffer have been written, for deep mode. The answer is a bitmap on the device, and each command
@@ -12,5 +13,12 @@ SharedBuffer bitmap_of(const shadow::Memory& memory);
 
 /// Tells that all that a launch of this kernel may write will be written unseen.
 void assume_written(const shadow::Kernel& kernel);
+
+/// Tells that any SVM or USM may be written unseen from now on.
+void assume_svm_written();
+
+/// For a launch of a deep twin. The table of allocations has no buffers, so one whose address an earlier launch has
+/// left in memory may be written unseen by a kernel that looks pointers up.
+void follow_buffer_addresses(const shadow::Kernel& kernel, const compiler::TwinKernelInfo& facts);
 
 }  // namespace clsan::twins

@@ -25,14 +25,16 @@ struct Overlap {
 size_t whole_words(size_t bytes) { return (bytes + 3) / 4 * 4; }
 size_t cell_bytes(size_t bytes, unsigned grain) { return (whole_words(bytes) >> grain) * kCell; }
 
-std::vector<Overlap> written_regions(const shadow::Signature& signature, const shadow::Arguments& arguments) {
+std::vector<Overlap> written_regions(const ShadowLayout::Request& request) {
+  const shadow::Arguments& arguments = request.arguments;
   std::vector<Overlap> all;
   for (std::uint32_t index = 0; index < arguments.list.size(); ++index) {
     const shadow::Memory* memory = arguments.list[index].memory();
-    const shadow::Parameter& parameter = signature.parameters[index];
+    const shadow::Parameter& parameter = request.signature.parameters[index];
     if (!memory || !parameter.takes_buffer()) continue;
-    all.push_back(
-        {&memory->whole(), memory->origin / 4 * 4, memory->origin + memory->size, parameter.may_write, {index}});
+    // A stored pointer may lead back into any argument.
+    const bool is_written = parameter.may_write || (request.kernel.takes_allocations && !parameter.is_const);
+    all.push_back({&memory->whole(), memory->origin / 4 * 4, memory->origin + memory->size, is_written, {index}});
   }
   std::ranges::sort(all, {}, [](const Overlap& region) { return std::pair{region.root, region.begin}; });
   std::vector<Overlap> merged;
@@ -109,12 +111,13 @@ unsigned ShadowLayout::lay_out_local(const Request& request) {
 }
 
 void ShadowLayout::lay_out_global(const Request& request) {
+  global_bytes = request.cells_of_table;
   for (size_t index = 0; index < places.size(); ++index) {
     const shadow::Memory* memory = request.arguments.list[index].memory();
     if (memory) places[index].s[0] = abi::clsan_pack_place(memory->origin, kWordGrain);
   }
   if (!(request.finds & abi::CLSAN_FINDS_RACES)) return;
-  for (const Overlap& region : written_regions(request.signature, request.arguments)) {
+  for (const Overlap& region : written_regions(request)) {
     unsigned grain = std::countr_zero(request.kernel.global.finest_access);
     const auto end_with = [&](unsigned used) { return global_bytes + cell_bytes(region.end - region.begin, used); };
     if (end_with(grain) > std::min(kRoomForFineCells, request.global_room)) grain = kWordGrain;

@@ -18,6 +18,7 @@ struct ShadowLayout {
     cl_ulong finds = 0;
     size_t local_room = 0;  ///< At least the group header.
     size_t global_room = 0;
+    size_t cells_of_table = 0;  ///< The bytes that the table of allocations has taken at the start of that.
   };
 
   explicit ShadowLayout(const Request& request);

@@ -15,7 +15,7 @@ constexpr size_t kLocalAlignment = 128;
 cl_ulong what_to_find(const compiler::TwinKernelInfo& kernel) {
   const config::Options& options = config::current();
   return (options.races ? abi::CLSAN_FINDS_RACES : 0) | (options.barriers ? abi::CLSAN_FINDS_DIVERGENCE : 0) |
-         (options.uninit_reads && kernel.knows_all_origins ? abi::CLSAN_FINDS_UNINIT : 0);
+         (options.uninit_reads && kernel.sees_all_writes ? abi::CLSAN_FINDS_UNINIT : 0);
 }
 
 void report_gaps(const ShadowLayout& layout, const TwinKernel& twin, const shadow::Signature& signature) {
@@ -25,7 +25,7 @@ void report_gaps(const ShadowLayout& layout, const TwinKernel& twin, const shado
   for (const std::uint32_t index : layout.without_cells)
     drop(fmt::format("{} (argument {})", signature.parameters[index].name, index));
   if (layout.has_variables_without_cells) drop("a local variable");
-  if (config::current().uninit_reads && !twin.facts().knows_all_origins) {
+  if (config::current().uninit_reads && !twin.facts().sees_all_writes) {
     report::gap(report::Gap::unseen_kernel_writes, {.kernel = signature.name});
   }
   if (config::current().barriers && twin.facts().lacks_votes) {
@@ -96,9 +96,19 @@ Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel, cons
     request.finds = 0;
     layout = ShadowLayout{request};
   }
+  if (twin.facts().takes_allocations) {
+    lease.table = lease_table(*kernel.program->context, request.finds, room_ / 2);
+    request.cells_of_table = lease.table.table->cell_bytes;
+    layout = ShadowLayout{request};
+    if (lease.table.table->lacks_cells) {
+      report::gap(report::Gap::no_shadow_memory,
+                  {.kernel = kernel.signature->name, .values = {"the largest allocations behind stored pointers"}});
+    }
+  }
+  if (config::current().uninit_reads) follow_buffer_addresses(kernel, twin.facts());
   SharedBuffer cells;
   while (!(cells = cleared(layout.global_bytes, kernel.program->context->may_wait()))) {
-    if (layout.global_bytes == 0) return "the driver has no room for shadow memory";
+    if (layout.global_bytes == request.cells_of_table) return "the driver has no room for shadow memory";
     request.global_room = layout.global_bytes - 1;
     layout = ShadowLayout{request};
   }

@@ -22,6 +22,7 @@ class ShadowPool : public shadow::State {
   struct Lease {
     std::unique_lock<Mutex> lock;
     std::vector<SharedBuffer> buffers;
+    TableLease table;
   };
 
   /// Gives the twin its shadow memory for one launch.

@@ -10,7 +10,7 @@ namespace clsan::compiler {
 using PassMaker = std::unique_ptr<Pass>(const PassInputs&);
 PassMaker make_bounds_pass, make_lean_pass, make_uninit_pass, make_races_pass, make_shadow_pass, make_barriers_pass,
     make_pocl_barrier_blocks_pass, make_pocl_joins_pass;
-PassMaker make_division_pass, make_events_pass, make_finite_math_pass, make_nan_pass;
+PassMaker make_division_pass, make_event_arrays_pass, make_events_pass, make_finite_math_pass, make_nan_pass;
 
 namespace {
 
@@ -34,6 +34,7 @@ constexpr PassRow kPasses[] = {
     {kNanPass, When::requested, make_nan_pass, "nan.cl"},
     {"bounds", When::always, make_bounds_pass, "bounds.cl"},
     {kLeanPass, When::requested, make_lean_pass, "lean.cl"},
+    {"event_arrays", When::always, make_event_arrays_pass, "event_arrays.cl"},
     {"division", When::always, make_division_pass, "division.cl"},
     {"finite_math", When::finite_math, make_finite_math_pass, "finite_math.cl"},
     {kUninitPass, When::deep, make_uninit_pass, "uninit.cl"},

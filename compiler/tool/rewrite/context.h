@@ -6,6 +6,7 @@
 
 #include "compiler/tool/analysis/bounds_proofs.h"
 #include "compiler/tool/analysis/module_summary.h"
+#include "compiler/tool/analysis/struct_arrays.h"
 #include "compiler/tool/rewrite/pass.h"
 #include "compiler/tool/rewrite/provenance.h"
 #include "compiler/tool/rewrite/summary.h"
@@ -24,6 +25,7 @@ struct UnitContext {
   TokenStream& tokens;
   EffectCache effects;
   std::map<const clang::Decl*, std::uint32_t> declared;  ///< Indices into Twin::declared.
+  StructArrays struct_arrays{frontend.functions(), module.calls};
 };
 
 /// One function while it is rewritten: its analyses, and the means to change its text.

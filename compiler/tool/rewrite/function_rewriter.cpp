@@ -8,6 +8,7 @@
 #include "compiler/tool/rewrite/built_ins.h"
 #include "compiler/tool/rewrite/index_proofs.h"
 #include "compiler/tool/rewrite/loop_hints.h"
+#include "compiler/tool/rewrite/stored_pointers.h"
 
 namespace clsan::compiler {
 namespace {
@@ -18,7 +19,11 @@ using llvm::isa;
 class FunctionRewriter {
  public:
   explicit FunctionRewriter(FunctionContext& function)
-      : function_(function), passes_(function.unit.passes), provenance_(function.provenance), accesses_(function) {}
+      : function_(function),
+        passes_(function.unit.passes),
+        provenance_(function.provenance),
+        accesses_(function),
+        stored_(function) {}
 
   void visit(const clang::Stmt* statement) {
     if (!statement || !visited_.insert(statement).second) return;
@@ -26,9 +31,11 @@ class FunctionRewriter {
     for (const auto& pass : passes_) pass->before(function_, *statement);
     const std::uint64_t checks_before = function_.checks;
     visit_parts(*statement);
+    stored_.before(*statement);
     rewrite(*statement);
     if (body_of(statement)) rewrite_loop_hint(function_, *statement, function_.checks - checks_before);
     for (const auto& pass : passes_) pass->after(function_, *statement);
+    stored_.after(*statement);
   }
 
  private:
@@ -74,9 +81,10 @@ class FunctionRewriter {
     const clang::Expr* first = variable.getInit();
     if (!first) return;
     visit(first);
-    if (!bounds) return;
+    if (!variable.getType()->isPointerType()) return;
     if (const auto* braces = dyn_cast<clang::InitListExpr>(first))
       first = braces->getNumInits() == 1 ? braces->getInit(0) : nullptr;
+    if (!bounds) return stored_.store(first);
     if (first && !is_null(first, function_.ast)) provenance_.record_origin(first, *bounds);
   }
 
@@ -146,6 +154,7 @@ class FunctionRewriter {
   const Passes& passes_;
   Provenance& provenance_;
   AccessRewriter accesses_;
+  StoredPointers stored_;
   std::set<const clang::Stmt*> visited_;
 };
 

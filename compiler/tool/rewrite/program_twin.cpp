@@ -73,13 +73,15 @@ Twin rewrite_program(const TwinRequest& request) {
   std::erase_if(definitions, [&](const auto* function) { return !wanted.contains(link_name(*function)); });
   const BoundsProofs proofs(module, definitions, request.largest_group);
   Summaries<FunctionSummary> summaries;
+  std::vector<KernelParameters> kernel_parameters;
   for (ParsedUnit& unit : units) {
     UnitContext context{request, module, proofs, passes, twin, unit.frontend, unit.tokens};
-    rewrite_unit(context, wanted, summaries);
+    kernel_parameters.push_back(rewrite_unit(context, wanted, summaries));
   }
   const Code start =
       conclude(request, module, passes, summaries, twin) + device_code(request) + std::string(kEndOfRuntime);
   for (std::size_t index = 0; index < units.size(); ++index) {
+    add_table_parameters(units[index].tokens, kernel_parameters[index], twin);
     twin.units.push_back(
         {start + units[index].tokens.whole(), twin_options(request.program.units[index].options, request)});
   }

@@ -23,28 +23,42 @@ bool is_last(const clang::FieldDecl& field) {
              const_cast<clang::FieldDecl*>(&field)))) == field.getParent()->field_end();
 }
 
-/// Whether indexing past this member array is meant: it ends a struct that is reached through a pointer, and so may
-/// run to the end of the buffer, or it is one view of a union.
-bool is_open_ended(const clang::Expr* lvalue, const clang::ASTContext& context, bool is_the_array = true) {
+/// Whether indexing past this member array is meant: it ends a struct that is reached through a pointer and is not one
+/// of many, and so may run to the end of the buffer, or it is one view of a union.
+bool is_open_ended(const clang::Expr* lvalue, const FunctionContext& function, bool is_the_array = true) {
+  const auto stands_alone = [&](clang::QualType type) {
+    return !function.unit.struct_arrays.has_neighbours(type->getAsRecordDecl(), function.name);
+  };
   lvalue = lvalue->IgnoreParens();
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
     const auto& field = *llvm::cast<clang::FieldDecl>(member->getMemberDecl());
     if (field.getParent()->isUnion() && is_the_array) return true;
-    const auto* array = context.getAsConstantArrayType(field.getType());
+    const auto* array = function.ast.getAsConstantArrayType(field.getType());
     // An array of one element at the end stands for a flexible one.
     if (is_the_array && is_last(field) && array && array->getZExtSize() == 1 && !named_variable(member->getBase()))
       return true;
-    return (field.getParent()->isUnion() || is_last(field)) &&
-           (member->isArrow() || is_open_ended(member->getBase(), context, false));
+    if (!field.getParent()->isUnion() && !is_last(field)) return false;
+    if (!member->isArrow()) return is_open_ended(member->getBase(), function, false);
+    return (is_the_array && array && array->getZExtSize() == 1) || field.getParent()->isUnion() ||
+           stands_alone(member->getBase()->getType()->getPointeeType());
   }
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue)) {
-    const auto index = element->getIdx()->getIntegerConstantExpr(context);
-    return index && *index == 0 && !element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType();
+    const auto index = element->getIdx()->getIntegerConstantExpr(function.ast);
+    return index && *index == 0 && !element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType() &&
+           stands_alone(element->getType());
   }
-  return llvm::isa<clang::UnaryOperator>(lvalue);
+  return llvm::isa<clang::UnaryOperator>(lvalue) && stands_alone(lvalue->getType());
 }
 
 }  // namespace
+
+Spaces spaces_of(clang::QualType pointer) {
+  const LangAS space = pointer->getPointeeType().getAddressSpace();
+  if (space == LangAS::opencl_generic) return {true, true, true};
+  const bool in_local = space == LangAS::opencl_local;
+  const bool in_private = space == LangAS::opencl_private || space == LangAS::Default;
+  return {!in_local && !in_private, in_local, in_private};
+}
 
 Provenance::Provenance(FunctionContext& function) : function_(function) {
   for (const clang::ParmVarDecl* parameter : function.declaration.parameters()) {
@@ -60,7 +74,7 @@ Code Provenance::new_bounds() {
 }
 
 Code Provenance::unknown() {
-  function_.summary.knows_all_origins = false;
+  function_.summary.has_unchecked_accesses = true;
   return code::kUnknownBounds;
 }
 
@@ -86,14 +100,15 @@ std::uint32_t Provenance::declared_index(const clang::ValueDecl& declaration, De
     unit.twin.declared.push_back(
         {declaration.getNameAsString(), kind, space_of(declaration), size_of(declaration.getType(), function_.ast)});
   }
-  if (abi::CLSAN_FIRST_DECLARED + entry->second >= abi::CLSAN_NULL_OBJECT)
-    throw Unsupported("it has more than 60,000 arrays");
+  if (!abi::clsan_is_declared(abi::CLSAN_FIRST_DECLARED + entry->second))
+    throw Unsupported("it has more than 28,000 arrays");
   return entry->second;
 }
 
 Code Provenance::bounds_of_variable(const clang::VarDecl& variable) {
   const clang::QualType type = variable.getType();
   if (type->isIncompleteType()) return unknown();
+  function_.summary.has_unlisted_locals |= is_in_local_memory(type) && !function_.starts_kernel;
   const std::uint32_t index =
       declared_index(variable, type->isArrayType() ? Declared::Kind::array : Declared::Kind::variable);
   Code bounds = code::call("clsan_bounds", code::address_of("&" + name_in_twin(variable), type, function_.ast),
@@ -109,18 +124,18 @@ void Provenance::record_origin(const clang::Expr* pointer, const Code& target, b
   function_.replace(pointer, code::saved(value, function_.text(pointer)) + target + " = " + bounds + "; " + value);
 }
 
-Code Provenance::resolve(const clang::Expr* pointer) {
-  const LangAS space = pointer->getType()->getPointeeType().getAddressSpace();
-  const bool in_global =
-      space == LangAS::opencl_global || space == LangAS::opencl_constant || space == LangAS::opencl_generic;
-  const bool in_local = space == LangAS::opencl_local || space == LangAS::opencl_generic;
-  function_.summary.knows_all_origins = false;
-  if (!in_global && !in_local) return code::kUnknownBounds;
+Code Provenance::look_up(const Code& pointer, clang::QualType type) {
+  const auto [in_global, in_local, in_private] = spaces_of(type);
   function_.summary.resolves = true;
+  function_.summary.resolves_in_global |= in_global;
+  return code::call("clsan_look_up", code::kContext, code::address_of(pointer, type->getPointeeType(), function_.ast),
+                    in_global, in_local, in_private);
+}
+
+Code Provenance::resolve(const clang::Expr* pointer) {
   const Code value = function_.fresh("pointer");
   Code bounds = new_bounds();
-  const Code address = code::address_of(value, pointer->getType()->getPointeeType(), function_.ast);
-  const Code found = code::call("clsan_resolve", code::kContext, address, in_global, in_local);
+  const Code found = look_up(value, pointer->getType());
   function_.replace(pointer, code::saved(value, function_.text(pointer)) + bounds + " = " + found + "; " + value);
   return bounds;
 }
@@ -135,8 +150,7 @@ Code Provenance::origin(const clang::Expr* pointer, bool narrows) {
 
   if (const auto* cast = dyn_cast<clang::CastExpr>(pointer)) return origin_of_cast(*cast, narrows);
   if (const auto* choice = dyn_cast<clang::ConditionalOperator>(pointer)) return origin_of_choice(*choice, narrows);
-  if (const auto called = returned_.find(dyn_cast<clang::CallExpr>(pointer)); called != returned_.end())
-    return kept(called->second);
+  if (const auto result = results_.find(pointer); result != results_.end()) return kept(result->second);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(pointer)) {
     if (unary->getOpcode() == clang::UO_AddrOf) return origin_of_object(unary->getSubExpr(), narrows);
     if (const Code* bounds = bounds_variable(unary->getSubExpr())) return kept(*bounds);
@@ -192,7 +206,7 @@ Code Provenance::origin_of_array(const clang::Expr* array, bool narrows) {
   Code outer = origin_of_object(array, narrows);
   const auto* member = dyn_cast<clang::MemberExpr>(array->IgnoreParens());
   if (!member || !narrows || outer == code::kUnknownBounds || size_of(array->getType(), function_.ast) == 0 ||
-      is_open_ended(member, function_.ast)) {
+      is_open_ended(member, function_)) {
     return outer;
   }
   const Code first = function_.fresh("pointer");

@@ -10,6 +10,14 @@ namespace clsan::compiler {
 
 class FunctionContext;
 
+/// Where a pointer of some type may lead. Constant memory counts as global.
+struct Spaces {
+  bool in_global = false;
+  bool in_local = false;
+  bool in_private = false;
+};
+Spaces spaces_of(clang::QualType pointer);
+
 /// Which memory each pointer of a function came from.
 ///
 /// Each pointer variable gets a bounds variable, which is assigned whenever the pointer is:
@@ -17,7 +25,7 @@ class FunctionContext;
 ///     p = a + i;        becomes, in effect,        p = a + i; bounds_of_p = bounds_of_a;
 ///
 /// The driver's compiler folds those away wherever the origin is plain. A pointer that was read from memory or made
-/// from a number has no such history, and is looked up at run time among the kernel's arguments and local variables.
+/// from a number has no such history, and is looked up at run time. See stored_pointers.h.
 class Provenance {
  public:
   /// Starts with the bounds variables of the parameters.
@@ -31,6 +39,8 @@ class Provenance {
   Code origin_of_argument(const clang::Expr* pointer);
   /// By the pointer's value.
   Code resolve(const clang::Expr* pointer);
+  /// The same for code that gives a pointer of this type, and has no side effects.
+  Code look_up(const Code& pointer, clang::QualType type);
   /// In a scope where the variable is visible.
   Code bounds_of_variable(const clang::VarDecl& variable);
   /// Its index in Twin::declared, where it is entered if it is new.
@@ -41,9 +51,9 @@ class Provenance {
   /// Makes the pointer expression also put its bounds in `target`.
   void record_origin(const clang::Expr* pointer, const Code& target, bool narrows = true);
 
-  /// These two declare a bounds variable, for a pointer variable and for the result of a call.
+  /// These two declare a bounds variable, for a pointer variable and for the result of a call or of a move in memory.
   const Code& follow(const clang::VarDecl& variable) { return variables_[&variable] = new_bounds(); }
-  const Code& follow(const clang::CallExpr& call) { return returned_[&call] = new_bounds(); }
+  const Code& follow(const clang::Expr& result) { return results_[&result] = new_bounds(); }
   /// Null unless the expression names a variable that has one.
   [[nodiscard]] const Code* bounds_variable(const clang::Expr* variable) const;
   /// Null unless the expression names a parameter that has a bounds variable and is never assigned.
@@ -58,7 +68,7 @@ class Provenance {
 
   FunctionContext& function_;
   std::map<const clang::VarDecl*, Code> variables_;
-  std::map<const clang::CallExpr*, Code> returned_;
+  std::map<const clang::Expr*, Code> results_;
 };
 
 }  // namespace clsan::compiler

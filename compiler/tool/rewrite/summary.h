@@ -14,9 +14,12 @@ struct FunctionSummary {
   void describe(TwinKernelInfo& kernel) const;
 
   bool relies_on_group = false;  ///< An index is proven to be in range only for groups up to the promised size.
-  bool knows_all_origins = true;
-  bool resolves = false;       ///< It looks up pointers among the kernel's memory.
-  bool checks_arrays = false;  ///< It has an index into an array that is not proven.
+  bool has_unchecked_accesses = false;
+  bool resolves = false;  ///< It looks up pointers by their values.
+  bool resolves_in_global = false;
+  bool exposes_addresses = false;
+  bool has_unlisted_locals = false;  ///< Local variables that no look-up finds, as in a kernel that is also called.
+  bool checks_arrays = false;        ///< It has an index into an array that is not proven.
   bool asks_local_id = false;
 };
 

@@ -10,6 +10,7 @@
 
 #include "compiler/tool/rewrite/function_rewriter.h"
 #include "compiler/tool/rewrite/mentions.h"
+#include "device/abi/allocations.h"
 #include "device/abi/arguments.h"
 
 namespace clsan::compiler {
@@ -23,7 +24,7 @@ class UnitRewriter {
   UnitRewriter(UnitContext& unit, const std::set<std::string>& wanted, Summaries<FunctionSummary>& summaries)
       : unit_(unit), wanted_(wanted), summaries_(summaries) {}
 
-  void rewrite() {
+  KernelParameters rewrite() {
     // Text is replaced from the inside out, so what may lie inside a body or a signature comes first.
     const Mentions mentions(unit_.frontend, unit_.tokens);
     restore_places_of_callees(mentions, unit_.tokens);
@@ -41,6 +42,7 @@ class UnitRewriter {
       if (!function || function->isImplicit() || !unit_.tokens.has(function->getLocation())) continue;
       if (unit_.module.calls.defines(*function)) rewrite(*function);
     }
+    return kernel_parameters_;
   }
 
  private:
@@ -122,9 +124,10 @@ class UnitRewriter {
     }
     text += "CLSAN_SEEM_TO_DIVERGE;\n";
     for (const auto& pass : unit_.passes) text += pass->kernel_prologue(kernel);
-    if (known.empty()) return text;
+    text += "#if CLSAN_RESOLVES\nCLSAN_BEGIN_LOOK_UPS;\n";
+    if (known.empty()) return text + "#endif\n";
     // The entries are the same for all work-items, so a group may share them.
-    text += "#if CLSAN_RESOLVES\nCLSAN_TABLE clsan_Bounds clsan_known[" + std::to_string(known.size()) + "];\n";
+    text += "CLSAN_TABLE clsan_Bounds clsan_known[" + std::to_string(known.size()) + "];\n";
     for (const auto& [index, bounds] : llvm::enumerate(known))
       text += "clsan_known[" + std::to_string(index) + "] = " + bounds + ";\n";
     return text + "clsan->known = clsan_known; clsan->known_global = " + std::to_string(known_global) +
@@ -239,11 +242,13 @@ class UnitRewriter {
     }
     const auto [open, close] = parentheses(function);
     unit_.tokens.replace({open, close}, parameters(function, kernel));
+    if (kernel) kernel_parameters_.emplace(name, TokenStream::Span{open, close});
   }
 
   UnitContext& unit_;
   const std::set<std::string>& wanted_;
   Summaries<FunctionSummary>& summaries_;
+  KernelParameters kernel_parameters_;
   /// PoCL 5 miscompiles some kernels with barriers whose helpers were inlined before its own passes ran.
   const bool may_inline_early_ = unit_.request.is_for_gpu || llvm::none_of(wanted_, [&](const std::string& function) {
                                    return unit_.module.needs_whole_group(function);
@@ -253,8 +258,19 @@ class UnitRewriter {
 
 }  // namespace
 
-void rewrite_unit(UnitContext& unit, const std::set<std::string>& wanted, Summaries<FunctionSummary>& summaries) {
-  UnitRewriter(unit, wanted, summaries).rewrite();
+KernelParameters rewrite_unit(UnitContext& unit, const std::set<std::string>& wanted,
+                              Summaries<FunctionSummary>& summaries) {
+  return UnitRewriter(unit, wanted, summaries).rewrite();
+}
+
+void add_table_parameters(TokenStream& tokens, const KernelParameters& lists, const Twin& twin) {
+  for (const TwinKernelInfo& kernel : twin.kernels) {
+    if (!kernel.takes_allocations) continue;
+    for (const auto& [name, list] : llvm::make_range(lists.equal_range(kernel.name))) {
+      Code text = tokens.text(list);
+      tokens.replace(list, text.insert(text.size() - 1, ", " + Code(abi::kAllocationsArgument)));
+    }
+  }
 }
 
 }  // namespace clsan::compiler

@@ -100,6 +100,92 @@ TEST(PreciseOrigin, ArraysInStructsEndWithTheMember) {
     })");
 }
 
+TEST(PreciseOrigin, BoundsSurviveInPrivateStructsAndBehindPointersToPointers) {
+  expect_marks_with_two_buffers(R"(
+    typedef struct { int* slots; int depth; } Stack;
+    typedef struct { global int* cells; } Row;
+    void push(Stack* stack) { stack->slots[stack->depth++] = 1; }  //> oob-write; offset=16; message~array first  //> oob-write; offset=16; message~array second
+    Stack stack_over(int* room) { Stack made; made.slots = room; made.depth = 0; return made; }
+    void emit(char** cursor) { *(*cursor)++ = 1; }     //> oob-write; offset=3; count=3; message~array text
+    void skip(global int** cursor, int n) { *cursor += n; }
+    int at(int* p, int i) { int** alias = &p; return (*alias)[i]; }  //> oob-read; offset=8; message~array pair
+
+    kernel void k(global int* small, global int* large, int over) {
+      int first[4], second[4], pair[2] = {1, 2};
+      Stack stacks[2] = {{first, 0}, stack_over(second)};
+      for (int i = 0; i < 8 + 2 * over; i++) push(&stacks[i % 2]);
+      large[0] = first[3] + second[3] + at(pair, 1 + over);
+      global int* moved = small;
+      skip(&moved, 3 + 5000 * over);
+      *moved = 1;                                      //> oob-write; arg_name=small; offset=20012
+      const Row row = {large + 7 + 9000 * over};
+      row.cells[0] = 1;                                //> oob-write; arg_name=large; offset=36028
+      char text[3], *cursor = text;
+      for (int i = 0; i < 3 + 3 * over; i++) emit(&cursor);
+    })");
+}
+
+TEST(PreciseOrigin, StoredPointersAtTheEdgesOfNeighboursDrawNoReport) {
+  static constexpr const char* kSource = R"(
+    typedef struct { int *begin, *end; } Range;
+    int ends(Range range) { return range.begin[0] + range.end[-1]; }
+    int scratch(int n) { int own[8]; Range all = {own, own + 8}; for (int i = 0; i < 8; i++) all.begin[i] = n; return ends(all); }
+    kernel void k(global int* out, int n) {
+      int a[4] = {1, 1, 1, 1}, b[4] = {2, 2, 2, 2}, c[4] = {3, 3, 3, 3};
+      Range ranges[3] = {{a, a + n}, {b, b + n}, {c, c + n}};
+      for (int i = 0; i < n - 1; i++) out[0] += ends(ranges[i]) + scratch(i);
+      out[1] = ((int*)((size_t)a + 4 * n))[-1] + ((int*)((size_t)b + 4 * n))[-1];
+      int* one_based[3] = {a - 1, b - 1, c - 1};
+      for (int i = 0; i < n - 1; i++) out[2] += one_based[i][1] + one_based[i][n];
+    }
+    kernel void many(global int* out, int n) {
+      int a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8, i = 9, j = 10;
+      int* ends[] = {&a + 1, &b + 1, &c + 1, &d + 1, &e + 1, &f + 1, &g + 1, &h + 1, &i + 1, &j + 1};
+      for (int k = 0; k < n; k++) out[3] += ends[k][-1];
+    })";
+  for (const Mode mode : {Mode::precise, Mode::deep}) {
+    const Result result = run({.mode = mode}, [](Session& cl) {
+      cl_mem out = cl.ints(4);
+      cl.launch(with(cl.kernel("k", kSource), out, 4));
+      cl.launch(with(cl.kernel("many", kSource), out, 10));
+      require(cl.read(out, 4) == std::vector{18, 3, 12, 55});
+    });
+    EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+  }
+}
+
+TEST(PreciseOrigin, ArrayAtTheEndOfAStructEndsWhereTheNextStructBegins) {
+  expect_marks_with_two_buffers(R"(
+    typedef struct { int count; int items[3]; } Bucket;
+    typedef struct { int count; int items[2]; } Message;
+    typedef struct { int count; int items[1]; } Record;
+    void add(global Bucket* bucket, int i) { bucket->items[i] = 1; }  //> oob-write; offset=12; message~array items
+    kernel void other(global Message* all) { all[get_global_id(0)].count = 0; }
+    kernel void k(global int* small, global Bucket* buckets, int over) {
+      add(buckets + get_global_id(0), 2 + over);
+      (*buckets).items[2 + over] = 1;   //> oob-write; offset=12; buffer_size=12
+      global Message* message = (global Message*)buckets;
+      message->items[6 + over] = *(global int*)(message + 1);  //> oob-write; offset=32; buffer_size=32
+      ((global Record*)buckets + get_global_id(0))->items[5] = 1;
+    })");
+}
+
+TEST(PreciseOrigin, ArraysOfEventsHaveBounds) {
+  static constexpr const char* kSource = R"(
+    void start(event_t* done, local int* to, global int* from) { *done = async_work_group_copy(to, from, 1, 0); }  //> oob-write; offset=16
+    kernel void k(global int* cells, int over) {
+      local int tile[8];
+      event_t copies[2], more[2];
+      for (int i = 0; i < 2 + over; i++) copies[i] = async_work_group_copy(tile + i, cells + i, 1, 0);  //> oob-write; message~array copies
+      wait_group_events(2 + over, copies);  //> oob-read; offset=16; buffer_size=16
+      for (int i = 0; i < 2 + over; i++) start(more + i, tile + 4 + i, cells);
+      for (int i = 0; i < 2; i++) wait_group_events(1, &more[i]);
+      cells[4 + get_local_id(0)] = tile[1] + tile[5];
+    })";
+  expect_marked_findings(
+      kSource, [](Session& cl, int over) { cl.launch(with(cl.kernel("k", kSource), cl.ints(8), over), {4, 4}); });
+}
+
 TEST(PreciseOrigin, KernelThatCallsAKernelIsTheOneNamed) {
   static constexpr const char* kSource = R"(
     kernel void callee(global int* p, int i) {
