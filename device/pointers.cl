@@ -2,8 +2,8 @@
 //
 // Such a pointer is looked up by its value: among the kernel's arguments and local variables, and then in the table of
 // abi/allocations.h. That is clsan_resolve. A private variable is in neither, so a work-item notes each one that
-// *escapes*, which is when a pointer to it goes into memory. That is clsan_keep, and clsan_look_up looks in all three
-// places. A pointer that is found nowhere, or that may belong to either of two variables, is not checked.
+// *escapes*, which is when a pointer to it goes into memory. That is clsan_keep_pointer, and clsan_look_up looks in all
+// three places. A pointer that is found nowhere, or that may belong to either of two variables, is not checked.
 #if CLSAN_RESOLVES
 
 // The index of the allocation that a pointer belongs to, or 0.
@@ -111,8 +111,8 @@ CLSAN_LOOPS void clsan_note_escape(private clsan_Escaped* escaped, ulong base, u
 }
 
 // For a pointer that is going into memory. One that becomes a number may be moved to the end of its variable unseen.
-CLSAN_INLINE void clsan_keep(clsan_Context* context, clsan_Bounds bounds, ulong address, bool in_private,
-                             bool is_number) {
+CLSAN_INLINE void clsan_keep_pointer(clsan_Context* context, clsan_Bounds bounds, ulong address, bool in_private,
+                                     bool is_number) {
   bounds = clsan_widen(bounds);
   const ulong offset = address - bounds.base, size = clsan_size(bounds);
   const bool is_stray = offset > size;
@@ -176,5 +176,5 @@ CLSAN_INLINE void clsan_track_vague_write(clsan_Context* context, uint site, cls
 #endif
 
 #else
-#define clsan_keep(context, bounds, address, in_private, is_number) (void)0
+#define clsan_keep_pointer(context, bounds, address, in_private, is_number) (void)0
 #endif

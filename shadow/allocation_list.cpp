@@ -1,5 +1,7 @@
 #include "shadow/allocation_list.h"
 
+#include <algorithm>
+
 #include "report/attempt.h"
 #include "shadow/objects.h"
 
@@ -59,6 +61,7 @@ void AllocationList::retire() {
   entries.swap(entries_);
   unlisted.swap(unlisted_);
   quarantine_.clear();
+  quarantined_bytes_ = 0;
 }
 
 AllocationList::Version AllocationList::read(const std::function<void(Entries&, std::uint64_t)>& read) {
@@ -71,17 +74,16 @@ AllocationList::Version AllocationList::read(const std::function<void(Entries&, 
 }
 
 void AllocationList::unlist(Entries::iterator entry) {
+  if (entry->second.is_freed) {
+    quarantine_.erase(std::ranges::find(quarantine_, entry->first));
+    quarantined_bytes_ -= entry->second.padded->zones.total();
+  }
   if (entry->second.padded) unlisted_.push_back({std::move(entry->second.padded), last_version_});
   entries_.erase(entry);
 }
 
 void AllocationList::shrink_quarantine(size_t count, size_t bytes) {
-  while (quarantine_.size() > count || quarantined_bytes_ > bytes) {
-    const auto oldest = entries_.find(quarantine_.front());
-    quarantine_.pop_front();
-    quarantined_bytes_ -= oldest->second.padded->zones.total();
-    unlist(oldest);
-  }
+  while (quarantine_.size() > count || quarantined_bytes_ > bytes) unlist(entries_.find(quarantine_.front()));
 }
 
 void AllocationList::note_change(Dropped& dropped) {

@@ -29,7 +29,7 @@ bool StoredPointers::is_stored(const clang::Expr* lvalue) const {
 Code StoredPointers::keeping(const Code& bounds, const Code& pointer, clang::QualType type, bool is_number) {
   const Spaces spaces = spaces_of(type);
   function_.summary.exposes_addresses |= spaces.in_global;
-  return code::call("clsan_keep", code::kContext, bounds,
+  return code::call("clsan_keep_pointer", code::kContext, bounds,
                     code::address_of(pointer, type->getPointeeType(), function_.ast), spaces.in_private, is_number) +
          "; ";
 }

@@ -8,10 +8,10 @@ namespace clsan::compiler {
 
 /// Tells the twin of each pointer that goes where no bounds variable can follow it: into memory, or into a number.
 ///
-///     stack.slots = room;        also does        clsan_keep(clsan, bounds_of_room, room, ...);
+///     stack.slots = room;        also does        clsan_keep_pointer(clsan, bounds_of_room, room, ...);
 ///
 /// Provenance looks such a pointer up when it comes back. device/pointers.cl has both halves. In a program that looks
-/// nothing up, clsan_keep is a macro for nothing.
+/// nothing up, clsan_keep_pointer is a macro for nothing.
 class StoredPointers {
  public:
   /// Starts with the parameters whose address is taken.
