@@ -1,7 +1,7 @@
 // Contexts, command queues and samplers.
 
 #include "checks/dependencies/missing_flush.h"
-#include "interceptors/hook.h"
+#include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
@@ -70,6 +70,12 @@ void install_contexts(cl_icd_dispatch& table) {
 
   hook<CLSAN_ENTRY(clCreateCommandQueue)>(table);
   hook<CLSAN_ENTRY(clCreateCommandQueueWithProperties)>(table);
+  constexpr auto kCreateQueue = create_tracked<cl_command_queue, cl_context, cl_device_id, const void*, cl_int*>;
+  hook_extension<"clCreateCommandQueueWithPropertiesKHR", kCreateQueue>();
+  hook_extension<"clCreateCommandQueueWithPropertiesAPPLE", kCreateQueue>();
+  hook_extension<
+      "clCreatePerfCountersCommandQueueINTEL",
+      create_tracked<cl_command_queue, cl_context, cl_device_id, cl_command_queue_properties, cl_uint, cl_int*>>();
   hook<CLSAN_ENTRY(clRetainCommandQueue), retain<&Table::clRetainCommandQueue, cl_command_queue>>(table);
   hook<CLSAN_ENTRY(clReleaseCommandQueue), release_queue>(table);
   hook<CLSAN_ENTRY(clGetCommandQueueInfo), get_queue_info>(table);

@@ -9,7 +9,7 @@ namespace clsan::shadow {
 namespace {
 
 constexpr size_t kMostInQuarantine = 1024;
-constexpr size_t kMostBytesInQuarantine = size_t{256} << 20;
+constexpr size_t kMostBytesInQuarantine = size_t{64} << 20;
 
 }  // namespace
 

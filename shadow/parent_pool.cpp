@@ -52,9 +52,7 @@ std::optional<ParentPool::Ticket> ParentPool::ticket_for(const Context& context,
   return Ticket{context.resources.get(), capacity, drains_};
 }
 
-bool ParentPool::is_valid(const Ticket& ticket) const {
-  return ticket.drains == drains_ && !is_closed_ && sees_every_command();
-}
+bool ParentPool::is_valid(const Ticket& ticket) const { return ticket.drains == drains_ && sees_every_command(); }
 
 bool ParentPool::Progress::advance(cl_command_queue handle, Time wanted, Time now) {
   if (marker) {
@@ -152,11 +150,6 @@ bool ParentPool::drain() noexcept {
     marker.reset();
     lock.lock();
   }
-}
-
-void ParentPool::close() noexcept {
-  is_closed_ = true;
-  drain();
 }
 
 void ParentPool::add_queue(const Queue& queue) {
