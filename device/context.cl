@@ -20,6 +20,9 @@ typedef struct {
   uint mode;
   ulong origin, cells;  // The address from which the cells and the bitmap count, and the index of its cell.
   global uint* bitmap;
+#if CLSAN_RESOLVES
+  uint may_be_global, may_be_local;  // Of vague bounds. See pointers.cl.
+#endif
 #endif
 } clsan_Bounds;
 
@@ -52,6 +55,20 @@ typedef struct {
 } clsan_Copy;
 #endif
 
+#if CLSAN_RESOLVES
+// The variables to which a work-item has put pointers in memory. See pointers.cl.
+enum { CLSAN_MOST_ESCAPED = 8 };
+typedef struct {
+  struct {
+    ulong base;
+    uint size;
+    ushort object, has_end;  // One of the pointers may be just past it.
+  } all[CLSAN_MOST_ESCAPED];
+  uint count;
+  uint is_lost;  // There may be a pointer that this would mislead about.
+} clsan_Escaped;
+#endif
+
 typedef struct {
   global ulong* log;
   global uint* flag;
@@ -63,6 +80,13 @@ typedef struct {
   uint4 spare_id_bits;
   uint unseen_zero;  // See floats.cl.
   uint noted_value;  // In a lean twin, 1 plus the site and fault of the latest bad value. See values.cl.
+#if CLSAN_RESOLVES
+  global const ulong* allocations;  // See abi/allocations.h.
+ private
+  clsan_Escaped* escaped;
+  ulong stray;  // The last pointer that was outside its bounds when it was put in memory.
+  clsan_Bounds stray_bounds;
+#endif
 #if CLSAN_FOLLOWS_NANS
   clsan_Origin in_private;     // For all private memory but the variables that have an origin of their own.
   clsan_Origin passed_origin;  // To or from a helper.

@@ -4,7 +4,6 @@
 #include "checks/redzones/writers.h"
 #include "interceptors/lifetime.h"
 #include "interceptors/track.h"
-#include "shadow/freed_blocks.h"
 #include "shadow/indirect_access.h"
 
 namespace clsan::interceptors {
@@ -58,14 +57,12 @@ cl_int free_pointer(const api::Free& free, const std::function<cl_int()>& in_dri
   if (!memory || (memory->handle != free.pointer && !is_judged)) return in_driver();
   if (memory->handle != free.pointer) return CL_INVALID_VALUE;
 
-  const std::shared_ptr<shadow::Allocation> block = memory->allocation;
-  if (!block) return release_reference(memory, in_driver);
+  if (!memory->allocation) return release_reference(memory, in_driver);
   report::attempt([&] {
     if (before_end) before_end(*memory);
     if (memory->usm == shadow::Usm::none) return;
     shadow::remove_reachable(*memory);
     report_host_overflow(memory);
-    shadow::keep_freed_block(block);
   });
   return release_reference(memory, [] { return CL_SUCCESS; });
 }

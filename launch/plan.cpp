@@ -101,7 +101,7 @@ class Planner {
     plan_.execution.twin = &build;
     plan_.execution.is_safe =
         kernel.knows_all_origins && !options_.perform_bad_accesses && !request_.performs_bad_accesses;
-    plan_.records_writes = build.is_deep && kernel.knows_all_origins;
+    plan_.records_writes = build.is_deep && kernel.sees_all_writes;
   }
 
   void fall_back(Gap gap, std::string reason) {

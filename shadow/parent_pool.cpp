@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "driver/callback.h"
-#include "shadow/freed_blocks.h"
+#include "shadow/allocation_list.h"
 #include "shadow/visibility.h"
 
 namespace clsan::shadow {
@@ -38,7 +38,7 @@ ParentPool& parent_pool() {
 
 bool make_room() noexcept {
   const bool had_unscanned = finish_last_scans && finish_last_scans();
-  const bool had_freed_blocks = drop_freed_blocks();
+  const bool had_freed_blocks = end_quarantines();
   return parent_pool().drain() || had_unscanned || had_freed_blocks;
 }
 

@@ -17,6 +17,7 @@ struct AccessObject {
   std::size_t usable_size = 0;  ///< Of that memory.
   std::string label = "a null pointer";
   bool is_null = false;
+  bool is_freed = false;
   bool is_declared = false;
   bool is_local_variable = false;  ///< As opposed to an array.
 };
