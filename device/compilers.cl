@@ -21,8 +21,11 @@ CLSAN_OPAQUE bool clsan_hide(volatile bool value) { return value; }
     (void)clsan_hide(true);             \
   else                                  \
     clsan_side = true
-// It also keeps each private array once for every work-item of a group, all on one thread's stack.
+// It also keeps each private array once for every work-item of a group, all on one thread's stack. A twin from SPIR-V
+// declares its table itself.
+#ifndef CLSAN_TABLE
 #define CLSAN_TABLE local
+#endif
 // PoCL 7 keeps the global id in a variable, which it does not reset for a first work-item that it runs ahead of the
 // others. The local id is right there too.
 CLSAN_INLINE size_t clsan_global_id(uint d) {

@@ -40,6 +40,30 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
   return handle;
 }
 
+cl_program with_il(cl_program handle, const void* il, size_t size) {
+  const auto program = shadow::find(handle);
+  if (!program) return handle;
+  report::attempt([&] {
+    // One byte more than the limit is enough to have it refused.
+    program->il = {.source = {static_cast<const char*>(il), std::min(size, compiler::kIlLimit + 1)}, .is_il = true};
+    program->origin = Origin::il;
+  });
+  return handle;
+}
+
+cl_program create_with_il(cl_context context, const void* il, size_t size, cl_int* status) {
+  return with_il(tracked(driver().clCreateProgramWithIL(context, il, size, status)), il, size);
+}
+
+cl_int set_specialisation(cl_program handle, cl_uint id, size_t size, const void* value) {
+  const cl_int status = driver().clSetProgramSpecializationConstant(handle, id, size, value);
+  const auto program = status == CL_SUCCESS && value ? shadow::find(handle) : nullptr;
+  if (!program) return status;
+  const std::lock_guard lock{program->mutex};
+  program->il.specialisations[id].assign(static_cast<const char*>(value), size);
+  return status;
+}
+
 cl_int get_program_info(cl_program handle, cl_program_info name, size_t size, void* value, size_t* size_ret) {
   const cl_int status = driver().clGetProgramInfo(handle, name, size, value, size_ret);
   const auto program = status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value ? shadow::find(handle) : nullptr;
@@ -54,12 +78,12 @@ void install_programs(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateProgramWithSource), create_with_source>(table);
   hook<CLSAN_ENTRY(clCreateProgramWithBinary), create_with_binary>(table);
   hook<CLSAN_ENTRY(clCreateProgramWithBuiltInKernels)>(table);
-  hook<CLSAN_ENTRY(clCreateProgramWithIL)>(table);
+  hook<CLSAN_ENTRY(clCreateProgramWithIL), create_with_il>(table);
   hook<CLSAN_ENTRY(clRetainProgram), retain<&cl_icd_dispatch::clRetainProgram, cl_program>>(table);
   hook<CLSAN_ENTRY(clReleaseProgram), release<&cl_icd_dispatch::clReleaseProgram, cl_program>>(table);
   hook<CLSAN_ENTRY(clGetProgramInfo), get_program_info>(table);
   hook<CLSAN_ENTRY(clSetProgramReleaseCallback)>(table);
-  hook<CLSAN_ENTRY(clSetProgramSpecializationConstant)>(table);
+  hook<CLSAN_ENTRY(clSetProgramSpecializationConstant), set_specialisation>(table);
 }
 
 }  // namespace clsan::interceptors

@@ -62,6 +62,13 @@ std::optional<Request> request_for(const shadow::Program& program, const Device&
   return Request{{std::move(unit)}};
 }
 
+Request request_for_il(const shadow::Program& program, const Device& device, const char* options) {
+  const std::lock_guard lock{program.mutex};
+  Request request{{program.il}};
+  request.units[0].options = (options ? options : "") + extra_options(device);
+  return request;
+}
+
 shadow::Analyses analyse_binaries(const shadow::Program& program) {
   shadow::Analyses analyses;
   for (const auto& [device, request] : program.recalled) {
@@ -104,13 +111,16 @@ shadow::Analyses analyse_build(const shadow::Program& program, std::span<const c
                                const char* options, const Headers& headers) {
   if (program.origin == shadow::Program::Origin::binary) return analyse_binaries(program);
   if (program.origin == shadow::Program::Origin::link) return program.analyses();
-  if (program.origin != shadow::Program::Origin::source) {
-    unanalysed("it was not created from OpenCL C");
+  const bool is_il = program.origin == shadow::Program::Origin::il;
+  if (!is_il && program.origin != shadow::Program::Origin::source) {
+    unanalysed("it was not created from OpenCL C or IL");
     return {};
   }
   shadow::Analyses analyses;
   for (const Device& device : devices_of(*program.context, devices)) {
-    add(analyses, device.handle, request_for(program, device, options, headers), kProbeFailed);
+    add(analyses, device.handle,
+        is_il ? request_for_il(program, device, options) : request_for(program, device, options, headers),
+        kProbeFailed);
   }
   return analyses;
 }

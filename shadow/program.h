@@ -17,13 +17,14 @@ using Analyses = std::map<cl_device_id, std::shared_ptr<compiler::Analysis>>;
 std::vector<std::shared_ptr<compiler::Analysis>> distinct(const Analyses& analyses);
 
 struct Program : Object {
-  enum class Origin : std::uint8_t { other, source, binary, link };
+  enum class Origin : std::uint8_t { other, source, il, binary, link };
 
   Program() : Object(ObjectType::program) {}
   void retire() override {
     set_analyses({});
     recalled.clear();
     source_past_null_bytes.clear();
+    il = {};
     callbacks.clear();
   }
 
@@ -40,6 +41,7 @@ struct Program : Object {
   std::map<cl_device_id, std::optional<compiler::Request>> recalled;  ///< What each of its binaries was built from.
   /// Its joined strings, only if they go on after a null byte. CL_PROGRAM_SOURCE may stop there.
   std::string source_past_null_bytes;
+  compiler::Unit il;                            ///< Its IL and specialisation constants. Guarded by `mutex`.
   std::atomic<bool> option_added{false};        ///< clsan asked for argument information and the program did not.
   std::atomic<bool> hide_argument_info{false};  ///< Without that the driver would have none to give.
   std::atomic<int> kernels{0};

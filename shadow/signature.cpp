@@ -91,6 +91,11 @@ bool agrees(const Parameter& told, const compiler::ParameterFacts& read) {
   return same_sort && (told.name.empty() || told.name == read.name) && (!told.number || told.size == read.size);
 }
 
+/// A driver has to guess the names and the pointers' types in IL, as clsan does.
+bool agrees_on_il(const Parameter& told, const compiler::ParameterFacts& read) {
+  return agrees({.kind = told.kind}, read);
+}
+
 }  // namespace
 
 std::optional<Number> Number::named(std::string_view type) {
@@ -122,11 +127,14 @@ std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::strin
 }
 
 bool add_facts(Signature& signature, const std::shared_ptr<const compiler::Facts>& facts) {
-  const auto kernel = std::ranges::find(facts->kernels, signature.name, &compiler::KernelFacts::name);
+  const auto kernel = std::ranges::find_if(facts->kernels, [&](const compiler::KernelFacts& each) {
+    return each.symbol.empty() ? each.name == signature.name : each.symbol == signature.symbol;
+  });
   if (!facts->errors.empty() || kernel == facts->kernels.end() ||
-      !std::ranges::equal(signature.parameters, kernel->parameters, agrees)) {
+      !std::ranges::equal(signature.parameters, kernel->parameters, kernel->symbol.empty() ? agrees : agrees_on_il)) {
     return false;
   }
+  signature.name = kernel->name;
   signature.source = facts;
   signature.facts = &*kernel;
   signature.lists_all_accesses = kernel->lists_all_accesses;

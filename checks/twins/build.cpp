@@ -34,8 +34,10 @@ void keep(const TwinBuild& build, std::string_view log) {
     if (!(std::ofstream{path} << text << std::flush))
       report::gap(report::Gap::twins_not_kept, {.values = {folder.string()}});
   };
-  for (size_t unit = 0; unit < build.twin->units.size(); ++unit)
-    write(fmt::format("-{}.cl", unit), build.twin->units[unit].source);
+  for (size_t unit = 0; unit < build.twin->units.size(); ++unit) {
+    const compiler::TwinUnit& kept = build.twin->units[unit];
+    write(fmt::format("-{}.{}", unit, kept.is_il ? "spv" : "cl"), kept.source);
+  }
   if (!log.empty()) write(".log", log);
 }
 

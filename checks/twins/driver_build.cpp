@@ -42,9 +42,17 @@ class Builder {
   [[nodiscard]] Owned<cl_program> create(const compiler::TwinUnit& unit) const {
     const char* text = unit.source.c_str();
     cl_int status = CL_SUCCESS;
-    Owned<cl_program> program{driver().clCreateProgramWithSource(context_, 1, &text, nullptr, &status)};
+    Owned<cl_program> program{unit.is_il ? il_creator()(context_, text, unit.source.size(), &status)
+                                         : driver().clCreateProgramWithSource(context_, 1, &text, nullptr, &status)};
     require(status, nullptr);
     return program;
+  }
+
+  /// A platform before OpenCL 2.1 has only the extension's function.
+  [[nodiscard]] clCreateProgramWithILKHR_fn il_creator() const {
+    auto* platform = query<cl_platform_id>(driver().clGetDeviceInfo, device_.handle, CL_DEVICE_PLATFORM);
+    void* extension = driver().clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR");
+    return extension ? reinterpret_cast<clCreateProgramWithILKHR_fn>(extension) : driver().clCreateProgramWithIL;
   }
 
   [[nodiscard]] Owned<cl_program> from_source(const compiler::TwinUnit& unit) const {

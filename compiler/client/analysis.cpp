@@ -53,8 +53,9 @@ struct Analysis::State {
 
 Analysis::Analysis(Request request) : state_(std::make_unique<State>()) {
   state_->request = std::move(request);
-  if (source_size(state_->request) > kSourceLimit) {
-    state_->outcome.failure = fmt::format("the source is larger than {} MiB", kSourceLimit >> 20U);
+  const bool has_il = state_->request.has_il();
+  if (const std::size_t limit = has_il ? kIlLimit : kSourceLimit; source_size(state_->request) > limit) {
+    state_->outcome.failure = fmt::format("the {} is larger than {} MiB", has_il ? "IL" : "source", limit >> 20U);
   } else if (auto facts = load_facts(state_->request)) {
     state_->outcome.facts = std::make_shared<const Facts>(std::move(*facts));
   } else {

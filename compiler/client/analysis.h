@@ -12,6 +12,8 @@ namespace clsan::compiler {
 
 /// The most bytes of source that one request may hold.
 inline constexpr std::size_t kSourceLimit = std::size_t{16} << 20U;
+/// The same for IL, which debug information makes many times larger.
+inline constexpr std::size_t kIlLimit = std::size_t{128} << 20U;
 
 /// The facts of one request, from the cache or from a clsan-compiler process that runs beside the caller.
 class Analysis {

@@ -122,6 +122,7 @@ struct ParameterFacts {
   /// False only when proven, also through helpers. A pointer that escapes may do both.
   bool may_read = true;
   bool may_write = true;
+  bool may_be_const = false;  ///< IL has no `const`, and nothing is seen to write through it.
   /// Values loaded through it are used in floating-point arithmetic, comparisons or conversions, and neither it nor
   /// they are ever reinterpreted as another type.
   bool used_as_floating = false;
@@ -132,8 +133,8 @@ struct ParameterFacts {
   std::vector<Formula> misalignments;  ///< Those accesses are aligned if each of these is 0.
 
   void serialize(auto& archive) {
-    archive(name, kind, type, built_in, size, is_const, layout, image_access, may_read, may_write, used_as_floating,
-            is_recast, accesses, possible_accesses, misalignments);
+    archive(name, kind, type, built_in, size, is_const, layout, image_access, may_read, may_write, may_be_const,
+            used_as_floating, is_recast, accesses, possible_accesses, misalignments);
   }
 };
 
@@ -150,6 +151,7 @@ struct KernelFacts {
   [[nodiscard]] bool is_provable() const { return lists_all_accesses || lists_possible_accesses; }
 
   std::string name;
+  std::string symbol;  ///< What the driver calls a kernel that came as IL. `name` is then demangled.
   Position position;
   std::vector<ParameterFacts> parameters;
   /// It uses no memory but by the parameters' `accesses`, which all have offsets and happen only under their guards.
@@ -162,7 +164,7 @@ struct KernelFacts {
   std::optional<std::vector<Divisor>> divisors = std::vector<Divisor>{};
 
   void serialize(auto& archive) {
-    archive(name, position, parameters, lists_all_accesses, lists_possible_accesses, has_state, uses_sub_groups,
+    archive(name, symbol, position, parameters, lists_all_accesses, lists_possible_accesses, has_state, uses_sub_groups,
             divisors);
   }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -30,7 +31,7 @@ struct Dialect {
 
 /// One clBuildProgram or clCompileProgram.
 struct Unit {
-  std::string source;  ///< The program's strings, joined.
+  std::string source;  ///< The program's strings, joined, or its IL.
   std::string name = "<source>";
   std::string options;                         ///< The program's, then those that the driver adds.
   std::map<std::string, std::string> headers;  ///< Of clCompileProgram, by include name.
@@ -40,9 +41,13 @@ struct Unit {
   Dialect dialect;
   /// Paths where an earlier reading found nothing. They stay empty, though files may have appeared there since.
   std::vector<std::string> missing;
+  bool is_il = false;                                    ///< Then only `source`, `options` and what follows here count.
+  std::map<std::uint32_t, std::string> specialisations;  ///< The bytes of the constants that were set, by their ids.
 
   bool operator==(const Unit&) const = default;
-  void serialize(auto& archive) { archive(source, name, options, headers, directory, files, dialect, missing); }
+  void serialize(auto& archive) {
+    archive(source, name, options, headers, directory, files, dialect, missing, is_il, specialisations);
+  }
 };
 
 /// One clLinkProgram. Its inputs are a run of units, or the libraries that earlier links made of them.
@@ -57,6 +62,8 @@ struct Link {
 
 /// A program: one unit, or those that were linked.
 struct Request {
+  [[nodiscard]] bool has_il() const { return std::ranges::any_of(units, &Unit::is_il); }
+
   std::vector<Unit> units;
   std::vector<Link> links;  ///< In the order that they were made.
 

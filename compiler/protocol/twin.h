@@ -130,8 +130,9 @@ inline constexpr std::string_view kEndOfRuntime = "// The rewritten program begi
 struct TwinUnit {
   std::string source;
   std::string options;
+  bool is_il = false;
 
-  void serialize(auto& archive) { archive(source, options); }
+  void serialize(auto& archive) { archive(source, options, is_il); }
 };
 
 struct Twin {

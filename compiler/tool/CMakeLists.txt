@@ -35,7 +35,7 @@ target_include_directories(clsan_compiler_tool_settings SYSTEM INTERFACE
 # and its inline allocators must agree with them.
 target_compile_options(clsan_compiler_tool_settings INTERFACE
   -O1 -g0 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
-target_link_libraries(clsan_compiler_tool_settings INTERFACE clsan_compiler_protocol clsan_device)
+target_link_libraries(clsan_compiler_tool_settings INTERFACE clsan_compiler_protocol clsan_compiler_spirv clsan_device)
 
 # Clang's headers take longer to compile than most files here, so the files are compiled in two batches. A name in an
 # unnamed namespace must therefore be unique in its batch.

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "compiler/protocol/protocol.h"
+#include "compiler/spirv/front_end.h"
 #include "compiler/tool/facts/program_facts.h"
 #include "compiler/tool/rewrite/program_twin.h"
 
@@ -21,6 +22,16 @@ std::string read_input() {
   char block[1 << 16];
   while (const std::size_t count = std::fread(block, 1, sizeof block, stdin)) input.append(block, count);
   return input;
+}
+
+std::string answer_facts(const std::string& input) {
+  const auto request = decode<Request>(input);
+  return encode(request.has_il() ? spirv::find_facts(request) : find_facts(request));
+}
+
+std::string answer_twin(const std::string& input) {
+  const auto request = decode<TwinRequest>(input);
+  return encode(request.program.has_il() ? spirv::rewrite(request) : rewrite(request));
 }
 
 /// A command turns the request's bytes into the answer's.
@@ -57,8 +68,8 @@ int answer_on_large_stack() {
 
 int main(int count, char** arguments) {
   const std::string_view name = count == 2 ? arguments[1] : "";
-  if (name == "facts") command = [](const std::string& input) { return encode(find_facts(decode<Request>(input))); };
-  if (name == "twin") command = [](const std::string& input) { return encode(rewrite(decode<TwinRequest>(input))); };
+  if (name == "facts") command = answer_facts;
+  if (name == "twin") command = answer_twin;
   if (command) return answer_on_large_stack();
   std::fputs("usage: clsan-compiler facts|twin\nclsan runs this program itself. To check a file, use `clsan check`.\n",
              stderr);
