@@ -84,9 +84,13 @@ CLSAN_EXPORT void clsan_spirv_keep_allocations(CLSAN_STATE, ulong allocations) {
 }
 
 CLSAN_EXPORT void clsan_spirv_resolve(CLSAN_STATE, ulong address, ulong in_global, ulong in_local) {
-  clsan_return(state, clsan_resolve(CLSAN_CONTEXT, address, in_global, in_local));
+  clsan_return(state, clsan_look_up(CLSAN_CONTEXT, address, in_global, in_local, false));
 }
 #endif
+
+CLSAN_EXPORT void clsan_spirv_keep(CLSAN_STATE, CLSAN_WORDS, ulong address) {
+  clsan_keep(CLSAN_CONTEXT, CLSAN_BOUNDS, address, false, false);
+}
 
 CLSAN_EXPORT ulong clsan_spirv_check(CLSAN_STATE, ulong site, ulong use, CLSAN_WORDS, ulong address, ulong size,
                                      ulong alignment) {

@@ -13,6 +13,9 @@ install_packages() {
   fi
   while read -r step package; do
     [[ -n $package && " $* " == *" $step "* ]] || continue
+    if [[ $package == *\|* ]]; then
+      if grep -qx 'VERSION_ID="12"' /etc/os-release; then package=${package%|*}; else package=${package#*|}; fi
+    fi
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
   done <"$root/scripts/packages.txt"
   ((${#missing[@]})) || return 0

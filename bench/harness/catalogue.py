@@ -27,4 +27,5 @@ APPLICATIONS = [
     Application("convnet", "tinygrad convnet"),
     Application("spectrum", "Reikna FFT"),
     Application("scan", "PyOpenCL scan", is_standard=False),
+    Application("sycl", "SYCL through dpnp", is_standard=False),
 ]

@@ -73,6 +73,11 @@ class FunctionRewriter {
     for (const Id operand : it.op == spv::OpStore ? it.from(1).first(1) : id_operands(it)) {
       if (!symbols_.is_pointer(operand) || !may_have_cells(operand, function_)) continue;
       summary.exposes_addresses = true;
+      // One that has strayed from its memory could not be looked up by its value.
+      if (it.op == spv::OpStore && !function_.flow.root_of(operand).offset) {
+        Code code = function_.before(it);
+        code.call("keep", provenance_.bounds_of(operand) + Ids{code.address_of(operand)});
+      }
       if (!keeps) summary.has_unchecked = summary.has_unseen_writes = true;
     }
   }

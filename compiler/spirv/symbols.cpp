@@ -183,7 +183,8 @@ std::string Symbols::type_name(Id type) const {
       // LLVM calls them "struct.View" or "class.View.3".
       const std::string given = name(type);
       const std::size_t start = given.find('.') + 1;
-      return given.empty() ? "struct" : given.substr(start, given.find('.', start) - start);
+      const std::string tag = given.substr(start, given.find('.', start) - start);
+      return tag.empty() ? "struct" : tag;
     }
     case spv::OpTypePointer:
       return "pointer";

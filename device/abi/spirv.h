@@ -25,7 +25,7 @@ enum {
 };
 
 // The room that a kernel leaves for the state, and for each entry of its table of known memory.
-enum { CLSAN_STATE_WORDS = 32, CLSAN_DEEP_STATE_WORDS = 80, CLSAN_KNOWN_WORDS = 6, CLSAN_DEEP_KNOWN_WORDS = 12 };
+enum { CLSAN_STATE_WORDS = 48, CLSAN_DEEP_STATE_WORDS = 96, CLSAN_KNOWN_WORDS = 6, CLSAN_DEEP_KNOWN_WORDS = 12 };
 
 #ifdef __cplusplus
 }  // namespace clsan::abi

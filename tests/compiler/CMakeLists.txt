@@ -1,3 +1,4 @@
 add_subdirectory(client)
 add_subdirectory(protocol)
+add_subdirectory(spirv)
 add_subdirectory(tool)

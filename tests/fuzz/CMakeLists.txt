@@ -13,6 +13,7 @@ clsan_fuzzer(options USES clsan_config)
 clsan_fuzzer(build_options SOURCES ${PROJECT_SOURCE_DIR}/compiler/tool/frontend/build_options.cpp USES clsan_compiler_protocol)
 target_include_directories(fuzz_build_options PRIVATE ${PROJECT_BINARY_DIR}/modules/compiler_tool)
 clsan_fuzzer(protocol USES clsan_compiler_protocol)
+clsan_fuzzer(spirv USES clsan_compiler_spirv)
 
 # The rest of the module takes minutes to compile with sanitizers.
 set(report ${PROJECT_SOURCE_DIR}/report)
