@@ -52,8 +52,8 @@ constexpr auto kGaps = std::to_array<GapInfo>({
     {Gap::out_of_epochs, "out-of-epochs", kPasses,
      "It passes more barriers than shadow memory can count, so later races inside a work-group go unseen."},
     {Gap::no_votes, "no-votes", kPasses,
-     "Its control flow is too intricate to check before each barrier, so a barrier that only some work-items reach may "
-     "go unreported."},
+     "Its control flow is too intricate to check before each barrier, or it came as SPIR-V, so a barrier that only "
+     "some work-items reach may go unreported."},
     {Gap::unseen_kernel_writes, "unseen-kernel-writes", kPasses,
      "Its reads are not checked for uninitialised memory, as some of its writes may go unseen."},
     {Gap::no_init_bits, "no-init-bits", kPasses, "Reads of uninitialised memory are not looked for {}."},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/symbols/sycl.h"
+
 namespace clsan::report {
 namespace {
 
@@ -27,6 +29,7 @@ std::vector<Frame> Symbolizer::frames(Stack stack) {
     if (!stack.script().empty() && modules[index] && is_python_binding(*modules[index])) break;
     std::ranges::move(frames_at(modules[index], addresses[index], files), std::back_inserter(frames));
   }
+  skip_sycl_frames(frames);
   // Threads and stripped programs show no main, and begin in the C library.
   while (!frames.empty() && base_name(frames.back().module).starts_with("libc.so")) frames.pop_back();
   if (!stack.script().empty()) frames.resize(std::min(frames.size(), kMostAboveScript));
