@@ -151,7 +151,6 @@ struct KernelFacts {
   [[nodiscard]] bool is_provable() const { return lists_all_accesses || lists_possible_accesses; }
 
   std::string name;
-  std::string symbol;  ///< What the driver calls a kernel that came as IL. `name` is then demangled.
   Position position;
   std::vector<ParameterFacts> parameters;
   /// It uses no memory but by the parameters' `accesses`, which all have offsets and happen only under their guards.
@@ -162,10 +161,11 @@ struct KernelFacts {
   bool uses_sub_groups = false;
   /// A twin's checks of values find nothing if none of these is 0. Absent if it has checks that no formula settles.
   std::optional<std::vector<Divisor>> divisors = std::vector<Divisor>{};
+  std::string symbol;  ///< What the driver calls a kernel that came as IL. `name` is then demangled.
 
   void serialize(auto& archive) {
-    archive(name, symbol, position, parameters, lists_all_accesses, lists_possible_accesses, has_state, uses_sub_groups,
-            divisors);
+    archive(name, position, parameters, lists_all_accesses, lists_possible_accesses, has_state, uses_sub_groups,
+            divisors, symbol);
   }
 };
 

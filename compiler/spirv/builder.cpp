@@ -104,10 +104,12 @@ Module Builder::finish(std::vector<Function> functions) && {
   for (const Instruction& global : globals) {
     if (global.op == spv::OpCapability) capabilities_.erase(global[0]);
   }
+  constexpr Word kFirstWithSubGroups = 0x10100;
+  const Word version = std::max(original_.version, modes_.empty() ? 0 : kFirstWithSubGroups);
   for (const Word capability : capabilities_)
     globals.insert(globals.begin(), {.op = spv::OpCapability, .operands = {capability}});
   std::ranges::move(functions, std::back_inserter(prototypes_));
-  return {original_.version, original_.generator, bound_, std::move(globals), std::move(prototypes_)};
+  return {version, original_.generator, bound_, std::move(globals), std::move(prototypes_)};
 }
 
 }  // namespace clsan::compiler::spirv

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/spirv/runaway_loops.h"
 #include "compiler/spirv/shadow.h"
 
 namespace clsan::compiler::spirv {

@@ -146,39 +146,6 @@ class InstructionGuard {
   Id may_write_ = 0;
 };
 
-/// Whether the value is made from something that is read from memory, or returned, between two instructions.
-bool depends_on_reads(Id value, const Instruction* first, const Instruction* last, const FunctionEditor& function) {
-  std::set<Id> seen;
-  for (Ids next{value}; !next.empty();) {
-    const Instruction* it = function.symbols.find(next.back());
-    next.pop_back();
-    if (!it || !function.contains(*it) || it < first || it > last || !seen.insert(it->result).second) continue;
-    if (it->op == spv::OpFunctionCall) return true;
-    for (const MemoryAccess& access : accesses_of(*it, function.symbols)) {
-      if (!function.flow.is_built_in(function.flow.root_of(access.pointer).id)) return true;
-    }
-    std::ranges::copy(id_operands(*it), std::back_inserter(next));
-  }
-  return false;
-}
-
-std::span<const Word> targets_of(const Instruction& it) {
-  if (it.op == spv::OpBranch) return it.operands;
-  return it.op == spv::OpBranchConditional && it.operands.size() >= 3 ? it.from(1).first(2) : std::span<const Word>{};
-}
-
-/// A loop is taken to be the instructions from the target of a backward branch to that branch.
-bool ends_on_reads(const Instruction* first, const Instruction* last, const FunctionEditor& function) {
-  const auto is_outside = [&](Id label) {
-    return std::less{}(&function.symbols[label], first) || std::less{}(last, &function.symbols[label]);
-  };
-  return std::any_of(first, last + 1, [&](const Instruction& it) {
-    const bool may_leave = it.op == spv::OpSwitch ||
-                           (it.op == spv::OpBranchConditional && std::ranges::any_of(targets_of(it), is_outside));
-    return may_leave && depends_on_reads(it[0], first, last, function);
-  });
-}
-
 }  // namespace
 
 bool may_have_cells(Id pointer, const FunctionEditor& function) {
@@ -198,30 +165,6 @@ std::vector<GuardedAccess> guard(const Instruction& instruction, FunctionEditor&
   }
   guard.leave_out_if_bad(accesses[0]);
   return guarded;
-}
-
-void end_runaway_loops(FunctionEditor& function) {
-  const Id returned = function.definition.function->head.type;
-  const spv::Op kind = function.symbols[returned].op;
-  if (kind == spv::OpTypePointer || (kind != spv::OpTypeVoid && !function.symbols.layout(returned).has_null)) return;
-  // The others would wait at a barrier for ever.
-  const auto synchronises = [](const Definition* each) { return each->needs_work_group || each->uses_sub_groups; };
-  if (std::ranges::any_of(function.context.program.reach({&function.definition}), synchronises)) return;
-  for (const Instruction& branch : function.body()) {
-    const auto closes_such_loop = [&](Id label) {
-      const Instruction& start = function.symbols[label];
-      return function.contains(start) && &start < &branch && ends_on_reads(&start, &branch, function);
-    };
-    if (std::ranges::none_of(targets_of(branch), closes_such_loop)) continue;
-    Code code = function.before(branch);
-    const auto leave = [&] {
-      code.add(kind == spv::OpTypeVoid
-                   ? Instruction{spv::OpReturn}
-                   : Instruction{.op = spv::OpReturnValue, .operands = {function.builder.null(returned)}});
-      return Id{0};
-    };
-    code.branch(code.is_not_zero(code.ask("has_run_away")), leave, [] { return Id{0}; });
-  }
 }
 
 }  // namespace clsan::compiler::spirv

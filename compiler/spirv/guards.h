@@ -21,8 +21,4 @@ bool may_have_cells(Id pointer, const FunctionEditor& function);
 /// Returns the accesses that have a site.
 std::vector<GuardedAccess> guard(const Instruction& instruction, FunctionEditor& function, Provenance& provenance);
 
-/// A loop that would have crashed may never end once its bad reads give zero. This has the function return from each
-/// loop that ends on what it reads, after so many faults.
-void end_runaway_loops(FunctionEditor& function);
-
 }  // namespace clsan::compiler::spirv

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/spirv/control_flow.h"
 #include "compiler/spirv/instructions.h"
 #include "compiler/spirv/kernel_names.h"
 #include "compiler/spirv/normalise.h"
@@ -49,6 +50,7 @@ Program::Program(const Request& request) {
     expand_decoration_groups(module);
     debug.push_back(take_debug_info(module));
     specialise(module, unit.specialisations);
+    std::ranges::for_each(module.functions, order_blocks);
     add_imports(module, imports);
   }
   for (std::size_t index = 0; index < modules.size(); ++index) {

@@ -9,7 +9,8 @@ namespace {
 
 /// DPC++ reaches OpenCL through an adapter and a loader of its own.
 bool is_sycl_library(std::string_view path) {
-  constexpr std::string_view kPrefixes[] = {"libsycl.", "libsycl-", "libur_", "libpi_opencl.", "libacpp-rt.", "librt-backend-ocl."};
+  constexpr std::string_view kPrefixes[] = {"libsycl.",      "libsycl-",    "libur_",
+                                            "libpi_opencl.", "libacpp-rt.", "librt-backend-ocl."};
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return base_name(path).starts_with(prefix); });
 }
 
@@ -26,7 +27,8 @@ void skip_sycl_frames(std::vector<Frame>& frames) {
 
 bool is_called_by_sycl(Stack stack) {
   const auto modules = stack.modules();
-  const auto caller = std::ranges::find_if(modules, [](const Module* each) { return !each || !is_clsan_or_loader(*each); });
+  const auto caller =
+      std::ranges::find_if(modules, [](const Module* each) { return !each || !is_clsan_or_loader(*each); });
   return caller != modules.end() && *caller && is_sycl_library((*caller)->path);
 }
 
