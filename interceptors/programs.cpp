@@ -1,6 +1,6 @@
 // Program objects.
 
-#include "interceptors/hook.h"
+#include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
 #include "programs/binaries.h"
 
@@ -40,19 +40,21 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
   return handle;
 }
 
-cl_program with_il(cl_program handle, const void* il, size_t size) {
+/// Both forms of clCreateProgramWithIL come here.
+cl_program create_from_il(Next<cl_program> next, cl_context context, const void* il, size_t length, cl_int* status) {
+  cl_program handle = tracked(next(context, il, length, status));
   const auto program = shadow::find(handle);
   if (!program) return handle;
   report::attempt([&] {
     // One byte more than the limit is enough to have it refused.
-    program->il = {.source = {static_cast<const char*>(il), std::min(size, compiler::kIlLimit + 1)}, .is_il = true};
+    program->il = {.source = {static_cast<const char*>(il), std::min(length, compiler::kIlLimit + 1)}, .is_il = true};
     program->origin = Origin::il;
   });
   return handle;
 }
 
-cl_program create_with_il(cl_context context, const void* il, size_t size, cl_int* status) {
-  return with_il(tracked(driver().clCreateProgramWithIL(context, il, size, status)), il, size);
+cl_program create_with_il(cl_context context, const void* il, size_t length, cl_int* status) {
+  return create_from_il({reinterpret_cast<void*>(driver().clCreateProgramWithIL)}, context, il, length, status);
 }
 
 cl_int set_specialisation(cl_program handle, cl_uint id, size_t size, const void* value) {
@@ -79,6 +81,7 @@ void install_programs(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateProgramWithBinary), create_with_binary>(table);
   hook<CLSAN_ENTRY(clCreateProgramWithBuiltInKernels)>(table);
   hook<CLSAN_ENTRY(clCreateProgramWithIL), create_with_il>(table);
+  hook_extension<"clCreateProgramWithILKHR", create_from_il>();
   hook<CLSAN_ENTRY(clRetainProgram), retain<&cl_icd_dispatch::clRetainProgram, cl_program>>(table);
   hook<CLSAN_ENTRY(clReleaseProgram), release<&cl_icd_dispatch::clReleaseProgram, cl_program>>(table);
   hook<CLSAN_ENTRY(clGetProgramInfo), get_program_info>(table);

@@ -7,6 +7,7 @@
 
 #include "driver/callback.h"
 #include "shadow/allocation_list.h"
+#include "shadow/freed_blocks.h"
 #include "shadow/visibility.h"
 
 namespace clsan::shadow {
@@ -38,7 +39,8 @@ ParentPool& parent_pool() {
 
 bool make_room() noexcept {
   const bool had_unscanned = finish_last_scans && finish_last_scans();
-  const bool had_freed_blocks = end_quarantines();
+  const bool had_quarantined = end_quarantines();
+  const bool had_freed_blocks = drop_freed_blocks() || had_quarantined;
   return parent_pool().drain() || had_unscanned || had_freed_blocks;
 }
 
@@ -52,9 +54,7 @@ std::optional<ParentPool::Ticket> ParentPool::ticket_for(const Context& context,
   return Ticket{context.resources.get(), capacity, drains_};
 }
 
-bool ParentPool::is_valid(const Ticket& ticket) const {
-  return ticket.drains == drains_ && !is_closed_ && sees_every_command();
-}
+bool ParentPool::is_valid(const Ticket& ticket) const { return ticket.drains == drains_ && sees_every_command(); }
 
 bool ParentPool::Progress::advance(cl_command_queue handle, Time wanted, Time now) {
   if (marker) {
@@ -152,11 +152,6 @@ bool ParentPool::drain() noexcept {
     marker.reset();
     lock.lock();
   }
-}
-
-void ParentPool::close() noexcept {
-  is_closed_ = true;
-  drain();
 }
 
 void ParentPool::add_queue(const Queue& queue) {
