@@ -42,11 +42,28 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
 
 /// Both forms of clCreateProgramWithIL come here.
 cl_program create_from_il(Next<cl_program> next, cl_context context, const void* il, size_t length, cl_int* status) {
-  return tracked(next(context, il, length, status));
+  cl_program handle = tracked(next(context, il, length, status));
+  const auto program = shadow::find(handle);
+  if (!program) return handle;
+  report::attempt([&] {
+    // One byte more than the limit is enough to have it refused.
+    program->il = {.source = {static_cast<const char*>(il), std::min(length, compiler::kIlLimit + 1)}, .is_il = true};
+    program->origin = Origin::il;
+  });
+  return handle;
 }
 
 cl_program create_with_il(cl_context context, const void* il, size_t length, cl_int* status) {
   return create_from_il({reinterpret_cast<void*>(driver().clCreateProgramWithIL)}, context, il, length, status);
+}
+
+cl_int set_specialisation(cl_program handle, cl_uint id, size_t size, const void* value) {
+  const cl_int status = driver().clSetProgramSpecializationConstant(handle, id, size, value);
+  const auto program = status == CL_SUCCESS && value ? shadow::find(handle) : nullptr;
+  if (!program) return status;
+  const std::lock_guard lock{program->mutex};
+  program->il.specialisations[id].assign(static_cast<const char*>(value), size);
+  return status;
 }
 
 cl_int get_program_info(cl_program handle, cl_program_info name, size_t size, void* value, size_t* size_ret) {
@@ -69,7 +86,7 @@ void install_programs(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clReleaseProgram), release<&cl_icd_dispatch::clReleaseProgram, cl_program>>(table);
   hook<CLSAN_ENTRY(clGetProgramInfo), get_program_info>(table);
   hook<CLSAN_ENTRY(clSetProgramReleaseCallback)>(table);
-  hook<CLSAN_ENTRY(clSetProgramSpecializationConstant)>(table);
+  hook<CLSAN_ENTRY(clSetProgramSpecializationConstant), set_specialisation>(table);
 }
 
 }  // namespace clsan::interceptors

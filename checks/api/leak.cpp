@@ -9,6 +9,7 @@
 #include "checks/api/invalid_free.h"
 #include "report/leak_list.h"
 #include "report/symbols/ownership.h"
+#include "report/symbols/sycl.h"
 #include "shadow/describe.h"
 #include "shadow/usage.h"
 
@@ -43,6 +44,8 @@ std::vector<Site> sites_of(const LiveObjects& live, bool estimate) {
   Site* last_sampled = nullptr;
   for (const auto& object : live) {
     if (object->references <= 0) continue;
+    // A SYCL program can release nothing but its USM.
+    if (object->type != shadow::ObjectType::svm && report::is_called_by_sycl(object->created_at)) continue;
     const bool is_event = object->type == shadow::ObjectType::event;
     if (estimate && is_event && object->created_at.empty() && last_sampled) {
       last_sampled->add(*object);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/symbols/ownership.h"
+#include "report/symbols/sycl.h"
 
 namespace clsan::report {
 namespace {
@@ -39,6 +40,7 @@ std::vector<Frame> Symbolizer::frames(Stack stack) {
   }
   // clsan.h defines its functions in the program.
   if (!frames.empty() && frames.front().function.starts_with("clsan_mark_")) frames.erase(frames.begin());
+  skip_sycl_frames(frames);
   // Threads and stripped programs show no main, and begin in the C library.
   while (!frames.empty() && base_name(frames.back().module).starts_with("libc.so")) frames.pop_back();
   if (!stack.script().empty()) make_room_for_script(frames);
