@@ -7,7 +7,7 @@
 #if CLSAN_RESOLVES
 
 // The index of the allocation that a pointer belongs to, or 0.
-CLSAN_LOOPS uint clsan_find_allocation(global const ulong* allocations, ulong address) {
+CLSAN_LOOPS __attribute__((const)) uint clsan_find_allocation(global const ulong* allocations, ulong address) {
   if (!allocations) return 0;
   global const clsan_Allocation* const table = (global const clsan_Allocation*)allocations;
   uint last = 0;  // Of those that begin at or before the address.
@@ -70,14 +70,18 @@ CLSAN_INLINE ulong clsan_find_known(const clsan_Context* context, ulong address,
                     in_local ? context->known_all : context->known_global, address);
 }
 
+// For a pointer into none of the kernel's own memory.
+CLSAN_INLINE clsan_Bounds clsan_resolve_elsewhere(const clsan_Context* context, ulong address, bool in_global,
+                                                  bool in_local) {
+  const uint index = in_global ? clsan_find_allocation(context->allocations, address) : 0;
+  if (index != 0) return clsan_allocation(context->allocations, index);
+  return address == 0 && !in_local ? CLSAN_NULL : clsan_vague(CLSAN_UNKNOWN, in_global, in_local);
+}
+
 // The bounds of whatever a pointer leads into. If it is between two things, both are allowed.
 CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
   const ulong found = clsan_find_known(context, address, in_global, in_local);
-  if (found >> 32 == 0) {
-    const uint index = in_global ? clsan_find_allocation(context->allocations, address) : 0;
-    if (index != 0) return clsan_allocation(context->allocations, index);
-    return address == 0 && !in_local ? CLSAN_NULL : clsan_vague(CLSAN_UNKNOWN, in_global, in_local);
-  }
+  if (found >> 32 == 0) return clsan_resolve_elsewhere(context, address, in_global, in_local);
   const clsan_Bounds first = context->known[found & 0xFFFF];
   if (found >> 32 == 1) return first;
   const ulong end = clsan_end(context->known[found >> 16 & 0xFFFF]);
@@ -140,6 +144,14 @@ CLSAN_LOOPS uint clsan_find_escaped(private const clsan_Escaped* escaped, ulong 
   return found;
 }
 
+// `bounds` are those that the pointer's value suggests, and `anywhere` those that let every access pass.
+CLSAN_INLINE clsan_Bounds clsan_unless_stray(const clsan_Context* context, ulong address, clsan_Bounds bounds,
+                                             bool is_claimed, clsan_Bounds anywhere) {
+  if (address != context->stray || address == 0) return bounds;
+  // A stray pointer that has landed in something else cannot be told from a pointer to that.
+  return is_claimed && bounds.base != context->stray_bounds.base ? anywhere : context->stray_bounds;
+}
+
 // The bounds of a pointer that comes from memory or from a number.
 CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong address, bool in_global, bool in_local,
                                         bool in_private) {
@@ -157,9 +169,7 @@ CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong addr
                  : clsan_bounds(context->escaped->all[index].base, context->escaped->all[index].size,
                                 context->escaped->all[index].object);
   }
-  if (address != context->stray || address == 0) return bounds;
-  // A stray pointer that has landed in something else cannot be told from a pointer to that.
-  return is_claimed && bounds.base != context->stray_bounds.base ? anywhere : context->stray_bounds;
+  return clsan_unless_stray(context, address, bounds, is_claimed, anywhere);
 }
 
 #if CLSAN_DEEP

@@ -21,6 +21,7 @@ void install_kernels(cl_icd_dispatch& table);
 void install_launches(cl_icd_dispatch& table);
 void install_maps(cl_icd_dispatch& table);
 void install_native_kernels(cl_icd_dispatch& table);
+void install_program_variables(cl_icd_dispatch& table);
 void install_programs(cl_icd_dispatch& table);
 void install_recorded_commands(cl_icd_dispatch& table);
 void install_svm(cl_icd_dispatch& table);
@@ -34,7 +35,7 @@ inline void install(cl_icd_dispatch& table) {
   for (const auto family : {install_arguments, install_buffers, install_builds, install_command_buffers,
                             install_contexts, install_devices, install_events, install_extensions, install_fences,
                             install_images, install_kernels, install_launches, install_maps, install_native_kernels,
-                            install_programs, install_recorded_commands, install_svm, install_transfers, install_usm}) {
+                            install_program_variables, install_programs, install_recorded_commands, install_svm, install_transfers, install_usm}) {
     family(table);
   }
 }

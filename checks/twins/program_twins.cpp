@@ -130,8 +130,7 @@ void ProgramTwins::adopt(std::shared_ptr<const Order> order) {
   orders_.push_back(std::move(order));
 }
 
-void ProgramTwins::kernel_created(const shadow::Signature& signature, bool is_deep) {
-  if (!signature.source) return;
+void ProgramTwins::describe_originals_once() {
   std::call_once(described_, [&] {
     for (const Device& device : program_.context->devices) {
       const auto analysis = program_.analysis(device.handle);
@@ -142,6 +141,11 @@ void ProgramTwins::kernel_created(const shadow::Signature& signature, bool is_de
       originals_.emplace(device.handle, std::move(originals));
     }
   });
+}
+
+void ProgramTwins::kernel_created(const shadow::Signature& signature, bool is_deep) {
+  if (!signature.source) return;
+  describe_originals_once();
   if (report::is_excluded(signature.name)) return;
   std::unique_lock lock{mutex_};
   created_.insert(signature.name);

@@ -44,6 +44,8 @@ class ProgramTwins {
   /// Takes what order_ahead() gave for this build.
   void adopt(std::shared_ptr<const Order> order);
 
+  /// Asks the driver about the kernels that twins have to match. The program's handle must be valid.
+  void describe_originals_once();
   /// To be called for each new kernel of the program, while its handle is certain to be valid.
   void kernel_created(const shadow::Signature& signature, bool is_deep);
 

@@ -136,8 +136,9 @@ class KernelEntry {
 
   void add_table() {
     const std::size_t count = known_global_.size() + known_local_.size();
-    const Id table =
-        add_words(std::max<std::size_t>(count, 1) * (is_deep_ ? abi::CLSAN_DEEP_KNOWN_WORDS : abi::CLSAN_KNOWN_WORDS));
+    kernel_.context.most_known = std::max(kernel_.context.most_known, count);
+    const Id table = add_words(std::max<std::size_t>(count, abi::CLSAN_MOST_UNROLLED) *
+                               (is_deep_ ? abi::CLSAN_DEEP_KNOWN_WORDS : abi::CLSAN_KNOWN_WORDS));
     std::size_t index = 0;
     for (const auto* group : {&known_global_, &known_local_}) {
       for (const Ids& bounds : *group) code_.call_with_table("know", table, Ids{builder_.number(index++)} + bounds);

@@ -8,6 +8,7 @@
 #include "compiler/spirv/function_rewriter.h"
 #include "compiler/spirv/kernel_entry.h"
 #include "device/abi/shadow.h"
+#include "device/abi/spirv.h"
 #include "device/sources.h"
 
 namespace clsan::compiler::spirv {
@@ -36,12 +37,16 @@ std::string link_options(const std::string& options) {
   return kept;
 }
 
-std::string runtime_for(const TwinRequest& request, const Twin& twin, const FunctionSummary& all) {
+std::string runtime_for(const TwinContext& context, const FunctionSummary& all) {
+  const TwinRequest& request = context.request;
+  const Twin& twin = context.twin;
+  const bool unrolls = !twin.is_deep && context.most_known <= abi::CLSAN_MOST_UNROLLED;
   std::string text = "#define CLSAN_TABLE private\n";
   const std::pair<const char*, unsigned> macros[] = {
       {"CLSAN_DEEP", twin.is_deep},
       {"CLSAN_FOR_GPU", request.is_for_gpu},
       {"CLSAN_RESOLVES", all.resolves},
+      {"CLSAN_UNROLLED_KNOWN", unrolls ? std::max<std::size_t>(context.most_known, 1) : 0},
       {"CLSAN_MOVES_BLOCKS", all.moves_blocks},
       {"CLSAN_SITE_BITS", abi::site_bits(twin.sites.size())},
       {"CLSAN_SUB_GROUPS", twin.has_sub_group_barriers},
@@ -84,7 +89,7 @@ class ProgramRewriter {
 
     const FunctionSummary all = sum(context_.reached);
     twin.has_sub_group_barriers = all.has_sub_group_barriers;
-    twin.units.push_back({runtime_for(context_.request, twin, all), "-w -cl-std=CL1.2"});
+    twin.units.push_back({runtime_for(context_, all), "-w -cl-std=CL1.2"});
     twin.links = original.links;
     if (twin.links.empty()) twin.links.push_back({.options = link_options(original.units.at(0).options)});
     twin.links.back().unit_count = twin.units.size();

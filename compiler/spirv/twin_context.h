@@ -43,6 +43,7 @@ class TwinContext {
   std::vector<const EntryPoint*> kernels;  ///< Those that were asked for.
   std::vector<const Definition*> reached;  ///< By those.
   bool needs_joins = false;                ///< See CLSAN_JOIN in device/compilers.cl.
+  std::size_t most_known = 0;              ///< The entries of the longest table that a kernel has of its own memory.
   Twin twin;
 
  private:

@@ -123,8 +123,18 @@ TEST(SpirvFrontEnd, KernelsHaveShortNamesThatStayDistinct) {
   std::vector<std::string> names;
   names.reserve(facts.kernels.size());
   for (const KernelFacts& kernel : facts.kernels) names.push_back(kernel.name);
-  EXPECT_THAT(names, ElementsAre("plain", "main::Blur", "Fill<float>", "_ZTSZ4mainE4Step", "_ZTSZ4mainE4Step_0"));
+  EXPECT_THAT(names, ElementsAre("plain", "main::Blur", "Fill<float>", "main::Step", "main::Step (2)"));
   EXPECT_EQ(facts.kernels.at(2).symbol, "_ZTS4FillIfE");
+}
+
+TEST(SpirvFrontEnd, ALongNameLosesItsInnermostBrackets) {
+  const auto with_floats = [](std::size_t count) {
+    const std::string symbol = "_ZTSN4sycl3_V16ReduceI4Mine4ListI" + std::string(count, 'f') + "EEE";
+    return spirv::find_facts(with_kernels({symbol})).kernels.at(0).name;
+  };
+  EXPECT_EQ(with_floats(2), "sycl::Reduce<Mine, List<float, float> >");
+  EXPECT_EQ(with_floats(50), "sycl::Reduce<Mine, List<...> >");
+  EXPECT_THAT(with_floats(2000), ::testing::AnyOf("sycl::Reduce<...>", with_floats(50)));
 }
 
 TEST(SpirvFrontEnd, WhatItCannotReadIsNamed) {
