@@ -48,7 +48,7 @@ CLSAN_INLINE clsan_Bounds clsan_widen(clsan_Bounds bounds) {
 }
 
 // Whether to perform the access anyway. `site` comes packed with the fault to record if the access is not outside.
-CLSAN_COLD bool clsan_fault(global ulong* log, global uint* flag, ulong launch, uint site, uint object, ulong limit,
+CLSAN_COLD uint clsan_fault(global ulong* log, global uint* flag, ulong launch, uint site, uint object, ulong limit,
                             ulong offset, ulong size, ulong item) {
   const bool before = (long)offset < 0;
   const uint fault = before || offset > limit || size > limit - offset ? CLSAN_OUTSIDE : clsan_fault_of(site);
@@ -56,7 +56,7 @@ CLSAN_COLD bool clsan_fault(global ulong* log, global uint* flag, ulong launch, 
   const ulong rank = fault != CLSAN_OUTSIDE ? offset : clsan_pack_distance(distance, before);
   clsan_record_in_place(log, flag, launch, clsan_pack_site(clsan_site_of(site), fault), object, limit, rank,
                         CLSAN_ITEM_PASSED(item));
-  return fault == CLSAN_FORBIDDEN || clsan_performs_bad_accesses(launch);
+  return CLSAN_UNFORESEEN(fault == CLSAN_FORBIDDEN || clsan_performs_bad_accesses(launch));
 }
 
 CLSAN_INLINE ulong clsan_usable_size(clsan_Bounds bounds, uint use) {
@@ -88,9 +88,11 @@ CLSAN_INLINE bool clsan_check(clsan_Context* context, uint site, uint use, clsan
   const bool aligned = clsan_is_aligned(address, offset, alignment);
   if (__builtin_expect(clsan_fits(clsan_usable_size(bounds, use), offset, size) && aligned, 1)) return true;
   context->faults += offset >= clsan_size(bounds);
-  return clsan_fault(context->log, context->flag, context->launch,
-                     clsan_pack_site(site, aligned ? CLSAN_FORBIDDEN : CLSAN_MISALIGNED), bounds.object,
-                     clsan_size(bounds), offset, size, CLSAN_ITEM_TO_PASS);
+  uint performs;
+  CLSAN_CALL_RARELY(performs, clsan_fault(context->log, context->flag, context->launch,
+                                          clsan_pack_site(site, aligned ? CLSAN_FORBIDDEN : CLSAN_MISALIGNED),
+                                          bounds.object, clsan_size(bounds), offset, size, CLSAN_ITEM_TO_PASS));
+  return performs;
 }
 
 // A loop that would have crashed may never end once its bad accesses are dropped.

@@ -51,6 +51,20 @@ CLSAN_INLINE size_t clsan_global_linear_id(void) {
 #define CLSAN_TABLE private
 #endif
 
+// Intel's CPU runtime runs both sides of a branch for a vector of work-items, under masks. It makes a call even if no
+// lane is active, unless that call is in a loop whose end it cannot foresee. So a function that is rarely wanted
+// returns 0 or 1 through CLSAN_UNFORESEEN, and is called in a loop that has only one turn.
+#if !CLSAN_FOR_GPU && !CLSAN_FOLLOWS_FIRST
+CLSAN_INLINE uint clsan_unforeseen(volatile uint value) { return value; }
+#define CLSAN_UNFORESEEN(value) clsan_unforeseen(value)
+#define CLSAN_CALL_RARELY(result, call) \
+  do result = call;                     \
+  while (result > 1)
+#else
+#define CLSAN_UNFORESEEN(value) (value)
+#define CLSAN_CALL_RARELY(result, call) result = call
+#endif
+
 #ifdef CLSAN_BARRIER_BLOCKS  // See compiler/tool/passes/pocl_barrier_blocks.cpp.
 #define CLSAN_BEFORE_BARRIER \
   if (clsan_hide(false)) CLSAN_JOIN

@@ -79,6 +79,30 @@ CLSAN_INLINE clsan_Bounds clsan_resolve_elsewhere(const clsan_Context* context, 
 }
 
 // The bounds of whatever a pointer leads into. If it is between two things, both are allowed.
+#if CLSAN_UNROLLED_KNOWN
+// SYCL keeps its pointers in structs, so a kernel may look one up for each access. This form has no loop and passes the
+// table to no function, so the driver's compiler can do the work once for all work-items and all turns of a loop.
+CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
+  clsan_Bounds first = clsan_bounds(~0UL, 0, 0);
+  ulong end = 0;
+  uint count = 0;
+#pragma unroll
+  for (uint i = 0; i < CLSAN_UNROLLED_KNOWN; i++) {
+    const clsan_Bounds each = context->known[i < context->known_all ? i : 0];
+    const bool is_asked_for = i < context->known_global ? in_global : in_local & (i < context->known_all);
+    const bool holds = is_asked_for & (address - each.base <= clsan_size(each)) & !clsan_is_endless(each);
+    const bool is_first = holds & (each.base < first.base);
+    first.base = is_first ? each.base : first.base;
+    first.readable = is_first ? each.readable : first.readable;
+    first.writable = is_first ? each.writable : first.writable;
+    first.object = is_first ? each.object : first.object;
+    end = holds & (clsan_end(each) > end) ? clsan_end(each) : end;
+    count += holds;
+  }
+  if (count > 1) first.readable = first.writable = end - first.base;
+  return count != 0 ? first : clsan_resolve_elsewhere(context, address, in_global, in_local);
+}
+#else
 CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
   const ulong found = clsan_find_known(context, address, in_global, in_local);
   if (found >> 32 == 0) return clsan_resolve_elsewhere(context, address, in_global, in_local);
@@ -87,6 +111,7 @@ CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong addr
   const ulong end = clsan_end(context->known[found >> 16 & 0xFFFF]);
   return clsan_vague(clsan_bounds(first.base, end - first.base, first.object), in_global, in_local);
 }
+#endif
 
 // A kernel that takes the table has a parameter which hides this.
 enum { clsan_allocations = 0 };
@@ -144,14 +169,6 @@ CLSAN_LOOPS uint clsan_find_escaped(private const clsan_Escaped* escaped, ulong 
   return found;
 }
 
-// `bounds` are those that the pointer's value suggests, and `anywhere` those that let every access pass.
-CLSAN_INLINE clsan_Bounds clsan_unless_stray(const clsan_Context* context, ulong address, clsan_Bounds bounds,
-                                             bool is_claimed, clsan_Bounds anywhere) {
-  if (address != context->stray || address == 0) return bounds;
-  // A stray pointer that has landed in something else cannot be told from a pointer to that.
-  return is_claimed && bounds.base != context->stray_bounds.base ? anywhere : context->stray_bounds;
-}
-
 // The bounds of a pointer that comes from memory or from a number.
 CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong address, bool in_global, bool in_local,
                                         bool in_private) {
@@ -169,7 +186,9 @@ CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong addr
                  : clsan_bounds(context->escaped->all[index].base, context->escaped->all[index].size,
                                 context->escaped->all[index].object);
   }
-  return clsan_unless_stray(context, address, bounds, is_claimed, anywhere);
+  if (address != context->stray || address == 0) return bounds;
+  // A stray pointer that has landed in something else cannot be told from a pointer to that.
+  return is_claimed && bounds.base != context->stray_bounds.base ? anywhere : context->stray_bounds;
 }
 
 #if CLSAN_DEEP

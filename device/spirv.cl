@@ -83,37 +83,8 @@ CLSAN_EXPORT void clsan_spirv_keep_allocations(CLSAN_STATE, ulong allocations) {
   CLSAN_CONTEXT->allocations = (global const ulong*)allocations;
 }
 
-// SYCL keeps its pointers in structs, so a kernel may look one up for each access. This is clsan_resolve for a short
-// table. It has no loop and passes the table to no function, so the driver's compiler can keep that in registers, and
-// do the work once for all work-items and all turns of a loop.
-CLSAN_INLINE clsan_Bounds clsan_resolve_unrolled(const clsan_Context* context, ulong address, bool in_global,
-                                                 bool in_local) {
-  clsan_Bounds bounds = clsan_bounds(~0UL, 0, 0);
-  ulong end = 0;
-  uint count = 0;
-#pragma unroll
-  for (uint i = 0; i < CLSAN_UNROLLED_KNOWN; i++) {
-    const clsan_Bounds each = context->known[i];
-    const bool counts = i < context->known_global ? in_global : in_local & (i < context->known_all);
-    const bool holds = counts & (address - each.base <= clsan_size(each)) & !clsan_is_endless(each);
-    const bool starts_first = holds & (each.base < bounds.base);
-    bounds.base = starts_first ? each.base : bounds.base;
-    bounds.readable = starts_first ? each.readable : bounds.readable;
-    bounds.writable = starts_first ? each.writable : bounds.writable;
-    bounds.object = starts_first ? each.object : bounds.object;
-    end = holds & (clsan_end(each) > end) ? clsan_end(each) : end;
-    count += holds;
-  }
-  if (count > 1) bounds.readable = bounds.writable = end - bounds.base;
-  return count != 0 ? bounds : clsan_resolve_elsewhere(context, address, in_global, in_local);
-}
-
 CLSAN_EXPORT void clsan_spirv_resolve(CLSAN_STATE, ulong address, ulong in_global, ulong in_local) {
-  const clsan_Context* const context = CLSAN_CONTEXT;
-  const clsan_Bounds anywhere = clsan_vague(CLSAN_UNKNOWN, in_global, in_local);
-  clsan_Bounds bounds = CLSAN_UNROLLED_KNOWN ? clsan_resolve_unrolled(context, address, in_global, in_local)
-                                             : clsan_resolve(context, address, in_global, in_local);
-  clsan_return(state, clsan_unless_stray(context, address, bounds, !clsan_is_endless(bounds), anywhere));
+  clsan_return(state, clsan_look_up(CLSAN_CONTEXT, address, in_global, in_local, false));
 }
 #endif
 
@@ -164,8 +135,10 @@ CLSAN_EXPORT void clsan_spirv_shadowed(CLSAN_STATE, CLSAN_WORDS, ulong x, ulong 
   clsan_return(state, clsan_shadowed(CLSAN_BOUNDS, (ulong2)(x & ~ignored, y), (global uint*)its_bitmap));
 }
 
-CLSAN_EXPORT void clsan_spirv_local_variable(CLSAN_STATE, CLSAN_WORDS, ulong offset) {
-  clsan_return(state, clsan_local_variable(CLSAN_CONTEXT, CLSAN_BOUNDS, offset));
+CLSAN_EXPORT void clsan_spirv_local_variable(CLSAN_STATE, CLSAN_WORDS, ulong offset, ulong ignored) {
+  clsan_Bounds bounds = clsan_local_variable(CLSAN_CONTEXT, CLSAN_BOUNDS, offset);
+  bounds.mode &= ~ignored;
+  clsan_return(state, bounds);
 }
 
 CLSAN_LOOPS uint clsan_find_base(const private clsan_Bounds* known, uint index, uint end, ulong base) {

@@ -32,10 +32,26 @@ void install_usm(cl_icd_dispatch& table);
 void install_checks();
 
 inline void install(cl_icd_dispatch& table) {
-  for (const auto family : {install_arguments, install_buffers, install_builds, install_command_buffers,
-                            install_contexts, install_devices, install_events, install_extensions, install_fences,
-                            install_images, install_kernels, install_launches, install_maps, install_native_kernels,
-                            install_program_variables, install_programs, install_recorded_commands, install_svm, install_transfers, install_usm}) {
+  for (const auto family : {install_arguments,
+                            install_buffers,
+                            install_builds,
+                            install_command_buffers,
+                            install_contexts,
+                            install_devices,
+                            install_events,
+                            install_extensions,
+                            install_fences,
+                            install_images,
+                            install_kernels,
+                            install_launches,
+                            install_maps,
+                            install_native_kernels,
+                            install_program_variables,
+                            install_programs,
+                            install_recorded_commands,
+                            install_svm,
+                            install_transfers,
+                            install_usm}) {
     family(table);
   }
 }

@@ -30,6 +30,15 @@ TwinKernelInfo describe_kernel(const std::string& name, const FunctionSummary& r
   return info;
 }
 
+/// SYCL's own reductions let the last group read what the others wrote, and no user could act on that warning.
+bool orders_groups_itself(const TwinKernelInfo& kernel) {
+  return kernel.global.has_locks && (kernel.name.starts_with("sycl::detail::reduction::") ||
+                                     kernel.name.starts_with("sycl::detail::NDRangeReduction"));
+}
+
+/// For parallel_for_work_group, DPC++ has all work-items write the same lambda to a local variable.
+bool is_shared_lambda(const std::string& variable) { return variable.find("__SYCLKernel") != std::string::npos; }
+
 class KernelEntry {
  public:
   KernelEntry(FunctionEditor& kernel, Provenance& provenance, TwinKernelInfo& info)
@@ -99,6 +108,9 @@ class KernelEntry {
     return numbers;
   }
 
+  /// The part of a mode that is to be ignored.
+  Id races_if(bool are_ignored) { return builder_.number(are_ignored ? abi::CLSAN_FINDS_RACES : 0); }
+
   void add_parameter(const Instruction& parameter, std::size_t index) {
     const spv::Op kind = symbols_[parameter.type].op;
     const bool is_pointer = takes_bounds(parameter, symbols_);
@@ -109,12 +121,9 @@ class KernelEntry {
     const bool is_local = symbols_.space_of(parameter.result) == Space::local;
     code_.call("argument", Ids{code_.address_of(parameter.result), builder_.number(index)} + extent);
     if (is_deep_) {
-      // SYCL's own reductions let the last group read what the others wrote, and no user could act on that warning.
-      const bool ignores_races =
-          !is_local && info_.global.has_locks && info_.name.starts_with("sycl::detail::reduction::");
       const Ids plain = builder_.fresh(kernel_.context.bounds_words());
       code_.take_returned_bounds(plain);
-      code_.call("shadowed", plain + shadow + Ids{builder_.number(ignores_races ? abi::CLSAN_FINDS_RACES : 0)});
+      code_.call("shadowed", plain + shadow + Ids{races_if(!is_local && orders_groups_itself(info_))});
     }
     const Ids bounds = provenance_.bounds_of(parameter.result);
     code_.take_returned_bounds(bounds);
@@ -127,7 +136,8 @@ class KernelEntry {
       std::vector<std::uint32_t>& ends = info_.local_variables;
       const std::uint32_t start = ends.empty() ? 0 : ends.back();
       ends.push_back(start + (kernel_.flow.size_of_object(variable) + 3) / 4 * 4);
-      code_.call("local_variable", bounds + Ids{builder_.number(start)});
+      const Id ignored = races_if(is_shared_lambda(kernel_.definition.unit->source_name(variable)));
+      code_.call("local_variable", bounds + Ids{builder_.number(start), ignored});
       bounds = builder_.fresh(bounds.size());
       code_.take_returned_bounds(bounds);
     }
@@ -137,8 +147,8 @@ class KernelEntry {
   void add_table() {
     const std::size_t count = known_global_.size() + known_local_.size();
     kernel_.context.most_known = std::max(kernel_.context.most_known, count);
-    const Id table = add_words(std::max<std::size_t>(count, abi::CLSAN_MOST_UNROLLED) *
-                               (is_deep_ ? abi::CLSAN_DEEP_KNOWN_WORDS : abi::CLSAN_KNOWN_WORDS));
+    const Id table =
+        add_words(std::max<std::size_t>(count, 1) * (is_deep_ ? abi::CLSAN_DEEP_KNOWN_WORDS : abi::CLSAN_KNOWN_WORDS));
     std::size_t index = 0;
     for (const auto* group : {&known_global_, &known_local_}) {
       for (const Ids& bounds : *group) code_.call_with_table("know", table, Ids{builder_.number(index++)} + bounds);

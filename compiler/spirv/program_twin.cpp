@@ -8,11 +8,13 @@
 #include "compiler/spirv/function_rewriter.h"
 #include "compiler/spirv/kernel_entry.h"
 #include "device/abi/shadow.h"
-#include "device/abi/spirv.h"
 #include "device/sources.h"
 
 namespace clsan::compiler::spirv {
 namespace {
+
+// Outside deep mode, a kernel's table of its own memory is searched without a loop if it has no more entries.
+constexpr std::size_t kMostUnrolled = 12;
 
 struct RewrittenFunction {
   RewrittenFunction(TwinContext& context, Builder& builder, const Definition& definition)
@@ -40,7 +42,7 @@ std::string link_options(const std::string& options) {
 std::string runtime_for(const TwinContext& context, const FunctionSummary& all) {
   const TwinRequest& request = context.request;
   const Twin& twin = context.twin;
-  const bool unrolls = !twin.is_deep && context.most_known <= abi::CLSAN_MOST_UNROLLED;
+  const bool unrolls = !twin.is_deep && context.most_known <= kMostUnrolled;
   std::string text = "#define CLSAN_TABLE private\n";
   const std::pair<const char*, unsigned> macros[] = {
       {"CLSAN_DEEP", twin.is_deep},

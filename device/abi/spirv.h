@@ -27,9 +27,6 @@ enum {
 // The room that a kernel leaves for the state, and for each entry of its table of known memory.
 enum { CLSAN_STATE_WORDS = 48, CLSAN_DEEP_STATE_WORDS = 96, CLSAN_KNOWN_WORDS = 6, CLSAN_DEEP_KNOWN_WORDS = 12 };
 
-// A table has room for at least so many entries. Outside deep mode, one with no more is searched without a loop.
-enum { CLSAN_MOST_UNROLLED = 12 };
-
 #ifdef __cplusplus
 }  // namespace clsan::abi
 #endif

@@ -28,6 +28,12 @@ std::string compile_to_spirv(const std::filesystem::path& source, const std::str
       output_of(clang));
 }
 
+std::string compile_to_ir(const std::string& source) {
+  return output_of({std::string("clang-") + CLSAN_TRANSLATOR_VERSION, "-S", "-target", "spir64", "-emit-llvm", "-w",
+                    "-O0", "-cl-std=CL1.2", "-x", "cl", "-", "-o", "-"},
+                   source);
+}
+
 std::string assemble_spirv(const std::string& text) {
   return output_of({"spirv-as", "--target-env", "spv1.2", "-", "-o", "-"}, text);
 }

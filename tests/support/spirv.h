@@ -9,6 +9,9 @@ namespace clsan::testing {
 /// Compiles a file of OpenCL C with Clang's options, such as "-O1 -g".
 std::string compile_to_spirv(const std::filesystem::path& source, const std::string& options);
 
+/// Compiles OpenCL C 1.2 to the text of LLVM's IR.
+std::string compile_to_ir(const std::string& source);
+
 /// From the text form, as SPIR-V 1.2.
 std::string assemble_spirv(const std::string& text);
 

@@ -41,7 +41,7 @@ std::string hint_for_outside(const FaultRecord& access, const AccessObject& obje
 /// Completes "which ...".
 std::string size_of(const FaultRecord& access, const AccessObject& object) {
   if (object.is_null) return "is null";
-  const bool is_freed = object.memory && access.launch->arguments->list[*object.argument].is_freed();
+  const bool is_freed = object.memory && object.argument && access.launch->arguments->list[*object.argument].is_freed();
   return is_freed ? "had been freed" : "has " + counted(access.object_size, "byte");
 }
 
@@ -116,7 +116,7 @@ report::Finding bad_access(const FaultRecord& access) {
   if (object.is_freed) explain = explain_stale_pointer;
   (site.is_image ? explain_pixel : explain)(access, object, finding);
   add_variables(finding, access, object);
-  if (access.fault == abi::CLSAN_OUTSIDE && object.memory && !object.is_declared) {
+  if (access.fault == abi::CLSAN_OUTSIDE && object.memory && object.argument && !object.is_declared) {
     const shadow::Argument& argument = access.launch->arguments->list[*object.argument];
     const auto [first, last] = std::minmax(access.offset, access.farthest);
     shadow::explain_leaving(finding, argument);

@@ -76,6 +76,8 @@ TEST_F(Analyses, FailuresAreDescribedAndNotCached) {
   EXPECT_THAT(failure_of("crash"), HasSubstr("crashed"));
   EXPECT_THAT(failure_of("garbage"), HasSubstr("cannot be read"));
   EXPECT_THAT(failure_of(std::string(kSourceLimit + 1, ' ')), HasSubstr("16 MiB"));
+  EXPECT_EQ(Analysis({{{.source = std::string(kIlLimit + 1, ' '), .is_il = true}}}).wait().failure,
+            "the IL is larger than 128 MiB");
   EXPECT_FALSE(std::filesystem::exists(cache_folder));
 }
 

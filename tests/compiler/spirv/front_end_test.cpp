@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <random>
+#include <set>
 
 #include "support/process.h"
 #include "support/spirv.h"
@@ -36,6 +37,13 @@ Request with_kernels(const std::vector<std::string>& names,
                                             "%void = OpTypeVoid\n%type = OpTypeFunction %void\n" + functions));
 }
 
+std::set<std::string> twin_functions_in(const std::string& code) {
+  std::set<std::string> names;
+  for (std::size_t at = 0; (at = code.find("clsan_spirv_", at)) != std::string::npos; ++at)
+    names.insert(code.substr(at, code.find_first_not_of("_abcdefghijklmnopqrstuvwxyz", at) - at));
+  return names;
+}
+
 class SpirvSample : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(SpirvSample, EachSortOfTwinIsValid) {
@@ -49,6 +57,8 @@ TEST_P(SpirvSample, EachSortOfTwinIsValid) {
       ASSERT_EQ(twin.failure, "");
       EXPECT_EQ(twin.kernels.size(), 3U);
       EXPECT_EQ(testing::spirv_errors(twin.units.at(0).source), "") << is_deep << is_for_gpu;
+      EXPECT_THAT(twin_functions_in(twin.units[0].source),
+                  ::testing::IsSubsetOf(twin_functions_in(testing::compile_to_ir(twin.units.at(1).source))));
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <numeric>
 
+#include "harness/extensions.h"
 #include "harness/harness.h"
 #include "harness/marks.h"
 #include "support/spirv.h"
@@ -109,6 +110,29 @@ TEST_P(SpirvCode, APointerKeepsItsOriginThroughLoopsChoicesCallsAndMemory) {
     cl.launch(
         with(il_kernel(cl, source, GetParam() + std::string(" -cl-std=CL2.0")), cl.ints(8), cl.ints(16), 4, over));
   });
+}
+
+// A kernel with many pointers searches them in another way.
+TEST_P(SpirvCode, APointerInAStructArgumentIsCheckedAgainstItsAllocation) {
+  for (const cl_uint spare_count : {0U, 14U}) {
+    std::string source = "typedef struct { global int* data; } View; kernel void k(View view, global int* out, int i";
+    for (cl_uint index = 0; index < spare_count; ++index) source += ", local int* spare" + std::to_string(index);
+    source += R"() {
+      *out = view.data[i];  //> oob-read; offset=32; buffer_size=32; message~USM shared allocation
+    })";
+    expect_marked_findings(source, [&](Session& cl, int over) {
+      cl_kernel kernel = il_kernel(cl, source, GetParam());
+      int* data = usm_ints(cl, UsmKind::shared, 8);
+      data[7] = 5;
+      const cl_bool yes = CL_TRUE;
+      must(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, sizeof yes, &yes));
+      for (cl_uint index = 0; index < spare_count; ++index) must(set_argument(kernel, 3 + index, Local{4}));
+      cl_mem out = cl.ints(1);
+      cl.launch(with(kernel, std::array{data}, out, 7 + over));
+      require(cl.read(out, 1)[0] == (over ? 0 : 5));
+      must(usm_free(cl, data));
+    });
+  }
 }
 
 TEST_P(SpirvCode, BadReadsGiveZeroAndARunawayLoopEnds) {
@@ -265,6 +289,39 @@ TEST(Spirv, AModuleVariableKeepsItsValueAndItsBounds) {
   });
 }
 
+TEST(Spirv, TheHostReachesTheModuleVariablesThatTheTwinUses) {
+  for (const bool writes_first : {false, true}) {
+    const Result result = run([&](Session& cl) {
+      const std::string source = "global int count = 10; kernel void k(void) { count++; }";
+      cl_program program = il_program(cl, il_of(cl, source, "-O1 -cl-std=CL2.0"));
+      must(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr));
+      int value = 20;
+      const auto transfer = [&](const char* function) {
+        must(call(cl, function, cl.queue, program, "count", CL_TRUE, sizeof value, size_t{0}, &value, 0, nullptr,
+                  nullptr));
+      };
+      if (writes_first) transfer("clEnqueueWriteGlobalVariableINTEL");
+      cl.launch(kernel_in(cl, program));
+      transfer("clEnqueueReadGlobalVariableINTEL");
+      require(value == (writes_first ? 21 : 11));
+    });
+    EXPECT_THAT(result, ::testing::AllOf(IsClean(), RanOnlyTwins(), ::testing::Not(HasNote())));
+  }
+}
+
+TEST(Spirv, OnlyTheLambdaThatDpcppSharesMayBeWrittenByAllWorkItems) {
+  const std::string source = R"(
+    kernel void k(global int* out, int over) {
+      local volatile int __SYCLKernel, own;
+      const int me = get_local_id(0);
+      __SYCLKernel = me;
+      if (me <= over) own = me;  //> data-race; message~own
+    })";
+  expect_marked_findings(
+      source, [&](Session& cl, int over) { cl.launch(with(il_kernel(cl, source), cl.ints(1), over), {2, 2}); },
+      Device::any, Mode::deep);
+}
+
 TEST(Spirv, ModulesThatAreCompiledApartAndLinked) {
   const std::string library = R"(
     int get(global int* p, int i) {
@@ -287,9 +344,7 @@ TEST(Spirv, ModulesThatAreCompiledApartAndLinked) {
 TEST(Spirv, TheExtensionFormAndAWrongArgument) {
   const Result result = run([](Session& cl) {
     const std::string module = il_of(cl, "kernel void k(global int* out, long n) { out[n] = 1; }");
-    const auto create = reinterpret_cast<clCreateProgramWithILKHR_fn>(
-        clGetExtensionFunctionAddressForPlatform(cl.platform, "clCreateProgramWithILKHR"));
-    if (!create) std::exit(kUnsupported);
+    auto* create = look_up<decltype(clCreateProgramWithILKHR)>(cl, "clCreateProgramWithILKHR");
     cl_kernel kernel =
         built_kernel(cl, cl.own(make(create, cl.context, module.data(), module.size()), clReleaseProgram));
     set_argument(kernel, 1, cl_int{4});
