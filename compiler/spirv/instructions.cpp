@@ -45,13 +45,15 @@ class AccessFinder {
   }
 
  private:
-  /// A vector of three leaves its padding alone.
+  /// A vector of three leaves its padding alone, and so does an integer of 24 bits.
   [[nodiscard]] MemoryAccess of_type(Id pointer, bool writes, Id type) const {
+    const Instruction& lane = symbols_[symbols_.lane_of(type)];
+    const std::uint64_t lane_size = lane.op == spv::OpTypeInt ? (lane[0] + 7) / 8 : symbols_.layout(lane.result).size;
     return {.pointer = pointer,
             .reads = !writes,
             .writes = writes,
             .element = type,
-            .size = symbols_.layout(symbols_.lane_of(type)).size * symbols_.lanes_of(type),
+            .size = lane_size * symbols_.lanes_of(type),
             .alignment = symbols_.layout(type).alignment};
   }
 

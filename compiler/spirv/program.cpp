@@ -25,10 +25,11 @@ ParsedUnit::ParsedUnit(Module parsed, DebugInfo its_debug_info)
 
 std::string ParsedUnit::source_name(Id id) const {
   std::string name = debug.names.contains(id) ? debug.names.at(id) : symbols.name(id);
-  // Unoptimised code names the variable that it copies a parameter to.
+  // Unoptimised code names the variable that it copies a parameter to, and optimised code may name a cast.
   for (const Instruction* user : flow.users_of(id)) {
-    const Id copy = name.empty() && user->op == spv::OpStore && (*user)[1] == id ? flow.register_at((*user)[0]) : 0;
-    if (debug.names.contains(copy)) name = debug.names.at(copy);
+    Id alias = user->op == spv::OpBitcast || user->op == spv::OpPtrCastToGeneric ? user->result : 0;
+    if (user->op == spv::OpStore && (*user)[1] == id) alias = flow.register_at((*user)[0]);
+    if (name.empty() && debug.names.contains(alias)) name = debug.names.at(alias);
   }
   // DPC++ makes a parameter of each variable that a lambda captures.
   constexpr std::string_view kCaptured = "_arg_";

@@ -1,5 +1,6 @@
 #include "support/spirv.h"
 
+#include <iostream>
 #include <sstream>
 #include <stdexcept>
 
@@ -10,8 +11,10 @@ namespace {
 
 std::string output_of(std::vector<std::string> arguments, const std::string& input = "") {
   const Outcome outcome = run_process({.arguments = std::move(arguments), .input = input});
-  if (outcome.status != 0) throw std::runtime_error(outcome.err);
-  return outcome.out;
+  if (outcome.status == 0) return outcome.out;
+  // A program under test ends without showing its exception.
+  std::cerr << outcome.err;
+  throw std::runtime_error(outcome.err);
 }
 
 }  // namespace

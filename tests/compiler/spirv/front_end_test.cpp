@@ -162,6 +162,23 @@ TEST(SpirvFrontEnd, WhatItCannotReadIsNamed) {
   EXPECT_THAT(refusal(mixed), Contains(HasSubstr("both OpenCL C and SPIR-V")));
 }
 
+TEST(SpirvFrontEnd, AnIntegerOfAnOddWidthIsAccessedWithoutItsPadding) {
+  const Twin twin = spirv::rewrite({program_of(testing::assemble_spirv(R"(
+    OpMemoryModel Physical64 OpenCL
+    OpEntryPoint Kernel %kernel "k"
+    %void = OpTypeVoid
+    %three_bytes = OpTypeInt 24 0
+    %pointer = OpTypePointer CrossWorkgroup %three_bytes
+    %type = OpTypeFunction %void %pointer
+    %kernel = OpFunction %void None %type
+    %in = OpFunctionParameter %pointer
+    %start = OpLabel
+    %value = OpLoad %three_bytes %in Aligned 1
+    OpReturn
+    OpFunctionEnd)"))});
+  EXPECT_THAT(twin.sites, ElementsAre(Field(&Site::size, 3)));
+}
+
 TEST(SpirvFrontEnd, AnAccessInAnInlinedLibraryHeaderIsPlacedAtTheUsersCall) {
   const testing::TempFolder folder;
   std::filesystem::create_directories(folder / "include/sycl");

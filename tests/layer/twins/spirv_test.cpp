@@ -71,7 +71,7 @@ TEST_P(SpirvCode, EachFormOfAccessInEachAddressSpace) {
       x += atomic_add(g + 7 + over, 2);  //> oob-write; arg_name=g; offset=32
       const int3 three = vload3(1 + over, g);  //> oob-read; offset=24; access_size=12
       vstore2(three.xz, 3 + over, l);          //> oob-write; arg_name=l; offset=32; access_size=8
-      vstore_half(x, 15 + over, (global half*)g);  //> oob-write; offset=32; access_size=2
+      vstore_half((float)x, 15 + over, (global half*)g);  //> oob-write; offset=32; access_size=2
       x += frexp((float)x, g + 7 + over);          //> oob-write; offset=32
       blocks[1 + over] = block;                    //> oob-write; arg_name=blocks; offset=48; access_size=24
       x += *(global int*)((global char*)g + 4 + over);  //> misaligned-access; offset=5
@@ -89,7 +89,7 @@ TEST_P(SpirvCode, APointerKeepsItsOriginThroughLoopsChoicesCallsAndMemory) {
     typedef struct { global int* data; } View;
     __attribute__((noinline)) int* skip(int* p, int n) { return p + n; }
     __attribute__((noinline)) void put(int* p) {
-      *p = 1;  //> oob-write; arg_name=a; offset=4032  //> oob-write; message~private array own
+      *p = 1;  //> oob-write; arg_name=a; offset=4032  //> oob-write; message~own, which has 8 bytes
     }
     __attribute__((noinline)) int get(View* view, int i) {
       return view->data[i];  //> oob-read; arg_name=b; offset=64
@@ -121,7 +121,7 @@ TEST_P(SpirvCode, APointerInAStructArgumentIsCheckedAgainstItsAllocation) {
       *out = view.data[i];  //> oob-read; offset=32; buffer_size=32; message~USM shared allocation
     })";
     expect_marked_findings(source, [&](Session& cl, int over) {
-      cl_kernel kernel = il_kernel(cl, source, GetParam());
+      cl_kernel kernel = il_kernel(cl, source, GetParam() + std::string(" -cl-std=CL2.0"));
       int* data = usm_ints(cl, UsmKind::shared, 8);
       data[7] = 5;
       const cl_bool yes = CL_TRUE;
@@ -191,7 +191,7 @@ TEST_P(SpirvCode, DeepModeFindsRacesAndUnwrittenValuesThatMatter) {
       const int me = get_local_id(0);
       tile[me] = me;  //> data-race; message~local array tile
       if (me < 4) half_written[me] = 1;
-      barrier(over ? 0 : CLK_LOCAL_MEM_FENCE);
+      if (!over) barrier(CLK_LOCAL_MEM_FENCE);
       int sum = tile[7 - me];
       barrier(CLK_LOCAL_MEM_FENCE);
       const int maybe = half_written[me];  //> uninit-read; message~half_written; message~reached a result
