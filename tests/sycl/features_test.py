@@ -38,7 +38,9 @@ def run(path, mode, over, case, folder):
     command = [os.environ["CLSAN"], f"--mode={mode}", f"--json={log}", path, str(over), case]
     status = subprocess.run(command, check=False).returncode
     records = [json.loads(line) for line in log.read_text().splitlines()]
-    assert records[-1]["launches_instrumented"] == records[-1]["launches"] > 0
+    assert records[-1]["launches_instrumented"] > 0
+    # Without optimisation, a twin may have too much private memory for the largest groups.
+    assert all("smaller work-groups" in record["message"] for record in records if record.get("gap") == "no-twin")
     return status, [record for record in records if record["type"] == "finding"]
 
 

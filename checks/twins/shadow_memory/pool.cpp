@@ -1,9 +1,8 @@
 #include "checks/twins/shadow_memory/pool.h"
 
-#include <fmt/format.h>
-
 #include "checks/twins/shadow_memory/init_bits.h"
 #include "report/reporter.h"
+#include "shadow/describe.h"
 
 namespace clsan::twins {
 namespace {
@@ -22,8 +21,7 @@ void report_gaps(const ShadowLayout& layout, const TwinKernel& twin, const shado
   const auto drop = [&](const std::string& what) {
     report::gap(report::Gap::no_shadow_memory, {.kernel = signature.name, .values = {what}});
   };
-  for (const std::uint32_t index : layout.without_cells)
-    drop(fmt::format("{} (argument {})", signature.parameters[index].name, index));
+  for (const std::uint32_t index : layout.without_cells) drop(shadow::argument_label(signature, index));
   if (layout.has_variables_without_cells) drop("a local variable");
   if (config::current().uninit_reads && !twin.facts().sees_all_writes) {
     report::gap(report::Gap::unseen_kernel_writes, {.kernel = signature.name});

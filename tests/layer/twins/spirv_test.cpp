@@ -115,13 +115,13 @@ TEST_P(SpirvCode, APointerKeepsItsOriginThroughLoopsChoicesCallsAndMemory) {
 // A kernel with many pointers searches them in another way.
 TEST_P(SpirvCode, APointerInAStructArgumentIsCheckedAgainstItsAllocation) {
   for (const cl_uint spare_count : {0U, 14U}) {
-    std::string source = "typedef struct { global int* data; } View; kernel void k(View view, global int* out, int i";
+    std::string source = "typedef struct { ulong data; } View; kernel void k(View view, global int* out, int i";
     for (cl_uint index = 0; index < spare_count; ++index) source += ", local int* spare" + std::to_string(index);
     source += R"() {
-      *out = view.data[i];  //> oob-read; offset=32; buffer_size=32; message~USM shared allocation
+      *out = ((global int*)view.data)[i];  //> oob-read; offset=32; buffer_size=32; message~USM shared allocation
     })";
     expect_marked_findings(source, [&](Session& cl, int over) {
-      cl_kernel kernel = il_kernel(cl, source, GetParam() + std::string(" -cl-std=CL2.0"));
+      cl_kernel kernel = il_kernel(cl, source, GetParam());
       int* data = usm_ints(cl, UsmKind::shared, 8);
       data[7] = 5;
       const cl_bool yes = CL_TRUE;
@@ -196,7 +196,7 @@ TEST_P(SpirvCode, DeepModeFindsRacesAndUnwrittenValuesThatMatter) {
       barrier(CLK_LOCAL_MEM_FENCE);
       const int maybe = half_written[me];  //> uninit-read; message~half_written; message~reached a result
       sum += me < 4 + over ? maybe : 0;
-      out[over ? me / 2 : me] = sum + me;  //> data-race; arg_name=out; severity=error
+      out[over ? me / 2 : me] = sum + 16 * me;  //> data-race; arg_name=out; severity=error
       fresh[me] = 1;
       fresh[16 + me] = fresh[24 + me];
       pairs[me].value = 3;
