@@ -213,13 +213,13 @@ bool atomics(sycl::queue& queue, int over) {
   const Counting bins(queue, 4);
   const Counting<float> total(queue, 1);
   queue.submit([&](sycl::handler& handler) {
-    sycl::local_accessor<int> own{4, handler};
+    sycl::local_accessor<unsigned> own{4, handler};
     handler.parallel_for(kGroups, [=, counts = bins.data, sum = total.data](sycl::nd_item<1> item) {
       constexpr auto kRelaxed = sycl::memory_order::relaxed;
       const int lane = item.get_local_id(0);
       if (lane < 4) own[lane] = 0;
       sycl::group_barrier(item.get_group());
-      ++sycl::atomic_ref<int, kRelaxed, sycl::memory_scope::work_group>(own[lane % 4]);
+      ++sycl::atomic_ref<unsigned, kRelaxed, sycl::memory_scope::work_group>(own[lane % 4]);
       sycl::group_barrier(item.get_group());
       using Count = sycl::atomic_ref<int, kRelaxed, sycl::memory_scope::device>;
       if (lane < 4) Count(counts[lane + over]) += own[lane];                          //> oob-write
