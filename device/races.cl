@@ -123,33 +123,6 @@ CLSAN_INLINE ulong clsan_swap_in_group(const clsan_Context* context, volatile lo
   return clsan_swap_local(clsan_locks(context->log), context->first, word, expected, value);
 }
 
-// The commonest step on a GPU, a read of a word of a tile, with plain stores: many lanes would queue for one atomic.
-// Of the lanes that store at once one wins. A near neighbour at the same site then leaves, in place of the value hash,
-// the bits in which its id differs. There are no branches, as lanes that diverge here are slow to meet again.
-CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, uint cell, ulong access) {
-  const ulong mine = access | CLSAN_BYTES | CLSAN_WRITTEN;
-  volatile local ulong* const place = context->cells + cell;
-  const ulong before = *place;
-  if ((before < context->fenced_local) & ((before & CLSAN_WRITTEN) == CLSAN_WRITTEN)) *place = mine;
-  const ulong word = *place, differences = word ^ mine, near = 0xFFUL << clsan_id_shift(true);
-  const bool is_near = (differences & ~near) == 0;
-  if (is_near & (differences != 0))
-    *place = word | CLSAN_MANY_SUB_GROUPS | differences >> (clsan_id_shift(true) - CLSAN_HASH_SHIFT);
-  const ulong state =
-      ~0UL << clsan_epoch_shift(0, true) | CLSAN_IN_EPOCH | CLSAN_MANY_SUB_GROUPS | CLSAN_BYTES | CLSAN_WRITTEN;
-  return is_near | ((differences & state) == CLSAN_MANY_SUB_GROUPS);
-}
-
-// The next commonest: a write to a word that nothing has used since the last barrier, or at all.
-CLSAN_INLINE bool clsan_write_first(const clsan_Context* context, ulong cell, ulong access, uint how, bool in_local) {
-  if (!in_local) return clsan_swap(clsan_locks(context->log), context->pool + cell, 0UL, access | CLSAN_BYTES) == 0;
-  volatile local ulong* const place = context->cells + (uint)cell;
-  const ulong word = *place;
-  const bool only_sets = (how & (CLSAN_NEEDS | CLSAN_SETS)) == CLSAN_SETS;
-  return word < context->fenced_local && (only_sets || (word & CLSAN_WRITTEN) == CLSAN_WRITTEN) &&
-         clsan_swap_in_group(context, place, word, access | CLSAN_BYTES | CLSAN_WRITTEN) == word;
-}
-
 // The value hash of bytes in any address space. Unrolled, it does not force a private value into memory.
 #define CLSAN_HASH_OF(bytes, size)                                                              \
   __extension__({                                                                               \

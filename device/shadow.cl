@@ -24,6 +24,17 @@ CLSAN_LOOPS uint clsan_touch(global ulong* log, global uint* flag, ulong launch,
                              ulong offset, uint size, ulong lanes) {
   if (!(mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT))) return 0;
   local ulong* const local_cells = (local ulong*)local_address;
+  if (CLSAN_HAS_SHORTCUTS && !CLSAN_INLINES_SHORTCUTS && clsan_is_aligned_access(how)) {
+    const clsan_Context context = {log,
+                                   .pool = pool,
+                                   .cells = local_cells,
+                                   .fenced_local = fenced,
+                                   .fenced_global = fenced,
+                                   .shape = shape,
+                                   .first = first};
+    const clsan_Bounds bounds = {.mode = mode, .cells = cells, .bitmap = (global uint*)bitmap};
+    if (clsan_take_shortcut(&context, bounds, access, how, offset, size)) return 0;
+  }
   const bool in_local = (mode & CLSAN_IN_LOCAL) != 0;
   const uint grain = mode & CLSAN_GRAIN, site = clsan_site_in(access, in_local);
   const uint me = clsan_id_in(access, shape, first, in_local);
@@ -108,14 +119,14 @@ CLSAN_INLINE uint clsan_update_cells(const clsan_Context* context, uint site, ui
   // Each branch costs a CPU driver's compiler far more than the call costs its device.
   if (CLSAN_FOR_GPU && (is_outside || !(bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT)))) return 0;
   if (!CLSAN_FOR_GPU) bounds.mode &= is_outside ? CLSAN_IN_LOCAL : ~0U;
-  const bool in_local = (bounds.mode & CLSAN_IN_LOCAL) != 0;
+  const bool is_aligned = clsan_is_aligned_access(how);
+  const bool in_local = (is_aligned ? how & CLSAN_ALIGNED_IN_GROUP : bounds.mode & CLSAN_IN_LOCAL) != 0;
   const ulong access = clsan_access(context, site, how, in_local) | (ulong)value_hash << CLSAN_HASH_SHIFT;
-  if (CLSAN_FOR_GPU && CLSAN_HAS_WIDE_ATOMICS && !CLSAN_SUB_GROUPS && (how & CLSAN_IS_WORD) &&
-      bounds.mode == (CLSAN_FINDS_RACES | CLSAN_WORD_GRAIN | (in_local ? CLSAN_IN_LOCAL | CLSAN_FINDS_UNINIT : 0))) {
-    const ulong cell = bounds.cells + (address - bounds.origin) / 4;
-    if ((how & CLSAN_CLASS) == 0 && in_local && (context->cells[(uint)cell] & CLSAN_WRITTEN) == CLSAN_WRITTEN) return 0;
-    if ((how & CLSAN_CLASS) == CLSAN_PLAIN_READ && in_local && clsan_read_tile(context, (uint)cell, access)) return 0;
-    if ((how & CLSAN_CLASS) == CLSAN_PLAIN_WRITE && clsan_write_first(context, cell, access, how, in_local)) return 0;
+  if (CLSAN_HAS_SHORTCUTS && CLSAN_INLINES_SHORTCUTS && is_aligned) {
+    const bool is_done = clsan_take_shortcut(context, bounds, access, how, address - bounds.origin, size);
+    // An access that changes no cell needs only clsan_loaded to look closer.
+    if (!(how & (CLSAN_CLASS | CLSAN_NEEDS | CLSAN_SETS))) return !is_done && (bounds.mode & CLSAN_FINDS_UNINIT);
+    if (__builtin_expect(is_done, 1)) return 0;
   }
   return clsan_touch_as(context, access, how, bounds, address, size, lanes);
 }
@@ -123,10 +134,11 @@ CLSAN_INLINE uint clsan_update_cells(const clsan_Context* context, uint site, ui
 // Follows an access that is about to be performed.
 CLSAN_INLINE bool clsan_track(clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,
                               uint size, ulong lanes, uint value_hash, bool is_outside) {
-  const uint in_step = clsan_active_lanes();
+  const bool may_part_lanes = (how & CLSAN_CLASS) || (context->traits & CLSAN_MAY_RELY_ON_LOCKSTEP);
+  const uint in_step = may_part_lanes ? clsan_active_lanes() : 0;
   context->met_unwritten = clsan_update_cells(context, site, how, bounds, address, size, lanes, value_hash, is_outside);
   if (CLSAN_FOLLOWS_EVENTS) clsan_check_copies(context, site, bounds, address);
-  clsan_wait_for_lanes(in_step);
+  if (may_part_lanes) clsan_wait_for_lanes(in_step);
   return true;
 }
 

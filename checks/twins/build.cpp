@@ -57,7 +57,7 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const std:
   build->is_for_gpu = request.is_for_gpu;
   build->is_deep = request.is_deep();
   build->is_lean = request.is_lean();
-  build->may_be_followed_by_lean = own_twin_is_lean(device, request.is_deep());
+  build->precedes_faster_twin = request.precedes_faster_twin;
   compiler::Twin twin = compiler::make_twin(request);
   // Left alone, NVIDIA gives a deep twin so many registers that few threads run at once, and large groups not at all.
   // A twin that holds state has no fall-back, so it too must fit the largest group.
@@ -102,7 +102,7 @@ bool would_gain_from_own_build(const TwinBuild& build, const compiler::TwinKerne
                                const shadow::Geometry& geometry) {
   const bool proves_more =
       kernel.gains_from_group && geometry.has_local && !std::ranges::equal(geometry.local, build.largest_group);
-  const bool runs_faster = kernel.has_checks && build.may_be_followed_by_lean;
+  const bool runs_faster = build.precedes_faster_twin && (kernel.has_checks || (build.is_deep && kernel.shares));
   return build.only_kernel.empty() && !in_callback && (proves_more || runs_faster);
 }
 

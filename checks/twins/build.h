@@ -42,7 +42,7 @@ struct TwinBuild : std::enable_shared_from_this<TwinBuild> {
   bool is_for_gpu = false;
   bool is_deep = false;
   bool is_lean = false;
-  bool may_be_followed_by_lean = false;  ///< A kernel's own twin would be lean.
+  bool precedes_faster_twin = false;  ///< A kernel's own twin would have cheaper checks.
   /// The work-items launched so far, by kernel. It is negative once no further build is to be tried.
   mutable std::vector<std::atomic<std::int64_t>> work;
   std::shared_ptr<const compiler::Twin> twin;

@@ -25,6 +25,10 @@ bool own_twin_is_lean(const Device& device, bool is_deep) {
   return !device.is_cpu && !is_deep && options.lean_twins && !options.perform_bad_accesses;
 }
 
+bool own_twin_is_faster(const Device& device, bool is_deep) {
+  return is_deep ? !device.is_cpu : own_twin_is_lean(device, is_deep);
+}
+
 bool suit_lean_twin(const shadow::Arguments& arguments, const shadow::Signature& signature) {
   if (shadow::performs_bad_accesses(arguments)) return false;
   for (size_t index = 0; index < signature.parameters.size(); ++index) {

@@ -10,6 +10,9 @@ namespace clsan::twins {
 /// Whether a kernel's own twin is a lean one on this device.
 bool own_twin_is_lean(const Device& device, bool is_deep);
 
+/// Whether it is that, or a deep one with its shortcuts in line, and so has cheaper checks than the common twin.
+bool own_twin_is_faster(const Device& device, bool is_deep);
+
 /// Whether each pointer starts a memory of known size, and no access can break a buffer's flags.
 bool suit_lean_twin(const shadow::Arguments& arguments, const shadow::Signature& signature);
 

@@ -67,9 +67,10 @@ Order::Order(Details details)
                 std::move(details.originals),
                 details.is_ahead,
                 details.only_kernel};
-  if (own_twin_is_lean(device, details.is_deep)) {
-    work.request.precedes_lean_twin = details.only_kernel.empty();
-    if (!details.only_kernel.empty()) work.request.passes.insert(compiler::kLeanPass);
+  if (details.only_kernel.empty()) {
+    work.request.precedes_faster_twin = own_twin_is_faster(device, details.is_deep);
+  } else if (own_twin_is_lean(device, details.is_deep)) {
+    work.request.passes.insert(compiler::kLeanPass);
   }
   background_ = programs::BackgroundBuild::start(
       details.context,

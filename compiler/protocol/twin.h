@@ -38,7 +38,7 @@ struct TwinRequest {
   GroupSize largest_group{};
   std::set<std::string> kernels;  ///< If there are any, the twin has only these and what they reach.
   bool is_for_gpu = false;
-  bool precedes_lean_twin = false;  ///< Busy kernels will leave it, so its build time counts for more than its speed.
+  bool precedes_faster_twin = false;  ///< Busy kernels will leave it, so its build time counts for more than its speed.
   /// By their names in compiler/tool/passes/table.cpp. Every twin checks bounds.
   std::set<std::string> passes;
   bool has_64_bit_atomics = true;
@@ -46,7 +46,7 @@ struct TwinRequest {
   std::map<std::string, std::uint32_t> sub_group_sizes;
 
   void serialize(auto& archive) {
-    archive(program, largest_group, kernels, is_for_gpu, precedes_lean_twin, passes, has_64_bit_atomics,
+    archive(program, largest_group, kernels, is_for_gpu, precedes_faster_twin, passes, has_64_bit_atomics,
             sub_group_sizes);
   }
 };

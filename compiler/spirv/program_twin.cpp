@@ -45,6 +45,9 @@ std::string runtime_for(const TwinRequest& request, const Twin& twin, const Func
       {"CLSAN_MOVES_BLOCKS", all.moves_blocks},
       {"CLSAN_SITE_BITS", abi::site_bits(twin.sites.size())},
       {"CLSAN_SUB_GROUPS", twin.has_sub_group_barriers},
+      {"CLSAN_INLINES_SHORTCUTS", 0},
+      {"CLSAN_FINE_IN_BUFFERS", 1},
+      {"CLSAN_FINE_IN_GROUP", 1},
       {"CLSAN_PASSED_POISONS", 1},
       {"CLSAN_FOLLOWS_EVENTS", 0},
   };
@@ -56,7 +59,7 @@ std::string runtime_for(const TwinRequest& request, const Twin& twin, const Func
   text += device::source_of("bounds.cl");
   if (twin.is_deep) {
     for (const char* file : {"abi/bitmap.h", "abi/shadow.h", "abi/poison.h", "poison.cl", "uninit.cl", "races.cl",
-                             "events.cl", "shadow.cl", "barriers.cl"}) {
+                             "shortcuts.cl", "events.cl", "shadow.cl", "barriers.cl"}) {
       text += device::source_of(file);
     }
   }

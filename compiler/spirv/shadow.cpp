@@ -3,7 +3,6 @@
 #include "compiler/spirv/shadow.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "compiler/spirv/poison.h"
 #include "device/abi/poison.h"
@@ -12,7 +11,6 @@
 namespace clsan::compiler::spirv {
 namespace {
 
-constexpr std::uint32_t kWordBytes = 1 << abi::CLSAN_WORD_GRAIN;
 constexpr Word kAllMemory =
     Word{spv::MemorySemanticsWorkgroupMemoryMask} | spv::MemorySemanticsCrossWorkgroupMemoryMask;
 constexpr Word kAnyOrder = Word{spv::MemorySemanticsAcquireMask} | spv::MemorySemanticsReleaseMask |
@@ -72,6 +70,13 @@ class ShadowTracker {
            (needs_old_value ? abi::CLSAN_NEEDS : 0);
   }
 
+  [[nodiscard]] unsigned alignment_of(const GuardedAccess& access) const {
+    if (access.extent != MemoryAccess::Extent::fixed || !abi::is_aligned(access.size, access.alignment)) return 0;
+    const Space space = symbols_.space_of(function_.flow.root_of(access.pointer).id);
+    if (space == Space::generic) return 0;
+    return space == Space::local ? abi::CLSAN_ALIGNED_IN_GROUP : abi::CLSAN_ALIGNED_IN_BUFFER;
+  }
+
   /// A number that is the same for equal values. It is 0 for a value of another sort than a number or a vector.
   Id bits_of(Code& code, Id value) {
     const Id type = value != 0 ? symbols_.type_of(value) : 0;
@@ -94,9 +99,7 @@ class ShadowTracker {
     const Id site = builder_.number(access.site);
     const Id size = builder_.number(access.size);
     const Id zero = builder_.number(0);
-    const bool is_word =
-        access.extent == MemoryAccess::Extent::fixed && access.size == kWordBytes && access.alignment == kWordBytes;
-    const Ids common = Ids{site, builder_.number(how(access) | (is_word ? abi::CLSAN_IS_WORD : 0))} + access.bounds;
+    const Ids common = Ids{site, builder_.number(how(access) | alignment_of(access))} + access.bounds;
     switch (access.extent) {
       case MemoryAccess::Extent::async_copy:
         return code.call("track_copy", common + Ids{access.address, size, access.count, access.stride});
@@ -119,7 +122,7 @@ class ShadowTracker {
 
   void note_granule(const GuardedAccess& access) {
     FunctionSummary& summary = function_.summary;
-    const auto finest = static_cast<std::uint32_t>(std::gcd(std::gcd(access.size, access.alignment), kWordBytes));
+    const auto finest = abi::granule_of(access.size, access.alignment);
     const Space space = symbols_.space_of(function_.flow.root_of(access.pointer).id);
     if (space != Space::local) summary.finest_global = std::min(summary.finest_global, finest);
     if (space == Space::local || space == Space::generic) summary.finest_local = std::min(summary.finest_local, finest);

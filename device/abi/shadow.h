@@ -7,7 +7,9 @@
 #ifdef __cplusplus
 #pragma once
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "device/abi/arguments.h"
 #include "device/abi/faults.h"
@@ -130,11 +132,19 @@ CLSAN_INLINE uint clsan_site_shift(bool in_local) {
 }
 
 // The word `how`, which the rewriter gives for each access, has its class and what it means for uninitialised memory.
-// A bit of the access's lanes stands for 1 << unit bytes.
+// A bit of the access's lanes stands for 1 << unit bytes. An access is aligned if it uses all of some words, or a part
+// of one that starts at a multiple of its size.
 //
-//    31     8               5              4         3       2     1   0
-//   |  unit  | | may rely on lockstep | is word |  sets | needs | class |
-enum { CLSAN_NEEDS = 4, CLSAN_SETS = 8, CLSAN_IS_WORD = 16, CLSAN_MAY_RELY_ON_LOCKSTEP = 32, CLSAN_UNIT_SHIFT = 8 };
+//    31     8           6                    5                    4            3       2     1   0
+//   |  unit  | | aligned in group | may rely on lockstep | aligned in buffer | sets | needs | class |
+enum {
+  CLSAN_NEEDS = 4,
+  CLSAN_SETS = 8,
+  CLSAN_ALIGNED_IN_BUFFER = 16,
+  CLSAN_MAY_RELY_ON_LOCKSTEP = 32,
+  CLSAN_ALIGNED_IN_GROUP = 64,
+  CLSAN_UNIT_SHIFT = 8,
+};
 
 #ifndef __cplusplus
 // These depend on the twin, which defines CLSAN_SITE_BITS and CLSAN_SUB_GROUPS.
@@ -157,6 +167,18 @@ CLSAN_INLINE uint clsan_id_in(ulong cell, ulong shape, uint first, bool in_local
 using Cell = ulong;
 inline constexpr std::size_t kSideTableBytes = CLSAN_SIDE_TABLE_WORDS * sizeof(Cell);
 inline constexpr std::size_t kGroupHeaderBytes = CLSAN_GROUP_HEADER_WORDS * sizeof(Cell);
+
+inline constexpr uint kWordBytes = 1 << CLSAN_WORD_GRAIN;
+
+/// The largest granule that an access fills, or that it fills several of.
+constexpr uint granule_of(ulong size, ulong alignment) {
+  return static_cast<uint>(std::gcd(std::gcd(size, alignment), kWordBytes));
+}
+
+/// As the word `how` means it.
+constexpr bool is_aligned(ulong size, ulong alignment) {
+  return granule_of(size, alignment) == std::min<ulong>(size, kWordBytes);
+}
 
 /// The bits that a cell needs to name any of a twin's sites.
 constexpr uint site_bits(std::size_t sites) { return static_cast<uint>(std::bit_width(sites)); }

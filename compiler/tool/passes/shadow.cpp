@@ -7,7 +7,6 @@
 // functions that it calls.
 
 #include <bit>
-#include <numeric>
 
 #include "compiler/tool/analysis/synchronisation.h"
 #include "compiler/tool/passes/table.h"
@@ -18,7 +17,7 @@ namespace clsan::compiler {
 namespace {
 
 constexpr std::uint64_t kMaskBits = 64;
-constexpr std::uint32_t kWordBytes = 1 << abi::CLSAN_WORD_GRAIN;
+using abi::kWordBytes;
 
 /// The bytes that an access uses. Bit i stands for those from i << unit.
 struct ByteMask {
@@ -46,6 +45,8 @@ Code size_in_shadow(const GuardedAccess& access, const clang::ASTContext& contex
 
 class ShadowPass final : public Pass {
  public:
+  explicit ShadowPass(const TwinRequest& request) : inlines_shortcuts_(!request.precedes_faster_twin) {}
+
   void begin(FunctionContext& function) override {
     offsets_.clear();
     variable_ends_[function.name].clear();
@@ -70,8 +71,9 @@ class ShadowPass final : public Pass {
     if (!access.shadow) return "1";
     ShadowUpdate& update = *access.shadow;
     const ByteMask mask = mask_for(update.used);
-    if (access.size == kWordBytes && access.alignment == kWordBytes && mask.bits == UINT64_MAX)
-      update.how.emplace_back("CLSAN_IS_WORD");
+    if (mask.bits == UINT64_MAX && abi::is_aligned(access.size, access.alignment) &&
+        may_be_local(access.element) != may_be_global(access.element))
+      update.how.emplace_back(may_be_local(access.element) ? "CLSAN_ALIGNED_IN_GROUP" : "CLSAN_ALIGNED_IN_BUFFER");
     if (mask.unit != 0) update.how.push_back(code::spell(mask.unit << abi::CLSAN_UNIT_SHIFT));
     const Code track = code::call("clsan_track", code::kContext, access.site, code::join(update.how, " | "),
                                   access.bounds, access.address, size_in_shadow(access, function.ast),
@@ -107,7 +109,13 @@ class ShadowPass final : public Pass {
 
   [[nodiscard]] Code macros(const Twin& twin) const override {
     if (twin.sites.size() > abi::kMostOtherSites) throw Unsupported("it has more than 65,000 accesses");
-    return code::define("CLSAN_SITE_BITS", abi::site_bits(twin.sites.size())) +
+    const auto has_fine_cells = [&](SpaceUse TwinKernelInfo::* space) {
+      return llvm::any_of(twin.kernels, [&](const auto& kernel) { return (kernel.*space).finest_access < kWordBytes; });
+    };
+    return code::define("CLSAN_INLINES_SHORTCUTS", inlines_shortcuts_) +
+           code::define("CLSAN_FINE_IN_BUFFERS", has_fine_cells(&TwinKernelInfo::global)) +
+           code::define("CLSAN_FINE_IN_GROUP", has_fine_cells(&TwinKernelInfo::local)) +
+           code::define("CLSAN_SITE_BITS", abi::site_bits(twin.sites.size())) +
            code::define("CLSAN_SUB_GROUPS", twin.has_sub_group_barriers);
   }
 
@@ -125,12 +133,13 @@ class ShadowPass final : public Pass {
   };
 
   void note_granule(const FunctionContext& function, const MemoryAccess& access) {
-    const auto finest = static_cast<std::uint32_t>(std::gcd(std::gcd(access.size, access.alignment), kWordBytes));
+    const std::uint32_t finest = abi::granule_of(access.size, access.alignment);
     if (may_be_global(access.element)) summaries_[function.name].add({.finest_global = finest});
     if (may_be_local(access.element))
       summaries_[function.name].add({.finest_local = finest, .uses_local_memory = true});
   }
 
+  bool inlines_shortcuts_;
   Summaries<Summary> summaries_;
   /// The local variables of a kernel lie one after another in shadow memory, in the order of their first use.
   std::map<const clang::VarDecl*, std::uint32_t> offsets_;
@@ -139,6 +148,8 @@ class ShadowPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_shadow_pass(const PassInputs& /*inputs*/) { return std::make_unique<ShadowPass>(); }
+std::unique_ptr<Pass> make_shadow_pass(const PassInputs& inputs) {
+  return std::make_unique<ShadowPass>(inputs.request);
+}
 
 }  // namespace clsan::compiler

@@ -26,24 +26,24 @@ struct PassRow {
   std::string_view name;
   When when;
   PassMaker* make;
-  std::string_view device_file;  ///< It may use those of the rows above.
+  std::string_view device_files[2];  ///< Each may use those before it.
 };
 
 constexpr PassRow kPasses[] = {
     // It comes first, so that it learns where each access goes whether or not the others allow it.
-    {kNanPass, When::requested, make_nan_pass, "nan.cl"},
-    {"bounds", When::always, make_bounds_pass, "bounds.cl"},
-    {kLeanPass, When::requested, make_lean_pass, "lean.cl"},
-    {"event_arrays", When::always, make_event_arrays_pass, "event_arrays.cl"},
-    {"division", When::always, make_division_pass, "division.cl"},
-    {"finite_math", When::finite_math, make_finite_math_pass, "finite_math.cl"},
-    {kUninitPass, When::deep, make_uninit_pass, "uninit.cl"},
-    {kRacesPass, When::deep, make_races_pass, "races.cl"},
-    {"events", When::deep, make_events_pass, "events.cl"},
-    {"shadow", When::deep, make_shadow_pass, "shadow.cl"},
-    {kBarriersPass, When::deep, make_barriers_pass, "barriers.cl"},
-    {kPoclBarrierBlocksPass, When::requested, make_pocl_barrier_blocks_pass, ""},
-    {"pocl_joins", When::on_cpu, make_pocl_joins_pass, ""},
+    {kNanPass, When::requested, make_nan_pass, {"nan.cl"}},
+    {"bounds", When::always, make_bounds_pass, {"bounds.cl"}},
+    {kLeanPass, When::requested, make_lean_pass, {"lean.cl"}},
+    {"event_arrays", When::always, make_event_arrays_pass, {"event_arrays.cl"}},
+    {"division", When::always, make_division_pass, {"division.cl"}},
+    {"finite_math", When::finite_math, make_finite_math_pass, {"finite_math.cl"}},
+    {kUninitPass, When::deep, make_uninit_pass, {"uninit.cl"}},
+    {kRacesPass, When::deep, make_races_pass, {"races.cl", "shortcuts.cl"}},
+    {"events", When::deep, make_events_pass, {"events.cl"}},
+    {"shadow", When::deep, make_shadow_pass, {"shadow.cl"}},
+    {kBarriersPass, When::deep, make_barriers_pass, {"barriers.cl"}},
+    {kPoclBarrierBlocksPass, When::requested, make_pocl_barrier_blocks_pass},
+    {"pocl_joins", When::on_cpu, make_pocl_joins_pass},
 };
 
 bool has_finite_math_unit(const TwinRequest& request) {
@@ -83,7 +83,9 @@ Code device_code(const TwinRequest& request) {
   if (request.asks_for(kNanPass) || has_finite_math_unit(request))
     text.append(device::source_of("abi/floats.h")).append(device::source_of("floats.cl"));
   for (const PassRow& row : kPasses) {
-    if (runs(row, request) && !row.device_file.empty()) text += device::source_of(row.device_file);
+    for (const std::string_view file : row.device_files) {
+      if (runs(row, request) && !file.empty()) text += device::source_of(file);
+    }
   }
   return text.append(device::source_of("pointers.cl"));
 }

@@ -58,7 +58,7 @@ void rewrite_loop_hint(FunctionContext& function, const clang::Stmt& loop, std::
   if (function.unit.twin.is_deep || attributed->getAttrs().size() > 1) return;
   const std::string pragma = pragma_for(*hint, function.ast);
   if (pragma.empty()) return;
-  if (function.unit.request.precedes_lean_twin) {
+  if (function.unit.request.precedes_faster_twin) {
     const auto added = checks * static_cast<std::uint64_t>(copies_of_body(loop, *hint, function.ast) - 1);
     if (added > kMostUnrolledChecks) return;
     function.checks += added;

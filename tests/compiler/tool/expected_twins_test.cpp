@@ -92,12 +92,12 @@ TEST(LeanLoop, HasOneCopyIfItsLanesMayRelyOnEachOther) {
 }
 
 TEST(UnrollHint, IsDroppedBeforeALeanTwinIfItWouldMakeManyChecks) {
-  const auto hints_kept = [](const std::string& body, bool precedes_lean_twin = true) {
+  const auto hints_kept = [](const std::string& body, bool precedes_faster_twin = true) {
     const Unit unit{.source =
                         "#define UNROLLED(i, n) _Pragma(\"unroll\") for (int i = 0; i < n; i++)\n"
                         "kernel void k(global int* p, int n) { int own[200]; " +
                         body + " }"};
-    const Twin twin = twin_of({.program = {{unit}}, .is_for_gpu = true, .precedes_lean_twin = precedes_lean_twin});
+    const Twin twin = twin_of({.program = {{unit}}, .is_for_gpu = true, .precedes_faster_twin = precedes_faster_twin});
     const std::string& text = twin.units.at(0).source;
     int hints = 0;
     for (size_t at = text.find("void k"); (at = text.find("#pragma unroll", at + 1)) != std::string::npos;) ++hints;

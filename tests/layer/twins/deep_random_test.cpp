@@ -168,7 +168,11 @@ class RandomKernel {
       "get_global_id(0), sum = 0, at;";
 };
 
-TEST(DeepRandom, FindingsAgreeWithTheOracle) {
+/// Only a GPU's twin takes the shortcuts of device/shortcuts.cl.
+using DeepRandom = OnEachDevice;
+INSTANTIATE_TEST_SUITE_P(, DeepRandom, ::testing::Values(Device::any, Device::nvidia_mock), device_name);
+
+TEST_P(DeepRandom, FindingsAgreeWithTheOracle) {
   const char* chosen = std::getenv("CLSAN_TEST_SEED");
   const unsigned first = chosen ? std::stoul(chosen) : 1;
   size_t racy = 0;

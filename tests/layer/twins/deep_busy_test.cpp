@@ -1,0 +1,44 @@
+// A busy kernel on a GPU moves to a deep twin of its own, which has the shortcuts in line. It must find as much.
+
+#include "harness/busy_kernels.h"
+#include "harness/harness.h"
+#include "harness/marks.h"
+
+namespace clsan::testing {
+namespace {
+
+constexpr const char* kTiled = R"(
+  kernel void k(int armed, global int* out, global const uchar* fresh) {
+    local int tile[8];
+    const int id = get_global_id(0), lane = get_local_id(0);
+    tile[lane] = id;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int sum = tile[(lane + 1) % 4];
+    if (armed == 1 && lane == 0) tile[2] = 0;
+    if (armed == 3) sum += tile[4 + lane];
+    if (armed == 4) sum += fresh[id];
+    if (sum >= 0) out[armed == 2 ? lane : id] = id;
+  })";
+
+Result run_armed(int armed) {
+  const auto program = [&](Session& cl) {
+    cl_kernel kernel = with(cl.kernel("k", kTiled), 0, cl.ints(8), cl.buffer(8));
+    launch_until_lean_and_once_more(cl, kernel, {.global = 8, .local = 4}, armed);
+  };
+  return run_on_a_gpu(program, {}, Mode::deep);
+}
+
+TEST(BusyDeepKernel, IsSilentWhileItIsCorrect) { EXPECT_THAT(run_armed(0), AllOf(IsClean(), RanOnlyTwins())); }
+
+TEST(BusyDeepKernel, HasItsRacesFound) {
+  EXPECT_THAT(run_armed(1), HasOnlyError({{"kind", "data-race"}, {"line", "8"}, {"other_line", "7"}}));
+  EXPECT_THAT(run_armed(2), HasOnlyError({{"kind", "data-race"}, {"line", "11"}, {"arg_name", "out"}}));
+}
+
+TEST(BusyDeepKernel, HasItsUninitialisedReadsFound) {
+  EXPECT_THAT(run_armed(3), HasOnlyError({{"kind", "uninit-read"}, {"line", "9"}}));
+  EXPECT_THAT(run_armed(4), HasOnlyError({{"kind", "uninit-read"}, {"line", "10"}, {"arg_name", "fresh"}}));
+}
+
+}  // namespace
+}  // namespace clsan::testing
