@@ -134,11 +134,10 @@ CLSAN_INLINE uint clsan_update_cells(const clsan_Context* context, uint site, ui
 // Follows an access that is about to be performed.
 CLSAN_INLINE bool clsan_track(clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,
                               uint size, ulong lanes, uint value_hash, bool is_outside) {
-  const bool may_part_lanes = (how & CLSAN_CLASS) || (context->traits & CLSAN_MAY_RELY_ON_LOCKSTEP);
-  const uint in_step = may_part_lanes ? clsan_active_lanes() : 0;
+  const uint in_step = clsan_lanes_to_keep_in_step(context);
   context->met_unwritten = clsan_update_cells(context, site, how, bounds, address, size, lanes, value_hash, is_outside);
   if (CLSAN_FOLLOWS_EVENTS) clsan_check_copies(context, site, bounds, address);
-  if (may_part_lanes) clsan_wait_for_lanes(in_step);
+  clsan_keep_in_step(context, in_step);
   return true;
 }
 

@@ -6,7 +6,7 @@ namespace clsan::testing {
 
 Result run_on_a_gpu(const Program& program, std::vector<std::string> options, Mode mode) {
   const bool has_platform = std::getenv("CLSAN_TEST_PLATFORM") != nullptr;
-  return run({.mode = mode, .device = has_platform ? Device::any : Device::nvidia_mock, .options = std::move(options)},
+  return run({.device = has_platform ? Device::any : Device::nvidia_mock, .mode = mode, .options = std::move(options)},
              [&](Session& cl) {
                cl.need(CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU);
                program(cl);
