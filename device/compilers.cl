@@ -66,7 +66,8 @@ CLSAN_INLINE uint clsan_active_lanes(void) {
   __asm__ volatile("activemask.b32 %0;" : "=r"(lanes));
   return lanes;
 }
-CLSAN_INLINE void clsan_wait_for_lanes(uint lanes) { __asm__ volatile("bar.warp.sync %0;" : : "r"(lanes) : "memory"); }
+// It must be a call: in line, the driver's compiler makes a wait of it that hangs where many lanes contend for a cell.
+CLSAN_LOOPS void clsan_wait_for_lanes(uint lanes) { __asm__ volatile("bar.warp.sync %0;" : : "r"(lanes) : "memory"); }
 #else
 CLSAN_INLINE uint clsan_active_lanes(void) { return 0; }
 CLSAN_INLINE void clsan_wait_for_lanes(uint lanes) {}
