@@ -72,8 +72,10 @@ class EventArraysPass final : public Pass {
     const std::uint64_t size = size_of(event, function.ast);
     const std::uint32_t site =
         function.add_site({.expression = &at, .reads = !writes, .writes = writes, .size = size, .element = event});
-    return code::call("clsan_check_events", code::kContext, site, bounds,
-                      code::address_of(pointer, event, function.ast), "sizeof *" + pointer, size, count);
+    const Code address = code::address_of(pointer, event, function.ast);
+    // A driver's sizeof need not be the distance between its events.
+    const Code stride = code::address_of(pointer + " + 1", event, function.ast) + " - " + address;
+    return code::call("clsan_check_events", code::kContext, site, bounds, address, stride, size, count);
   }
 
   bool has_checks_ = false;
