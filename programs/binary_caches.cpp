@@ -8,22 +8,22 @@
 
 #include "compiler/client/cache.h"
 #include "config/current.h"
-#include "report/symbols/frame.h"
 #include "report/symbols/module.h"
+#include "report/symbols/ownership.h"
 
 namespace clsan::programs {
 namespace {
 
 struct Framework {
-  std::string_view module;  ///< How the name of its executable or library begins, with or without "lib".
-  std::string_view folder;  ///< Or else where its scripts are.
+  std::string_view module;   ///< How the name of its executable or library begins, with or without "lib".
+  std::string_view package;  ///< Or else the name of its Python package.
   /// False if it shows the version to its own users, or clears the binaries of other versions from its cache.
   bool takes_mark;
   std::string_view cure;
 };
 
 constexpr auto kFrameworks = std::to_array<Framework>({
-    {"", "/tinygrad/", true, "Run tinygrad with CCACHE=0, which turns its cache of binaries off"},
+    {"", "tinygrad", true, "Run tinygrad with CCACHE=0, which turns its cache of binaries off"},
     {"hashcat", "", true, "Delete hashcat's folder 'kernels', which is in ~/.cache/hashcat or beside the program"},
     {"_cl.", "", false, "If it is from PyOpenCL's cache, set PYOPENCL_NO_CACHE=1"},
     {"opencv_core", "", false, "Set OPENCV_OPENCL_CACHE_ENABLE=0, which turns OpenCV's cache off"},
@@ -32,7 +32,7 @@ constexpr auto kFrameworks = std::to_array<Framework>({
 
 bool is_caller(const Framework& framework, report::Stack stack) {
   if (framework.module.empty()) {
-    return !stack.script().empty() && stack.script().front().file.find(framework.folder) != std::string::npos;
+    return !stack.script().empty() && report::is_in_package(stack.script().front().file, framework.package);
   }
   return std::ranges::any_of(stack.modules(), [&](const report::Module* module) {
     const std::string_view name = module ? report::base_name(module->path) : "";

@@ -39,23 +39,29 @@ std::string LeakList::report_on(std::vector<Site> sites, Colour colour, std::str
   std::ranges::stable_sort(sites, std::greater{},
                            [&](const Site& site) { return std::pair{site.leaked.bytes, count_at(site)}; });
   std::uint64_t count = 0;
+  std::uint64_t without_stack = 0;
+  std::size_t places = 0;
   Leaked all{sites[0].leaked.sort};
   std::vector<Backtrace> largest;
   for (const Site& site : sites) {
     count += count_at(site);
     all.bytes += site.leaked.bytes;
-    if (largest.size() == kShownSites || site.backtraces.empty()) continue;
-    largest.push_back(
-        {leaked_objects(count_at(site), site.leaked, site.finding.kernel) + " from", site.backtraces[0].frames});
+    if (site.backtraces.empty()) {
+      without_stack += count_at(site);
+    } else if (++places <= kShownSites) {
+      largest.push_back(
+          {leaked_objects(count_at(site), site.leaked, site.finding.kernel) + " from", site.backtraces[0].frames});
+    }
   }
 
-  Finding finding{
-      .kind = Kind::leak,
-      .severity = sites[0].finding.severity,
-      .message = leaked_objects(count, all, std::nullopt) + " were never released.",
-      .details = {fmt::format("They were created at {} places, and each place counts as a warning.", sites.size())},
-      .hint = sites[0].finding.hint};
-  if (largest.size() < sites.size()) {
+  Finding finding{.kind = Kind::leak,
+                  .severity = sites[0].finding.severity,
+                  .message = leaked_objects(count, all, std::nullopt) + " were never released.",
+                  .hint = sites[0].finding.hint};
+  std::string origin = "They were created at " + counted(places, "place");
+  if (without_stack > 0) origin += fmt::format(", apart from {} whose creation was not sampled", without_stack);
+  finding.details.push_back(fmt::format("{}. That counts as {}.", origin, counted(sites.size(), "warning")));
+  if (largest.size() < places) {
     finding.details.push_back(fmt::format("This shows the largest {}. The JSON log has them all.", largest.size()));
   }
   if (!remark.empty()) finding.details.emplace_back(remark);

@@ -172,7 +172,7 @@ bool Suppressions::cover(const Finding& finding, Symbolizer& symbolizer) {
   const Excerpt none;
   const Excerpt& other = finding.other ? *finding.other : none;
   const auto subject = std::tie(stack, finding.kind, finding.kernel, finding.arg_index, finding.arg_name, finding.file,
-                                finding.line, finding.function, other.file, other.line);
+                                finding.line, finding.function, other.file, other.line, other.function);
   if (const auto known = verdicts_.find(subject); known != verdicts_.end()) return known->second;
   const auto callers = callers_in(stack);
   return verdicts_[subject] = std::ranges::any_of(rules_, [&](const Rule& rule) {

@@ -31,8 +31,8 @@ class Suppressions {
   using Name = std::optional<std::string>;
   using Number = std::optional<std::uint32_t>;
   using Subject = std::tuple<Stack, Kind, Name, Number, Name>;
-  /// With the file, line and function in kernel source, and the other place's file and line.
-  using PlacedSubject = std::tuple<Stack, Kind, Name, Number, Name, Name, Number, Name, Name, Number>;
+  /// With the file, line and function in kernel source, and those of the other place.
+  using PlacedSubject = std::tuple<Stack, Kind, Name, Number, Name, Name, Number, Name, Name, Number, Name>;
 
   std::vector<Rule> rules_;
   std::map<PlacedSubject, bool, std::less<>> verdicts_;

@@ -9,7 +9,6 @@
 #include "checks/api/invalid_free.h"
 #include "report/leak_list.h"
 #include "report/symbols/ownership.h"
-#include "report/symbols/sycl.h"
 #include "shadow/describe.h"
 #include "shadow/usage.h"
 
@@ -44,8 +43,6 @@ std::vector<Site> sites_of(const LiveObjects& live, bool estimate) {
   Site* last_sampled = nullptr;
   for (const auto& object : live) {
     if (object->references <= 0) continue;
-    // A SYCL program can release nothing but its USM.
-    if (object->type != shadow::ObjectType::svm && report::is_called_by_sycl(object->created_at)) continue;
     const bool is_event = object->type == shadow::ObjectType::event;
     if (estimate && is_event && object->created_at.empty() && last_sampled) {
       last_sampled->add(*object);
@@ -92,6 +89,13 @@ report::Finding leak_at(const Site& site) {
   return finding;
 }
 
+/// A runtime need not release its objects at exit. Of a SYCL program's, only USM is the user's to free.
+bool is_runtimes(const Site& site) {
+  const report::Runtime runtime = report::runtime_behind(site.example->created_at);
+  return runtime == report::Runtime::managed ||
+         (runtime == report::Runtime::sycl && site.example->type != shadow::ObjectType::svm);
+}
+
 bool kept_growing(const Site& site, std::uint64_t launches) {
   constexpr std::uint64_t kMany = 1000;
   constexpr std::uint64_t kSeveral = 16;
@@ -111,11 +115,10 @@ bool kept_growing(const Site& site, std::uint64_t launches) {
 
 std::vector<report::Finding> leaks(const LiveObjects& live, std::uint64_t launches) {
   const std::vector<Site> sites = sites_of(live, false);
-  const auto is_runtimes = [](const Site& site) { return report::is_for_runtime(site.example->created_at); };
   const bool has_runtime = std::ranges::any_of(sites, is_runtimes);
   std::vector<report::Finding> findings;
   for (const Site& site : sites) {
-    // A runtime need not finalise its objects at exit. Only a pile that grew with the launches shows a leak there.
+    // Under a runtime, only a pile that grew with the launches shows a leak.
     const bool may_be_held = site.example->created_at.empty() ? has_runtime : is_runtimes(site);
     if (may_be_held && !(site.newest > site.oldest && kept_growing(site, launches))) continue;
     findings.emplace_back(leak_at(site)).leaked = leaked_at(site);

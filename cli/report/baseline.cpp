@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
@@ -33,8 +34,17 @@ std::string all_with_lines(const LoggedFinding& logged) {
   return fmt::format("{} {}", all_but_lines(logged), fmt::join(line_numbers(logged), ","));
 }
 
+std::string key_alone(const LoggedFinding& logged) { return stable_key(logged); }
+
+/// Logs of older releases do not say which frames are a library's.
+std::string key_of_older_release(const LoggedFinding& logged) { return stable_key(logged, LibraryFrames::keep); }
+
 constexpr auto kRounds = std::to_array<Likeness>(
-    {all_with_lines, all_but_lines, key_and_callers, key_and_message, key_and_function, stable_key});
+    {all_with_lines, all_but_lines, key_and_callers, key_and_message, key_and_function, key_alone});
+
+bool marks_library_frames(const MergedFinding* folded) {
+  return !folded->backtraces.empty() && std::ranges::any_of(folded->backtraces[0].frames, &report::Frame::is_library);
+}
 
 /// Returns the baseline's findings that are still without a partner. `passed_over` gains those of today's that would
 /// have had one, if another had not been first.
@@ -66,10 +76,12 @@ void compare_with_baseline(MergedReport& merged, const MergedReport& baseline) {
   for (const MergedFinding& old : baseline.findings) unpaired.push_back(&old);
   std::set<MergedFinding*> passed_over;
   for (const Likeness likeness : kRounds) unpaired = pair_off(merged.findings, unpaired, likeness, passed_over);
+  const std::size_t marked = std::erase_if(unpaired, marks_library_frames);
+  const std::size_t gone = marked + pair_off(merged.findings, unpaired, key_of_older_release, passed_over).size();
   for (MergedFinding* folded : passed_over) {
     folded->finding.details.emplace_back("Another finding fits the baseline equally well, so that may be the new one.");
   }
-  merged.baseline = {.known = baseline.findings.size() - unpaired.size(), .gone = unpaired.size()};
+  merged.baseline = {.known = baseline.findings.size() - gone, .gone = gone};
 }
 
 }  // namespace clsan::cli::merge

@@ -52,27 +52,35 @@ std::string_view api_function_in(std::string_view message) {
   return {};
 }
 
+/// A deep library's frames would crowd out the user's, and they change with its version.
+std::vector<report::Frame> telling_frames(std::vector<report::Frame> frames, LibraryFrames library_frames) {
+  if (library_frames == LibraryFrames::skip && !std::ranges::all_of(frames, &report::Frame::is_library))
+    std::erase_if(frames, [](const report::Frame& frame) { return frame.is_library; });
+  // Releases differ in how many of the outer frames they keep.
+  constexpr std::size_t kInnermost = 8;
+  frames.resize(std::min(frames.size(), kInnermost));
+  return frames;
+}
+
 /// The label tells a leaked buffer from a queue that the same function leaks. It may hold a launch's number.
-std::string host_call(const LoggedFinding& logged) {
+std::string host_call(const LoggedFinding& logged, LibraryFrames library_frames) {
   std::string text(api_function_in(logged.finding.message));
   if (logged.backtraces.empty()) return text;
   std::string label = logged.backtraces.front().label;
   std::erase_if(label, [](unsigned char byte) { return std::isdigit(byte) != 0; });
-  // Releases differ in how many of the outer frames they keep.
-  constexpr std::size_t kInnermost = 8;
-  const std::span frames = logged.backtraces.front().frames;
-  return fmt::format("{} {:?}{}", text, label, call_path(frames.first(std::min(frames.size(), kInnermost))));
+  return fmt::format("{} {:?}{}", text, label,
+                     call_path(telling_frames(logged.backtraces.front().frames, library_frames)));
 }
 
 }  // namespace
 
-std::string stable_key(const LoggedFinding& logged) {
+std::string stable_key(const LoggedFinding& logged, LibraryFrames library_frames) {
   const report::Finding& finding = logged.finding;
   // The name outlasts a new parameter before it.
   const std::string argument = finding.arg_name.value_or(finding.arg_index ? std::to_string(*finding.arg_index) : "");
   const std::string fault = fmt::format("{:?} {} {:?} {:?} {} ", logged.kind, static_cast<int>(finding.severity),
                                         finding.kernel.value_or(""), argument, finding.offset.value_or(0) < 0);
-  if (!finding.line) return fault + host_call(logged);
+  if (!finding.line) return fault + host_call(logged, library_frames);
   // Either access of a race may be the one that was seen second.
   const std::string own = code_at(excerpt_of(finding));
   const std::string other = finding.other ? code_at(*finding.other) : "";

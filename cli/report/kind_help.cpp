@@ -73,6 +73,10 @@ constexpr auto kKindHelp = std::to_array<KindHelp>({
      "An object was used or released after its last release, or SVM was used after it was freed.",
      "Release an object after its last use, and retain it once for each further owner. Setting an argument does not "
      "retain it."},
+    {Kind::invalid_free,
+     "SVM or USM was freed through a pointer that no allocation returned, with the wrong function, or in another "
+     "context.",
+     "Keep the pointer that the allocation returned, and free it in the same context with the matching function."},
     {Kind::leak, "OpenCL objects were still alive when the program ended.",
      "Release each object once for its creation and once for each retain. Ask for an event only if you need it."},
     {Kind::missing_dependency,

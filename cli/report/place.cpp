@@ -3,6 +3,8 @@
 //
 //   run_kernel cl.h:9  <-  blur main.c:20  <-  main main.c:50
 //   run_kernel cl.h:9  <-  sum  main.c:35  <-  main main.c:51
+//
+// One finding alone would be too, as a free function in a header is there to be shared.
 #include "cli/report/place.h"
 
 #include <fmt/format.h>
@@ -18,6 +20,15 @@ namespace clsan::cli::merge {
 namespace {
 
 using Frames = std::vector<const report::Frame*>;
+
+/// A member function is left out, as a class may well do its own work in its header.
+bool is_free_function_in_header(const report::Frame& frame) {
+  constexpr auto kExtensions = std::to_array<std::string_view>({".h", ".hh", ".hpp", ".hxx"});
+  return std::ranges::any_of(kExtensions, [&](std::string_view each) { return frame.file.ends_with(each); }) &&
+         report::plain_name(frame.function).find("::") == std::string::npos;
+}
+
+bool is_own(const report::Frame& frame, const SourceTree& tree) { return !frame.is_library && tree.is_own(frame.file); }
 
 /// Knows the ways in which each chain of functions was reached.
 class Helpers {
@@ -35,6 +46,7 @@ class Helpers {
   [[nodiscard]] const report::Frame& first_outside(const Frames& frames) const {
     const std::vector<std::string> chains = chains_of(frames);
     for (std::size_t depth = 0; depth + 1 < frames.size(); ++depth) {
+      if (is_free_function_in_header(*frames[depth])) continue;
       if (const auto ways = ways_.find(chains[depth]); ways == ways_.end() || ways->second.size() == 1) {
         return *frames[depth];
       }
@@ -63,7 +75,7 @@ Frames frames_to_consider(const report::Backtrace& backtrace, const SourceTree& 
   Frames others;
   for (const report::Frame& frame : backtrace.frames) {
     if (!place_in_file({frame.file, frame.line}, tree)) continue;
-    Frames& frames = tree.is_own(frame.file) ? own : others;
+    Frames& frames = is_own(frame, tree) ? own : others;
     if (frames.size() < kDeepest) frames.push_back(&frame);
   }
   return own.empty() ? others : own;
@@ -71,7 +83,7 @@ Frames frames_to_consider(const report::Backtrace& backtrace, const SourceTree& 
 
 /// Those of the guilty call, unless only another stack passes through the project.
 Frames frames_to_show(const MergedFinding& folded, const SourceTree& tree) {
-  const auto are_own = [&](const Frames& frames) { return !frames.empty() && tree.is_own(frames.front()->file); };
+  const auto are_own = [&](const Frames& frames) { return !frames.empty() && is_own(*frames.front(), tree); };
   const report::Backtrace* guilty = guilty_backtrace(folded);
   Frames of_guilty = guilty ? frames_to_consider(*guilty, tree) : Frames{};
   if (are_own(of_guilty)) return of_guilty;

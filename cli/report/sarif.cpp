@@ -133,18 +133,21 @@ Json steps_of(const report::Backtrace& backtrace, const SourceTree& tree) {
 void add_stacks(Json& result, const MergedFinding& folded, const SourceTree& tree) {
   const report::Backtrace* guilty = guilty_backtrace(folded);
   Json flows = Json::array();
-  for (const report::Backtrace& backtrace : at_most(kMostStacks, folded.backtraces)) {
+  std::vector<const report::Backtrace*> backtraces;
+  for (const report::Backtrace& backtrace : folded.backtraces) backtraces.push_back(&backtrace);
+  if (folded.program) backtraces.push_back(&*folded.program);
+  for (const report::Backtrace* backtrace : at_most(kMostStacks, backtraces)) {
     // The schema forbids equal stacks.
     Json& stacks = result["stacks"];
-    const Json next = stack(backtrace, tree);
+    const Json next = stack(*backtrace, tree);
     if (std::find(stacks.begin(), stacks.end(), next) != stacks.end()) continue;
     stacks.push_back(next);
 
-    Json steps = steps_of(backtrace, tree);
+    Json steps = steps_of(*backtrace, tree);
     if (steps.empty()) continue;
-    const auto in_kernel = &backtrace == guilty ? place_in_file(excerpt_of(folded.finding), tree) : std::nullopt;
+    const auto in_kernel = backtrace == guilty ? place_in_file(excerpt_of(folded.finding), tree) : std::nullopt;
     if (in_kernel) steps.push_back(location(*in_kernel, headline(folded)));
-    flows.insert(&backtrace == guilty ? flows.begin() : flows.end(), code_flow(backtrace.label, steps));
+    flows.insert(backtrace == guilty ? flows.begin() : flows.end(), code_flow(backtrace->label, steps));
   }
   for (Json& flow : flows) result["codeFlows"].push_back(std::move(flow));
 }
@@ -163,6 +166,7 @@ void add_other_access(Json& result, const MergedFinding& folded, const report::E
 /// Viewers show the first line as the title, and the stacks on their own.
 std::string explanation(MergedFinding folded) {
   folded.backtraces.clear();
+  folded.program.reset();
   const std::string text = to_text(folded);
   return escaped(headline(folded) + text.substr(text.find('\n'), text.size() - text.find('\n') - 1));
 }

@@ -59,14 +59,6 @@ bool is_named(const Module& module, std::initializer_list<std::string_view> pref
   return !module.is_program && std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
 
-bool is_in_conda_environment(const std::filesystem::path& file) {
-  std::error_code unreadable;
-  for (auto folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
-    if (std::filesystem::exists(folder / "conda-meta", unreadable)) return true;
-  }
-  return false;
-}
-
 template <typename Visit>
 void visit_modules_until(Visit visit) {
   dl_iterate_phdr(
@@ -103,14 +95,6 @@ bool is_clsan_or_loader(const Module& module) { return is_named(module, {"libcls
 
 bool is_python_binding(const Module& module) {
   return is_named(module, {"_cl.", "_ctypes.", "_cffi_backend.", "libffi.", "libffi-"});
-}
-
-bool is_installed(const Module& module) {
-  const auto has = [&](std::string_view part) { return module.path.find(part) != std::string::npos; };
-  const bool is_systems = module.path.starts_with("/lib") || module.path.starts_with("/usr/lib") ||
-                          module.path.starts_with("/usr/local/lib");
-  return !module.is_program &&
-         (is_systems || has("/site-packages/") || has("/dist-packages/") || is_in_conda_environment(module.path));
 }
 
 std::uint64_t modules_unloaded() {

@@ -34,9 +34,6 @@ bool is_clsan_or_loader(const Module& module);
 /// Whether it only passes a script's calls on, as PyOpenCL's extension and ctypes do.
 bool is_python_binding(const Module& module);
 
-/// Whether it is a library that a package manager has put in place.
-bool is_installed(const Module& module);
-
 /// How many modules the process has unloaded. While it stays the same, so does the meaning of an address.
 std::uint64_t modules_unloaded();
 

@@ -34,6 +34,7 @@ constexpr std::size_t kMostOwn = 4;               // Of the user's, before the s
 constexpr std::size_t kMostRemembered = 1 << 16;  // Texts, and lists of calls.
 constexpr std::size_t kTypeOfObject = 8;
 constexpr Address kTagBits = 3;
+constexpr std::string_view kNameless = "<string>";  // The file of what exec() or `python -c` has compiled.
 
 /// Offsets of fields in the 64-bit builds that have a GIL. They are fixed for a minor version.
 struct Layout {
@@ -224,10 +225,10 @@ class Scripts {
     places_.clear();
     std::size_t own = 0;
     std::optional<std::pair<Call, const Text*>> passed_over;
-    for (const Call& call : calls) {
-      if (call.code == 0 || word_at(call.code + kTypeOfObject) != python.code_type) continue;
-      const Text* file = text_of(python, word_at(call.code + python.layout.file));
-      if (!file || file->is_plumbing) continue;
+    for (std::size_t depth = 0; depth < calls.size(); ++depth) {
+      const Call& call = calls[depth];
+      const Text* file = file_of(python, call);
+      if (!file || (file->utf8 == kNameless && is_inside_library(python, calls.subspan(depth)))) continue;
       if (places_.size() >= kInnermost && file->is_library) {
         if (own > 0) break;
         passed_over = {call, file};
@@ -238,6 +239,23 @@ class Scripts {
       own += file->is_library ? 0 : 1;
       if (places_.size() >= kInnermost && own >= kMostOwn) break;
     }
+  }
+
+  /// Null for a call that stacks leave out.
+  const Text* file_of(const Interpreter& python, const Call& call) {
+    if (call.code == 0 || word_at(call.code + kTypeOfObject) != python.code_type) return nullptr;
+    const Text* file = text_of(python, word_at(call.code + python.layout.file));
+    return file && !file->is_plumbing ? file : nullptr;
+  }
+
+  /// Whether a library both called the nameless code that `calls` begin in, and was called by it. Such code is not the
+  /// user's: the library has generated it, as tinygrad does with its pattern matchers.
+  bool is_inside_library(const Interpreter& python, std::span<const Call> calls) {
+    if (places_.empty() || !places_.back().file->is_library) return false;
+    for (const Call& call : calls) {
+      if (const Text* file = file_of(python, call); file && file->utf8 != kNameless) return file->is_library;
+    }
+    return false;
   }
 
   void add_place(const Interpreter& python, const Call& call, const Text* file) {

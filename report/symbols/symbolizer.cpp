@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "report/symbols/ownership.h"
-#include "report/symbols/sycl.h"
 
 namespace clsan::report {
 namespace {
@@ -40,7 +39,7 @@ std::vector<Frame> Symbolizer::frames(Stack stack) {
   }
   // clsan.h defines its functions in the program.
   if (!frames.empty() && frames.front().function.starts_with("clsan_mark_")) frames.erase(frames.begin());
-  skip_sycl_frames(frames);
+  skip_runtime_frames(frames);
   // Threads and stripped programs show no main, and begin in the C library.
   while (!frames.empty() && base_name(frames.back().module).starts_with("libc.so")) frames.pop_back();
   if (!stack.script().empty()) make_room_for_script(frames);
@@ -64,7 +63,8 @@ std::vector<Frame> Symbolizer::frames_at(const Module* module, std::uintptr_t re
   auto& frames = frames_[{module, call}];
   if (!frames.empty()) return frames;
   frames = files.try_emplace(module, *module).first->second.frames_at(call - module->bias);
-  for (Frame& frame : frames) frame.is_library |= is_installed(*module) || (!module->is_program && frame.file.empty());
+  const bool is_library = is_library_module(*module);
+  for (Frame& frame : frames) frame.is_library |= is_library || (!module->is_program && frame.file.empty());
   return frames;
 }
 
