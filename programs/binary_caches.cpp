@@ -46,12 +46,17 @@ const Framework* framework_behind(report::Stack stack) {
 }
 
 /// Empty if there is no cache, as clsan then remembers the source of no binary.
-std::string mark_of_cache() {
+std::string load_or_make_mark() {
   namespace cache = compiler::cache;
   const auto load = [] { return cache::load("mark", "driver", cache::Valid::across_upgrades); };
   if (auto known = load()) return *known;
   cache::store("mark", "driver", fmt::format(" clsan-{:08x}", std::random_device{}()), cache::Valid::across_upgrades);
   return load().value_or("");
+}
+
+const std::string& mark_of_cache() {
+  static const std::string& mark = *new std::string{load_or_make_mark()};  // Programs may ask while they exit.
+  return mark;
 }
 
 }  // namespace
@@ -62,12 +67,14 @@ std::string driver_mark() {
     const Framework* framework = framework_behind(report::Stack::capture());
     if (!framework || !framework->takes_mark) return {};
   }
-  static const std::string& mark = *new std::string{mark_of_cache()};  // Programs may ask while they exit.
-  return mark;
+  return mark_of_cache();
 }
 
 std::string cure_for_unknown_binary(report::Stack created_at) {
-  if (config::current().cache_size == 0) return "With cache-size=0, clsan remembers the source of no binary";
+  if (mark_of_cache().empty()) {
+    return "clsan keeps a binary's source in its cache, so give it a cache-dir that it can write, and a cache-size "
+           "above 0";
+  }
   if (const Framework* framework = framework_behind(created_at)) return std::string{framework->cure};
   return config::current().mark_driver ? "If the program caches binaries, empty that cache once"
                                        : "If the program caches binaries, try --mark-driver, or empty that cache once";

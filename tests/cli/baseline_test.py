@@ -15,6 +15,8 @@ ON_HOST = {
     "message": "clEnqueueReadBuffer reads 20 bytes.",
     "stacks": [stack("called at", "fetch(int) app.c:5", "main app.c:9")],
 }
+DEEP = [f"layer{depth} lib/deep.h:1" for depth in range(9)]
+IN_LIBRARY = ON_HOST | {"stacks": [stack("called at", *DEEP, "main app.c:9")]}
 
 
 def counts(result):
@@ -60,7 +62,11 @@ def test_a_released_log_is_a_baseline_for_todays_run_in_another_folder(tmp_path,
         (IN_KERNEL, {"line": 90, "pid": 7, "launch": 3, "count": 9, "offset": 64, "message": "Other words."}),
         (IN_KERNEL, {"column": 2, "source_line": "\tcells[ i ]=cells[j];  // Known.\r"}),
         (IN_KERNEL, {"arg_index": 1, "function": "fill", "stacks": [stack("buffer created at", "other b.c:1")]}),
+        (IN_KERNEL | {"scope": "test_a"}, {"scope": "test_b"}),
+        (IN_KERNEL, {"program_stack": stack("program created at", "build app.c:3")}),
+        (ON_HOST, {"program_stack": stack("program created at", "build app.c:3")}),
         (ON_HOST, {"message": "clEnqueueReadBuffer reads 1 byte."}),
+        (IN_LIBRARY, {"stacks": [stack("called at", "renamed lib/new.h:1", "main app.c:9", "runner lib/run.h:1")]}),
         (ON_HOST, {"stacks": [stack("called at", "fetch(long) [clone .cold] app.c:50", "main app.c:1", folder="/b")]}),
     ],
 )
@@ -83,11 +89,33 @@ def test_these_changes_leave_a_finding_known(tmp_path, fault, change):
         (ON_HOST, {"message": "clEnqueueWriteBuffer writes 20 bytes."}),
         (ON_HOST, {"stacks": [stack("called at", "fetch(int) app.c:5", "other app.c:9")]}),
         (ON_HOST, {"stacks": [stack("called at", "fetch(int) tool.c:5", "main tool.c:9")]}),
+        (IN_LIBRARY, {"stacks": [stack("called at", *DEEP, "other app.c:9")]}),
         (ON_HOST, {"stacks": [stack("queue created at", "fetch(int) app.c:5", "main app.c:9")]}),
     ],
 )
 def test_a_mended_fault_does_not_excuse_another(tmp_path, fault, change):
     assert counts(compare(tmp_path, finding(**fault), finding(**fault | change), status=66)) == (1, 0, 1)
+
+
+def test_a_log_that_marks_no_frames_as_a_librarys_is_still_a_baseline(tmp_path):
+    today = finding(**IN_LIBRARY)
+    assert counts(compare(tmp_path, today.replace(', "library": true', ""), today)) == (0, 1, 0)
+
+
+def test_of_equal_faults_the_new_one_is_told_by_its_scope_wherever_its_program_was_created(tmp_path):
+    def in_test(scope, creator):
+        return finding(**IN_KERNEL, scope=scope, program_stack=stack("program created at", f"{creator} t.c:1"))
+
+    old = in_test("test_b", "first")
+    result = compare(tmp_path, old, in_test("test_a", "first") + in_test("test_b", "second"), status=66)
+    assert (counts(result), re.findall(r"in scope (\w+)", result.stdout)) == ((1, 1, 0), ["test_a"])
+    assert "may be the new one" not in result.stdout
+
+    prints = []
+    for creator in ("first", "second"):
+        write(tmp_path / "log", in_test("test_a", creator))
+        prints.append(fingerprint(sarif(tmp_path)["results"][0]))
+    assert prints[0] == prints[1]
 
 
 def test_a_copy_of_a_faulty_line_is_new_and_if_both_moved_the_report_admits_its_doubt(tmp_path):

@@ -30,7 +30,7 @@ def test_the_schemas_refuse_what_is_malformed():
 
 def test_a_real_log_gives_valid_sarif_and_junit(tmp_path):
     shutil.copy(SOURCE / "tests/cli/released/findings.jsonl", tmp_path / "log")
-    assert [line for _, line in places(sarif(tmp_path))] == [30, 31, 32, 30, 45]
+    assert [line for _, line in places(sarif(tmp_path))] == [30, 31, 32, 30, 28]
     assert junit(tmp_path, "--strict").get("failures") == "5"
 
 
@@ -146,31 +146,41 @@ def test_stacks_are_code_flows_and_the_guilty_one_leads_into_the_kernel(tmp_path
     created = called("make /a.c:3", "main /a.c:10", label="buffer created at")
     enqueued = called("launch /a.c:6", "main /a.c:11", label="kernel enqueued at")
     enqueued["frames"].insert(0, {"module": "libstripped.so", "address": "0x10"})
-    write(tmp_path / "log", finding(file="<source>", line=2, source_line=STORE, stacks=[created, enqueued]))
+    stacks = {"stacks": [created, enqueued], "program_stack": called("main /a.c:8", label="program created at")}
+    write(tmp_path / "log", finding(file="<source>", line=2, source_line=STORE, **stacks))
     (result,) = sarif(tmp_path)["results"]
-    assert [[place(step)[1] for step in flow] for flow in flows(result)] == [[11, 6, 2], [10, 3]]
+    assert [[place(step)[1] for step in flow] for flow in flows(result)] == [[11, 6, 2], [10, 3], [8]]
 
 
 @pytest.mark.parametrize(
     ("stacks", "lines"),
     [
-        ([["run cl.h:9", "blur a.c:20", "main a.c:50"], ["run cl.h:9", "sum a.c:35", "main a.c:51"]], [20, 35]),
-        ([["run cl.h:8", "main a.c:50"], ["run cl.h:9", "main a.c:51"]], [50, 51]),
-        ([["call cl.h:2", "run cl.h:9", "main a.c:50"], ["call cl.h:2", "run cl.h:9", "main a.c:51"]], [50, 51]),
-        ([["void run<int>() cl.h:9", "main a.c:50"], ["void run<char>() cl.h:9", "main a.c:51"]], [50, 51]),
+        ([["run cl.h:9", "blur a.c:20", "main a.c:50"]], [20]),
+        ([["Queue::run() lib/cl.hpp:9", "main a.c:50"]], [50]),
+        ([["run a.c:9", "blur a.c:20", "main a.c:50"], ["run a.c:9", "sum a.c:35", "main a.c:51"]], [20, 35]),
+        ([["run a.c:8", "main a.c:50"], ["run a.c:9", "main a.c:51"]], [50, 51]),
+        ([["call a.c:2", "run a.c:9", "main a.c:50"], ["call a.c:2", "run a.c:9", "main a.c:51"]], [50, 51]),
+        ([["void run<int>() a.c:9", "main a.c:50"], ["void run<char>() a.c:9", "main a.c:51"]], [50, 51]),
         ([["blur a.c:20", "main a.c:50"], ["blur a.c:21", "main a.c:50"]], [20, 21]),
         ([["blur a.c:20", "test cl.h:5", "main a.c:50"], ["sum a.c:35", "test cl.h:5", "main a.c:51"]], [20, 35]),
         ([["run env/site-packages/lib.py:9", "main a.c:50"], ["run build/_deps/lib.h:9", "main a.c:51"]], [50, 51]),
     ],
 )
 def test_a_result_lands_on_the_line_that_tells_it_apart(tmp_path, stacks, lines):
-    for name in ("cl.h", "a.c", "env/site-packages/lib.py", "build/_deps/lib.h", "build/CMakeCache.txt"):
+    for name in ("cl.h", "a.c", "lib/cl.hpp", "env/site-packages/lib.py", "build/_deps/lib.h", "build/CMakeCache.txt"):
         write(tmp_path / name, "")
     write(tmp_path / "k.cl", FAULTY)
     created = called("main a.c:1", label="buffer created at")
     write(tmp_path / "log", "".join(finding(kind="arg-size", stacks=[called(*calls), created]) for calls in stacks))
     assert places(sarif(tmp_path)) == [("a.c", line) for line in lines]
-    assert [int(case.get("line")) for case in junit(tmp_path)[:2]] == lines
+    assert [int(case.get("line")) for case in junit(tmp_path)[: len(lines)]] == lines
+
+
+def test_a_member_function_in_a_header_is_no_shared_helper(tmp_path):
+    for name in ("grid.hpp", "a.c"):
+        write(tmp_path / name, "")
+    write(tmp_path / "log", finding(kind="arg-size", stacks=[called("Grid::step() grid.hpp:9", "main a.c:50")]))
+    assert only_place(tmp_path) == ("grid.hpp", 9)
 
 
 def test_fingerprints_outlast_moved_lines_other_folders_and_another_order(tmp_path):

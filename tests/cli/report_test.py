@@ -179,3 +179,12 @@ def test_a_terminal_gets_colour_unless_refused(tmp_path, no_color):
     environment = {"TERM": "xterm", "NO_COLOR": no_color}
     subprocess.run([CLSAN, "report", tmp_path / "my run.jsonl"], stdout=terminal, env=environment, check=True)
     assert (b"\x1b[" in os.read(screen, 4096)) == (not no_color)
+
+
+def test_leaked_events_without_a_stack_are_counted_and_are_no_place(tmp_path):
+    leak = {"kind": "leak", "severity": "warning", "kernel": None, "leaked": "event"}
+    sampled = finding(**leak, count=7, stacks=[{"label": "event created at", "frames": [{"function": "main"}]}])
+    write(tmp_path / "log", sampled + finding(**leak, count=5) + summary())
+    text = run(tmp_path, CLSAN, "report", "log").stdout
+    assert "12 events were never released.\n  They were created at 1 place, apart from 5 whose" in text
+    assert "largest" not in text

@@ -10,6 +10,13 @@ KINDS = {"oob-write", "transfer-bounds", "leak"}
 
 HELPER = "void put(global float* to, size_t at) {\n  to[at] = 1;\n  to[at + 1] = 2;\n}\n"
 CALLER = "kernel void fill(global float* cells) {\n  put(cells, get_global_id(0));\n  cells[9] = 3;\n}\n"
+RACE = """void store(global float* to) { *to = 1; }
+float load(global float* from) { return *from; }
+kernel void fill(global float* cells) {
+  if (get_global_id(0) == 0) store(cells);
+  if (get_global_id(0) == 1) cells[1] = load(cells);
+}
+"""
 
 
 def reported(folder, rules, *command):
@@ -40,6 +47,8 @@ def test_a_rule_names_a_place_in_the_kernel_or_one_frame_of_the_guilty_call(tmp_
         ("file=lib/put.h", [("<source>", 4)]),
         ("file=<source>", [("put.h", 2), ("put.h", 3)]),
         ("function=fill", []),
+        ("function=put", [("<source>", 4)]),
+        ("function=put line=3-4", [("put.h", 2), ("<source>", 4)]),
     ],
 )
 def test_faults_of_one_kernel_and_argument_are_judged_apart(tmp_path, rules, left):
@@ -47,6 +56,22 @@ def test_faults_of_one_kernel_and_argument_are_judged_apart(tmp_path, rules, lef
     write(tmp_path / "k.cl", f'#include "{tmp_path}/lib/put.h"\n{CALLER}')
     findings = reported(tmp_path, rules, RUN_KERNEL, "k.cl")
     assert sorted((finding["file"].split("/")[-1], finding["line"]) for finding in findings) == sorted(left)
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_reported"),
+    [
+        ("function=store", False),
+        ("function=load", False),
+        ("function=store line=1", False),
+        ("function=load line=2", False),
+        ("function=store line=2\nfunction=load line=1", True),
+    ],
+)
+def test_either_access_of_a_race_may_be_named(tmp_path, rules, is_reported):
+    write(tmp_path / "k.cl", RACE)
+    findings = reported(tmp_path, rules, "--mode=deep", RUN_KERNEL, "k.cl")
+    assert [{each["function"], each["other_function"]} for each in findings] == [{"store", "load"}] * is_reported
 
 
 def test_a_line_directive_names_the_source(tmp_path):

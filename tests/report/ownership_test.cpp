@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "report/stack_text.h"
+#include "support/process.h"
 
 namespace clsan::report {
 namespace {
@@ -24,6 +25,32 @@ TEST(Ownership, FunctionGoesByItsOwnNamespaceAndNotByItsTypes) {
   EXPECT_TRUE(is_library_function("cl::CommandQueue::finish() const"));
   EXPECT_FALSE(is_library_function("std::vector<int, std::allocator<int> > solve<float>(cl::Buffer)"));
   EXPECT_FALSE(is_library_function("main"));
+}
+
+TEST(Ownership, InACheckoutOfTinygradOnlyThePackageIsALibrary) {
+  const testing::TempFolder folder;
+  const std::filesystem::path checkout = folder / "tinygrad";
+  std::filesystem::create_directories(checkout / "tinygrad");
+  testing::write_file(checkout / "tinygrad/__init__.py", "");
+  EXPECT_TRUE(is_library_script((checkout / "tinygrad/runtime/ops_cl.py").string()));
+  EXPECT_FALSE(is_library_script((checkout / "examples/mnist.py").string()));
+}
+
+std::vector<std::string> without_runtime(std::vector<Frame> frames) {
+  skip_runtime_frames(frames);
+  std::vector<std::string> functions;
+  std::ranges::transform(frames, std::back_inserter(functions), &Frame::function);
+  return functions;
+}
+
+TEST(Ownership, SyclRuntimeAndItsHeadersAreSkippedButNoOtherLibrary) {
+  const Frame runtime{.function = "urEnqueue", .module = "/lib/libur_loader.so.0", .is_library = true};
+  const Frame header{.function = "sycl::queue::submit", .module = "/app", .is_library = true};
+  const Frame gemm{.function = "gemm", .module = "/lib/libblas.so", .is_library = true};
+  const Frame own{.function = "main", .module = "/app"};
+  EXPECT_THAT(without_runtime({runtime, header, own}), ::testing::ElementsAre("main"));
+  EXPECT_THAT(without_runtime({runtime, gemm, own}), ::testing::ElementsAre("gemm", "main"));
+  EXPECT_THAT(without_runtime({runtime}), ::testing::ElementsAre("urEnqueue"));
 }
 
 std::string shown(std::vector<Frame> frames) {

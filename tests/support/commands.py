@@ -45,10 +45,12 @@ def summary(pid=1, **fields):
 
 
 def stack(label, *calls, folder="/project"):
-    """A stack of a log, from calls such as "main app.c:7", innermost first."""
+    """A stack of a log, from calls such as "main app.c:7", innermost first. A library's files begin with "lib/"."""
     frames = []
     for call in calls:
         function, position = call.rsplit(" ", 1)
         file, line = position.split(":")
         frames.append({"function": function, "file": os.path.join(folder, file), "line": int(line)})
+        if file.startswith("lib/"):
+            frames[-1]["library"] = True
     return {"label": label, "frames": frames}

@@ -131,6 +131,14 @@ TEST(Python, StackReachesTheScriptPastDeepLibrariesAndEndsBeforeItsRunner) {
   EXPECT_THAT(result, HasOnlyError({{"stacks", Mentions({R"("library":true,"line":3},{"file":"/)", "test_it"})}}));
 }
 
+TEST(Python, NamelessCodeInsideALibraryIsNotTheUsers) {
+  const std::string library = R"(def launch(): poke(queue, (1,), None, ints(1), np.int32(1)).wait()\n)"
+                              R"py(exec("def matcher(): launch()")\ndef realize(): matcher())py";
+  const Result result = run_script(installing("deep", library) + "exec('realize()')\n");
+  EXPECT_THAT(result.err, ContainsRegex("enqueued at +launch  core.py:1\n +realize  core.py:3\n"
+                                        " +<module>  <string>:1\n +<module>  sim.py:10\nclsan: "));
+}
+
 TEST(Python, ObjectsHeldUntilExitAreNoLeaksUnlessTheyPileUp) {
   const std::string holding = R"(import ctypes
 def hold(thing): ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))

@@ -51,6 +51,22 @@ TEST(BinaryCache, MarkGivesCheckedRunsTheirOwnBinariesForAsLongAsTheSourceIsKept
   EXPECT_THAT(bare(), AllOf(Prints(""), ExitsWith(0)));
 }
 
+TEST(BinaryCache, WithoutACacheOfClsansOwnTheCureIsToHaveOne) {
+  const TempFolder binaries;
+  for (const char* option : {"cache-size=0", "cache-dir=/dev/null/cache"}) {
+    EXPECT_THAT(run({.options = {option}, .environment = {{"BINARIES", binaries.path()}}}, run_from_cache),
+                HasNote({{"message", Mentions({"came as a binary", "cache-dir", "cache-size"})}}));
+  }
+}
+
+TEST(BinaryCache, BinaryThatWasSavedUnderClsanRunsWithoutIt) {
+  const TempFolder binaries;
+  const Environment environment{{"BINARIES", binaries.path()}};
+  EXPECT_THAT(run({.environment = environment}, run_from_cache), AllOf(Prints("built"), IsClean()));
+  EXPECT_THAT(run({.wrapping = Wrapping::bare, .environment = environment}, run_from_cache),
+              AllOf(Prints(""), ExitsWith(0)));
+}
+
 TEST(BinaryCache, MarkedVersionHasTheSizeThatIsPromised) {
   const Result result = run({.options = {"mark-driver=1"}}, [](Session& cl) {
     size_t size = 0;
