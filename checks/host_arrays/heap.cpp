@@ -143,7 +143,8 @@ Address own_mapping_size(Address page) {
 }
 
 /// The system merges neighbouring mappings, so there is no start to walk from. Instead this looks at every page that
-/// could begin one. If data had passed for a header, they would add up to more than malloc() says that it has mapped.
+/// could begin one. If data had passed for a header, they would not add up to what malloc() says that it has mapped:
+/// a false one adds its size, and may hide true ones.
 bool is_own_mapping(Extent mapping, const std::vector<Extent>& memory, Extent heap) {
   const Address mapped = mallinfo2().hblkhd;
   Address counted = 0;
@@ -161,7 +162,7 @@ bool is_own_mapping(Extent mapping, const std::vector<Extent>& memory, Extent he
     };
     if (mapping.end - mapping.begin > mapped || !all_resident_pages(run, count)) return false;
   }
-  return is_found;
+  return is_found && counted == mapped;
 }
 
 /// The header before the pointer, if the words there could be one.
