@@ -140,14 +140,29 @@ CLSAN_LOOPS uint clsan_find_escaped(private const clsan_Escaped* escaped, ulong 
   return found;
 }
 
+// For a pointer that is not to be checked. The twin does not align private variables as the original does, so only
+// offsets from such a pointer can be judged.
+CLSAN_INLINE clsan_Bounds clsan_anywhere(ulong address, bool in_global, bool in_local, bool in_private) {
+  return clsan_vague(
+      in_private ? clsan_bounds(address - CLSAN_ENDLESS, 2 * CLSAN_ENDLESS, CLSAN_NULL_OBJECT) : CLSAN_UNKNOWN,
+      in_global, in_local);
+}
+
+// A pointer into a buffer that lies over part of an allocation may be meant for the whole allocation.
+CLSAN_INLINE clsan_Bounds clsan_with_whole(global const ulong* allocations, clsan_Bounds bounds, ulong address) {
+  if (!allocations || !allocations[CLSAN_HAS_BUFFERS_OVER_PARTS]) return bounds;
+  const uint index = clsan_find_allocation(allocations, address);
+  const clsan_Bounds whole = clsan_allocation(allocations, index);
+  if (index == 0 || clsan_size(whole) <= clsan_size(bounds)) return bounds;
+  return clsan_vague(clsan_bounds(whole.base, clsan_size(whole), whole.object), true, false);
+}
+
 // The bounds of a pointer that comes from memory or from a number.
 CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong address, bool in_global, bool in_local,
                                         bool in_private) {
-  // The twin does not align private variables as the original does, so only offsets from the pointer can be judged.
-  const clsan_Bounds anywhere = clsan_vague(
-      in_private ? clsan_bounds(address - CLSAN_ENDLESS, 2 * CLSAN_ENDLESS, CLSAN_NULL_OBJECT) : CLSAN_UNKNOWN,
-      in_global, in_local);
+  const clsan_Bounds anywhere = clsan_anywhere(address, in_global, in_local, in_private);
   clsan_Bounds bounds = in_global | in_local ? clsan_resolve(context, address, in_global, in_local) : anywhere;
+  if (in_global) bounds = clsan_with_whole(context->allocations, bounds, address);
   bool is_claimed = !clsan_is_endless(bounds);
   if (in_private && !is_claimed) {
     const uint index = clsan_find_escaped(context->escaped, address);
@@ -160,6 +175,18 @@ CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong addr
   if (address != context->stray || address == 0) return bounds;
   // A stray pointer that has landed in something else cannot be told from a pointer to that.
   return is_claimed && bounds.base != context->stray_bounds.base ? anywhere : context->stray_bounds;
+}
+
+// The same for a number that was computed from a pointer with the bounds `start`. It keeps those unless it has landed
+// in something else, to which the program may have added the distance on purpose.
+CLSAN_INLINE clsan_Bounds clsan_look_up_moved(const clsan_Context* context, clsan_Bounds start, ulong address,
+                                              bool in_global, bool in_local, bool in_private) {
+  const bool has_start = clsan_end(start) != 0 && !clsan_is_endless(start);
+  if (has_start && address - start.base <= clsan_size(start)) return start;
+  const clsan_Bounds found = clsan_look_up(context, address, in_global, in_local, in_private);
+  if (!has_start || address == 0) return found;
+  if (clsan_is_endless(found) || found.base == start.base) return start;
+  return clsan_anywhere(address, in_global, in_local, in_private);
 }
 
 #if CLSAN_DEEP

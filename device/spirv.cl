@@ -89,7 +89,7 @@ CLSAN_EXPORT void clsan_spirv_resolve(CLSAN_STATE, ulong address, ulong in_globa
 #endif
 
 CLSAN_EXPORT void clsan_spirv_keep(CLSAN_STATE, CLSAN_WORDS, ulong address) {
-  clsan_keep(CLSAN_CONTEXT, CLSAN_BOUNDS, address, false, false);
+  clsan_keep_pointer(CLSAN_CONTEXT, CLSAN_BOUNDS, address, false, false);
 }
 
 CLSAN_EXPORT ulong clsan_spirv_check(CLSAN_STATE, ulong site, ulong use, CLSAN_WORDS, ulong address, ulong size,

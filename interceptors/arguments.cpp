@@ -138,11 +138,11 @@ cl_int set_pointer(Next<> next, cl_kernel handle, cl_uint index, const void* poi
   const bool shares_all_memory = std::ranges::any_of(kernel->program->context->devices, &Device::shares_all_memory);
   auto memory = shadow::look_up_svm(pointer);
   if (memory && !memory->alive()) {
-    // A block in the quarantine can take the kernel's accesses, so the program may go on.
     const bool is_reserved = !memory->reserved_block.expired();
     if (is_reserved || !shares_all_memory) {
       const cl_int refusal = refuse_released(*kernel, index, *memory);
-      if (!is_reserved) return refusal;
+      // USM's function refuses no pointer, and a block in the quarantine can take the kernel's accesses.
+      if (!is_reserved || !is_for_usm) return refusal;
     }
     memory.reset();
   }

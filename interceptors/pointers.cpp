@@ -41,7 +41,7 @@ void* allocate_pointer(const PointerRequest& request,
     });
   }
   memory->address = reinterpret_cast<std::uintptr_t>(memory->handle);
-  if (is_usm) memory->reserved_block = memory->allocation;
+  memory->reserved_block = memory->allocation;
   publish(memory);
   if (is_usm && memory->allocation) report::attempt([&] { shadow::add_reachable(*memory); });
   return memory->handle;
@@ -65,12 +65,6 @@ cl_int free_pointer(const api::Free& free, const std::function<cl_int()>& in_dri
     report_host_overflow(memory);
   });
   return release_reference(memory, [] { return CL_SUCCESS; });
-}
-
-cl_int refuse_if_freed(const void* pointer) {
-  const auto memory = shadow::look_up_svm(pointer);
-  if (!memory || memory->alive() || memory->reserved_block.expired()) return CL_SUCCESS;
-  return refuse_if_released(shadow::ObjectType::svm, memory->handle);
 }
 
 }  // namespace clsan::interceptors

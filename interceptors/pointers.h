@@ -25,7 +25,4 @@ void* allocate_pointer(const PointerRequest& request,
 cl_int free_pointer(const api::Free& free, const std::function<cl_int()>& in_driver,
                     const std::function<void(const shadow::Memory&)>& before_end = {});
 
-/// Reports the current call's use of a pointer into USM that is certainly freed, and gives the error for it.
-cl_int refuse_if_freed(const void* pointer);
-
 }  // namespace clsan::interceptors

@@ -3,6 +3,8 @@
 #include <bit>
 
 #include "checks/api/transfer_bounds.h"
+#include "checks/api/transfer_check.h"
+#include "checks/dependencies/early_free.h"
 #include "checks/dependencies/ordering.h"
 #include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
@@ -58,8 +60,14 @@ void* allocate_for_device(Next<void*> next, cl_context context, cl_device_id dev
   });
 }
 
+void report_if_in_use(const shadow::Memory& memory) {
+  if (const auto use = dependencies::unfinished_use_of(memory))
+    shadow::report_here(dependencies::early_free(shadow::Call::name(), memory, *use));
+}
+
 cl_int free_usm(Next<> next, cl_context context, void* pointer) {
-  return free_pointer({shadow::Call::name(), true, context, pointer}, [&] { return next(context, pointer); });
+  return free_pointer(
+      {shadow::Call::name(), true, context, pointer}, [&] { return next(context, pointer); }, report_if_in_use);
 }
 
 /// Keeps the block from the driver until the queue's commands so far are over.
@@ -98,9 +106,7 @@ cl_int get_allocation_info(Next<> next, cl_context context, const void* pointer,
                            size_t* size_ret) {
   static constexpr char kNoUsm = 0;
   const auto memory = shadow::look_up_svm(pointer);
-  const bool is_padded =
-      memory && (memory->usm == Usm::none ? memory->alive() && memory->allocation : !memory->reserved_block.expired());
-  if (!is_padded) return next(context, pointer, name, size, value, size_ret);
+  if (!memory || memory->reserved_block.expired()) return next(context, pointer, name, size, value, size_ret);
 
   const bool is_inside = memory->alive() && reinterpret_cast<std::uintptr_t>(pointer) - memory->address < memory->size;
   const cl_int status = next(context, is_inside ? pointer : &kNoUsm, name, size, value, size_ret);
@@ -118,7 +124,6 @@ cl_int get_allocation_info(Next<> next, cl_context context, const void* pointer,
 
 cl_int copy_usm(Next<> next, cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size,
                 cl_uint count, const cl_event* list, cl_event* event) {
-  if (size > 0 && (refuse_if_freed(from) || refuse_if_freed(to))) return CL_INVALID_VALUE;
   const std::array effects{reads(Region::at(from, size)), writes(Region::at(to, size))};
   return enqueue({queue, count, list, event}, transfer(effects, blocking),
                  [&](const Placement& at) { return next(queue, blocking, to, from, size, at.count, at.list, event); });
@@ -126,7 +131,6 @@ cl_int copy_usm(Next<> next, cl_command_queue queue, cl_bool blocking, void* to,
 
 template <typename InDriver>
 cl_int enqueue_usm_fill(const Placement& given, void* to, size_t pattern_size, size_t size, InDriver in_driver) {
-  if (size > 0 && refuse_if_freed(to)) return CL_INVALID_VALUE;
   const std::array effects{writes(Region::at(to, size))};
   return enqueue(given, filling(effects, pattern_size), in_driver);
 }
@@ -147,7 +151,7 @@ cl_int set_usm_bytes(Next<> next, cl_command_queue queue, void* to, cl_int value
 /// For a command that names a range without using its bytes.
 cl_int refuse_bad_range(const void* pointer, size_t size) {
   if (size == 0) return CL_SUCCESS;
-  if (const cl_int status = refuse_if_freed(pointer)) return status;
+  if (const cl_int status = api::refuse_if_freed(pointer)) return status;
   const Region range = Region::at(pointer, size);
   const bool leaves = range.memory && shadow::report_here(api::linear_bounds(
                                           {shadow::Call::name(), "covers", *range.memory}, range.offset(), size));

@@ -9,6 +9,7 @@
 #include "launch/trackers.h"
 #include "report/attempt.h"
 #include "report/filter.h"
+#include "report/symbols/replay.h"
 #include "shadow/check.h"
 #include "shadow/tolerated_views.h"
 #include "shadow/visibility.h"
@@ -89,7 +90,7 @@ class Runner {
                                 .has_unseen_arguments = shadow::visibility().unseen_arguments ||
                                                         (!has_all_arguments && kernel_.arguments->has_unseen()),
                                 .has_event = command_.event != nullptr,
-                                .needs_stack = report::needs_every_stack(),
+                                .needs_stack = report::needs_every_stack() || report::is_replaying(),
                                 .performs_bad_accesses = shadow::performs_bad_accesses(*kernel_.arguments)};
     const KernelHistory history = take_history(kernel_, geometry_);
     for (;;) {
@@ -163,7 +164,7 @@ class Runner {
     twins::Refusal refusal = twins_.bind(build, twin);
     if (!refusal && build.is_deep) refusal = twins::ShadowPool::of(queue_).prepare(*twin, kernel_, geometry_, lease);
     if (!refusal && twin->facts().takes_allocations) {
-      if (!build.is_deep) lease.table = twins::lease_table(*queue_.context);
+      if (!build.is_deep) lease.table = twins::lease_table(kernel_);
       refusal = twin->use_allocations(lease.table.table);
     }
     if (refusal) return refusal;

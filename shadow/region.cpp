@@ -61,6 +61,7 @@ Region Region::rectangular_on_host(const void* bytes, const size_t* origin, cons
 Region Region::at(const void* pointer, size_t size) {
   auto memory = look_up_svm(pointer);
   if (!memory) return visibility().tracks_all(ObjectType::svm) ? on_host(pointer, size) : row(0, size);
+  if (!memory->alive() && !memory->reserved_block.expired()) return on_host(pointer, size);
   const size_t offset = reinterpret_cast<std::uintptr_t>(pointer) - memory->address;
   // Freed memory may be the host's by now, and so may what follows an allocation without red zones.
   if (!memory->alive() || (offset == memory->size && !memory->allocation)) return row(0, size);

@@ -6,8 +6,10 @@
 #include <fmt/format.h>
 
 #include "checks/api/transfer_bounds.h"
+#include "checks/api/use_after_release.h"
 #include "driver/status.h"
 #include "shadow/check.h"
+#include "shadow/objects.h"
 
 namespace clsan::api {
 namespace {
@@ -115,8 +117,19 @@ class TransferCheck final : public shadow::Check {
 
 }  // namespace
 
+cl_int refuse_if_freed(const void* pointer) {
+  const auto memory = shadow::look_up_svm(pointer);
+  if (!memory || memory->alive() || memory->reserved_block.expired()) return CL_SUCCESS;
+  report::attempt([&] { report::submit(use_after_release(shadow::Call::name(), *memory, report::Stack::capture())); });
+  return CL_INVALID_VALUE;
+}
+
 cl_int refuse_out_of_bounds(const Command& command) {
-  const auto report_bounds = [&](const Effect& effect) { return report_here(bounds_of(command, effect)); };
+  const auto report_bounds = [&](const Effect& effect) {
+    const Region& region = effect.region;
+    if (region.host) return !region.box.is_empty() && refuse_if_freed(region.host) != CL_SUCCESS;
+    return report_here(bounds_of(command, effect));
+  };
   return std::ranges::any_of(command.effects, report_bounds) ? CL_INVALID_VALUE : CL_SUCCESS;
 }
 

@@ -34,7 +34,8 @@ struct LastTables : shadow::State {
   }
 
   std::shared_ptr<shadow::AllocationNumbers> numbers = std::make_shared<shadow::AllocationNumbers>();
-  std::array<Last, 2> last;  ///< Without and with shadow memory.
+  /// Without and with shadow memory, and then without and with buffers over parts of allocations.
+  std::array<std::array<Last, 2>, 2> last;
 };
 
 auto first_in_table(AllocationList::Entries& entries) {
@@ -109,6 +110,11 @@ void add_bitmaps(AllocationTable& table, AllocationList::Entries& entries, const
   }
 }
 
+bool is_buffer_over_part(const shadow::Argument& argument) {
+  const shadow::Memory* memory = argument.memory();
+  return memory && memory->whole().type == shadow::ObjectType::svm && memory->size < memory->whole().size;
+}
+
 bool are_alike(const AllocationTable& one, const AllocationTable& other) {
   return one.numbers == other.numbers && one.rows.size() == other.rows.size() &&
          std::memcmp(one.rows.data(), other.rows.data(), one.rows.size() * sizeof(Row)) == 0;
@@ -123,16 +129,19 @@ void upload(AllocationTable& table, ContextResources& resources) {
 
 }  // namespace
 
-TableLease lease_table(const shadow::Context& context, cl_ulong finds, size_t room) {
+TableLease lease_table(const shadow::Kernel& kernel, cl_ulong finds, size_t room) {
+  const shadow::Context& context = *kernel.program->context;
+  const bool has_parts = std::ranges::any_of(kernel.arguments->list, is_buffer_over_part);
   TableLease lease;
   std::shared_ptr<const AllocationTable> replaced;  // It is released after the lock.
   const bool has_shadow = (finds & (abi::CLSAN_FINDS_RACES | abi::CLSAN_FINDS_UNINIT)) != 0;
   const auto update = [&](AllocationList::Entries& entries, std::uint64_t version) {
     auto& kept = context.state<LastTables>();
-    LastTables::Last& last = kept.last.at(has_shadow);
+    LastTables::Last& last = kept.last.at(has_shadow).at(has_parts);
     // Bitmaps come and go without a change to the list.
     if (last.version != version || has_shadow) {
       AllocationTable table = plain_table(entries, kept);
+      table.rows[0].to = has_parts ? 1 : 0;
       if (finds & abi::CLSAN_FINDS_RACES) add_cells(table, std::min(room, kMostCellBytesInTable));
       if (finds & abi::CLSAN_FINDS_UNINIT) add_bitmaps(table, entries, context);
       if (!last.table || !are_alike(table, *last.table)) {

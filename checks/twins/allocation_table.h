@@ -5,6 +5,7 @@
 
 #include "device/abi/allocations.h"
 #include "shadow/allocation_numbers.h"
+#include "shadow/kernel.h"
 
 namespace clsan::twins {
 
@@ -31,6 +32,6 @@ struct TableLease {
 /// The table for a launch that is about to be enqueued, which is uploaded only if it differs from the last one. For a
 /// deep twin, `finds` says what to look for in the allocations, and their cells may take `room` bytes. Throws
 /// std::runtime_error if the driver has no room for the table.
-TableLease lease_table(const shadow::Context& context, cl_ulong finds = 0, size_t room = 0);
+TableLease lease_table(const shadow::Kernel& kernel, cl_ulong finds = 0, size_t room = 0);
 
 }  // namespace clsan::twins

@@ -5,7 +5,8 @@
 //
 //   | header | first allocation | second allocation | ...
 //
-// The header is as large as an allocation, and its first word says how many follow.
+// The header is as large as an allocation. Its first word says how many follow, and its second whether an argument of
+// the launch is a buffer over only part of one.
 #ifdef __cplusplus
 #pragma once
 
@@ -15,6 +16,8 @@
 
 namespace clsan::abi {
 #endif
+
+enum { CLSAN_HAS_BUFFERS_OVER_PARTS = 1 };
 
 typedef struct {
   ulong from, to;  // A pointer from the first up to but not including the second belongs to it. Red zones count.

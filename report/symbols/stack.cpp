@@ -180,6 +180,8 @@ ReplayScope::ReplayScope(Stack recorded_at) : outer_(std::exchange(being_replaye
 
 ReplayScope::~ReplayScope() { being_replayed = outer_; }
 
+bool is_replaying() { return !being_replayed.empty(); }
+
 Stack Stack::recording() const { return empty() ? Stack{} : record_->recording; }
 
 [[gnu::noinline]] Stack Stack::capture() {

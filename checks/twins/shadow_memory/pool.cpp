@@ -97,7 +97,7 @@ Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel, cons
     layout = ShadowLayout{request};
   }
   if (twin.facts().takes_allocations) {
-    lease.table = lease_table(*kernel.program->context, request.finds, room_ / 2);
+    lease.table = lease_table(kernel, request.finds, room_ / 2);
     request.cells_of_table = lease.table.table->cell_bytes;
     layout = ShadowLayout{request};
     if (lease.table.table->lacks_cells) {

@@ -23,6 +23,11 @@ const clang::Expr* stepped_pointer(const clang::Stmt& statement, const clang::AS
                                                       : by(binary->getRHS(), binary->getLHS());
 }
 
+bool may_be_same_space(clang::LangAS one, clang::LangAS other) {
+  return space_name(one) == space_name(other) || one == clang::LangAS::opencl_generic ||
+         other == clang::LangAS::opencl_generic;
+}
+
 }  // namespace
 
 StructArrays::StructArrays(const std::vector<const clang::FunctionDecl*>& functions, const CallGraph& calls) {
@@ -33,18 +38,23 @@ StructArrays::StructArrays(const std::vector<const clang::FunctionDecl*>& functi
       const auto* value = llvm::dyn_cast<clang::Expr>(&part);
       if (!value || !(value->getType()->isPointerType() || value->getType()->isRecordType())) return;
       const clang::Expr* pointer = stepped_pointer(part, function->getASTContext());
-      if (pointer && pointer->getType()->isPointerType())
-        stepped_in_[pointer->getType()->getPointeeType()->getAsRecordDecl()].insert(name);
+      if (!pointer || !pointer->getType()->isPointerType()) return;
+      const clang::QualType element = pointer->getType()->getPointeeType();
+      steps_[element->getAsRecordDecl()].emplace(element.getAddressSpace(), name);
     });
   }
 }
 
-bool StructArrays::has_neighbours(const clang::RecordDecl* record, const std::string& function) const {
-  const auto found = stepped_in_.find(record);
-  return record && found != stepped_in_.end() && llvm::all_of(reached_, [&](const std::set<std::string>& reached) {
-           return !reached.contains(function) ||
-                  llvm::any_of(found->second, [&](const std::string& other) { return reached.contains(other); });
-         });
+bool StructArrays::has_neighbours(clang::QualType type, const std::string& function) const {
+  const auto found = steps_.find(type->getAsRecordDecl());
+  if (!type->isRecordType() || found == steps_.end()) return false;
+  const auto steps_there = [&](const std::set<std::string>& reached) {
+    return llvm::any_of(found->second, [&](const Step& step) {
+      return may_be_same_space(step.first, type.getAddressSpace()) && reached.contains(step.second);
+    });
+  };
+  return llvm::all_of(reached_,
+                      [&](const auto& reached) { return !reached.contains(function) || steps_there(reached); });
 }
 
 }  // namespace clsan::compiler

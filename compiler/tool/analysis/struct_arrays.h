@@ -18,12 +18,15 @@ class StructArrays {
  public:
   StructArrays(const std::vector<const clang::FunctionDecl*>& functions, const CallGraph& calls);
 
-  /// Whether each kernel that reaches the function, which goes by its link_name, steps through such structs.
-  [[nodiscard]] bool has_neighbours(const clang::RecordDecl* record, const std::string& function) const;
+  /// Whether each kernel that reaches the function, which goes by its link_name, steps through such structs in
+  /// this type's address space.
+  [[nodiscard]] bool has_neighbours(clang::QualType type, const std::string& function) const;
 
  private:
-  std::map<const clang::RecordDecl*, std::set<std::string>> stepped_in_;  ///< The functions that show it.
-  std::vector<std::set<std::string>> reached_;                            ///< By each kernel.
+  using Step = std::pair<clang::LangAS, std::string>;  ///< Where the structs lie, and the function that shows it.
+
+  std::map<const clang::RecordDecl*, std::set<Step>> steps_;
+  std::vector<std::set<std::string>> reached_;  ///< By each kernel.
 };
 
 }  // namespace clsan::compiler

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "compiler/tool/analysis/address_arithmetic.h"
 #include "compiler/tool/analysis/bounds_proofs.h"
 #include "compiler/tool/analysis/module_summary.h"
 #include "compiler/tool/analysis/struct_arrays.h"
@@ -77,6 +78,7 @@ class FunctionContext {
 
   const clang::ParentMap parents;
   const Effects& effects;
+  const AddressArithmetic address_arithmetic{declaration, effects.aliased};
   Provenance provenance;
   FunctionSummary summary;
 

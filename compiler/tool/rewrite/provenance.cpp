@@ -27,7 +27,7 @@ bool is_last(const clang::FieldDecl& field) {
 /// of many, and so may run to the end of the buffer, or it is one view of a union.
 bool is_open_ended(const clang::Expr* lvalue, const FunctionContext& function, bool is_the_array = true) {
   const auto stands_alone = [&](clang::QualType type) {
-    return !function.unit.struct_arrays.has_neighbours(type->getAsRecordDecl(), function.name);
+    return !function.unit.struct_arrays.has_neighbours(type, function.name);
   };
   lvalue = lvalue->IgnoreParens();
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
@@ -124,18 +124,32 @@ void Provenance::record_origin(const clang::Expr* pointer, const Code& target, b
   function_.replace(pointer, code::saved(value, function_.text(pointer)) + target + " = " + bounds + "; " + value);
 }
 
-Code Provenance::look_up(const Code& pointer, clang::QualType type) {
+const Code& Provenance::bounds_of_start(const clang::CastExpr& start) {
+  Code& bounds = starts_[&start];
+  if (bounds.empty()) bounds = new_bounds();
+  return bounds;
+}
+
+const Code& Provenance::follow_number(const clang::CastExpr& start) {
+  const Code& bounds = bounds_of_start(start);
+  record_origin(start.getSubExpr(), bounds, false);
+  return bounds;
+}
+
+Code Provenance::look_up(const Code& pointer, clang::QualType type, const Code* start) {
   const auto [in_global, in_local, in_private] = spaces_of(type);
   function_.summary.resolves = true;
   function_.summary.resolves_in_global |= in_global;
-  return code::call("clsan_look_up", code::kContext, code::address_of(pointer, type->getPointeeType(), function_.ast),
-                    in_global, in_local, in_private);
+  const Code address = code::address_of(pointer, type->getPointeeType(), function_.ast);
+  return start ? code::call("clsan_look_up_moved", code::kContext, *start, address, in_global, in_local, in_private)
+               : code::call("clsan_look_up", code::kContext, address, in_global, in_local, in_private);
 }
 
 Code Provenance::resolve(const clang::Expr* pointer) {
   const Code value = function_.fresh("pointer");
   Code bounds = new_bounds();
-  const Code found = look_up(value, pointer->getType());
+  const clang::CastExpr* start = function_.address_arithmetic.start_of(*pointer);
+  const Code found = look_up(value, pointer->getType(), start ? &bounds_of_start(*start) : nullptr);
   function_.replace(pointer, code::saved(value, function_.text(pointer)) + bounds + " = " + found + "; " + value);
   return bounds;
 }

@@ -39,8 +39,9 @@ class Provenance {
   Code origin_of_argument(const clang::Expr* pointer);
   /// By the pointer's value.
   Code resolve(const clang::Expr* pointer);
-  /// The same for code that gives a pointer of this type, and has no side effects.
-  Code look_up(const Code& pointer, clang::QualType type);
+  /// The same for code that gives a pointer of this type, and has no side effects. `start` may be the bounds of the
+  /// pointer that it was computed from as a number.
+  Code look_up(const Code& pointer, clang::QualType type, const Code* start = nullptr);
   /// In a scope where the variable is visible.
   Code bounds_of_variable(const clang::VarDecl& variable);
   /// Its index in Twin::declared, where it is entered if it is new.
@@ -54,6 +55,8 @@ class Provenance {
   /// These two declare a bounds variable, for a pointer variable and for the result of a call or of a move in memory.
   const Code& follow(const clang::VarDecl& variable) { return variables_[&variable] = new_bounds(); }
   const Code& follow(const clang::Expr& result) { return results_[&result] = new_bounds(); }
+  /// Gives a cast that is a start of AddressArithmetic the bounds of its pointer, in the variable that it returns.
+  const Code& follow_number(const clang::CastExpr& start);
   /// Null unless the expression names a variable that has one.
   [[nodiscard]] const Code* bounds_variable(const clang::Expr* variable) const;
   /// Null unless the expression names a parameter that has a bounds variable and is never assigned.
@@ -65,10 +68,12 @@ class Provenance {
   Code origin_of_array(const clang::Expr* array, bool narrows);
   Code origin_of_sampler(const clang::Expr* sampler);
   Code new_bounds();
+  const Code& bounds_of_start(const clang::CastExpr& start);
 
   FunctionContext& function_;
   std::map<const clang::VarDecl*, Code> variables_;
   std::map<const clang::Expr*, Code> results_;
+  std::map<const clang::CastExpr*, Code> starts_;
 };
 
 }  // namespace clsan::compiler

@@ -34,7 +34,7 @@ Code StoredPointers::keeping(const Code& bounds, const Code& pointer, clang::Qua
          "; ";
 }
 
-void StoredPointers::keep(const clang::Expr* pointer, bool is_number) {
+void StoredPointers::keep(const clang::Expr* pointer, bool is_number, const Code* known) {
   if (!pointer || !is_worth_keeping(pointer->getType()) ||
       llvm::isa<clang::ImplicitValueInitExpr, clang::NoInitExpr>(pointer) || is_null(pointer, function_.ast)) {
     return;
@@ -46,7 +46,7 @@ void StoredPointers::keep(const clang::Expr* pointer, bool is_number) {
     function_.summary.exposes_addresses |= spaces.in_global;
     return;
   }
-  const Code bounds = function_.provenance.origin(pointer, false);
+  const Code bounds = known ? *known : function_.provenance.origin(pointer, false);
   if (bounds == code::kNullBounds) return;
   const Code value = function_.fresh("pointer");
   function_.replace(pointer, code::saved(value, function_.text(pointer)) +
@@ -57,7 +57,9 @@ void StoredPointers::before(const clang::Stmt& statement) {
   if (const auto* list = dyn_cast<clang::InitListExpr>(&statement); list && !list->getType()->isPointerType()) {
     for (const clang::Expr* member : list->inits()) store(member);
   } else if (const auto* cast = dyn_cast<clang::CastExpr>(&statement)) {
-    if (cast->getCastKind() == clang::CK_PointerToIntegral) keep(cast->getSubExpr(), true);
+    const Code* followed =
+        function_.address_arithmetic.is_start(*cast) ? &function_.provenance.follow_number(*cast) : nullptr;
+    if (cast->getCastKind() == clang::CK_PointerToIntegral) keep(cast->getSubExpr(), true, followed);
     if (cast->getCastKind() == clang::CK_ToUnion) store(cast->getSubExpr());
   } else if (const auto* assignment = dyn_cast<clang::BinaryOperator>(&statement);
              assignment && assignment->isAssignmentOp() && is_stored(assignment->getLHS())) {

@@ -18,13 +18,14 @@ class StoredPointers {
   explicit StoredPointers(FunctionContext& function);
 
   /// For a value, already rewritten, that is about to be stored. It may be of any type.
-  void store(const clang::Expr* value) { keep(value, false); }
+  void store(const clang::Expr* value) { keep(value, false, nullptr); }
   /// These two come before and after the rewriting of a statement whose parts have been rewritten.
   void before(const clang::Stmt& statement);
   void after(const clang::Stmt& statement);
 
  private:
-  void keep(const clang::Expr* pointer, bool is_number);
+  /// `known` is null unless a variable has the pointer's bounds already.
+  void keep(const clang::Expr* pointer, bool is_number, const Code* known);
   /// Whether it is a pointer that is kept in memory, and whose bounds matter.
   [[nodiscard]] bool is_stored(const clang::Expr* lvalue) const;
   Code keeping(const Code& bounds, const Code& pointer, clang::QualType type, bool is_number);

@@ -1,5 +1,7 @@
 // Command buffers, in whichever version the driver has.
 
+#include <clsan.h>
+
 #include <string_view>
 
 #include "harness/extensions.h"
@@ -113,6 +115,58 @@ TEST_P(CommandBuffer, FindingNamesTheRecordingAndTheReplay) {
                               {"stacks", Mentions({"recorded at", ":" + std::to_string(kLine + 3), "kernel replayed at",
                                                    ":" + std::to_string(kLine + 5)})}}));
   }
+}
+
+TEST_P(CommandBuffer, ReplayAfterTheWarmUpStillHasBothPlaces) {
+  const Result result = run([](Session& cl) {
+    cl_mem index = cl.ints(1);
+    Commands commands{cl};
+    commands.launch(with(cl.kernel("put", "kernel void put(global int* index, global int* out) { out[*index] = 1; }"),
+                         index, cl.ints(1)),
+                    1);
+    commands.finalize();
+    for (int time = 0; time < 300; ++time) {
+      must(commands.replay());
+      cl.finish();
+    }
+    cl.launch(with(cl.kernel("increment"), index), {.global = 1});
+    must(commands.replay());
+    cl.finish();
+  });
+  EXPECT_THAT(result,
+              HasOnlyError({{"kind", "oob-write"}, {"stacks", Mentions({"recorded at", "kernel replayed at"})}}));
+}
+
+TEST_P(CommandBuffer, FindingBelongsToTheScopeOfEachReplay) {
+  for (const Mode mode : {Mode::fast, Mode::precise}) {
+    const Result result = run({.mode = mode}, [](Session& cl) {
+      clsan_begin_scope("recording");
+      Commands commands{cl};
+      commands.launch(with(cl.kernel("poke"), cl.ints(4), cl_long{4}), 1);
+      commands.finalize();
+      require(clsan_end_scope());
+      for (const char* scope : {"first", "second"}) {
+        clsan_begin_scope(scope);
+        must(commands.replay());
+        require(clsan_end_scope());
+      }
+    });
+    EXPECT_THAT(result, AllOf(HasFindings(2), HasFinding({{"scope", "first"}}), HasFinding({{"scope", "second"}})));
+  }
+}
+
+TEST_P(CommandBuffer, ReplaysOnAnotherQueue) {
+  const Result result = run([](Session& cl) {
+    cl_mem value = cl.ints(1);
+    cl_command_queue other = cl.new_queue();
+    Commands commands{cl};
+    commands.launch(with(cl.kernel("increment"), value), 1);
+    commands.finalize();
+    must(call(cl, "clEnqueueCommandBufferKHR", 1, &other, commands.handle, 0, nullptr, nullptr));
+    must(clFinish(other));
+    show("value", cl.read(value, 1)[0]);
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), Prints("value=1\n"), HasSummary({{"launches_instrumented", 1}})));
 }
 
 // The mock records with PoCL's own functions, which need the rebasing that no NVIDIA device gets.

@@ -118,6 +118,39 @@ TEST_P(Usm, StalePointerIsReportedEvenAfterAnotherAllocation) {
                                         {"message", Mentions({"clMemBlockingFreeINTEL", "already freed"})}})));
 }
 
+TEST_P(Usm, AnyTransferThroughAFreedPointerIsRefused) {
+  const Result result = run([](Session& cl) {
+    int* usm = usm_ints(cl, UsmKind::host, kCount);
+    void* svm = cl.svm(kBytes);
+    must(usm_free(cl, usm));
+    cl.release(svm);
+    std::array<int, kCount> host{};
+    show("read", clEnqueueReadBuffer(cl.queue, cl.ints(kCount), CL_TRUE, 0, kBytes, usm, 0, nullptr, nullptr));
+    show("fill", clEnqueueSVMMemFill(cl.queue, usm, host.data(), sizeof(int), kBytes, 0, nullptr, nullptr));
+    show("copy", clEnqueueSVMMemcpy(cl.queue, CL_TRUE, host.data(), svm, kBytes, 0, nullptr, nullptr));
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(3), Prints("read=-30\nfill=-30\ncopy=-30\n")));
+  for (const char* function : {"clEnqueueReadBuffer", "clEnqueueSVMMemFill", "clEnqueueSVMMemcpy"})
+    EXPECT_THAT(result,
+                HasFinding({{"kind", "use-after-release"}, {"message", Mentions({function, "already freed"})}}));
+}
+
+TEST_P(Usm, FreeThatDoesNotWaitNeedsTheHostToHaveWaited) {
+  const auto program = [](bool waits) {
+    return [=](Session& cl) {
+      int* values = usm_ints(cl, UsmKind::device, kCount);
+      cl.launch(with(cl.kernel("fill"), UsmPointer{cl, values}, 1), {.global = kCount});
+      if (waits) cl.read(cl.ints(1), 1);
+      must(call(cl, "clMemFreeINTEL", cl.context, values));
+      cl.finish();
+    };
+  };
+  EXPECT_THAT(run(program(true)), IsClean());
+  EXPECT_THAT(run(program(false)), HasOnlyWarning({{"kind", "use-after-release"},
+                                                   {"kernel", "fill"},
+                                                   {"message", Mentions({"clMemFreeINTEL", "may still be using"})}}));
+}
+
 TEST_P(Usm, WrongFreesAreReported) {
   const Result result = run([](Session& cl) {
     int* values = usm_ints(cl, UsmKind::shared, kCount);

@@ -104,6 +104,19 @@ TEST(StoredPointer, NodesOfAListShareOneReport) {
   });
 }
 
+TEST(StoredPointer, BufferOverPartOfAnAllocationDoesNotLimitIt) {
+  static constexpr const char* kSource = R"(
+    kernel void k(global int* part, ulong whole, int over) {
+      part[0] = ((global int*)whole)[15 + over];  //> oob-read; offset=64; buffer_size=64
+    })";
+  expect_marked_findings(kSource, [](Session& cl, int over) {
+    void* block = zeros_in_svm(cl, 16);
+    cl_mem part = cl.buffer(16, CL_MEM_USE_HOST_PTR, block);
+    cl.launch(reaching(with(cl.kernel("k", kSource), part, address_of(block), over), {block}));
+    cl.finish();
+  });
+}
+
 TEST(StoredPointer, RepeatedLaunchSeesAFreeBeforeIt) {
   const Result result = run([](Session& cl) {
     void* block = cl.svm(64);

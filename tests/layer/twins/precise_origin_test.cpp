@@ -125,6 +125,47 @@ TEST(PreciseOrigin, BoundsSurviveInPrivateStructsAndBehindPointersToPointers) {
     })");
 }
 
+TEST(PreciseOrigin, PointerThatIsMovedAsANumberKeepsItsBounds) {
+  expect_marks_with_two_buffers(R"(
+    constant int table[2] = {1, 2};
+    kernel void k(global int* small, global int* large, int over) {
+      int x = *(global int*)((size_t)small + over * 48);  //> oob-read; arg_name=small; offset=48
+      x += *(global int*)((ulong)(large + 1) - 4 - 8 * over);  //> oob-read; arg_name=large; offset=-8
+      for (size_t at = (size_t)large, end = at + 32 + 12 * over; at < end; at += 4)
+        x += *(global int*)at;                            //> oob-read; arg_name=large; offset=32; count=3
+      x += *(global int*)(((size_t)(small + 5 * over) + 15) & ~15);  //> oob-read; arg_name=small; offset=32
+      x += *(constant int*)(4 + 8 * over + (size_t)table);  //> oob-read; offset=12; message~array table
+      int own[2] = {x, x};
+      large[0] = *(int*)((size_t)own + 4 + 40000 * over);  //> oob-read; offset=40004; message~array own
+    })");
+}
+
+TEST(PreciseOrigin, NumberThatLeadsFromOneArrayToAnotherDrawsNoReport) {
+  static constexpr const char* kSource = R"(
+    constant int first[1] = {1}, second[1] = {2};
+    kernel void k(global int* out, global int* other) {
+      const long distance = (long)second - (long)first;
+      out[0] = *(constant int*)((size_t)first + distance);
+      size_t either = (size_t)first;
+      if (out[0] == 2) either = (size_t)second;
+      out[1] = *(constant int*)either;
+      volatile long hidden[1] = {(long)other - (long)out};
+      *(global int*)((size_t)out + hidden[0]) = 3;
+      local int low[2], middle[2], high[2];
+      low[0] = middle[0] = high[0] = 4;
+      out[2] = ((local int*)((size_t)middle - 4))[1] + ((local int*)((size_t)middle + 12))[-3] + low[0] + high[0];
+      out[3] = other[0];
+    })";
+  for (const Mode mode : {Mode::precise, Mode::deep}) {
+    const Result result = run({.mode = mode}, [](Session& cl) {
+      cl_mem out = cl.ints(4);
+      cl.launch(with(cl.kernel("k", kSource), out, cl.ints(1)));
+      require(cl.read(out, 4) == std::vector{2, 2, 16, 3});
+    });
+    EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+  }
+}
+
 TEST(PreciseOrigin, StoredPointersAtTheEdgesOfNeighboursDrawNoReport) {
   static constexpr const char* kSource = R"(
     typedef struct { int *begin, *end; } Range;
@@ -164,7 +205,9 @@ TEST(PreciseOrigin, ArrayAtTheEndOfAStructEndsWhereTheNextStructBegins) {
     kernel void k(global int* small, global Bucket* buckets, int over) {
       add(buckets + get_global_id(0), 2 + over);
       (*buckets).items[2 + over] = 1;   //> oob-write; offset=12; buffer_size=12
+      const Message headers[2] = {{0}, {1}};
       global Message* message = (global Message*)buckets;
+      message->count = headers[over].count;
       message->items[6 + over] = *(global int*)(message + 1);  //> oob-write; offset=32; buffer_size=32
       ((global Record*)buckets + get_global_id(0))->items[5] = 1;
     })");
