@@ -73,14 +73,16 @@ CLSAN_INLINE ulong clsan_find_known(const clsan_Context* context, ulong address,
 // The bounds of whatever a pointer leads into. If it is between two things, both are allowed.
 CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
   const ulong found = clsan_find_known(context, address, in_global, in_local);
-  if (found >> 32 == 0) {
-    const uint index = in_global ? clsan_find_allocation(context->allocations, address) : 0;
-    if (index != 0) return clsan_allocation(context->allocations, index);
-    return address == 0 && !in_local ? CLSAN_NULL : clsan_vague(CLSAN_UNKNOWN, in_global, in_local);
+  const ulong end = found >> 32 == 0 ? address : clsan_end(context->known[found >> 16 & 0xFFFF]);
+  const uint index = in_global && address == end ? clsan_find_allocation(context->allocations, address) : 0;
+  if (index != 0) {
+    // An argument may be one range of an arena, and a pointer just past it may lead to the next.
+    const clsan_Bounds allocation = clsan_allocation(context->allocations, index);
+    if (found >> 32 == 0 || address - allocation.base < clsan_size(allocation)) return allocation;
   }
+  if (found >> 32 == 0) return address == 0 && !in_local ? CLSAN_NULL : clsan_vague(CLSAN_UNKNOWN, in_global, in_local);
   const clsan_Bounds first = context->known[found & 0xFFFF];
   if (found >> 32 == 1) return first;
-  const ulong end = clsan_end(context->known[found >> 16 & 0xFFFF]);
   return clsan_vague(clsan_bounds(first.base, end - first.base, first.object), in_global, in_local);
 }
 

@@ -121,6 +121,15 @@ CLSAN_DETAIL_CALL(int, clsan_report_flags, (size_t number), (number));
 CLSAN_DETAIL_CALL(size_t, clsan_get_report, (size_t number, int form, char* text, size_t size),
                   (number, form, text, size));
 
+/* For a program that shows reports itself. Later ones stay off standard error until the process ends, apart from hangs
+ * and device faults. The logs in files get them as ever. `descriptor` is the standard error to use, which is 2 unless
+ * the program captures that. */
+CLSAN_DETAIL_CALL(int, clsan_hold_text, (int descriptor), (descriptor));
+
+/* The program has dealt with this report, as by failing a test. It no longer changes the exit status, and if its text
+ * is held, that is dropped. Its flags stay, and so does its record in the JSON log. */
+CLSAN_DETAIL_CALL(int, clsan_dismiss, (size_t number), (number));
+
 /* ---- Scopes ---- */
 
 /* Waits as clsan_wait does, and begins a scope, such as one test, inside the current one. Scopes belong to the process,
@@ -139,7 +148,7 @@ CLSAN_DETAIL_CALL(int, clsan_expect, (const char* kind), (kind));
 
 /* ---- Memory ----
  *
- * `memory` is the cl_mem of a buffer or a sub-buffer, or a pointer into an allocation from clSVMAlloc. An offset counts
+ * `memory` is the cl_mem of a buffer or a sub-buffer, or a pointer into an SVM or USM allocation. An offset counts
  * bytes from there. A call applies to the commands that are enqueued after it, and never waits. */
 
 /* Gives reports a name for the memory. For a pointer into a live range, it names that range. NULL removes the name. */
@@ -159,6 +168,19 @@ CLSAN_DETAIL_CALL(int, clsan_mark_unwritten, (const void* memory, size_t offset,
  * counts from there, and may be negative for a pointer. The view lasts until the argument is set again. */
 CLSAN_DETAIL_CALL(int, clsan_set_view, (const void* kernel, unsigned index, ptrdiff_t offset, size_t size),
                   (kernel, index, offset, size));
+
+/* ---- Arrays, for language bindings ---- */
+
+/* For a binding that infers views from slices, which a correct kernel may leave, as a stencil does. From now on,
+ * leaving only a view is a warning, and a launch that has a view performs all its bad accesses. */
+CLSAN_DETAIL_CALL(int, clsan_tolerate_views, (void), ());
+
+/* The memory that the argument has just been set to holds elements of this type of OpenCL C, such as "double". */
+CLSAN_DETAIL_CALL(int, clsan_set_element_type, (const void* kernel, unsigned index, const char* type),
+                  (kernel, index, type));
+
+/* The array in host memory that this thread's next transfers use has this many bytes. NULL ends that. */
+CLSAN_DETAIL_CALL(int, clsan_set_host_array, (const void* pointer, size_t size), (pointer, size));
 
 #undef CLSAN_DETAIL_CALL
 #endif

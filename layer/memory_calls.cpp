@@ -1,10 +1,14 @@
-// The functions of clsan.h that concern names, pools and views.
+// The functions of clsan.h that concern names, pools, views and arrays.
 
+#include "checks/host_arrays/check.h"
+#include "checks/host_data/array_type.h"
 #include "layer/calls.h"
 #include "layer/process.h"
+#include "shadow/allocation_list.h"
 #include "shadow/check.h"
 #include "shadow/describe.h"
 #include "shadow/objects.h"
+#include "shadow/tolerated_views.h"
 
 using namespace clsan;
 using layer::BadCall;
@@ -56,6 +60,23 @@ int answer_if_attached(const char* name, Work work) {
   });
 }
 
+/// Throws unless the argument is set to memory.
+std::shared_ptr<shadow::Kernel> kernel_with_memory_at(const void* handle, unsigned index) {
+  auto kernel = std::static_pointer_cast<shadow::Kernel>(shadow::look_up(shadow::ObjectType::kernel, handle));
+  if (!kernel || !kernel->alive()) throw BadCall{"it was given no live cl_kernel that clsan knows"};
+  const auto& arguments = kernel->arguments->list;
+  if (index >= arguments.size() || !arguments[index].memory()) {
+    throw BadCall{fmt::format("{} of kernel {} is not set to a buffer or to SVM that clsan knows",
+                              shadow::argument_label(*kernel->signature, index), kernel->signature->name)};
+  }
+  return kernel;
+}
+
+/// Call it after each change to a block's ranges.
+void update_allocation_list(const shadow::Memory& whole) {
+  if (whole.type == shadow::ObjectType::svm) shadow::AllocationList::of(*whole.context).note_marks(whole);
+}
+
 /// Calls `apply` with the whole, and the range in that.
 template <typename Apply>
 int mark(const char* name, const void* memory, size_t offset, size_t size, Apply apply) {
@@ -77,8 +98,10 @@ int clsan_name_memory(const void* memory, const char* name) {
     if (PooledBlock* block = PooledBlock::of(*named)) {
       const bool is_pointer = named->type == shadow::ObjectType::svm;
       const auto found = is_pointer ? block->find(offset) : block->find(shadow::span_of(*named));
-      if (found && found->range.is_live() && !found->are_several)
-        return block->rename(found->range.span.begin, std::move(text));
+      if (found && found->range.is_live() && !found->are_several) {
+        block->rename(found->range.span.begin, std::move(text));
+        return update_allocation_list(named->whole());
+      }
     }
     shadow::set_name(*named, std::move(text));
   });
@@ -88,6 +111,7 @@ int clsan_mark_live(const void* memory, size_t offset, size_t size) {
   return mark(__func__, memory, offset, size, [](const shadow::Memory& whole, Span span) {
     shadow::has_pools = true;
     whole.state<PooledBlock>().mark_live(span, report::Stack::capture());
+    update_allocation_list(whole);
   });
 }
 
@@ -95,6 +119,7 @@ int clsan_mark_free(const void* memory, size_t offset, size_t size) {
   return mark(__func__, memory, offset, size, [](const shadow::Memory& whole, Span span) {
     shadow::has_pools = true;
     whole.state<PooledBlock>(shadow::span_of(whole)).mark_free(span, report::Stack::capture());
+    update_allocation_list(whole);
   });
 }
 
@@ -106,16 +131,30 @@ int clsan_mark_unwritten(const void* memory, size_t offset, size_t size) {
 
 int clsan_set_view(const void* kernel, unsigned index, ptrdiff_t offset, size_t size) {
   return answer_if_attached(__func__, [&] {
-    const auto record = std::static_pointer_cast<shadow::Kernel>(shadow::look_up(shadow::ObjectType::kernel, kernel));
-    if (!record || !record->alive()) throw BadCall{"it was given no live cl_kernel that clsan knows"};
-    const auto& arguments = record->arguments->list;
-    if (index >= arguments.size() || !arguments[index].memory()) {
-      throw BadCall{fmt::format("{} of kernel {} is not set to a buffer or to SVM that clsan knows",
-                                shadow::argument_label(*record->signature, index), record->signature->name)};
-    }
-    const Place place{std::static_pointer_cast<shadow::Memory>(arguments[index].object),
-                      static_cast<std::int64_t>(arguments[index].offset)};
+    const auto record = kernel_with_memory_at(kernel, index);
+    const shadow::Argument& argument = record->arguments->list[index];
+    const Place place{std::static_pointer_cast<shadow::Memory>(argument.object),
+                      static_cast<std::int64_t>(argument.offset)};
     const Span view = bytes_at(place, offset, size);
     record->edit_arguments().list[index].range = std::make_shared<const shadow::UsableRange>(view, view);
   });
+}
+
+int clsan_tolerate_views() {
+  shadow::tolerate_views();
+  return 1;
+}
+
+int clsan_set_element_type(const void* kernel, unsigned index, const char* type) {
+  return answer_if_attached(__func__, [&] {
+    const auto record = kernel_with_memory_at(kernel, index);
+    const auto number = shadow::Number::named(type ? type : "");
+    if (!number) throw BadCall{"it was given no scalar or vector type of OpenCL C"};
+    host_data::note_array_type(*record, index, *number);
+  });
+}
+
+int clsan_set_host_array(const void* pointer, size_t size) {
+  host_arrays::set_array(pointer, pointer ? size : 0);
+  return 1;
 }

@@ -1,11 +1,14 @@
 // The functions of clsan.h that concern reports and scopes. They work before the layer is attached too.
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "launch/trackers.h"
 #include "launch/wait.h"
 #include "layer/calls.h"
 #include "layer/process.h"
+#include "report/dismissal.h"
 #include "report/journal.h"
 #include "report/kinds.h"
 #include "support/text.h"
@@ -69,6 +72,21 @@ size_t clsan_get_report(size_t number, int form, char* text, size_t size) {
     });
     if (text && size > 0) text[report.copy(text, size - 1)] = '\0';
     return report.size();
+  });
+}
+
+int clsan_hold_text(int descriptor) {
+  return answer_call(__func__, [&] {
+    if (fcntl(descriptor, F_GETFD) < 0) throw BadCall{"its descriptor is not open"};
+    report::hold_text(descriptor);
+    return 1;
+  });
+}
+
+int clsan_dismiss(size_t number) {
+  return answer_call(__func__, [&] {
+    if (!report::dismiss(number)) throw BadCall{"there is no report with that number"};
+    return 1;
   });
 }
 

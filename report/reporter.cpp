@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <exception>
+#include <type_traits>
 
 #include "config/paths.h"
 #include "config/session.h"
@@ -14,16 +15,14 @@
 #include "report/ignore_comments.h"
 #include "report/journal.h"
 #include "report/json.h"
-#include "report/leak_list.h"
-#include "report/log.h"
 #include "report/saved_source.h"
 #include "report/scopes.h"
+#include "report/sinks.h"
 #include "report/suppressions.h"
 #include "report/symbols/symbolizer.h"
 #include "report/text.h"
 #include "report/verdict.h"
 #include "support/process_wide.h"
-#include "support/text.h"
 
 namespace clsan::report {
 namespace {
@@ -33,20 +32,15 @@ std::atomic<Totals (*)()> totals_source;
 std::atomic<bool> every_stack;
 constinit thread_local std::uint64_t last_submission_of_thread = 0;
 
+/// Decides what becomes of each finding and note: whether it is suppressed, expected or a repeat, and whether it fails
+/// the run. The rest go to the sinks and to the journal.
 class Reporter {
  public:
   void start(const config::Options& options) {
     suppressions_ = Suppressions{options};
     every_stack = options.halt_on_error || suppressions_.need_stacks();
-    if (const auto file = open(options.log_file, LogFormat::text)) {
-      text_ = Log{file, standard_error_};
-      text_output_ = file;
-    }
-    if (const auto file = open(options.json, LogFormat::json)) json_.emplace(file, standard_error_);
+    sinks_.open(options);
     sources_folder_ = config::anchored(options.save_sources);
-    if (const auto early = std::exchange(early_records_, std::nullopt)) {
-      for (const std::string& record : *early) write_json(record);
-    }
     config::make_current(options);
     config::announce(config::Milestone::layer_loaded);
   }
@@ -86,27 +80,21 @@ class Reporter {
   void note(const Note& note, bool fails = false) {
     const Duplicates::Entry in_scope = kept_notes_.enter(note, current_scope());
     if (fails) fail(in_scope);
-    if (is_to_be_written(duplicates_.enter(note))) write_or_hold(note);
+    if (is_to_be_written(duplicates_.enter(note))) sinks_.write(note, next_number());
     if (in_scope == Duplicates::Entry::first) keep(CLSAN_NOTE | (fails ? CLSAN_FAILURE : 0), note);
-  }
-
-  /// For the report that is about to be kept. A repeat has had its say.
-  void fail(Duplicates::Entry entry) {
-    if (entry == Duplicates::Entry::repeat) return;
-    verdict_.fail(entry == Duplicates::Entry::first ? std::optional{journal_.count(CLSAN_ANY)} : std::nullopt);
   }
 
   void fail_for_good() { verdict_.fail(std::nullopt); }
 
   bool dismiss(std::size_t number) {
     verdict_.dismiss(number);
-    if (held_) held_->erase(number);
+    sinks_.drop_held_text(number);
     return journal_.flags_of(number) != 0;
   }
 
   void hold_text(int descriptor) {
-    standard_error_->move_to(descriptor);
-    if (!held_ && !summarized_) held_.emplace();
+    sinks_.move_standard_error_to(descriptor);
+    if (!summarized_) sinks_.hold_text();
   }
 
   Scopes& scopes() { return scopes_; }
@@ -118,29 +106,23 @@ class Reporter {
     if (forgotten) {
       for (Duplicates* seen : {&duplicates_, &suppressed_, &kept_notes_}) seen->forget(*forgotten);
     }
-    write_json(to_json(scope));
+    sinks_.write(scope);
     return true;
   }
 
-  void progress(std::string_view text) {
-    if (standard_error_->is_terminal()) standard_error_->write("clsan: " + printable(text) + "\n");
-  }
+  void progress(std::string_view text) { sinks_.write_progress(text); }
 
   void count_fallbacks(std::uint64_t launches) { fallbacks_ += launches; }
 
   void summarize(const std::optional<Totals>& totals) {
     if (std::exchange(summarized_, true)) return;
-    if (const auto held = std::exchange(held_, std::nullopt)) {
-      for (const auto& [number, text] : *held) text_.write(text);
-    }
     Summary summary = duplicates_.summary();
     summary.mode = config::current().mode;
     summary.totals = totals;
     summary.fallbacks = fallbacks_;
     const Summary hidden = suppressed_.summary();
     summary.suppressed = hidden.errors + hidden.warnings + hidden.unlisted;
-    if (const std::string leaks = std::exchange(leaks_, {}).to_text(colour()); !leaks.empty()) text_.write(leaks);
-    write(summary);
+    sinks_.write(summary);
   }
 
   [[nodiscard]] bool has_summarized() const { return summarized_; }
@@ -152,30 +134,24 @@ class Reporter {
 
   void after_fork() {
     verdict_.after_fork();
-    held_.reset();
+    sinks_.after_fork();
     summarized_ = limit_mentioned_ = false;
     duplicates_ = suppressed_ = kept_notes_ = {};
-    if (early_records_) early_records_->clear();
     fallbacks_ = 0;
-    standard_error_->after_fork();
-    for (const auto& file : files_) file->after_fork();
   }
 
  private:
-  /// Null if no such log is wanted, or it cannot be opened.
-  std::shared_ptr<Output> open(const std::string& pattern, LogFormat format) {
-    if (pattern.empty()) return nullptr;
-    try {
-      return files_.emplace_back(std::make_shared<Output>(pattern));
-    } catch (const std::system_error& cause) {
-      Log{standard_error_, standard_error_}.write(note_without_log(format, cause));
-      return nullptr;
-    }
+  [[nodiscard]] std::size_t next_number() const { return journal_.count(CLSAN_ANY); }
+
+  /// For the report that is the next to be kept, so no other may come between. A repeat has had its say.
+  void fail(Duplicates::Entry entry) {
+    if (entry == Duplicates::Entry::repeat) return;
+    verdict_.fail(entry == Duplicates::Entry::first ? std::optional{next_number()} : std::nullopt);
   }
 
   bool is_to_be_written(Duplicates::Entry entry) {
     if (entry == Duplicates::Entry::over_limit && !std::exchange(limit_mentioned_, true)) {
-      write(note_for(Gap::too_many_reports, {.values = {std::to_string(Duplicates::kLimit)}}));
+      sinks_.write(note_for(Gap::too_many_reports, {.values = {std::to_string(Duplicates::kLimit)}}), std::nullopt);
     }
     return entry == Duplicates::Entry::first;
   }
@@ -193,33 +169,26 @@ class Reporter {
     return backtraces;
   }
 
-  void save_sources_of(Finding& finding) {
-    if (sources_folder_.empty()) return;
+  /// The result says why they were not saved.
+  std::optional<Note> save_sources_of(Finding& finding) const {
     try {
-      save_sources(finding, config::expand_path(sources_folder_));
+      if (!sources_folder_.empty()) save_sources(finding, config::expand_path(sources_folder_));
+      return std::nullopt;
     } catch (const std::runtime_error& cause) {
       const auto* refusal = dynamic_cast<const std::system_error*>(&cause);
-      note(note_for(Gap::sources_not_saved,
-                    {.values = {sources_folder_, refusal ? refusal->code().message() : cause.what()}}));
+      return note_for(Gap::sources_not_saved,
+                      {.values = {sources_folder_, refusal ? refusal->code().message() : cause.what()}});
     }
   }
 
   void write_finding(Finding finding, bool fails) {
-    save_sources_of(finding);
+    const std::optional<Note> not_saved = save_sources_of(finding);
     const std::vector<Backtrace> stacks = backtraces(finding);
-    if (finding.leaked) {
-      write_json(to_json(finding, stacks));
-      leaks_.add(finding, stacks);
-    } else if (finding.kind == Kind::hang || finding.kind == Kind::device_fault) {
-      write(finding, stacks);  // After these the program may never get to show anything.
-    } else {
-      write_or_hold(finding, stacks);
-    }
+    sinks_.write(finding, stacks, next_number());
     keep((finding.severity == Severity::error ? CLSAN_ERROR : CLSAN_WARNING) | (fails ? CLSAN_FAILURE : 0), finding,
          stacks);
+    if (not_saved) note(*not_saved);
   }
-
-  [[nodiscard]] Colour colour() const { return text_output_->is_terminal() ? terminal_colour() : Colour::off; }
 
   [[nodiscard]] Finding labelled(Finding finding) const {
     if (const Scope* scope = scopes_.find(finding.scope_id)) finding.scope = scope->label;
@@ -231,44 +200,15 @@ class Reporter {
     journal_.add(flags, {to_text(parts...), to_json(parts...)});
   }
 
-  void write_json(const std::string& record) {
-    constexpr std::size_t kMostEarlyRecords = 100'000;
-    if (json_) json_->write(record);
-    if (early_records_ && early_records_->size() < kMostEarlyRecords) early_records_->push_back(record);
-  }
-
-  template <typename... Parts>
-  void write(const Parts&... parts) {
-    // The text goes to a pipe more often, where it can block.
-    write_json(to_json(parts...));
-    text_.write(to_text(parts..., colour()));
-  }
-
-  /// For the report that is about to be kept.
-  template <typename... Parts>
-  void write_or_hold(const Parts&... parts) {
-    if (!held_ || text_output_ != standard_error_) return write(parts...);
-    write_json(to_json(parts...));
-    (*held_)[journal_.count(CLSAN_ANY)] += to_text(parts...);
-  }
-
-  std::shared_ptr<Output> standard_error_ = std::make_shared<Output>();
-  std::vector<std::shared_ptr<Output>> files_;
-  std::shared_ptr<Output> text_output_ = standard_error_;
-  Log text_{standard_error_, standard_error_};
-  std::optional<Log> json_;
+  Sinks sinks_;
   Duplicates duplicates_;
   Duplicates suppressed_;
   Duplicates kept_notes_;
   Scopes scopes_;
   Journal journal_;
   Verdict verdict_;
-  std::optional<std::map<std::size_t, std::string>> held_;  ///< By number in the journal, after hold_text().
-  /// For the JSON log, until start() has opened it. A program may use scopes before it uses OpenCL.
-  std::optional<std::vector<std::string>> early_records_{std::in_place};
   Suppressions suppressions_;
   Symbolizer symbolizer_;
-  LeakList leaks_;  ///< Their text waits for the summary, which follows them at once.
   std::string sources_folder_;
   std::uint64_t fallbacks_ = 0;
   bool summarized_ = false;
@@ -276,6 +216,14 @@ class Reporter {
 };
 
 using TheReporter = ProcessWide<Reporter>;
+
+/// Gives false or 0 if the reporter cannot be had, or memory has run out.
+template <typename Question>
+auto ask_reporter(Question question) noexcept {
+  std::invoke_result_t<Question, Reporter&> answer{};
+  TheReporter::with([&](Reporter& reporter) { answer = std::invoke(question, reporter); });
+  return answer;
+}
 
 [[noreturn]] void halt() {
   std::optional<Totals> totals;
@@ -304,9 +252,7 @@ void start(const config::Options& options) {
 bool needs_every_stack() noexcept { return every_stack.load(std::memory_order_relaxed); }
 
 bool is_suppressed(const Finding& finding) noexcept {
-  bool is_covered = false;
-  TheReporter::with([&](Reporter& reporter) { is_covered = reporter.covers(finding); });
-  return is_covered;
+  return ask_reporter([&](Reporter& reporter) { return reporter.covers(finding); });
 }
 
 void submit(const Finding& finding) noexcept {
@@ -327,13 +273,11 @@ void submit(const std::optional<Finding>& finding) noexcept {
 bool has_thread_submitted_since(std::uint64_t count) noexcept { return last_submission_of_thread > count; }
 
 void gap(Gap which, const Occurrence& occurrence) noexcept {
-  bool fails = describe(which).fails_strict && config::current().strict;
-  if (fails) {
-    TheReporter::with([&](Reporter& reporter) {
-      const Scope* scope = reporter.scopes().innermost();
-      fails = !scope || !scope->expected.all();
-    });
-  }
+  const auto expects_all = [](Reporter& reporter) {
+    const Scope* scope = reporter.scopes().innermost();
+    return scope && scope->expected.all();
+  };
+  const bool fails = describe(which).fails_strict && config::current().strict && !ask_reporter(expects_all);
   const bool is_written = !occurrence.kernel || !is_excluded(*occurrence.kernel);
   TheReporter::with([&](Reporter& reporter) {
     reporter.count_fallbacks(occurrence.launches);
@@ -343,25 +287,17 @@ void gap(Gap which, const Occurrence& occurrence) noexcept {
 }
 
 ScopeId begin_scope(std::string_view name) noexcept {
-  ScopeId id = 0;
-  TheReporter::with([&](Reporter& reporter) { id = reporter.scopes().begin(name).id; });
-  return id;
+  return ask_reporter([&](Reporter& reporter) { return reporter.scopes().begin(name).id; });
 }
 
-bool end_scope() noexcept {
-  bool was_open = false;
-  TheReporter::with([&](Reporter& reporter) { was_open = reporter.end_scope(); });
-  return was_open;
-}
+bool end_scope() noexcept { return ask_reporter(&Reporter::end_scope); }
 
 bool expect(std::optional<Kind> kind) noexcept {
-  bool is_open = false;
-  TheReporter::with([&](Reporter& reporter) {
+  return ask_reporter([&](Reporter& reporter) {
     Scope* scope = reporter.scopes().innermost();
-    is_open = scope != nullptr;
     if (scope) kind ? scope->expected.set(static_cast<std::size_t>(*kind)) : scope->expected.set();
+    return scope != nullptr;
   });
-  return is_open;
 }
 
 void read_journal(const std::function<void(const Journal&)>& read) noexcept {
@@ -378,24 +314,14 @@ void summarize(const Totals& totals) noexcept {
   TheReporter::with([&](Reporter& reporter) { reporter.summarize(totals); });
 }
 
-bool has_summarized() noexcept {
-  bool has = false;
-  TheReporter::with([&](Reporter& reporter) { has = reporter.has_summarized(); });
-  return has;
-}
+bool has_summarized() noexcept { return ask_reporter(&Reporter::has_summarized); }
 
-bool has_findings() noexcept {
-  bool has = false;
-  TheReporter::with([&](Reporter& reporter) { has = reporter.has_findings(); });
-  return has;
-}
+bool has_findings() noexcept { return ask_reporter(&Reporter::has_findings); }
 
 bool failed() noexcept { return Verdict::has_failed(); }
 
 bool dismiss(std::size_t number) noexcept {
-  bool exists = false;
-  TheReporter::with([&](Reporter& reporter) { exists = reporter.dismiss(number); });
-  return exists;
+  return ask_reporter([&](Reporter& reporter) { return reporter.dismiss(number); });
 }
 
 void hold_text(int descriptor) noexcept {

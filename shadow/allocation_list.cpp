@@ -45,6 +45,15 @@ void AllocationList::free(const Memory& memory) {
   note_change(dropped);
 }
 
+void AllocationList::note_marks(const Memory& memory) {
+  Dropped dropped;
+  const std::lock_guard lock{mutex_};
+  const auto found = entries_.find(memory.address);
+  if (found == entries_.end() || !found->second.number) return;
+  found->second.number.reset();
+  note_change(dropped);
+}
+
 bool AllocationList::end_quarantine() {
   Dropped dropped;
   const std::lock_guard lock{mutex_};

@@ -26,7 +26,8 @@ class AllocationList : public State {
     std::shared_ptr<const Memory> memory;
     std::shared_ptr<const Allocation> padded;  ///< Null without red zones.
     bool is_freed = false;
-    std::optional<std::uint32_t> number;  ///< It is given when a table first has the entry.
+    std::optional<std::uint32_t> number;  ///< It is given when a table first has the entry, as is the next.
+    size_t usable_size = 0;
   };
   using Entries = std::map<std::uintptr_t, Entry>;
 
@@ -38,6 +39,8 @@ class AllocationList : public State {
   void add(std::shared_ptr<const Memory> memory);
   /// Tells that the program has freed it.
   void free(const Memory& memory);
+  /// Tells that a pool has marked it.
+  void note_marks(const Memory& memory);
   /// Tells whether that gave any memory back to the driver.
   bool end_quarantine();
   void retire() override;

@@ -5,10 +5,12 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <vector>
 
 #include "shadow/memory.h"
+#include "shadow/usable_range.h"
 
 namespace clsan::shadow {
 
@@ -17,8 +19,11 @@ namespace clsan::shadow {
 class AllocationNumbers {
  public:
   struct Meaning {
-    std::shared_ptr<const Memory> memory;  ///< The first that was given the number.
-    bool is_freed = false;                 ///< When it was given the number.
+    [[nodiscard]] size_t usable_size() const { return range ? range->span.size() : memory->size; }
+
+    std::shared_ptr<const Memory> memory;      ///< The first that was given the number.
+    bool is_freed = false;                     ///< When it was given the number, as is the next.
+    std::shared_ptr<const UsableRange> range;  ///< Null unless a pool limits it.
   };
 
   /// Nothing once all numbers are taken.
@@ -27,8 +32,10 @@ class AllocationNumbers {
   [[nodiscard]] Meaning meaning_of(std::uint32_t number) const;
 
  private:
-  /// Where it was made, where it was freed, its size and its flags.
-  using Key = std::tuple<report::Stack, std::optional<report::Stack>, size_t, cl_mem_flags>;
+  /// Where it began, where it ended, and its size.
+  using Life = std::tuple<report::Stack, std::optional<report::Stack>, size_t>;
+  /// The allocation's life and flags, and the life and name of its pooled range.
+  using Key = std::tuple<Life, cl_mem_flags, Life, std::string>;
 
   mutable std::mutex mutex_;
   std::map<Key, std::uint32_t> numbers_;

@@ -100,7 +100,7 @@ std::string declaration_of(const Parameter& parameter) {
 }
 
 std::string value_of(const Parameter& parameter, const Argument& argument) {
-  if (argument.range) return describe_range(argument);
+  if (argument.range) return describe_range(*argument.memory(), *argument.range);
   if (const Memory* memory = argument.memory()) {
     std::string text = fmt::format("{} of {}", noun_and_name(*memory), counted(memory->size, "byte"));
     if (parameter.takes_buffer() && parameter.size > 0) {

@@ -20,11 +20,10 @@ bool performs_bad_accesses(const Arguments& arguments) {
 
 void tolerate_leaving(report::Finding& finding, const Argument& argument, Span touched) {
   if (!are_views_tolerated || !has_view(argument) || argument.is_freed()) return;
-  const Span allowed = argument.is_pooled() ? argument.range->pooled->span : span_of(*argument.memory());
   const auto origin = static_cast<std::int64_t>(argument.usable_origin());
-  if (!span_of(*argument.memory()).covers({origin + touched.begin, origin + touched.end}) ||
-      !allowed.covers({origin + touched.begin, origin + touched.end}))
-    return;
+  const Span in_whole{origin + touched.begin, origin + touched.end};
+  if (!span_of(*argument.memory()).covers(in_whole)) return;
+  if (argument.is_pooled() && !argument.range->pooled->span.covers(in_whole)) return;
   finding.severity = report::Severity::warning;
   finding.hint += " If it is meant to, as a stencil is, suppress this warning.";
 }

@@ -53,6 +53,14 @@ void follow_pools(Kernel& kernel) {
   }
 }
 
+std::shared_ptr<const UsableRange> range_from_start(const Memory& memory) {
+  const PooledBlock* block = PooledBlock::of(memory);
+  auto found = block ? block->find(span_of(memory)) : std::nullopt;
+  if (!found || (found->range.is_live() && found->range.span.begin > 0)) return nullptr;
+  const Span span = found->range.is_live() ? found->range.span : Span{};
+  return std::make_shared<const UsableRange>(span, std::nullopt, std::move(found->range));
+}
+
 void set_name(const Memory& memory, std::string name) {
   auto& given = memory.state<GivenName>();
   const std::lock_guard lock{given.mutex};
@@ -66,9 +74,7 @@ std::string noun_and_name(const Object& object) {
   return with_name(noun_for(object), given->text);
 }
 
-std::string describe_range(const Argument& argument) {
-  const Memory& memory = *argument.memory();
-  const UsableRange& range = *argument.range;
+std::string describe_range(const Memory& memory, const UsableRange& range) {
   const std::string whole = fmt::format("{}{} of {}", PooledBlock::of(memory) ? "pooled " : "", noun_and_name(memory),
                                         counted(memory.size, "byte"));
   const std::string name = range.pooled ? range.pooled->name : "";
@@ -89,19 +95,18 @@ void add_stacks(report::Finding& finding, const PooledRange& range) {
   add("handed out", range.handed_out_at);
 }
 
-void explain_range(report::Finding& finding, const Argument& argument) {
-  if (!argument.range) return;
-  finding.details.push_back(fmt::format("That argument is {}.", describe_range(argument)));
-  if (argument.range->pooled) add_stacks(finding, *argument.range->pooled);
+void explain_range(report::Finding& finding, const Memory& memory, const UsableRange& range) {
+  finding.details.push_back(
+      fmt::format("That {} is {}.", finding.arg_index ? "argument" : "memory", describe_range(memory, range)));
+  if (range.pooled) add_stacks(finding, *range.pooled);
 }
 
-void explain_leaving(report::Finding& finding, const Argument& argument) {
-  if (!argument.range) return;
-  if (argument.range->is_freed()) {
+void explain_leaving(report::Finding& finding, const UsableRange& range) {
+  if (range.is_freed()) {
     finding.kind = report::Kind::use_after_release;
     finding.hint =
         "the pool had taken this memory back before the launch. Keep its owner until the launch is enqueued.";
-  } else if (argument.range->view) {
+  } else if (range.view) {
     finding.hint = "the kernel leaves the view that it was given. Compare its indices with the view's own length.";
   }
 }

@@ -10,7 +10,7 @@ report::Finding about_binding(report::Kind kind, const Binding& binding) {
   if (const shadow::Memory* memory = binding.memory()) {
     finding.buffer_size = binding.size();
     finding.stacks = {shadow::creation_of(*memory)};
-    shadow::explain_range(finding, binding.argument());
+    if (const auto& range = binding.argument().range) shadow::explain_range(finding, *memory, *range);
   }
   return finding;
 }

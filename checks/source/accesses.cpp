@@ -74,8 +74,8 @@ report::Finding access_outside(const bounds::Binding& binding, const Access& acc
   finding.details.push_back(fmt::format("This follows from the source and the arguments of launch {} ({}).",
                                         binding.launch, shadow::sizes_of(binding.geometry)));
   finding.hint = outside_hint(binding, access, witness);
-  shadow::explain_leaving(finding, binding.argument());
   if (range) {
+    shadow::explain_leaving(finding, *range);
     auto reach = bounds::reach_of(access, binding.inputs()).value_or(bounds::Reach{witness, witness});
     reach.include(witness);
     const std::int64_t end = reach.highest.offset + static_cast<std::int64_t>(access.size);

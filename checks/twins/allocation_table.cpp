@@ -44,7 +44,11 @@ auto first_in_table(AllocationList::Entries& entries) {
 
 bool give_numbers(AllocationList::Entries& entries, shadow::AllocationNumbers& numbers) {
   for (auto& [address, entry] : first_in_table(entries)) {
-    if (!entry.number) entry.number = numbers.number_of({entry.memory, entry.is_freed});
+    if (entry.number) continue;
+    const shadow::AllocationNumbers::Meaning meaning{
+        entry.memory, entry.is_freed, entry.is_freed ? nullptr : shadow::range_from_start(*entry.memory)};
+    entry.number = numbers.number_of(meaning);
+    entry.usable_size = entry.is_freed ? 0 : meaning.usable_size();
     if (!entry.number) return false;
   }
   return true;
@@ -52,7 +56,7 @@ bool give_numbers(AllocationList::Entries& entries, shadow::AllocationNumbers& n
 
 Row row_of(const AllocationList::Entry& entry, const Row& before) {
   const shadow::Memory& memory = *entry.memory;
-  const size_t size = entry.is_freed ? 0 : memory.size;
+  const size_t size = entry.usable_size;
   // Without red zones, a pointer to the start of one allocation may also be just past the one before.
   const bool adjoins = !entry.padded && before.to == entry.from();
   return {.from = entry.from() + (adjoins ? 1 : 0),

@@ -1,10 +1,12 @@
 // Each finding of the baseline excuses at most one of today's, which must have the same stable key. So if a faulty line
 // is copied, one of the two findings is new. To tell which, findings are paired in rounds: first those that agree in
-// everything, then those that have only moved, and last those that share no more than the key.
+// everything, then those that have only moved, and last those that share no more than the key. What differs from a
+// known finding only in its scope is known too, as one more test that meets an old fault has added no fault.
 #include "cli/report/baseline.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
@@ -58,6 +60,22 @@ std::vector<const MergedFinding*> pair_off(std::vector<MergedFinding>& findings,
   return rest;
 }
 
+std::string site_in_any_scope(LoggedFinding logged) {
+  logged.finding.scope.reset();
+  return fmt::format("{} {}", key_and_callers(logged), fmt::join(line_numbers(logged), ","));
+}
+
+void excuse_in_other_scopes(std::vector<MergedFinding>& findings) {
+  std::map<std::string, std::set<std::optional<std::string>>> scopes_of_known;
+  for (const MergedFinding& folded : findings) {
+    if (folded.is_known) scopes_of_known[site_in_any_scope(folded)].insert(folded.finding.scope);
+  }
+  for (MergedFinding& folded : findings) {
+    const auto scopes = folded.is_known ? scopes_of_known.end() : scopes_of_known.find(site_in_any_scope(folded));
+    if (scopes != scopes_of_known.end()) folded.is_known = !scopes->second.contains(folded.finding.scope);
+  }
+}
+
 }  // namespace
 
 void compare_with_baseline(MergedReport& merged, const MergedReport& baseline) {
@@ -66,10 +84,12 @@ void compare_with_baseline(MergedReport& merged, const MergedReport& baseline) {
   for (const MergedFinding& old : baseline.findings) unpaired.push_back(&old);
   std::set<MergedFinding*> passed_over;
   for (const Likeness likeness : kRounds) unpaired = pair_off(merged.findings, unpaired, likeness, passed_over);
+  excuse_in_other_scopes(merged.findings);
   for (MergedFinding* folded : passed_over) {
     folded->finding.details.emplace_back("Another finding fits the baseline equally well, so that may be the new one.");
   }
-  merged.baseline = {.known = baseline.findings.size() - unpaired.size(), .gone = unpaired.size()};
+  const auto known = std::ranges::count(merged.findings, true, &MergedFinding::is_known);
+  merged.baseline = {.known = static_cast<std::uint64_t>(known), .gone = unpaired.size()};
 }
 
 }  // namespace clsan::cli::merge

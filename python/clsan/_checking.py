@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import sys
 import threading
 import warnings
@@ -91,7 +92,8 @@ class checked:
 
     def __enter__(self) -> list[Finding]:
         caller = sys._getframe(1)
-        self._scope = scope(f"{caller.f_code.co_filename.rpartition('/')[2]}:{caller.f_lineno}")
+        file = caller.f_code.co_filename
+        self._scope = scope(f"{_notebook.cell_of(file) or os.path.basename(file)}:{caller.f_lineno}")
         self._scope.__enter__()
         self._reader = Reader(next_number())
         self._found: list[Finding] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 import os
@@ -48,7 +49,8 @@ class _Calls:
     def load(self) -> bool:
         """Whether clsan is on. The first layer to be loaded stays, whatever happens to the environment."""
         if self._library is None and (layer := path()):
-            self._library = ctypes.CDLL(layer)
+            with contextlib.suppress(OSError):  # The ICD loader passes over such a layer too.
+                self._library = ctypes.CDLL(layer)
         return self._library is not None
 
     def __getattr__(self, name: str) -> Any:

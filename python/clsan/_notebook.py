@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import linecache
-import os
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from ._layer import calls, encoded
-from ._reports import Reader, Report, next_number
+from ._reports import Frame, Reader, Report, next_number
+
+# How the layer shows a frame in a cell, whose number it may not know.
+_PLACE_IN_CELL = re.compile(r"<cell(?: \d+)?>:(\d+)$")
 
 
 def _shell() -> Any:
@@ -18,18 +22,30 @@ def _shell() -> Any:
     return get_ipython() if get_ipython else None
 
 
+def cell_of(file: str | None) -> str | None:
+    """The cell that a temporary file stands for, such as "In[3]"."""
+    numbers: dict[str | None, int] = getattr(getattr(_shell(), "compile", None), "_filename_map", {})
+    return f"In[{numbers[file]}]" if file in numbers else None
+
+
 def text_of(report: Report) -> str:
-    """The report, with cells in place of the temporary files that stand for them."""
-    cells: dict[str, int] = getattr(getattr(_shell(), "compile", None), "_filename_map", {})
-    text = report.text
-    for stack in report.record.get("stacks", ()):
-        for frame in stack["frames"]:
-            file, line = frame.get("file"), frame.get("line")
-            if file in cells:
-                place = f"In[{cells[file]}], line {line}:  {linecache.getline(file, line).strip()}"
-                shown = rf"\S*{re.escape(os.path.basename(file))}:{line}$"
-                text = place.join(re.split(shown, text, flags=re.MULTILINE))
-    return text
+    """The report, whose stacks name each cell and quote its line."""
+    if report.is_note:
+        return report.text
+    finding = report.finding()
+    stacks = collections.deque(filter(None, (finding.program_stack, *finding.stacks)))
+    in_cells: Iterator[Frame] = iter(())
+    lines = []
+    for line in report.text.split("\n"):
+        if stacks and line.startswith(f"  {stacks[0].label}  "):
+            in_cells = (frame for frame in stacks.popleft().frames if cell_of(frame.file))
+        shown = _PLACE_IN_CELL.search(line)
+        frame = next((each for each in in_cells if each.line == int(shown[1])), None) if shown else None
+        if shown and frame and frame.file:
+            code = linecache.getline(frame.file, int(shown[1])).strip()
+            line = f"{line[: shown.start()]}{cell_of(frame.file)}, line {frame.line}:  {code}"
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def _real_standard_error() -> int:

@@ -28,6 +28,14 @@ class _Test:
     awaited: set[str] = dataclasses.field(default_factory=set)  # The kinds that it has yet to cause.
 
 
+@dataclasses.dataclass
+class _Remark:
+    """A warning or a note as it first came, and the tests that drew it."""
+
+    text: str
+    tests: dict[str, None] = dataclasses.field(default_factory=dict)
+
+
 _TEST = pytest.StashKey[_Test]()
 
 
@@ -36,6 +44,16 @@ def _kinds_of(marker: pytest.Mark) -> tuple[str, ...]:
     if not are_kinds or marker.kwargs not in ({}, *({"mode": mode} for mode in (None, *_MODES))):
         pytest.fail('clsan_expect takes kinds and perhaps a mode, as in ("uninit-read", mode="deep").', pytrace=False)
     return marker.args
+
+
+def _site_of(report: Report) -> str:
+    """What stays the same from one test to the next, as sizes and the line numbers of generated kernels do not."""
+    if report.is_note:
+        return report.text
+    found = report.finding()
+    in_kernel = (found.source_line or found.line, found.column)
+    on_host = [stack.frames[0] for stack in found.stacks]
+    return repr((found.kind, found.kernel, found.arg_name, in_kernel if found.line else on_host))
 
 
 def _failure(text: str) -> pytest.ExceptionInfo[BaseException]:
@@ -59,7 +77,7 @@ class Checks:
         calls.hold_text(2)
         self._mode = current_mode()
         self._reader = Reader()
-        self._remarks: dict[str, list[str]] = {}  # The tests that drew each warning and note.
+        self._remarks: dict[str, _Remark] = {}  # By their sites.
 
     def _take_reports(self) -> list[Report]:
         reports = [report for report in self._reader.read() if not report.is_dismissed]
@@ -69,9 +87,9 @@ class Checks:
 
     @staticmethod
     def _attach_remarks(report: pytest.TestReport | pytest.CollectReport, reports: list[Report]) -> None:
-        if remarks := [each.text for each in reports if not each.fails and not each.is_expected]:
-            vars(report)["clsan_remarks"] = remarks
-            report.sections.append(("clsan warnings and notes", "\n".join(remarks)))
+        if remarks := [each for each in reports if not each.fails and not each.is_expected]:
+            vars(report)["clsan_remarks"] = [(_site_of(each), each.text) for each in remarks]
+            report.sections.append(("clsan warnings and notes", "\n".join(each.text for each in remarks)))
 
     def pytest_report_header(self) -> str:
         return f"clsan: {self._mode} mode"
@@ -123,8 +141,8 @@ class Checks:
         self._attach_remarks(report, reports)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
-        for text in getattr(report, "clsan_remarks", ()):
-            self._remarks.setdefault(text, []).append(report.nodeid)
+        for site, text in getattr(report, "clsan_remarks", ()):
+            self._remarks.setdefault(site, _Remark(text)).tests[report.nodeid] = None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.pytest_runtest_logreport(report)
@@ -132,7 +150,8 @@ class Checks:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._remarks:
             terminalreporter.section("clsan warnings and notes", yellow=True)
-        for text, tests in self._remarks.items():
-            others = len(tests) - _MOST_TESTS_NAMED
-            terminalreporter.line(", ".join(tests[:_MOST_TESTS_NAMED]) + (f" and {others} more" if others > 0 else ""))
-            terminalreporter.line(text)
+        for remark in self._remarks.values():
+            named = list(remark.tests)[:_MOST_TESTS_NAMED]
+            others = len(remark.tests) - len(named)
+            terminalreporter.line(", ".join(named) + (f" and {others} more" if others else ""))
+            terminalreporter.line(remark.text)

@@ -55,7 +55,12 @@ class Finding:
     file: str | None = None
     line: int | None = None
     column: int | None = None
+    function: str | None = None
+    source_line: str | None = dataclasses.field(default=None, repr=False)
+    saved_file: str | None = dataclasses.field(default=None, repr=False)
+    saved_line: int | None = dataclasses.field(default=None, repr=False)
     scope: str | None = None
+    program_stack: Stack | None = dataclasses.field(default=None, repr=False)
     stacks: tuple[Stack, ...] = dataclasses.field(default=(), repr=False)
 
     def __str__(self) -> str:
@@ -64,6 +69,10 @@ class Finding:
 
 def _fields_of(cls: type[Frame | Finding], record: Mapping[str, Any]) -> dict[str, Any]:
     return {field.name: record[field.name] for field in dataclasses.fields(cls) if field.name in record}
+
+
+def _stack_from(record: Mapping[str, Any]) -> Stack:
+    return Stack(record["label"], tuple(Frame(**_fields_of(Frame, frame)) for frame in record["frames"]))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,10 +109,9 @@ class Report:
         fields: dict[str, Any] = _fields_of(Finding, self.record) | {"text": self.text, "record": self.record}
         if "work_item" in fields:
             fields["work_item"] = tuple(fields["work_item"])
-        fields["stacks"] = tuple(
-            Stack(stack["label"], tuple(Frame(**_fields_of(Frame, frame)) for frame in stack["frames"]))
-            for stack in self.record.get("stacks", ())
-        )
+        if "program_stack" in fields:
+            fields["program_stack"] = _stack_from(fields["program_stack"])
+        fields["stacks"] = tuple(map(_stack_from, fields.get("stacks", ())))
         return Finding(**fields)
 
 

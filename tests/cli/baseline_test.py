@@ -118,6 +118,16 @@ def test_of_many_callers_of_one_faulty_kernel_just_the_added_ones_are_new(tmp_pa
     assert list(map(int, re.findall(r"test_(\d+)", result.stdout))) == sorted(added)
 
 
+@pytest.mark.parametrize("old_scope", [{}, {"scope": "a"}])
+def test_one_more_scope_with_an_old_fault_is_known_but_a_new_fault_in_it_is_not(tmp_path, old_scope):
+    old = finding(**IN_KERNEL | old_scope)
+    new = finding(**IN_KERNEL, scope="a") + finding(**IN_KERNEL, scope="b")
+    assert counts(compare(tmp_path, old, new)) == (0, 2, 0)
+    result = compare(tmp_path, old, new + finding(**IN_KERNEL | {"line": 9}, scope="b"), status=66)
+    assert counts(result) == (1, 2, 0)
+    assert "<source>:9:" in result.stdout
+
+
 def test_a_baseline_changes_neither_the_place_nor_the_fingerprint_of_a_new_finding(tmp_path):
     old, new = (finding(stacks=[stack("called at", "run cl.h:1", f"main a.c:{line}")]) for line in (5, 6))
     compare(tmp_path, old, old + new, status=66)

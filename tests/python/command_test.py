@@ -19,6 +19,11 @@ def test_a_script_runs_in_this_python(script, interpreter, flags):
     assert re.search(r"kernel enqueued at +fill_ten +rig.py:\d+\n +<module> +app.py:3\n", result.stderr)
 
 
+def test_a_module_runs_in_this_python_and_keeps_its_own_flags(python, interpreter, tmp_path):
+    write(tmp_path / "sim.py", "import sys, rig\nprint(sys.executable, *sys.argv[1:])\nrig.fill_ten(11)\n")
+    assert python("-m", "clsan", "--mode=fast", "-m", "sim", "-m", status=66).stdout == f"{interpreter} -m\n"
+
+
 def test_a_script_that_can_run_itself_does(python, tmp_path):
     write(tmp_path / "app.py", "#!/bin/sh\necho by the shell\n").chmod(0o755)
     assert python("-m", "clsan", "./app.py").stdout == "by the shell\n"

@@ -28,6 +28,19 @@ print([frame.function for frame in launch.frames], launch.frames[-1].line, str(f
     ]
 
 
+def test_a_finding_leads_to_its_source(script):
+    text = """
+import clsan, linecache
+clsan.enable(save_sources="saved sources")
+import rig
+rig.fill_ten(11)
+(found,) = clsan.findings()
+assert found.function == "fill" and found.program_stack.frames[0].file.endswith("rig.py")
+assert linecache.getline(found.saved_file, found.saved_line) == found.source_line + "\\n"
+"""
+    script(text, status=66)
+
+
 def test_options_reach_the_layer_and_children_share_the_log(script, tmp_path):
     log = write(tmp_path / "a: b.jsonl", "old\n")
     text = """
@@ -90,6 +103,12 @@ for each_launch in (True, True, False):
     assert went_on != each_launch
     assert [found.offset for found in caught.value.findings] == [40]
 
+with pytest.raises(clsan.FaultError) as caught, clsan.checked():
+    cells = rig.zeros(10)
+    rig.fill.set_args(cells.data)
+    rig.cl.enqueue_nd_range_kernel(rig.queue, rig.fill, (11,), None)
+    raise SystemExit("it went on")
+
 with clsan.checked() as found:
     rig.draw_warning()
 assert [each.severity for each in found] == ["warning"]
@@ -123,6 +142,11 @@ def test_without_clsan_the_calls_warn(script):
     result = script(text)
     assert result.stdout == "[]\n"
     assert "app.py:2: NotCheckedWarning: clsan is off" in result.stderr
+
+
+def test_a_layer_that_is_gone_counts_as_off(script):
+    text = "import clsan\nprint(clsan.is_enabled())\nclsan.enable()\nprint(clsan.is_enabled())"
+    assert script(text, env={"OPENCL_LAYERS": "/gone/libclsan.so"}).stdout == "False\nTrue\n"
 
 
 def test_a_loader_that_ignores_layers_draws_a_warning(script):

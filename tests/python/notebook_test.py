@@ -1,6 +1,7 @@
 """Cells in a real ipykernel."""
 
 import json
+import re
 
 import pytest
 
@@ -38,8 +39,12 @@ FAULTY = "cells = zeros(10)\nfill(queue, (11,), None, cells.data);"
 )
 def test_a_cell_shows_its_findings_each_time_that_it_runs(script, command, first):
     cells = [first, "from rig import *", FAULTY, "fill_ten(10)", FAULTY, first, "with clsan.checked(): fill_ten(11)"]
+    cells += ["def overflow():\n  fill(queue, (12,), None, cells.data)", "pass\noverflow()"]
     shown = json.loads(script(CLIENT, *command, stdin=json.dumps(cells)).stdout.splitlines()[-1])
-    assert [text.count("[oob-write]") for text in shown] == [0, 0, 1, 0, 1, 0, 1]
+    assert [text.count("[oob-write]") for text in shown] == [0, 0, 1, 0, 1, 0, 1, 0, 1]
     for number in (3, 5):
         assert f"In[{number}], line 2:  fill(queue, (11,), None, cells.data);" in shown[number - 1]
-    assert shown[-1].startswith("raised ")
+        assert f"in scope In[{number}]\n" in shown[number - 1]
+    assert shown[6].startswith("raised ")
+    assert "in scope In[7] > In[7]:1\n" in shown[6]
+    assert re.search(r"In\[8\], line 2:  fill.*\n +<module>  In\[9\], line 2:  overflow", shown[8])

@@ -34,7 +34,8 @@ def test_skipping_late():
 class Case(unittest.TestCase):
     def test_unittest(self): rig.fill_ten(11)
 
-def test_warning(): rig.draw_warning()
+@pytest.mark.parametrize("again", range(5))
+def test_warning(again): rig.draw_warning()
 
 @pytest.mark.clsan_expect("oob-write")
 def test_unmet(): rig.fill_ten(10)
@@ -90,7 +91,8 @@ def test_just_the_guilty_tests_fail_each_with_its_report(python, tmp_path, worke
     assert "its own" in outcomes["test_failing_anyway"].text
     assert "the test caused no oob-write" in outcomes["test_unmet"].text
     assert "oob-wirte" in outcomes["test_mistyped"].text
-    assert "test_suite.py::test_warning\nclsan: warning:" in result.stdout
+    assert "test_suite.py::test_warning[2] and 2 more\nclsan: warning:" in result.stdout
+    assert result.stdout.count("clsan: warning:") == 1
     assert "Captured stderr" not in result.stdout
     assert "[oob-write]" not in result.stderr
     assert "test_suite.py::test_fill[12]" in [each["scope"] for each in records(tmp_path / "log", "finding")]

@@ -41,7 +41,7 @@ std::string hint_for_outside(const FaultRecord& access, const AccessObject& obje
 /// Completes "which ...".
 std::string size_of(const FaultRecord& access, const AccessObject& object) {
   if (object.is_null) return "is null";
-  const bool is_freed = object.memory && access.launch->arguments->list[*object.argument].is_freed();
+  const bool is_freed = object.range && object.range->is_freed();
   return is_freed ? "had been freed" : "has " + counted(access.object_size, "byte");
 }
 
@@ -94,6 +94,15 @@ void explain_stale_pointer(const FaultRecord& access, const AccessObject& object
   finding.hint = "free it only after its last use, or clear the pointers to it first.";
 }
 
+void explain_leaving(const FaultRecord& access, const AccessObject& object, report::Finding& finding) {
+  shadow::explain_leaving(finding, *object.range);
+  // A member's bounds are not the view's.
+  if (!object.argument || access.object_size != object.usable_size) return;
+  const auto [first, last] = std::minmax(access.offset, access.farthest);
+  shadow::tolerate_leaving(finding, access.launch->arguments->list[*object.argument],
+                           {first, last + static_cast<std::int64_t>(access.site().size)});
+}
+
 void explain_pixel(const FaultRecord& access, const AccessObject& object, report::Finding& finding) {
   finding.message += fmt::format("pixel ({}) of {}", fmt::join(access.pixel, ","), object.label);
   finding.message += object.memory ? fmt::format(", which is {}.", shadow::extent(object.memory->pixels, 3)) : ".";
@@ -116,14 +125,8 @@ report::Finding bad_access(const FaultRecord& access) {
   if (object.is_freed) explain = explain_stale_pointer;
   (site.is_image ? explain_pixel : explain)(access, object, finding);
   add_variables(finding, access, object);
-  if (access.fault == abi::CLSAN_OUTSIDE && object.memory && !object.is_declared) {
-    const shadow::Argument& argument = access.launch->arguments->list[*object.argument];
-    const auto [first, last] = std::minmax(access.offset, access.farthest);
-    shadow::explain_leaving(finding, argument);
-    // A member's bounds are not the view's.
-    if (access.object_size == argument.usable().size())
-      shadow::tolerate_leaving(finding, argument, {first, last + static_cast<std::int64_t>(site.size)});
-  }
+  if (access.fault == abi::CLSAN_OUTSIDE && object.range && !object.is_declared)
+    explain_leaving(access, object, finding);
   if (access.count > 1) {
     std::string line = fmt::format("{}{} such {} in {}", access.is_noted ? "At least " : "", access.count,
                                    wrote ? "writes" : "reads", launch_of(access));

@@ -17,13 +17,17 @@ AccessObject::AccessObject(const FaultRecord& access) {
   is_null = root == abi::CLSAN_NULL_OBJECT;
   is_declared = member != 0;
   if (root < abi::CLSAN_FIRST_DECLARED) {
+    const shadow::Argument& given = launch.arguments->list.at(root);
     argument = root;
-    memory = launch.arguments->list.at(root).memory();
-    if (memory) usable_size = launch.arguments->list.at(root).usable().size();
+    memory = given.memory();
+    range = given.range;
+    if (memory) usable_size = given.usable().size();
     label = shadow::argument_label(*launch.signature, root);
-    is_null = launch.arguments->list.at(root).kind == shadow::Argument::Kind::null;
+    is_null = given.kind == shadow::Argument::Kind::null;
   } else if (const auto allocation = access.allocation()) {
     memory = allocation->memory.get();
+    range = allocation->range;
+    usable_size = allocation->usable_size();
     label = fmt::format("the {} behind a stored pointer", shadow::noun_for(*memory));
     is_freed = allocation->is_freed;
   } else if (is_null && member != 0) {
@@ -57,7 +61,7 @@ report::Finding about_access(report::Kind kind, const FaultRecord& access, const
   finding.scope_id = launch.scope;
   if (launch.number == launch.last_number) finding.launch = launch.number;
   if (object.memory) finding.stacks.push_back(shadow::creation_of(*object.memory));
-  if (object.memory) shadow::explain_range(finding, launch.arguments->list[*object.argument]);
+  if (object.range) shadow::explain_range(finding, *object.memory, *object.range);
   if (object.is_freed) finding.stacks.push_back({"released at", object.memory->released_at});
   finding.stacks.push_back(report::enqueue_of("kernel", launch.enqueued_at));
   return finding;

@@ -14,7 +14,8 @@ struct AccessObject {
 
   std::optional<std::uint32_t> argument;
   const shadow::Memory* memory = nullptr;
-  std::size_t usable_size = 0;  ///< Of that memory.
+  std::shared_ptr<const shadow::UsableRange> range;  ///< Null unless a pool or a view limits that memory.
+  std::size_t usable_size = 0;                       ///< Of that memory.
   std::string label = "a null pointer";
   bool is_null = false;
   bool is_freed = false;

@@ -99,7 +99,7 @@ std::uint64_t size_of_object(const FaultRecord& access) {
   if (const std::uint32_t member = abi::clsan_detail_of(access.object))
     return launch.twin->declared.at(member - 1).size;
   if (root == abi::CLSAN_NULL_OBJECT) return 0;
-  if (const auto allocation = access.allocation()) return allocation->memory->size;
+  if (const auto allocation = access.allocation()) return allocation->usable_size();
   if (root >= abi::CLSAN_FIRST_DECLARED) return launch.twin->declared.at(root - abi::CLSAN_FIRST_DECLARED).size;
   const shadow::Argument& argument = launch.arguments->list.at(root);
   if (argument.kind == shadow::Argument::Kind::local) return argument.size;

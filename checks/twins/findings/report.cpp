@@ -3,14 +3,34 @@
 #include "checks/twins/findings/decoders.h"
 #include "checks/twins/findings/lockstep.h"
 #include "checks/twins/findings/nan.h"
+#include "checks/twins/findings/object.h"
 #include "checks/twins/findings/secondary.h"
 #include "checks/twins/findings/values.h"
 #include "checks/twins/lean.h"
+#include "checks/twins/shadow_memory/init_bits.h"
 #include "report/reporter.h"
 
 namespace clsan::twins {
+namespace {
+
+/// A write that leaves a view, and is performed, may have initialised the bytes that a later kernel reads.
+void drop_reads_of_missed_writes(std::vector<FaultRecord>& records) {
+  for (const FaultRecord& record : records) {
+    const shadow::Launch& launch = *record.launch;
+    if (!launch.twin->is_deep || !launch.performs_bad_accesses) continue;
+    if (record.fault != abi::CLSAN_OUTSIDE || !record.site().writes) continue;
+    if (const AccessObject object{record}; object.range) note_missed_write(*object.memory);
+  }
+  std::erase_if(records, [](const FaultRecord& record) {
+    const shadow::Memory* memory = record.is_uninit() ? AccessObject{record}.memory : nullptr;
+    return memory && has_missed_writes(*memory);
+  });
+}
+
+}  // namespace
 
 void report_faults(std::vector<FaultRecord> records) {
+  drop_reads_of_missed_writes(records);
   // Entries lie in the log by their hashes, which would make the order of reports a matter of chance.
   std::ranges::stable_sort(records, {}, [](const FaultRecord& record) {
     const compiler::Position& at = record.site().position;

@@ -26,7 +26,7 @@ void add_use(report::Finding& finding, const FaultRecord& access) {
   finding.variant = variant;
 }
 
-const char* way_to_initialise(const FaultRecord& access) {
+const char* way_to_initialise(const FaultRecord& access, const AccessObject& object) {
   if (access.fault == abi::CLSAN_PARTLY_UNINIT)
     return "this is harmless if nothing looks at those members or lanes. Otherwise write them first.";
   if (access.private_variable())
@@ -34,7 +34,7 @@ const char* way_to_initialise(const FaultRecord& access) {
            "read.";
   if (access.is_in_local())
     return "local memory starts undefined in every work-group. Write each element that is read, then call barrier.";
-  if (access.launch->arguments->list.at(access.object).is_pooled())
+  if (object.range && object.range->pooled)
     return "memory from a pool holds whatever its last user left. Fill or write all that the kernel reads.";
   return "new memory is undefined, though drivers often give zeros. Fill or write all that the kernel reads, as with "
          "clEnqueueFillBuffer.";
@@ -57,7 +57,7 @@ report::Finding uninit_read(const FaultRecord& access) {
                                           access.use != 0 ? "uses" : "reads", launch_of(access), access.farthest));
   }
   if (is_partial) finding.severity = report::Severity::warning;
-  finding.hint = way_to_initialise(access);
+  finding.hint = way_to_initialise(access, object);
   add_launch(finding, access);
   return finding;
 }

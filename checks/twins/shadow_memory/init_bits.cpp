@@ -41,6 +41,23 @@ struct InitBits : shadow::State {
   Contents contents;
   SharedBuffer bitmap;                  ///< Of mixed contents.
   std::vector<shadow::Span> discarded;  ///< Their bits are yet to be cleared.
+  std::atomic<bool> has_missed_writes{false};
+};
+
+/// Of a context: the SVM and USM with discarded ranges, which the next launch may reach through stored pointers.
+struct DiscardedSvm : shadow::State {
+  void add(std::weak_ptr<Memory> memory) {
+    const std::lock_guard lock{mutex};
+    all.insert(std::move(memory));
+  }
+
+  auto take() {
+    const std::lock_guard lock{mutex};
+    return std::exchange(all, {});
+  }
+
+  std::mutex mutex;
+  std::set<std::weak_ptr<Memory>, std::owner_less<>> all;
 };
 
 /// Of a context: the whole buffers whose addresses kernels may have left in memory.
@@ -219,6 +236,8 @@ class InitBitsCheck final : public shadow::Check {
     // A map has counted as the write of all that the host may yet put there.
     if (!bits || whole.open_maps > 0) return;
     const bool is_all = span.size() == whole.size || stands_for_block(whole, span);
+    if (!is_all && whole.memory_type == MemoryType::svm)
+      whole.context->state<DiscardedSvm>().add(shadow::find_svm(whole.handle));
     SharedBuffer old;
     const std::lock_guard lock{bits->mutex};
     if (bits->contents == Contents::unknown || bits->contents == Contents::empty) return;
@@ -252,6 +271,8 @@ class InitBitsCheck final : public shadow::Check {
     for (const shadow::Argument& argument : command.launch->kernel.arguments->list) {
       if (argument.memory()) clear_discarded(command, std::static_pointer_cast<Memory>(argument.object));
     }
+    for (const auto& memory : command.launch->kernel.program->context->state<DiscardedSvm>().take())
+      clear_discarded(command, memory.lock());
   }
 
   std::atomic<bool> has_discarded_parts_{false};
@@ -269,6 +290,18 @@ void assume_written(const shadow::Kernel& kernel) {
   for (size_t index = 0; index < kernel.arguments->list.size(); ++index) {
     if (kernel.signature->parameters[index].may_write) assume_written(kernel.arguments->list[index].memory());
   }
+}
+
+void note_missed_write(const Memory& memory) {
+  InitBits* bits = bits_of(&memory);
+  if (!bits || bits->has_missed_writes.exchange(true)) return;
+  assume_written(&memory, Contents::unknown);
+  unchecked("in memory that a kernel has written outside the range that it was given");
+}
+
+bool has_missed_writes(const Memory& memory) {
+  const InitBits* bits = memory.whole().find_state<InitBits>();
+  return bits && bits->has_missed_writes;
 }
 
 void assume_svm_written() {

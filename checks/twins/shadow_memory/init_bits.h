@@ -14,6 +14,11 @@ SharedBuffer bitmap_of(const shadow::Memory& memory);
 /// Tells that all that a launch of this kernel may write will be written unseen.
 void assume_written(const shadow::Kernel& kernel);
 
+/// Tells that a twin has performed a write outside an argument's range, which sets no bits. From then on all of the
+/// memory counts as written, and what launches in flight say of its unwritten bytes proves nothing.
+void note_missed_write(const shadow::Memory& memory);
+bool has_missed_writes(const shadow::Memory& memory);
+
 /// Tells that any SVM or USM may be written unseen from now on.
 void assume_svm_written();
 

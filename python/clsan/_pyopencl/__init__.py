@@ -13,7 +13,7 @@ def hook(module: ModuleType) -> None:
         _notebook.follow_cells()
         pools.hook(module._cl)
         host_arrays.hook(module._cl)
-        launches.hook(module._cl)
+        launches.hook(module)
     elif module.__name__ == "pyopencl.array":
         views.hook_array(module.Array)
     elif module.__name__ == "pyopencl.reduction":

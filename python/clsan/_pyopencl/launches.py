@@ -1,7 +1,8 @@
-"""Gives the layer the view and the type of each argument that PyOpenCL sets from an array."""
+"""Gives the layer the view and the type of each argument that PyOpenCL sets from an array, and lets `checked` raise."""
 
 from __future__ import annotations
 
+import functools
 import sys
 import threading
 from collections.abc import Sequence
@@ -21,17 +22,24 @@ class _Thread(threading.local):
 _thread = _Thread()
 
 
-def _finding_views(function: Function, first_argument: int, launches: bool) -> Function:
+def _finding_views(first_argument: int, function: Function) -> Function:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
         _thread.views = views.of_arguments(sys._getframe().f_back, args[first_argument:])
         try:
-            result = function(*args, **kwargs)
+            return function(*args, **kwargs)
         finally:
             _thread.views = {}
-        if launches:
-            after_launch()
-        return result
+
+    return wrapper
+
+
+def _checking_launch(enqueue: Function) -> Function:
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        event = enqueue(*args, **kwargs)
+        after_launch()
+        return event
 
     return wrapper
 
@@ -53,8 +61,10 @@ def _telling_views(set_arguments: Function) -> Function:
     return wrapper
 
 
-def hook(cl: Any) -> None:
+def hook(pyopencl: Any) -> None:
     calls.tolerate_views()
-    wrap(cl.Kernel, "_set_arg_multi", _telling_views)
-    wrap(cl.Kernel, "set_args", lambda set_args: _finding_views(set_args, first_argument=1, launches=False))
-    wrap(cl.Kernel, "__call__", lambda call: _finding_views(call, first_argument=4, launches=True))
+    wrap(pyopencl.Kernel, "_set_arg_multi", _telling_views)
+    wrap(pyopencl.Kernel, "set_args", functools.partial(_finding_views, 1))
+    # The views come from the caller's frame, so their wrapper is the outer one.
+    wrap(pyopencl.Kernel, "__call__", lambda call: _finding_views(4, _checking_launch(call)))
+    wrap(pyopencl, "enqueue_nd_range_kernel", _checking_launch)

@@ -8,12 +8,11 @@ from .._layer import calls, handle_of
 from .wrapping import Function, wrap
 
 _LIVE_SIZE = "_clsan_live_size"
-_CL_MEM_SIZE = 0x1102
 
 
 def live_size(memory: Any) -> int:
-    """The bytes of a buffer or an SVM allocation that the program may use."""
-    size: int = getattr(memory, _LIVE_SIZE, None) or memory.size
+    """The bytes of a buffer or an SVM allocation that the program may use, or 0 if a pointer does not say."""
+    size: int = getattr(memory, _LIVE_SIZE, None) or memory.size or 0
     return size
 
 
@@ -36,29 +35,12 @@ def _hook_buffer_size(cl: Any) -> None:
 
     def get_info_of_block(block: Any, parameter: int, /) -> Any:
         answer = get_info(block, parameter)
-        if parameter == _CL_MEM_SIZE and vars(block).pop(_LIVE_SIZE, answer) != answer:
+        if parameter == cl.mem_info.SIZE and vars(block).pop(_LIVE_SIZE, answer) != answer:
             calls.mark_live(block.int_ptr, 0, answer)
         return answer
 
     cl.PooledBuffer.get_info = get_info_of_block
     cl.PooledBuffer.size = property(lambda block: get_info_of_block(block, cl.mem_info.SIZE))
-
-    def copying_whole_blocks(copy: Function) -> Function:
-        """Without a count, PyOpenCL copies as much as both buffers hold, with their rounding."""
-
-        def wrapper(queue: Any, src: Any, dst: Any, byte_count: int = -1, *args: Any, **kwargs: Any) -> Any:
-            blocks = [each for each in (src, dst) if hasattr(each, _LIVE_SIZE) and byte_count == -1]
-            for block in blocks:
-                calls.mark_live(block.int_ptr, 0, get_info(block, cl.mem_info.SIZE))
-            try:
-                return copy(queue, src, dst, byte_count, *args, **kwargs)
-            finally:
-                for block in blocks:
-                    calls.mark_live(block.int_ptr, 0, live_size(block))
-
-        return wrapper
-
-    wrap(cl, "_enqueue_copy_buffer", copying_whole_blocks)
 
 
 def hook(cl: Any) -> None:

@@ -3,6 +3,7 @@
 #include <clsan.h>
 
 #include "harness/busy_kernels.h"
+#include "harness/extensions.h"
 #include "harness/harness.h"
 
 namespace clsan::testing {
@@ -18,6 +19,18 @@ cl_mem rounded_block(Session& cl) {
 cl_int read_bytes(Session& cl, cl_mem buffer, size_t offset, size_t size) {
   std::vector<char> bytes(size);
   return clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, offset, size, bytes.data(), 0, nullptr, nullptr);
+}
+
+/// Gives a kernel that adds 1 to `target[index]`, or else sets it, through a pointer that it reads from `table`.
+cl_kernel following(Session& cl, void* table, void* target, cl_long index, bool adds = false) {
+  cl_kernel kernel = cl.kernel("follow", R"(
+    kernel void follow(global const ulong* table, long index, int adds) {
+      global int* target = (global int*)table[0];
+      if (adds) target[index] += 1; else target[index] = 0;
+    })");
+  must(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof target, static_cast<void*>(&target)));
+  must(clEnqueueSVMMemcpy(cl.queue, CL_TRUE, table, static_cast<void*>(&target), sizeof target, 0, nullptr, nullptr));
+  return with(kernel, Svm{table}, index, cl_int{adds});
 }
 
 class Pool : public ::testing::TestWithParam<Mode> {
@@ -118,6 +131,76 @@ TEST_P(Pool, KernelThatLeavesAViewIsFoundUntilTheArgumentIsSetAgain) {
   EXPECT_THAT(poking(30, false), AllOf(HasOnlyError({{"kind", "oob-write"}, {"offset", 80}, {"buffer_size", 80}}),
                                        Logs({"a view of bytes 40 to 119 of the buffer of 400 bytes"})));
   EXPECT_THAT(poking(9, false), HasOnlyError({{"offset", -4}}));
+}
+
+TEST(Pools, UsmPointersHaveRangesAndNamesToo) {
+  const Result result = run({.device = Device::generic_mock}, [](Session& cl) {
+    int* arena = usm_ints(cl, UsmKind::device, 64);
+    require(clsan_mark_live(arena, 0, 64) && clsan_mark_live(arena + 16, 0, 64) && clsan_name_memory(arena + 16, "b"));
+    for (const cl_long index : {15, 16}) cl.launch(with(cl.kernel("poke"), UsmPointer{cl, arena + 16}, index));
+    must(usm_free(cl, arena));
+  });
+  EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}, {"offset", 64}, {"buffer_size", 64}, {"launch", 2}}),
+                            Logs({"the live range \"b\" at bytes 64 to 127 of the pooled USM device allocation"})));
+}
+
+TEST(Pools, StoredPointerFollowsTheMarksOfItsBlock) {
+  const Result result = run([](Session& cl) {
+    void* block = cl.svm(512);
+    cl_kernel follow = following(cl, cl.svm(8), block, 100);
+    for (const size_t size : {404, 400}) {
+      clsan_mark_live(block, 0, size);
+      cl.launch(follow);
+    }
+    clsan_mark_free(block, 0, CLSAN_TO_END);
+    cl.launch(follow);
+    cl.finish();
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(2), HasFinding({{"kind", "use-after-release"}, {"launch", 3}}),
+                            HasFinding({{"kind", "oob-write"}, {"offset", 400}, {"buffer_size", 400}, {"launch", 2}}),
+                            Logs({"That memory is the live range at bytes 0 to 399", "range freed at"})));
+}
+
+TEST(Pools, StoredPointerMayLeadToTheRangeThatFollowsTheArgument) {
+  const Result result = run([](Session& cl) {
+    auto* arena = static_cast<char*>(cl.svm(512));
+    for (const size_t offset : {0, 64}) clsan_mark_live(arena, offset, 64);
+    cl.launch(following(cl, arena, arena + 64, 15));
+    cl.finish();
+  });
+  EXPECT_THAT(result, IsClean());
+}
+
+TEST(Pools, RecycledRangeIsUnwrittenUntilAStoredPointerWritesIt) {
+  const auto reading = [](bool writes_first) {
+    return run({.mode = Mode::deep}, [=](Session& cl) {
+      auto* arena = static_cast<int*>(cl.svm(512));
+      void* table = cl.svm(8);
+      cl.launch(with(cl.kernel("fill"), Svm{arena}, 1), {.global = 128});
+      for (const size_t offset : {0, 64}) clsan_mark_live(arena, offset, 64);
+      clsan_mark_unwritten(arena, 64, 64);
+      cl.launch(following(cl, table, arena + 16, 0, !writes_first));
+      if (writes_first) cl.launch(with(cl.kernel("increment"), Svm{arena + 16}));
+      cl.finish();
+    });
+  };
+  EXPECT_THAT(reading(true), IsClean());
+  EXPECT_THAT(reading(false), HasOnlyError({{"kind", "uninit-read"}, {"offset", 64}, {"hint", Mentions({"pool"})}}));
+}
+
+TEST(Pools, WriteThatLeavesAToleratedViewIsAWarningAndInitialises) {
+  const Result result = run({.mode = Mode::deep}, [](Session& cl) {
+    cl_mem buffer = cl.buffer(64);
+    cl_kernel fill = with(cl.kernel("fill"), buffer, 1);
+    require(clsan_tolerate_views() && clsan_set_view(fill, 0, 0, 32));
+    cl_event gate = cl.user_event();
+    cl.launch(fill, {.global = 16, .after = gate});
+    cl.launch(with(cl.kernel("increment"), buffer), {.global = 16});
+    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    require(cl.read(buffer, 16)[15] == 2);
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(1), HasFinding({{"kind", "oob-write"}, {"severity", "warning"}}),
+                            HasNote({{"gap", "no-init-bits"}})));
 }
 
 TEST(Pools, LeanTwinKnowsTheLiveSize) {
@@ -224,13 +307,13 @@ TEST(Pools, WrongCallsDrawNotesAndChangeNothing) {
     require(!clsan_mark_live(gone, 0, 4) && !clsan_mark_free(nullptr, 0, 4) && !clsan_name_memory(&buffer, "a"));
     require(!clsan_mark_live(buffer, 8, 9) && !clsan_mark_free(buffer, ~size_t{0}, 2));
     require(!clsan_set_view(buffer, 0, 0, 4) && !clsan_set_view(fill, 1, 0, 4) && !clsan_set_view(fill, 7, 0, 4));
-    require(!clsan_set_view(fill, 0, -4, 8));
+    require(!clsan_set_view(fill, 0, -4, 8) && !clsan_set_element_type(fill, 0, "real"));
     cl.launch(fill, {.global = 4});
   });
   EXPECT_THAT(result, AllOf(IsClean(), Logs({"its memory has been released", "neither a cl_mem nor a pointer",
                                              "9 bytes from byte 8 do not lie in the buffer of 16 bytes",
                                              "value (argument 1) of kernel fill is not set to a buffer"})));
-  EXPECT_EQ(result.notes.size(), 9);
+  EXPECT_EQ(result.notes.size(), 10);
 }
 
 }  // namespace

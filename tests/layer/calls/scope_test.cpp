@@ -130,6 +130,24 @@ TEST(Scope, ExpectedFindingsAreCountedAndDoNotFailTheRun) {
   EXPECT_THAT(result, AllOf(IsClean(), HasSummary({{"suppressed", 1}})));
 }
 
+TEST(Scope, DismissedErrorIsNeitherShownNorFailsTheRunThoughANoteComesWithIt) {
+  const auto dismissing = [](size_t count) {
+    return run({.options = {"save-sources=/dev/null/sources"}}, [=](Session& cl) {
+      require(clsan_hold_text(2));
+      for (const char* name : {"first", "second"}) errors_in_scope(name, [&] { cl.launch(overflowing(cl)); });
+      for (size_t number = 0, left = count; left > 0; ++number) {
+        if (clsan_report_flags(number) & CLSAN_ERROR) left -= clsan_dismiss(number);
+      }
+    });
+  };
+  const Result one = dismissing(1);
+  const Result both = dismissing(2);
+  EXPECT_EQ(one.status, 66);
+  EXPECT_THAT(one, AllOf(Logs({"in scope second"}), ::testing::Not(Logs({"in scope first"}))));
+  EXPECT_EQ(both.status, 0);
+  EXPECT_THAT(both, AllOf(HasFindings(2), HasNote({{"gap", "sources-not-saved"}})));
+}
+
 TEST(Scope, ExpectationCoversOnlyItsKindAndItsScope) {
   const Result result = run([](Session& cl) {
     cl_kernel kernel = overflowing(cl);
