@@ -22,7 +22,7 @@ struct LaunchRequest {
   bool has_all_arguments = true;
   bool has_unseen_arguments = false;  ///< The program may have set some through an extension.
   bool has_event = false;
-  bool needs_stack = false;  ///< For an option's sake, however many launches there have been.
+  bool needs_stack = false;  ///< For an option or a replay, however many launches there have been.
   bool performs_bad_accesses = false;
 };
 

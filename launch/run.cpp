@@ -9,7 +9,6 @@
 #include "launch/trackers.h"
 #include "report/attempt.h"
 #include "report/filter.h"
-#include "report/symbols/replay.h"
 #include "shadow/check.h"
 #include "shadow/tolerated_views.h"
 #include "shadow/visibility.h"

@@ -101,7 +101,7 @@ struct Memory : Object {
   std::uintptr_t address = 0;              ///< Where kernels see it; 0 when unknown.
   bool has_properties = false;             ///< It was created with a property list, which was empty.
   std::shared_ptr<Allocation> allocation;  ///< Null without red zones.
-  /// Of USM. While it lasts, as it does in the quarantine, no other memory can have the address.
+  /// Of SVM and USM. While it lasts, as it does in the quarantine, no other memory can have the address.
   std::weak_ptr<const Allocation> reserved_block;
   /// The buffer that the program made this from, when the driver was given another and so does not hold it.
   Owned<cl_mem> keeps;

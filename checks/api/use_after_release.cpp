@@ -15,6 +15,13 @@ std::string_view ended(const shadow::Object& object) {
   return object.type == shadow::ObjectType::svm ? "freed" : "released";
 }
 
+const char* hint_for_stale(const shadow::Object& object, bool releases) {
+  if (object.type == shadow::ObjectType::svm)
+    return releases ? "free each allocation exactly once." : "free it only after its last use.";
+  return releases ? "there is one release too many. Each create and each retain allows exactly one."
+                  : "release it after its last use, or retain it for each owner.";
+}
+
 }  // namespace
 
 report::Finding use_after_release(std::string_view call, const shadow::Object& object, report::Stack used_at) {
@@ -22,8 +29,7 @@ report::Finding use_after_release(std::string_view call, const shadow::Object& o
   report::Finding finding{
       .kind = report::Kind::use_after_release,
       .message = fmt::format("The {} given to {} was already {}.", shadow::noun_for(object), call, ended(object)),
-      .hint = releases ? "there is one release too many. Each create and each retain allows exactly one."
-                       : "release it after its last use, or retain it for each owner.",
+      .hint = hint_for_stale(object, releases),
       .stacks = history(object, used_at),
       .variant = std::string{shadow::noun_for(object)},
   };

@@ -46,4 +46,7 @@ class ReplayScope {
   Stack outer_;
 };
 
+/// Whether this thread is in a ReplayScope.
+bool is_replaying();
+
 }  // namespace clsan::report
