@@ -138,7 +138,7 @@ AddressArithmetic::AddressArithmetic(const clang::FunctionDecl& function,
   Derivations derivations{function, aliased};
   for (const clang::CastExpr* cast : to_pointers) {
     const clang::CastExpr* start = derivations.of(cast->getSubExpr()).start;
-    if (!start || space_of_pointee(start->getSubExpr()) != space_of_pointee(cast)) continue;
+    if (!start || !may_be_same_space(space_of_pointee(start->getSubExpr()), space_of_pointee(cast))) continue;
     starts_[cast] = start;
     used_.insert(start);
   }

@@ -23,11 +23,6 @@ const clang::Expr* stepped_pointer(const clang::Stmt& statement, const clang::AS
                                                       : by(binary->getRHS(), binary->getLHS());
 }
 
-bool may_be_same_space(clang::LangAS one, clang::LangAS other) {
-  return space_name(one) == space_name(other) || one == clang::LangAS::opencl_generic ||
-         other == clang::LangAS::opencl_generic;
-}
-
 }  // namespace
 
 StructArrays::StructArrays(const std::vector<const clang::FunctionDecl*>& functions, const CallGraph& calls) {

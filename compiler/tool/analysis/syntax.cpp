@@ -91,6 +91,11 @@ std::string space_name(clang::LangAS space) {
   }
 }
 
+bool may_be_same_space(clang::LangAS one, clang::LangAS other) {
+  return space_name(one) == space_name(other) || one == clang::LangAS::opencl_generic ||
+         other == clang::LangAS::opencl_generic;
+}
+
 std::uint64_t size_of(clang::QualType type, const clang::ASTContext& context) {
   if (type->isIncompleteType() || type->isFunctionType() || type->isDependentType() || type->isPlaceholderType() ||
       !type->isConstantSizeType()) {

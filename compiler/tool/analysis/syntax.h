@@ -41,6 +41,8 @@ bool is_private_variable(const clang::VarDecl& variable);
 
 /// "global", "local", "constant", "generic" or "private".
 std::string space_name(clang::LangAS space);
+/// The generic address space may be any other.
+bool may_be_same_space(clang::LangAS one, clang::LangAS other);
 
 /// 0 for a type that has no size.
 std::uint64_t size_of(clang::QualType type, const clang::ASTContext& context);
