@@ -5,6 +5,7 @@ kernel void copy (global float * out , global const float * in , int n, global u
   clsan_Context* const clsan = &clsan_context;
   CLSAN_SEEM_TO_DIVERGE;
 #if CLSAN_RESOLVES
+  CLSAN_BEGIN_LOOK_UPS;
   CLSAN_TABLE clsan_Bounds clsan_known[2];
   clsan_known[0] = clsan_bounds_0;
   clsan_known[1] = clsan_bounds_1;

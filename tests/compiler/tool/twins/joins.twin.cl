@@ -4,6 +4,7 @@ kernel void rounds (global int * out , int n, global ulong* clsan_log, global ui
   clsan_Context* const clsan = &clsan_context;
   CLSAN_SEEM_TO_DIVERGE;
 #if CLSAN_RESOLVES
+  CLSAN_BEGIN_LOOK_UPS;
   CLSAN_TABLE clsan_Bounds clsan_known[1];
   clsan_known[0] = clsan_bounds_0;
   clsan->known = clsan_known;

@@ -6,6 +6,7 @@ kernel void row_sums (global float * sums , global const float * matrix , global
   clsan_Context* const clsan = &clsan_context;
   CLSAN_SEEM_TO_DIVERGE;
 #if CLSAN_RESOLVES
+  CLSAN_BEGIN_LOOK_UPS;
   CLSAN_TABLE clsan_Bounds clsan_known[3];
   clsan_known[0] = clsan_bounds_0;
   clsan_known[1] = clsan_bounds_1;

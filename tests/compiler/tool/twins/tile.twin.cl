@@ -6,6 +6,7 @@ kernel void shift (global int * out, global ulong* clsan_log, global uint* clsan
   CLSAN_SEEM_TO_DIVERGE;
   clsan_enter(clsan, clsan_pool, clsan_cells, clsan_layout, CLSAN_TRAITS_OF_shift);
 #if CLSAN_RESOLVES
+  CLSAN_BEGIN_LOOK_UPS;
   CLSAN_TABLE clsan_Bounds clsan_known[2];
   clsan_known[0] = clsan_bounds_0;
   clsan_known[1] = clsan_bounds(~0UL, 0, 0);

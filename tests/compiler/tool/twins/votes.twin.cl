@@ -3,6 +3,9 @@ kernel void votes (int n, global ulong* clsan_log, global uint* clsan_flag, ulon
   clsan_Context* const clsan = &clsan_context;
   CLSAN_SEEM_TO_DIVERGE;
   clsan_enter(clsan, clsan_pool, clsan_cells, clsan_layout, CLSAN_TRAITS_OF_votes);
+#if CLSAN_RESOLVES
+  CLSAN_BEGIN_LOOK_UPS;
+#endif
   uint clsan_target_of_0 = 0;
   int i = get_global_id ( 0 ) ;
   if ( clsan_mandatory_vote(clsan, 1, 2, !!(i < n)) ) __extension__ ({
