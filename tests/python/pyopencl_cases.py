@@ -10,7 +10,7 @@ import pyopencl.array as cla
 from pyopencl import tools
 from pyopencl.elementwise import ElementwiseKernel
 from pyopencl.reduction import ReductionKernel
-from pyopencl.scan import InclusiveScanKernel
+from pyopencl.scan import GenericScanKernel
 from rig import add, context, fill, queue, zeros
 
 
@@ -109,6 +109,17 @@ def reduction(slip):
     total(cells[10:12], 0, out=cells[50])
 
 
+sums_of = GenericScanKernel(
+    context, np.float32, "float* x, long by, float* out", "x[i + by]", "a + b", "0", "out[i] = item"
+)
+
+
+def scan(slip):
+    sums = zeros(10)
+    sums_of(counting(100)[:10], slip, sums)
+    assert sums.get()[-1] == 45 + 10 * slip
+
+
 def doubles_for_floats(slip):
     cells = zeros(10, np.float64 if slip else np.float32)
     fill(queue, (10,), None, cells.data)
@@ -158,8 +169,7 @@ def algorithms():
         cells = counting(1000, allocator=pool)
         assert cla.sum(cells[100:200] + cells[:100]).get() == host[:200].sum()
         cells[:100] = cells[900:] + cells[900:]
-        InclusiveScanKernel(context, np.float32, "a + b", "0")(cells[300:310])
-        assert cells.get()[309] == host[300:310].sum()
+        assert cells.get()[99] == 2 * 999
 
 
 def other_types():

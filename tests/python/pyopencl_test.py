@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from commands import write
 
 FOUND = {
     "pool_rounding": "error oob-write",
@@ -19,6 +20,7 @@ FOUND = {
     "elementwise_past_the_end": "warning oob-read",
     "elementwise_before_the_start": "warning oob-read",
     "reduction": "warning oob-read",
+    "scan": "warning oob-read",
     "doubles_for_floats": "warning data-type",
     "elementwise_doubles": "warning data-type",
     "short_rectangle": "warning transfer-bounds",
@@ -31,7 +33,8 @@ CORRECT = ["whole_array_beside_a_view", "whole_block", "algorithms", "other_type
 def found(python_in, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
     cases = Path(__file__).with_name("pyopencl_cases.py")
-    command = ("-m", "clsan", "--mode=deep", cases, json.dumps([list(FOUND), CORRECT]))
+    write(folder / "known", "# A barrier of PyOpenCL's lacks a fence.\nkind=data-race kernel=scan_lev1\n")
+    command = ("-m", "clsan", "--mode=deep", "--suppressions=known", cases, json.dumps([list(FOUND), CORRECT]))
     return json.loads(python_in(folder, *command, status=66, env={"PYTHONPATH": folder}).stdout)
 
 
