@@ -62,10 +62,13 @@ class _Cells:
         self._reader = Reader(next_number())
         self._is_in_scope = False
 
-    def begin(self, info: object = None) -> None:
+    def begin(self, info: object = None, *, is_running: bool = False) -> None:
         # A cell that runs another, as %%capture does, has no end between the two beginnings.
-        if not self._is_in_scope:
-            self._is_in_scope = bool(calls.begin_scope(encoded(f"In[{self._shell.execution_count}]")))
+        if self._is_in_scope:
+            return
+        # Versions of IPython differ in when they count a cell, but all put it in the history just before it runs.
+        number = len(self._shell.history_manager.input_hist_raw) - is_running
+        self._is_in_scope = bool(calls.begin_scope(encoded(f"In[{number}]")))
 
     def end(self, result: object = None) -> None:
         if self._is_in_scope:
@@ -82,7 +85,7 @@ def _follow(shell: Any) -> None:
     cells = _Cells(shell)
     shell.events.register("pre_run_cell", cells.begin)
     shell.events.register("post_run_cell", cells.end)
-    cells.begin()
+    cells.begin(is_running=True)
 
 
 def follow_cells() -> None:
