@@ -2,6 +2,8 @@
 
 clsan.pth runs this at the start of every Python process under clsan. It lies outside the package and imports next to
 nothing, so that a process that does not use PyOpenCL stays as it is.
+
+PYTEST_DONT_REWRITE keeps pytest from warning that a part of its plugin was imported before it.
 """
 
 import sys

@@ -5,7 +5,7 @@
     with clsan.checked():     # raises clsan.FaultError
         kernel(queue, (1024,), None, array.data)
 
-The manual's page is docs/python.md.
+The manual's page is docs/python.md. PYTEST_DONT_REWRITE lets a program import this before it starts pytest.
 """
 
 from ._checking import FaultError, NotCheckedWarning, checked, findings, name_memory, scope

@@ -41,6 +41,7 @@ def environment_with_build_tree(folder):
     (packages / "clsan/prefix").symlink_to(BUILD)
     plugins = tomllib.loads((SOURCE / "pyproject.toml").read_text())["project"]["entry-points"]["pytest11"]
     write(packages / "clsan-0.dist-info/METADATA", "Name: clsan\nVersion: 0\n")
+    write(packages / "clsan-0.dist-info/RECORD", "_clsan_imports.py,,\nclsan/__init__.py,,\n")
     write(packages / "clsan-0.dist-info/entry_points.txt", f"[pytest11]\nclsan = {plugins['clsan']}\n")
     return folder / "bin/python"
 

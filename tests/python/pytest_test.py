@@ -66,7 +66,7 @@ def test_caught():
     with pytest.raises(clsan.FaultError), clsan.checked(): rig.fill_ten(11)
 """
 
-PYTEST = ("-m", "pytest", "--strict-markers", "-p", "no:cacheprovider")
+PYTEST = ("-m", "pytest", "--strict-markers", "-Werror::pytest.PytestWarning", "-p", "no:cacheprovider")
 
 
 @pytest.mark.parametrize("workers", [[], ["-n", "2", "--dist=loadfile"]])

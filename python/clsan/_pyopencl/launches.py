@@ -49,11 +49,13 @@ def _telling_views(set_arguments: Function) -> Function:
 
     def wrapper(kernel: Any, indices_and_values: Sequence[Any]) -> None:
         set_arguments(kernel, indices_and_values)
+        if not (views_by_id := _thread.views):
+            return
         for index, value in zip(indices_and_values[::2], indices_and_values[1::2]):
-            waiting = _thread.views.get(id(value))
+            waiting = views_by_id.get(id(value))
             if not waiting or (view := waiting.pop(0)) is None or value is None:
                 continue
-            if not view.is_all_of(value):
+            if view.is_part_of(value):
                 calls.set_view(kernel.int_ptr, index, view.begin, view.end - view.begin)
             if view.element_type:
                 calls.set_element_type(kernel.int_ptr, index, view.element_type)

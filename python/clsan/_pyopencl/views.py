@@ -39,8 +39,8 @@ class View(NamedTuple):
         element_type = self.element_type if self.element_type == other.element_type else None
         return View(min(self.begin, other.begin), max(self.end, other.end), element_type)
 
-    def is_all_of(self, memory: Any) -> bool:
-        return self.begin <= 0 and self.end >= live_size(memory)
+    def is_part_of(self, memory: Any) -> bool:
+        return memory is not None and (self.begin > 0 or self.end < live_size(memory))
 
 
 class _Reading(NamedTuple):
@@ -65,7 +65,9 @@ _array_types: tuple[type[Any], ...] = ()
 
 def _view_of(array: Any) -> View:
     begin = end = int(array.offset)
-    if array.size:
+    if array.flags.forc:
+        end += int(array.size) * array.dtype.itemsize
+    elif array.size:
         end += array.dtype.itemsize
         for length, stride in zip(array.shape, array.strides):
             reach = (int(length) - 1) * int(stride)
@@ -96,17 +98,23 @@ def _read_in_call(caller: FrameType, arguments: Sequence[Any]) -> dict[int, View
 
 
 def of_arguments(caller: FrameType | None, arguments: Sequence[Any]) -> dict[int, list[View | None]]:
-    """For the id of each object that PyOpenCL will set, the views of its arguments in their order."""
+    """For the id of each object that PyOpenCL will set, the views of its arguments in their order.
+
+    It is empty if none says more than the layer knows already.
+    """
     known = _thread.of_algorithm
     if _thread.readings and caller is not None:
         known = known | _read_in_call(caller, arguments)
     views: dict[int, list[View | None]] = {}
+    is_worth_telling = False
     for argument in arguments:
-        if isinstance(argument, _array_types):
-            views.setdefault(id(argument.base_data), []).append(_view_of(argument))
-        else:
-            views.setdefault(id(argument), []).append(known.get(id(argument)))
-    return views
+        is_array = isinstance(argument, _array_types)
+        memory = argument.base_data if is_array else argument
+        view = _view_of(argument) if is_array else known.get(id(argument))
+        views.setdefault(id(memory), []).append(view)
+        if view and (view.element_type or view.is_part_of(memory)):
+            is_worth_telling = True
+    return views if is_worth_telling else {}
 
 
 def hook_array(array_type: type[Any]) -> None:
