@@ -139,7 +139,8 @@ def test_checked_does_not_take_the_blame_for_an_earlier_fault(script):
 
 def test_without_clsan_the_calls_warn(script):
     text = "import clsan, rig\nwith clsan.checked(), clsan.scope('a'):\n  rig.fill_ten(10)\nprint(clsan.findings())"
-    result = script(text)
+    # Without clsan, nothing else keeps the process from ending while the driver's threads run the kernel.
+    result = script(text + "\nrig.queue.finish()")
     assert result.stdout == "[]\n"
     assert "app.py:2: NotCheckedWarning: clsan is off" in result.stderr
 
