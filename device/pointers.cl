@@ -70,11 +70,17 @@ CLSAN_INLINE ulong clsan_find_known(const clsan_Context* context, ulong address,
                     in_local ? context->known_all : context->known_global, address);
 }
 
-// For a pointer into none of the kernel's own memory.
-CLSAN_INLINE clsan_Bounds clsan_resolve_elsewhere(const clsan_Context* context, ulong address, bool in_global,
-                                                  bool in_local) {
-  const uint index = in_global ? clsan_find_allocation(context->allocations, address) : 0;
-  if (index != 0) return clsan_allocation(context->allocations, index);
+// The index of the allocation to check a pointer against, or 0. `is_own` tells that it leads into the kernel's own
+// memory, which ends at `end`. An argument may be one range of an arena, and a pointer just past it may lead to the
+// next.
+CLSAN_INLINE uint clsan_choose_allocation(global const ulong* allocations, ulong address, bool is_own, ulong end) {
+  const uint index = !is_own || address == end ? clsan_find_allocation(allocations, address) : 0;
+  if (index == 0 || !is_own) return index;
+  const clsan_Bounds allocation = clsan_allocation(allocations, index);
+  return address - allocation.base < clsan_size(allocation) ? index : 0;
+}
+
+CLSAN_INLINE clsan_Bounds clsan_found_nowhere(ulong address, bool in_global, bool in_local) {
   return address == 0 && !in_local ? CLSAN_NULL : clsan_vague(CLSAN_UNKNOWN, in_global, in_local);
 }
 
@@ -100,15 +106,19 @@ CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong addr
     count += holds;
   }
   if (count > 1) first.readable = first.writable = end - first.base;
-  return count != 0 ? first : clsan_resolve_elsewhere(context, address, in_global, in_local);
+  const uint index = in_global ? clsan_choose_allocation(context->allocations, address, count != 0, end) : 0;
+  if (index != 0) return clsan_allocation(context->allocations, index);
+  return count != 0 ? first : clsan_found_nowhere(address, in_global, in_local);
 }
 #else
 CLSAN_INLINE clsan_Bounds clsan_resolve(const clsan_Context* context, ulong address, bool in_global, bool in_local) {
   const ulong found = clsan_find_known(context, address, in_global, in_local);
-  if (found >> 32 == 0) return clsan_resolve_elsewhere(context, address, in_global, in_local);
+  const ulong end = found >> 32 == 0 ? address : clsan_end(context->known[found >> 16 & 0xFFFF]);
+  const uint index = in_global ? clsan_choose_allocation(context->allocations, address, found >> 32 != 0, end) : 0;
+  if (index != 0) return clsan_allocation(context->allocations, index);
+  if (found >> 32 == 0) return clsan_found_nowhere(address, in_global, in_local);
   const clsan_Bounds first = context->known[found & 0xFFFF];
   if (found >> 32 == 1) return first;
-  const ulong end = clsan_end(context->known[found >> 16 & 0xFFFF]);
   return clsan_vague(clsan_bounds(first.base, end - first.base, first.object), in_global, in_local);
 }
 #endif
@@ -169,14 +179,29 @@ CLSAN_LOOPS uint clsan_find_escaped(private const clsan_Escaped* escaped, ulong 
   return found;
 }
 
+// For a pointer that is not to be checked. The twin does not align private variables as the original does, so only
+// offsets from such a pointer can be judged.
+CLSAN_INLINE clsan_Bounds clsan_anywhere(ulong address, bool in_global, bool in_local, bool in_private) {
+  return clsan_vague(
+      in_private ? clsan_bounds(address - CLSAN_ENDLESS, 2 * CLSAN_ENDLESS, CLSAN_NULL_OBJECT) : CLSAN_UNKNOWN,
+      in_global, in_local);
+}
+
+// A pointer into a buffer that lies over part of an allocation may be meant for the whole allocation.
+CLSAN_INLINE clsan_Bounds clsan_with_whole(global const ulong* allocations, clsan_Bounds bounds, ulong address) {
+  if (!allocations || !allocations[CLSAN_HAS_BUFFERS_OVER_PARTS]) return bounds;
+  const uint index = clsan_find_allocation(allocations, address);
+  const clsan_Bounds whole = clsan_allocation(allocations, index);
+  if (index == 0 || clsan_size(whole) <= clsan_size(bounds)) return bounds;
+  return clsan_vague(clsan_bounds(whole.base, clsan_size(whole), whole.object), true, false);
+}
+
 // The bounds of a pointer that comes from memory or from a number.
 CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong address, bool in_global, bool in_local,
                                         bool in_private) {
-  // The twin does not align private variables as the original does, so only offsets from the pointer can be judged.
-  const clsan_Bounds anywhere = clsan_vague(
-      in_private ? clsan_bounds(address - CLSAN_ENDLESS, 2 * CLSAN_ENDLESS, CLSAN_NULL_OBJECT) : CLSAN_UNKNOWN,
-      in_global, in_local);
+  const clsan_Bounds anywhere = clsan_anywhere(address, in_global, in_local, in_private);
   clsan_Bounds bounds = in_global | in_local ? clsan_resolve(context, address, in_global, in_local) : anywhere;
+  if (in_global) bounds = clsan_with_whole(context->allocations, bounds, address);
   bool is_claimed = !clsan_is_endless(bounds);
   if (in_private && !is_claimed) {
     const uint index = clsan_find_escaped(context->escaped, address);
@@ -189,6 +214,18 @@ CLSAN_INLINE clsan_Bounds clsan_look_up(const clsan_Context* context, ulong addr
   if (address != context->stray || address == 0) return bounds;
   // A stray pointer that has landed in something else cannot be told from a pointer to that.
   return is_claimed && bounds.base != context->stray_bounds.base ? anywhere : context->stray_bounds;
+}
+
+// The same for a number that was computed from a pointer with the bounds `start`. It keeps those unless it has landed
+// in something else, to which the program may have added the distance on purpose.
+CLSAN_INLINE clsan_Bounds clsan_look_up_moved(const clsan_Context* context, clsan_Bounds start, ulong address,
+                                              bool in_global, bool in_local, bool in_private) {
+  const bool has_start = clsan_end(start) != 0 && !clsan_is_endless(start);
+  if (has_start && address - start.base <= clsan_size(start)) return start;
+  const clsan_Bounds found = clsan_look_up(context, address, in_global, in_local, in_private);
+  if (!has_start || address == 0) return found;
+  if (clsan_is_endless(found) || found.base == start.base) return start;
+  return clsan_anywhere(address, in_global, in_local, in_private);
 }
 
 #if CLSAN_DEEP
