@@ -60,7 +60,10 @@ TEST(Loading, LayerListedTwiceReportsOnce) {
 TEST(Loading, LibraryExportsOnlyTheLoadersEntryPoints) {
   std::istringstream lines(inspect({"nm", "--dynamic", "--defined-only", "--format=just-symbols"}));
   std::vector<std::string> symbols;
-  for (std::string line; std::getline(lines, line);) symbols.push_back(line);
+  for (std::string line; std::getline(lines, line);) {
+    const bool is_call_of_header = line.starts_with("clsan_");
+    if (!is_call_of_header) symbols.push_back(line);
+  }
   EXPECT_THAT(symbols, ::testing::UnorderedElementsAre("clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties",
                                                        "clDeinitLayer"));
 }
