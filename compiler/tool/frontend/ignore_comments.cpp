@@ -30,9 +30,12 @@ bool is_first_on_line(llvm::StringRef before) {
   return before.empty() || before.back() == '\n' || before.back() == '\r';
 }
 
-bool is_last_on_line(llvm::StringRef after) {
-  after = after.ltrim(" \t");
-  return after.empty() || after.front() == '\n' || after.front() == '\r';
+/// The text from its first code on. A reason often runs on into further comments.
+llvm::StringRef without_leading_comments(llvm::StringRef text) {
+  for (text = text.ltrim(); text.starts_with("//") || text.starts_with("/*"); text = text.ltrim()) {
+    text = text.starts_with("//") ? text.substr(text.find_first_of("\r\n")) : text.substr(2).split("*/").second;
+  }
+  return text;
 }
 
 }  // namespace
@@ -45,9 +48,8 @@ bool IgnoreComments::HandleComment(clang::Preprocessor& reader, clang::SourceRan
   std::vector<std::string> kinds = kinds_named_in(text.slice(begin, end));
   if (kinds.empty()) return false;
 
-  const unsigned line = is_first_on_line(text.take_front(begin))
-                            ? sources.getLineNumber(file, end) + (is_last_on_line(text.substr(end)) ? 1 : 0)
-                            : sources.getLineNumber(file, begin);
+  const auto next_code = static_cast<unsigned>(text.size() - without_leading_comments(text.substr(end)).size());
+  const unsigned line = sources.getLineNumber(file, is_first_on_line(text.take_front(begin)) ? next_code : begin);
   llvm::append_range(kinds_[{file, line}], kinds);
   const clang::PresumedLoc presumed = sources.getPresumedLoc(range.getBegin());
   llvm::StringRef name = presumed.getFilename();

@@ -115,8 +115,15 @@ TEST(IgnoreComment, CoversItsOwnLineOrAloneTheNext) {
   cells[11] = 1;  /* clsan: ignore oob-read */  //> oob-write
   cells[12] = sizeof("// clsan: ignore");  //> oob-write
   cells[13] = 1;  /* clsan: ignores nothing */  //> oob-write
-})source";
-  EXPECT_THAT(run_source(source), AllOf(FindsWhatIsMarkedIn(source), HasSummary({{"suppressed", 4}}), Not(HasNote())));
+  // clsan: ignore oob-write -- a reason that
+  // runs on
+  /* and on */
+
+  cells[14] = 1;
+  cells[15] = 1;  //> oob-write
+}
+// clsan: ignore)source";
+  EXPECT_THAT(run_source(source), AllOf(FindsWhatIsMarkedIn(source), HasSummary({{"suppressed", 5}}), Not(HasNote())));
 }
 
 TEST(IgnoreComment, WorksInAnIncludedFileWithCrlf) {
