@@ -1,6 +1,6 @@
 /* Calls that a program can make to clsan, the OpenCL sanitizer. The manual's page is docs/calls.md.
  *
- * This header is all that a C99 or C++ program needs, and there is nothing to link. Without clsan every call does
+ * This header is all that a C or C++ program needs, and there is nothing to link. Without clsan every call does
  * nothing and returns 0. So does a call that the running clsan is too old to have. A wrong call changes nothing,
  * returns 0 and draws the note `bad-call`. Any thread may make any call, also before the first call to OpenCL.
  *
@@ -34,7 +34,11 @@ enum {
 };
 
 /* As a size: up to the end of the buffer or SVM allocation. */
+#ifdef __cplusplus
+#define CLSAN_TO_END (~size_t())
+#else
 #define CLSAN_TO_END (~(size_t)0)
+#endif
 
 #if defined(CLSAN_DETAIL_LAYER)
 #define CLSAN_DETAIL_CALL(type, name, parameters, arguments) \
@@ -87,8 +91,12 @@ static __inline__ void* clsan_detail_find(const char* name) {
   }                                                            \
   struct clsan_detail_semicolon
 #else
+/* The call that is never made keeps compilers from warning of unused parameters. */
 #define CLSAN_DETAIL_CALL(type, name, parameters, arguments) \
-  static inline type name parameters { return 0; }           \
+  static __inline type name parameters {                     \
+    type(*function) parameters = NULL;                       \
+    return function ? function arguments : 0;                \
+  }                                                          \
   struct clsan_detail_semicolon
 #endif
 

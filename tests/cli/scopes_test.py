@@ -1,5 +1,6 @@
 """A suite that uses clsan.h, from its compilation to its JUnit report."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -8,15 +9,16 @@ from commands import BUILD, CLSAN, SOURCE, finding, records, run, summary, write
 SUITE = BUILD / "examples/squares_test"
 FAILING = {"Squares.RoundedUp", "Squares.OneTooMany"}
 TESTS = FAILING | {"Squares.NeedNoDevice", "Squares.Exact", "Squares.KnownToOverflow"}
+COMPILERS = [("cc", "-std=c89"), ("c++", "-x", "c++", "-std=c++20", "-O2", "-Wold-style-cast")]
 
 # It makes no call to OpenCL, so the header has to load the layer itself.
 PROGRAM = r"""
 #include <clsan.h>
 #include <stdio.h>
 int main(void) {
-  int active = clsan_is_active(), attached = clsan_is_attached(), scope = (int)clsan_begin_scope("a");
+  int active = clsan_is_active(), attached = clsan_is_attached(), scope = clsan_begin_scope("a") == 1;
   int ended = clsan_end_scope(), marked = clsan_mark_live(&active, 0, CLSAN_TO_END);
-  printf("%d %d %d %d %d %d", active, attached, scope, ended, marked, (int)clsan_count(CLSAN_ANY));
+  printf("%d %d %d %d %d %d", active, attached, scope, ended, marked, clsan_count(CLSAN_ANY) > 0);
   return 0;
 }
 """
@@ -72,7 +74,19 @@ def test_equal_findings_merge_only_within_a_scope(tmp_path):
     assert cases["b"].find("failure").text.count("clsan: error") == 2
 
 
-@pytest.mark.parametrize("compiler", [("cc", "-std=c99"), ("c++", "-x", "c++", "-std=c++11", "-O2")])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_header_draws_no_warning_on_another_system(tmp_path, compiler):
+    assert run(tmp_path, compiled(tmp_path, *compiler, "-U__linux__")).stdout == "0 0 0 0 0 0"
+
+
+def test_the_layer_has_just_the_calls_of_the_header(tmp_path):
+    declared = re.findall(r"^CLSAN_DETAIL_CALL\(\w+, (\w+)", (SOURCE / "include/clsan.h").read_text(), re.MULTILINE)
+    symbols = run(tmp_path, "nm", "--dynamic", "--defined-only", BUILD / "lib/libclsan.so").stdout
+    assert "clsan_wait" in declared
+    assert sorted(re.findall(r" (clsan_\w+)", symbols)) == sorted(declared)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_the_header_needs_no_library_and_works_before_opencl_starts(tmp_path, compiler):
     program = compiled(tmp_path, *compiler)
     assert run(tmp_path, program).stdout == "0 0 0 0 0 0"
