@@ -21,6 +21,7 @@ Mode = Literal["fast", "precise", "deep"]
 Value = Union[str, int, float, bool, os.PathLike[str], Iterable[str], None]
 
 _applied_flags: set[str] = set()
+_was_enabled_here = False
 
 
 class AlreadyStartedError(RuntimeError):
@@ -64,6 +65,7 @@ def enable(mode: Mode | None = None, **options: Value) -> None:
     Raises ValueError for a bad option. Once OpenCL has started, it raises AlreadyStartedError, unless clsan is running
     with these options already.
     """
+    global _was_enabled_here
     flags = [_flag(key, value) for key, value in {"mode": mode, **options}.items() if value is not None]
     if calls.is_attached():
         new = [flag for flag in flags if flag not in _applied_flags]
@@ -82,8 +84,14 @@ def enable(mode: Mode | None = None, **options: Value) -> None:
         keys = {flag.partition("=")[0] for flag in flags}
         _applied_flags.difference_update([flag for flag in _applied_flags if flag.partition("=")[0] in keys])
         _applied_flags.update(flags)
+    _was_enabled_here = True
     _clsan_imports.watch()
     _notebook.follow_cells()
+
+
+def was_enabled_here() -> bool:
+    """Whether this process has called `enable`, and not just inherited clsan."""
+    return _was_enabled_here
 
 
 def is_enabled() -> bool:

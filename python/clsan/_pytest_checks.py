@@ -5,6 +5,7 @@ Under xdist the workers do that. What they have to say travels to the terminal i
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Generator
 from typing import Any
@@ -18,25 +19,31 @@ from ._reports import Reader, Report
 
 _MODES = ("fast", "precise", "deep")
 _MOST_TESTS_NAMED = 3
+_REMARKS_TITLE = "clsan reports that failed no test"
 
 Wrapper = Generator[None, Any, None]
 
 
 @dataclasses.dataclass
 class _Test:
-    is_last: bool
+    is_last: bool = False
+    is_running: bool = False  # A report that is made meanwhile is a subtest's.
     awaited: set[str] = dataclasses.field(default_factory=set)  # The kinds that it has yet to cause.
 
 
 @dataclasses.dataclass
 class _Remark:
-    """A warning or a note as it first came, and the tests that drew it."""
+    """A report that failed no test, as it first came, and the tests that drew it."""
 
     text: str
     tests: dict[str, None] = dataclasses.field(default_factory=dict)
 
 
 _TEST = pytest.StashKey[_Test]()
+
+
+def _test_of(item: pytest.Item) -> _Test:
+    return item.stash.setdefault(_TEST, _Test())
 
 
 def _kinds_of(marker: pytest.Mark) -> tuple[str, ...]:
@@ -73,10 +80,11 @@ def _add_failure(report: pytest.TestReport | pytest.CollectReport, text: str) ->
 
 class Checks:
     def __init__(self) -> None:
-        # pytest captures nothing while it is being configured, so this is the real standard error.
+        # pytest captures nothing in the hooks that make this object, so this is the real standard error.
         calls.hold_text(2)
         self._mode = current_mode()
         self._reader = Reader()
+        self._scope = contextlib.ExitStack()
         self._remarks: dict[str, _Remark] = {}  # By their sites.
 
     def _take_reports(self) -> list[Report]:
@@ -87,9 +95,10 @@ class Checks:
 
     @staticmethod
     def _attach_remarks(report: pytest.TestReport | pytest.CollectReport, reports: list[Report]) -> None:
-        if remarks := [each for each in reports if not each.fails and not each.is_expected]:
+        # An xfail marker that is there for another reason must not hide an error altogether.
+        if remarks := [each for each in reports if not each.is_expected and not (each.fails and report.failed)]:
             vars(report)["clsan_remarks"] = [(_site_of(each), each.text) for each in remarks]
-            report.sections.append(("clsan warnings and notes", "\n".join(each.text for each in remarks)))
+            report.sections.append((_REMARKS_TITLE, "\n".join(each.text for each in remarks)))
 
     def pytest_report_header(self) -> str:
         return f"clsan: {self._mode} mode"
@@ -104,12 +113,15 @@ class Checks:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> Wrapper:
-        item.stash[_TEST] = _Test(is_last=nextitem is None)
-        with scope(item.nodeid):
+        _test_of(item).is_last = nextitem is None
+        with self._scope:
             yield
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        # A plugin may run a failed test again. In the same scope its fault would be a repeat, and it would pass.
+        self._scope.close()
+        self._scope.enter_context(scope(item.nodeid))
         if item.get_closest_marker("clsan_skip"):
             calls.expect(None)
             return
@@ -118,11 +130,17 @@ class Checks:
                 if not calls.expect(encoded(kind)):
                     pytest.fail(f"clsan_expect: {kind!r} is no kind of finding.", pytrace=False)
                 if _MODES.index(self._mode) >= _MODES.index(marker.kwargs.get("mode") or "fast"):
-                    item.stash.setdefault(_TEST, _Test(is_last=False)).awaited.add(kind)
+                    _test_of(item).awaited.add(kind)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
+        _test_of(item).is_running = True
+        yield
+        _test_of(item).is_running = False
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
-        test = item.stash.setdefault(_TEST, _Test(is_last=False))
+        test = _test_of(item)
         reports = self._take_reports()
         test.awaited -= {each.record["kind"] for each in reports if each.is_expected}
         failures = [each.text for each in reports if each.fails]
@@ -132,7 +150,7 @@ class Checks:
 
         # As an exception, the failure is one that xfail, --pdb and other plugins know how to treat.
         raised = None
-        if call.excinfo is None and (failures or (missing and call.when == "call")):
+        if call.excinfo is None and (failures or (missing and call.when == "call" and not test.is_running)):
             call.excinfo = raised = _failure("\n".join(failures or missing))
         report = (yield).get_result()
         is_expected_to_fail = hasattr(report, "wasxfail")
@@ -149,7 +167,7 @@ class Checks:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._remarks:
-            terminalreporter.section("clsan warnings and notes", yellow=True)
+            terminalreporter.section(_REMARKS_TITLE, yellow=True)
         for remark in self._remarks.values():
             named = list(remark.tests)[:_MOST_TESTS_NAMED]
             others = len(remark.tests) - len(named)

@@ -1,12 +1,13 @@
-"""`pytest --clsan`. pytest loads this module in every run, so it holds only the flag and the markers."""
+"""`pytest --clsan`. pytest loads this module in every run, so it only adds the flag and the markers, and waits."""
 
 from __future__ import annotations
 
 import pytest
 
-from ._enabling import AlreadyStartedError, enable
+from ._enabling import AlreadyStartedError, enable, was_enabled_here
 
 _FLAG = "--clsan"
+_CHECKS = "clsan-checks"
 _MARKERS = (
     "clsan_skip(reason=None): under --clsan, run the test but ignore its findings.",
     "clsan_expect(*kinds, mode=None): under --clsan, the test must cause a finding of each kind, and does not fail "
@@ -48,8 +49,23 @@ def pytest_configure(config: pytest.Config) -> None:
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
     if (mode := config.getoption("clsan")) is not None:
-        from ._pytest_checks import Checks
-
         # The flag may have come later, as when a conftest.py loads this plugin.
         _enable(mode)
-        config.pluginmanager.register(Checks(), "clsan-checks")
+    _check_if_enabled(config)
+
+
+def _check_if_enabled(config: pytest.Config) -> None:
+    """A suite that calls `enable` itself is checked too, or pytest's capture would swallow its reports."""
+    if was_enabled_here() and not config.pluginmanager.has_plugin(_CHECKS):
+        from ._pytest_checks import Checks
+
+        config.pluginmanager.register(Checks(), _CHECKS)
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    _check_if_enabled(session.config)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> None:
+    _check_if_enabled(item.config)

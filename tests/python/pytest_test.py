@@ -62,8 +62,25 @@ def test_skipped(): rig.fill_ten(11)
 @pytest.mark.xfail(strict=True)
 def test_xfail(): rig.fill_ten(11)
 
+@pytest.mark.clsan_expect("oob-write")
+def test_expected_in_a_later_subtest(request):
+    # Subtests make their reports like this, while the test runs.
+    call = pytest.CallInfo.from_call(lambda: rig.fill_ten(10), when="call")
+    assert request.node.ihook.pytest_runtest_makereport(item=request.node, call=call).passed
+    rig.fill_ten(11)
+
 def test_caught():
     with pytest.raises(clsan.FaultError), clsan.checked(): rig.fill_ten(11)
+"""
+
+# What pytest-rerunfailures and its like do.
+RERUNNING = """
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item, nextitem):
+    runtestprotocol(item, nextitem=nextitem, log=False)
+    runtestprotocol(item, nextitem=nextitem)
+    return True
 """
 
 PYTEST = ("-m", "pytest", "--strict-markers", "-Werror::pytest.PytestWarning", "-p", "no:cacheprovider")
@@ -102,7 +119,26 @@ def test_just_the_guilty_tests_fail_each_with_its_report(python, tmp_path, worke
 def test_tolerated_findings_leave_the_status_alone(python, interpreter, tmp_path, command):
     write(tmp_path / "test_suite.py", TOLERATED)
     before = ("-m", "clsan", interpreter) if command else ()
-    assert "4 passed, 1 xfailed" in python(*before, *PYTEST, "--clsan").stdout
+    output = python(*before, *PYTEST, "--clsan").stdout
+    assert "5 passed, 1 xfailed" in output
+    assert "test_suite.py::test_xfail\nclsan: error:" in output
+    assert output.count("clsan: error:") == 1
+
+
+def test_a_faulty_test_that_is_run_again_fails_again(python, tmp_path):
+    write(tmp_path / "conftest.py", RERUNNING)
+    write(tmp_path / "test_suite.py", "import rig\ndef test_it(): rig.fill_ten(11)")
+    assert " 1 failed in" in python(*PYTEST, "--clsan", status=1).stdout
+
+
+@pytest.mark.parametrize("file", ["conftest.py", "test_suite.py", "late.py"])
+def test_a_suite_that_calls_enable_needs_no_flag(python, tmp_path, file):
+    texts = {"conftest.py": "", "late.py": "", "test_suite.py": "def test_it():\n import late, rig; rig.fill_ten(11)"}
+    for name, text in texts.items():
+        write(tmp_path / name, "import clsan; clsan.enable()\n" * (name == file) + text)
+    result = python(*PYTEST, status=1)
+    assert "[oob-write]" in result.stdout
+    assert "clsan: 1 error" in result.stderr
 
 
 def test_the_flag_acts_before_a_conftest_and_leaves_the_path_alone(python, tmp_path):
