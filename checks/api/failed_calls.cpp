@@ -292,6 +292,8 @@ void note_failure(const FailedCall& call, Cause cause) {
                   .subject = subject_of(call.operands),
                   .program = shadow::find(given<cl_program>(call.operands)),
                   .is_reported = is_explained};
+  // In Python it has raised, and has been caught or shown. PyOpenCL probes for NVIDIA's queries with each new kernel.
+  if (failure.role == Role::query && !failure.stack.script().empty()) failure.is_open = false;
   if (bad.type != HandleType::none && !bad.is_null && !is_explained) report_use(bad);
   ProcessWide<Failures>::with([&](Failures& failures) { failures.add(std::move(failure), bad); });
 }

@@ -158,3 +158,13 @@ ctypes.CDLL("{BUILD}/tests/cli/khronos_like/libOpenCL.so.1").clGetPlatformIDs(0,
 clsan.findings()
 """
     assert "OpenCL has started without clsan" in script(text, env={"OCL_ICD_FILENAMES": "libpocl.so.2"}).stderr
+
+
+def test_a_query_that_raised_is_not_blamed_for_a_bad_ending(script):
+    # PyOpenCL probes like this whenever it creates a kernel.
+    text = """
+import contextlib, rig
+with contextlib.suppress(rig.cl.Error): rig.queue.device.compute_capability_major_nv
+raise SystemExit(1)
+"""
+    assert "clsan: 0 errors, 0 warnings" in script(text, "-m", "clsan", status=1).stderr
