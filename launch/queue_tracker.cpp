@@ -50,8 +50,7 @@ QueueTracker::QueueTracker(const shadow::Queue& queue)
 bool QueueTracker::repeats_last(const Planned& planned) const {
   return repeatable_ && !planned.plan.is_recorded_alone && last_ == planned.plan.execution &&
          repeatable_->arguments == planned.arguments && repeatable_->geometry == planned.geometry &&
-         repeatable_->scope == report::current_scope() &&
-         (!planned.table.table || launches_.ends_with(planned.table));
+         repeatable_->scope == report::current_scope() && (!planned.table.table || launches_.ends_with(planned.table));
 }
 
 Launched QueueTracker::launch(const Planned& planned, cl_event* event,
