@@ -134,6 +134,7 @@ void add_stacks(Json& result, const MergedFinding& folded, const SourceTree& tre
   const report::Backtrace* guilty = guilty_backtrace(folded);
   Json flows = Json::array();
   std::vector<const report::Backtrace*> backtraces;
+  backtraces.reserve(folded.backtraces.size() + 1);
   for (const report::Backtrace& backtrace : folded.backtraces) backtraces.push_back(&backtrace);
   if (folded.program) backtraces.push_back(&*folded.program);
   for (const report::Backtrace* backtrace : at_most(kMostStacks, backtraces)) {

@@ -5,6 +5,8 @@
 #include <fstream>
 #include <map>
 #include <span>
+#include <utility>
+
 #include "support/text.h"
 
 namespace clsan::cli::merge {
