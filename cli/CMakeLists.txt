@@ -3,9 +3,10 @@ find_package(nlohmann_json REQUIRED)
 find_path(PUGIXML_INCLUDE_DIR pugixml.hpp REQUIRED)
 find_library(PUGIXML_ARCHIVE libpugixml.a REQUIRED)
 
-clsan_module(cli USES clsan_compiler_client EXCEPT main.cpp doctor/probe.cpp)
+clsan_module(cli USES clsan_compiler_client clsan_capture_format EXCEPT main.cpp doctor/probe.cpp)
 target_include_directories(clsan_cli SYSTEM PRIVATE ${PUGIXML_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(clsan_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${PUGIXML_ARCHIVE} ${CMAKE_DL_LIBS})
+clsan_embed(clsan_cli replay/support.c)
 target_compile_definitions(clsan_cli PRIVATE
   CLSAN_VERSION="${PROJECT_VERSION}" CLSAN_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
 
@@ -27,7 +28,7 @@ target_link_options(clsan_probe PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(clsan_probe PROPERTIES
   OUTPUT_NAME clsan-probe RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/clsan SKIP_BUILD_RPATH ON)
 install(TARGETS clsan_probe RUNTIME DESTINATION libexec/clsan)
-add_dependencies(clsan clsan_probe)
+add_dependencies(clsan clsan_probe clsan_replay_tool)
 
 # Other distributions have older C++ runtimes.
 target_link_options(clsan PRIVATE -static-libstdc++ -static-libgcc)

@@ -122,6 +122,35 @@ Request parse_doctor(std::span<const std::string> words, config::Options options
   return request;
 }
 
+/// The options may stand before "replay", after it and after the folder.
+Request parse_replay(std::vector<std::string> flags, std::span<const std::string> words) {
+  ReplayCapture request;
+  CLI::App app;
+  declare_flags(app);
+  app.add_option("--device", request.device);
+  app.add_option("--write-c", request.c_file);
+  std::vector<std::string> folders;
+  for (Parts parts{.command = {words.begin(), words.end()}}; !parts.command.empty();) {
+    if (!parts.after_dashes) parts = split_at_program(parts.command, app);
+    std::ranges::move(std::exchange(parts.flags, {}), std::back_inserter(flags));
+    if (parts.command.empty()) break;
+    folders.push_back(parts.command.front());
+    parts.command.erase(parts.command.begin());
+  }
+  if (auto text = parse(app, flags)) return *text;
+  if (folders.size() != 1) {
+    throw Failure(
+        "name one capture, as in 'clsan replay captures/blur-launch1', or use 'clsan -- replay' to run a program of "
+        "that name");
+  }
+  if (app.count("--write-c") != 0 && request.c_file.empty())
+    throw Failure("option '--write-c' needs a value after '='");
+  request.folder = folders.front();
+  request.options = options_from(app);
+  request.has_mode = app.count("--mode") != 0 || request.options.mode != config::Options{}.mode;
+  return request;
+}
+
 }  // namespace
 
 Request parse_command_line(std::span<const std::string> words) {
@@ -140,6 +169,7 @@ Request parse_command_line(std::span<const std::string> words) {
     const auto rest = std::span(command).subspan(1);
     if (command.front() == "check") return parse_check(rest, std::move(options));
     if (command.front() == "doctor") return parse_doctor(rest, std::move(options));
+    if (command.front() == "replay") return parse_replay(flags, rest);
     if (command.front() == "report") return parse_report(rest, options, app.count("--error-exitcode") != 0);
   }
   return RunProgram{std::move(options), std::move(command)};

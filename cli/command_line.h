@@ -47,8 +47,17 @@ struct Diagnose {
   std::optional<std::string> program;
 };
 
+struct ReplayCapture {
+  config::Options options;
+  bool has_mode = false;  ///< The user chose it.
+  std::string folder;
+  std::string device;
+  std::string c_file;  ///< Where to write a program instead of replaying.
+};
+
 /// What the user asked for. A subcommand is one more alternative, with its own execute().
-using Request = std::variant<PrintText, RunProgram, PrintEnvironment, CheckSources, ReportLogs, Diagnose>;
+using Request =
+    std::variant<PrintText, RunProgram, PrintEnvironment, CheckSources, ReportLogs, Diagnose, ReplayCapture>;
 
 /// Takes the words after the command's name. Throws Failure or config::Error.
 Request parse_command_line(std::span<const std::string> words);

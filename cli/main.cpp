@@ -8,6 +8,7 @@
 #include "cli/command_line.h"
 #include "cli/doctor/command.h"
 #include "cli/failure.h"
+#include "cli/replay/command.h"
 #include "cli/report/command.h"
 #include "cli/run/command.h"
 

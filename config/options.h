@@ -11,6 +11,15 @@ namespace clsan::config {
 
 enum class Mode : std::uint8_t { fast, precise, deep };
 
+/// Launches of the kernels that match a glob, by their numbers in the process.
+struct LaunchChoice {
+  bool operator==(const LaunchChoice&) const = default;
+
+  std::string kernels;
+  std::uint64_t first = 1;
+  std::uint64_t last = UINT64_MAX;
+};
+
 /// Each field has one row in table.cpp.
 struct Options {
   Mode mode = Mode::precise;
@@ -46,6 +55,14 @@ struct Options {
   std::string suppressions;
   std::string write_suppressions;
   int watchdog_ms = 0;
+  std::string capture;
+  std::vector<LaunchChoice> capture_launches;
+  std::uint64_t capture_window = 256;
+  std::size_t capture_limit = std::size_t{1} << 30U;
+  std::string compare_with;
+  std::uint64_t compare_launches = 3;
+  std::uint64_t compare_tolerance = 1024;
+  int compare_timeout = 120;
 
   bool operator==(const Options&) const = default;
 };

@@ -91,6 +91,28 @@ constexpr std::array kTable{
         "dependencies", "Look for commands that use the same memory with nothing to order them."),
     row<&Options::nan, values::Switch>(
         "nan", "In precise and deep mode, find the operation that made each NaN or infinity that a kernel stores."),
+    row<&Options::capture, values::PathPattern>(
+        "capture", "Save each launch that has a finding in a subfolder of this folder, for clsan replay."),
+    row<&Options::capture_launches, values::Launches>(
+        "capture-launches",
+        "With capture, also save these launches, by kernel and number, as in blur@12,sum_*@100-110,scan."),
+    row<&Options::capture_window, values::Count>(
+        "capture-window",
+        "With capture, copy the inputs of this many first launches of each kernel in case of a finding."),
+    row<&Options::capture_limit, values::CacheSize>(
+        "capture-limit",
+        "The most bytes of launches' inputs that a process holds in memory, and the most that it saves."),
+    row<&Options::compare_with, values::Reference>(
+        "compare-with",
+        "Run each kernel's first launches again on a reference, and warn if the results differ. It is unoptimised, or "
+        "part of the name of a device or its platform."),
+    row<&Options::compare_launches, values::Count>("compare-launches",
+                                                   "How many first launches of each kernel compare-with compares."),
+    row<&Options::compare_tolerance, values::Count>(
+        "compare-tolerance",
+        "By how many units in the last place floating-point results may differ. 0 allows no difference in rounding."),
+    row<&Options::compare_timeout, values::Seconds>(
+        "compare-timeout", "Give up a comparison if one of its runs takes more seconds than this."),
 };
 
 }  // namespace
@@ -111,6 +133,11 @@ void set(Options& options, const Option& option, std::string_view value) {
   } catch (const Error& error) {
     throw Error("bad value " + quote(value) + " for option " + quote(option.key) + ": " + error.what());
   }
+}
+
+void check_combination(const Options& options) {
+  if (options.capture.empty() && !options.capture_launches.empty())
+    throw Error("option 'capture-launches' needs 'capture', which names the folder");
 }
 
 }  // namespace clsan::config

@@ -26,4 +26,7 @@ const Option& find_option(std::string_view key);
 /// Throws Error, naming the key, for a bad value.
 void set(Options& options, const Option& option, std::string_view value);
 
+/// Throws Error if an option is set that would do nothing without another.
+void check_combination(const Options& options);
+
 }  // namespace clsan::config

@@ -141,5 +141,44 @@ std::string Globs::format(const std::vector<std::string>& value) {
   return text;
 }
 
+std::uint64_t Count::parse(std::string_view text) {
+  const auto count = whole_number(text, UINT64_MAX);
+  if (!count) throw Error("expected a whole number");
+  return *count;
+}
+
+std::string Count::format(std::uint64_t value) { return std::to_string(value); }
+
+std::vector<LaunchChoice> Launches::parse(std::string_view text) {
+  std::vector<LaunchChoice> choices;
+  for (const std::string& word : Globs::parse(text)) {
+    const std::size_t at = word.find('@');
+    LaunchChoice& choice = choices.emplace_back(word.substr(0, at));
+    if (at != std::string::npos) {
+      const std::string_view numbers = std::string_view{word}.substr(at + 1);
+      const std::size_t dash = numbers.find('-');
+      choice.first = whole_number(numbers.substr(0, dash), UINT64_MAX).value_or(0);
+      choice.last = whole_number(numbers.substr(dash + 1), UINT64_MAX).value_or(0);
+    }
+    const bool can_be_name = !choice.kernels.empty() && std::isdigit(static_cast<unsigned char>(word[0])) == 0 &&
+                             choice.kernels.find_first_of(":#=") == std::string::npos;
+    if (!can_be_name || choice.first == 0 || choice.last < choice.first) {
+      throw Error("expected kernels, each perhaps with a number from 1 or a range, as in blur@12,sum_*@100-110,scan");
+    }
+  }
+  return choices;
+}
+
+std::string Launches::format(const std::vector<LaunchChoice>& value) {
+  std::vector<std::string> words;
+  for (const LaunchChoice& choice : value) {
+    std::string& word = words.emplace_back(choice.kernels);
+    if (choice == LaunchChoice{choice.kernels}) continue;
+    word += '@' + std::to_string(choice.first);
+    if (choice.last != choice.first) word += '-' + std::to_string(choice.last);
+  }
+  return Globs::format(words);
+}
+
 }  // namespace values
 }  // namespace clsan::config

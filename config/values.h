@@ -65,4 +65,22 @@ struct Globs {
   static std::string format(const std::vector<std::string>& value);
 };
 
+struct Count {
+  static constexpr std::string_view kPlaceholder = "N";
+  static std::uint64_t parse(std::string_view text);
+  static std::string format(std::uint64_t value);
+};
+
+struct Launches {
+  static constexpr std::string_view kPlaceholder = "LAUNCHES";
+  static std::vector<LaunchChoice> parse(std::string_view text);
+  static std::string format(const std::vector<LaunchChoice>& value);
+};
+
+struct Reference {
+  static constexpr std::string_view kPlaceholder = "REFERENCE";
+  static std::string parse(std::string_view text) { return std::string(text); }
+  static std::string format(const std::string& value) { return value; }
+};
+
 }  // namespace clsan::config::values

@@ -1,4 +1,4 @@
-foreach(name address_space_cast doubles_as_floats overflow packed_float3 size_t_parameter struct_layout)
+foreach(name address_space_cast doubles_as_floats lockstep_sum overflow packed_float3 size_t_parameter struct_layout)
   add_executable(example_${name} ${name}.c)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   target_compile_options(example_${name} PRIVATE -g)

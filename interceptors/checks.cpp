@@ -27,6 +27,11 @@ using config::Options;
 
 bool follows_writes(const Options& options) { return options.mode == config::Mode::deep && options.uninit_reads; }
 
+/// A replay in deep mode needs to know of the writes, whatever the mode was.
+bool captures_writes(const Options& options) {
+  return follows_writes(options) || !options.capture.empty() || !options.compare_with.empty();
+}
+
 struct Row {
   CheckMaker* make;
   bool (*is_on)(const Options&) = [](const Options&) { return true; };
@@ -45,7 +50,7 @@ constexpr auto kChecks = std::to_array<Row>({
     // It comes after the source check, which reads the samples that this closes.
     {host_data::make_check},
     {host_data::make_new_memory_check, [](const Options& options) { return options.fill_new_memory; }},
-    {twins::make_init_bits_check, follows_writes},
+    {twins::make_init_bits_check, captures_writes},
     {twins::make_readback_check, follows_writes},
     {twins::make_write_history_check,
      [](const Options& options) { return options.mode != config::Mode::fast && options.nan; }},

@@ -2,6 +2,7 @@
 
 #include "interceptors/launches.h"
 
+#include "capture/record/recorder.h"
 #include "checks/api/launch.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
@@ -42,6 +43,7 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
     return shadow::with_room([&] { return in_driver(used, at); });
   };
   const launch::Enqueue plain = std::cref(with_waits);
+  const capture::CurrentLaunch current;
   launch::LaunchMonitor monitor{command, plain};
   const cl_int status = finish(command, launch::run(command, *kernel, geometry, monitor.enqueue()));
   if (status == CL_SUCCESS) {

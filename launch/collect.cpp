@@ -6,6 +6,7 @@
 #include <chrono>
 #include <thread>
 
+#include "capture/record/recorder.h"
 #include "checks/redzones/blame.h"
 #include "checks/twins/findings/report.h"
 #include "driver/callback.h"
@@ -41,6 +42,7 @@ void collect_in(const shadow::Context& context) {
   }
   report_results(std::move(results));
   shadow::deliver_snapshots();
+  if (capture::is_on) capture::deliver_copies();
 }
 
 /// With a context, only its own driver is waited for.
@@ -50,6 +52,7 @@ void collect_everywhere(const shadow::Context* own) {
     tracker->collect(results, !own || &tracker->context() == own ? Wait::for_driver : Wait::for_nothing);
   report_results(std::move(results));
   shadow::deliver_snapshots();
+  if (capture::is_on) capture::deliver_copies();
 }
 
 bool may_mean_dead_device(const shadow::Context& context, cl_int status) {
@@ -153,6 +156,7 @@ void abandon_locked_queues() {
 }
 
 void give_up_on_results() noexcept {
+  if (capture::is_on) capture::give_up_on_copies();
   report::attempt([] {
     Outstanding lost;
     for (const auto& tracker : all_trackers()) {

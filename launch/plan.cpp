@@ -116,6 +116,7 @@ class Planner {
     const bool is_doubtful =
         history.is_suspected || (history.has_changed && history.unchanged_launches >= kSettledAfter);
     plan_.scans_at_once = !is_excluded && (is_safe ? is_early && request_.has_event : is_early || is_doubtful);
+    plan_.scans_at_once |= request_.is_captured && !is_excluded;
     plan_.is_spot_check = !is_excluded && !is_safe && (history.launches + 1) % kSpotCheckEvery == 0;
     plan_.is_recorded_alone = (plan_.is_warm_up && !is_excluded) || plan_.scans_at_once || plan_.is_spot_check;
     plan_.keeps_stack = plan_.is_recorded_alone || request_.needs_stack;

@@ -24,6 +24,7 @@ struct LaunchRequest {
   bool has_event = false;
   bool needs_stack = false;  ///< For an option's sake, however many launches there have been.
   bool performs_bad_accesses = false;
+  bool is_captured = false;  ///< Its inputs are kept, so a finding has to tell it from the launches around it.
 };
 
 struct KernelHistory {

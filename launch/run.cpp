@@ -1,5 +1,6 @@
 #include "launch/run.h"
 
+#include "capture/record/recorder.h"
 #include "checks/redzones/blame.h"
 #include "checks/redzones/stand_ins.h"
 #include "checks/twins/shadow_memory/pool.h"
@@ -79,6 +80,8 @@ class Runner {
         twins_(kernel, queue_.device, geometry) {}
 
   Launched run() {
+    const bool is_captured =
+        capture::is_on && capture::CurrentLaunch::copy(command_, kernel_, geometry_, number_.value);
     const bool has_all_arguments = kernel_.arguments->are_all_set();
     const LaunchRequest request{.signature = *kernel_.signature,
                                 .geometry = geometry_,
@@ -90,7 +93,8 @@ class Runner {
                                                         (!has_all_arguments && kernel_.arguments->has_unseen()),
                                 .has_event = command_.event != nullptr,
                                 .needs_stack = report::needs_every_stack(),
-                                .performs_bad_accesses = shadow::performs_bad_accesses(*kernel_.arguments)};
+                                .performs_bad_accesses = shadow::performs_bad_accesses(*kernel_.arguments),
+                                .is_captured = is_captured};
     const KernelHistory history = take_history(kernel_, geometry_);
     for (;;) {
       const LaunchPlan plan = plan_launch(request, history, twins_, config::current());

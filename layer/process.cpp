@@ -6,12 +6,14 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "capture/record/recorder.h"
 #include "checks/api/failed_calls.h"
 #include "checks/api/leak.h"
 #include "interceptors/track.h"
 #include "launch/collect.h"
 #include "launch/run.h"
 #include "launch/trackers.h"
+#include "launch/wait.h"
 #include "launch/watchdog.h"
 #include "layer/ending_thread.h"
 #include "layer/fatal_signals.h"
@@ -102,6 +104,7 @@ void start_process() {
   if (started) return;
   report::start(config::from_environment());
   report::take_totals_from(totals);
+  capture::start(launch::wait_for_results);
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
   launch::call_before_warm_up_launches(before_warm_up_launch);
   shadow::call_to_make_room(launch::finish_last_scans);

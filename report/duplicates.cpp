@@ -3,12 +3,24 @@
 #include <algorithm>
 
 namespace clsan::report {
+namespace {
+
+/// It has references, so that a repeat allocates nothing.
+auto key_of(const Finding& finding) {
+  return std::tuple_cat(std::tuple{finding.stacks.empty() ? Stack() : finding.stacks.front().stack},
+                        std::tie(finding.kind, finding.severity, finding.kernel, finding.arg_index, finding.arg_name,
+                                 finding.file, finding.line, finding.column, finding.variant));
+}
+
+}  // namespace
+
+bool Duplicates::has(const Finding& finding) const {
+  const auto seen = scopes_.find(finding.scope_id);
+  return seen != scopes_.end() && seen->second.findings.contains(key_of(finding));
+}
 
 Duplicates::Entry Duplicates::enter(const Finding& finding) {
-  const Stack stack = finding.stacks.empty() ? Stack() : finding.stacks.front().stack;
-  // References, so that a repeat allocates nothing.
-  const auto key = std::tie(stack, finding.kind, finding.severity, finding.kernel, finding.arg_index, finding.arg_name,
-                            finding.file, finding.line, finding.column, finding.variant);
+  const auto key = key_of(finding);
   OfScope& seen = scopes_[finding.scope_id];
   if (const auto known = seen.findings.find(key); known != seen.findings.end()) {
     ++known->second.occurrences;

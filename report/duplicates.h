@@ -23,6 +23,7 @@ class Duplicates {
   static constexpr std::size_t kLimit = 10'000;
 
   Entry enter(const Finding& finding);
+  [[nodiscard]] bool has(const Finding& finding) const;
   Entry enter(const Note& note, ScopeId scope = 0);
 
   /// Keeps only the counts of a scope in which nothing more is expected.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "report/scope.h"
@@ -43,6 +44,7 @@ enum class Kind : std::uint8_t {
   divide_by_zero,
   finite_math,
   nan_origin,
+  mismatch,
 };
 
 enum class Severity : std::uint8_t { error, warning };
@@ -97,6 +99,10 @@ struct Finding {
   std::string hint;                  ///< The likely cause and what to do.
   std::optional<std::string> kernel;
   std::optional<std::uint64_t> launch;
+  /// Without `launch`: the first and the last of the kernel's launches that it may be about.
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> launch_range;
+  bool needs_program = false;          ///< Its evidence lies outside the launch, so a replay cannot show it.
+  std::optional<std::string> capture;  ///< The folder in which its launch is saved.
   std::optional<std::uint32_t> arg_index;
   std::optional<std::string> arg_name;
   std::optional<std::uint64_t> buffer_size;

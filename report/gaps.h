@@ -61,6 +61,13 @@ enum class Gap : std::uint8_t {
   layer_not_loaded,
   own_work_failed,
   bad_call,
+  // Captures and comparisons
+  picked,
+  not_captured,
+  capture_limit,
+  none_picked,
+  not_compared,
+  no_reference,
   // Reports and files
   leaks_not_listed,
   stalled_queue,

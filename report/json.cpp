@@ -82,6 +82,7 @@ std::string to_json(const Finding& finding, std::span<const Backtrace> backtrace
   if (finding.scope) record["scope_id"] = finding.scope_id;
   put(record, "kernel", finding.kernel);
   put(record, "launch", finding.launch);
+  put(record, "capture", finding.capture);
   put(record, "arg_index", finding.arg_index);
   put(record, "arg_name", finding.arg_name);
   put(record, "buffer_size", finding.buffer_size);

@@ -37,6 +37,7 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::divide_by_zero, "divide-by-zero", "integer division by zero"},
     {Kind::finite_math, "finite-math", "test that fast math may remove"},
     {Kind::nan_origin, "nan-origin", "NaN or infinity"},
+    {Kind::mismatch, "mismatch", "different results"},
 });
 
 // A kind that lacks its row must not cost the user the finding.

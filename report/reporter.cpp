@@ -8,6 +8,7 @@
 
 #include "config/paths.h"
 #include "config/session.h"
+#include "report/attempt.h"
 #include "report/dismissal.h"
 #include "report/duplicates.h"
 #include "report/filter.h"
@@ -30,6 +31,7 @@ namespace {
 
 // These are read without the lock.
 std::atomic<Totals (*)()> totals_source;
+std::atomic<void (*)(Finding&)> amender;
 std::atomic<bool> every_stack;
 constinit thread_local std::uint64_t last_submission_of_thread = 0;
 
@@ -67,6 +69,11 @@ class Reporter {
     if (suppressed_.enter(finding) == Duplicates::Entry::first)
       keep(CLSAN_EXPECTED, labelled(finding), backtraces(finding));
     return true;
+  }
+
+  bool would_write(const Finding& finding) {
+    const Scope* scope = scopes_.find(finding.scope_id);
+    return !duplicates_.has(finding) && !covers(finding) && !(scope && scope->expects(finding.kind));
   }
 
   void submit(const Finding& finding) {
@@ -277,6 +284,18 @@ class Reporter {
 
 using TheReporter = ProcessWide<Reporter>;
 
+/// Nothing if the finding is to stay as it is.
+std::optional<Finding> amended(const Finding& finding) noexcept {
+  const auto amend = amender.load();
+  std::optional<Finding> copy;
+  if (!amend) return copy;
+  TheReporter::with([&](Reporter& reporter) {
+    if (reporter.would_write(finding)) copy = finding;
+  });
+  if (copy) attempt([&] { amend(*copy); });
+  return copy;
+}
+
 [[noreturn]] void halt() {
   std::optional<Totals> totals;
   if (const auto source = totals_source.load()) totals = source();
@@ -312,10 +331,11 @@ bool is_suppressed(const Finding& finding) noexcept {
 void submit(const Finding& finding) noexcept {
   last_submission_of_thread = ++submissions;
   if (is_excluded(finding)) return;
+  const std::optional<Finding> longer = amended(finding);
   bool suppressed = false;
   TheReporter::with([&](Reporter& reporter) {
     suppressed = reporter.suppresses(finding) || reporter.expects(finding);
-    if (!suppressed) reporter.submit(finding);
+    if (!suppressed) reporter.submit(longer ? *longer : finding);
   });
   if (!suppressed && finding.severity == Severity::error && config::current().halt_on_error) halt();
 }
@@ -323,6 +343,8 @@ void submit(const Finding& finding) noexcept {
 void submit(const std::optional<Finding>& finding) noexcept {
   if (finding) submit(*finding);
 }
+
+void amend_new_findings_by(void (*amend)(Finding& finding)) noexcept { amender = amend; }
 
 bool has_thread_submitted_since(std::uint64_t count) noexcept { return last_submission_of_thread > count; }
 

@@ -35,6 +35,10 @@ bool needs_every_stack() noexcept;
 void submit(const Finding& finding) noexcept;
 void submit(const std::optional<Finding>& finding) noexcept;
 
+/// Sets what may add to a finding just before its first report. It is called from inside submit(), with none of the
+/// reporter's locks held.
+void amend_new_findings_by(void (*amend)(Finding& finding)) noexcept;
+
 /// Counts the calls of submit(). A hook reads it first, so as to learn later whether a finding has explained its call.
 inline constinit std::atomic<std::uint64_t> submissions{0};
 bool has_thread_submitted_since(std::uint64_t count) noexcept;

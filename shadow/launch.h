@@ -49,6 +49,7 @@ struct Launch {
 /// Launches of one kernel in one queue that clsan cannot tell apart.
 struct LaunchRange {
   [[nodiscard]] bool is_one_launch() const { return first->number == last->last_number; }
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> numbers() const { return {first->number, last->last_number}; }
   void extend(const std::shared_ptr<const Launch>& launch) {
     if (!first) first = launch;
     last = launch;

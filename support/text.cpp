@@ -61,6 +61,25 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char letter) {
+    return letter < 0x80 &&
+           (std::isalnum(letter) != 0 || std::string_view{"_-+.,/@=:"}.find(letter) != std::string_view::npos);
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string{text};
+  // Only $'...' reads the escapes that printable() writes.
+  const bool has_escapes = printable(text) != text;
+  std::string inside;
+  for (const char letter : text) {
+    if (letter == '\'') {
+      inside += has_escapes ? R"(\')" : R"('\'')";
+    } else {
+      inside.append(has_escapes && letter == '\\' ? 2 : 1, letter);
+    }
+  }
+  return has_escapes ? '$' + quote(inside) : '\'' + inside + '\'';
+}
+
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending) {
   return (std::to_string(count) + ' ').append(noun).append(count == 1 ? "" : plural_ending);
 }

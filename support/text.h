@@ -18,6 +18,9 @@ std::string printable(std::string_view text);
 /// printable(), in single quotes.
 std::string quote(std::string_view text);
 
+/// The text as one word of a shell command, with no control character in it.
+std::string shell_word(std::string_view text);
+
 /// As in "1 error" and "2 processes".
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending = "s");
 

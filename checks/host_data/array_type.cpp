@@ -57,6 +57,7 @@ std::optional<report::Finding> array_type(const bounds::Binding& binding) {
 
   const shadow::Number lane{declared->of, declared->lane_size};
   report::Finding finding = about_data_type(binding);
+  finding.needs_program = true;
   finding.message =
       fmt::format("{} is declared as {}, but the program's array has elements of type {}.", bounds::label_of(binding),
                   shadow::declaration_of(binding.parameter()), array->type.name());

@@ -65,6 +65,7 @@ bool bear_out(std::span<const std::uint64_t> words, Content written, Content rea
 
 report::Finding misread(const bounds::Binding& binding, const WrittenType& written) {
   report::Finding finding = about_data_type(binding);
+  finding.needs_program = true;
   finding.message =
       fmt::format("{} is declared as {}, but kernel {} wrote {} there, through {}.", bounds::label_of(binding),
                   shadow::declaration_of(binding.parameter()), written.writer->name, name_of(written.content),

@@ -115,6 +115,7 @@ report::Finding mismatch(const bounds::Binding& binding, std::string message,
   finding.severity = report::Severity::warning;
   finding.message = std::move(message);
   finding.hint = kLayoutHint;
+  finding.needs_program = host.has_value();
   if (binding.facts().layout) finding.details = programs::layout_table(*binding.facts().layout, host);
   return finding;
 }

@@ -40,7 +40,7 @@ std::vector<std::string> lines_of(const std::string& text) {
   return lines;
 }
 
-Verdict problem(std::string text, std::string fix, const Captured& run) {
+Verdict problem(std::string text, std::string fix, const CommandOutput& run) {
   std::vector<std::string> evidence = lines_of(run.output);
   if (evidence.size() > kMaxEvidence) evidence.erase(evidence.begin(), evidence.end() - kMaxEvidence);
   return {std::move(text), std::move(fix), std::move(evidence)};
@@ -72,7 +72,7 @@ Observed observe(const fs::path& log) {
 }  // namespace
 
 struct Trials::Run {
-  Captured process;
+  CommandOutput process;
   Observed observed;
 };
 
@@ -80,13 +80,13 @@ Trials::Trials(fs::path scratch) : scratch_(std::move(scratch)) {
   for (char** entry = environ; *entry != nullptr; ++entry) bare_environment_.emplace_back(*entry);
 }
 
-Captured Trials::run_bare(std::vector<std::string> arguments) const {
+CommandOutput Trials::run_bare(std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), probe_path());
-  return capture(arguments, c_strings(bare_environment_).data(), Errors::with_output);
+  return output_of(arguments, c_strings(bare_environment_).data(), Errors::with_output);
 }
 
 Devices Trials::list_devices() const {
-  const Captured run = run_bare({});
+  const CommandOutput run = run_bare({});
   Devices devices;
   for (const std::string& line : lines_of(run.output)) {
     if (line.starts_with(probe::kDevicePrefix)) devices.names.push_back(line.substr(std::strlen(probe::kDevicePrefix)));
@@ -113,7 +113,7 @@ Trials::Run Trials::run_checked(const char* task, std::size_t device, config::Op
   set_variable(config::kOptionsVariable, config::serialize(options));
   const std::vector<std::string> command{fs::canonical("/proc/self/exe"), "--", probe_path(), task,
                                          std::to_string(device)};
-  return {capture(command, environ, Errors::with_output), observe(log)};
+  return {output_of(command, environ, Errors::with_output), observe(log)};
 }
 
 std::optional<Verdict> Trials::try_overflow(std::size_t device, const config::Options& options) const {
@@ -139,7 +139,7 @@ std::optional<Verdict> Trials::try_barriers(std::size_t device, const config::Op
   const auto [run, observed] = run_checked(probe::kBarriers, device, options);
   const char* fix = "report this output as a bug in clsan, and do not rely on this mode on this device";
   if (run.ending.status != 0) {
-    const Captured bare = run_bare({probe::kBarriers, std::to_string(device)});
+    const CommandOutput bare = run_bare({probe::kBarriers, std::to_string(device)});
     if (bare.ending.status == 0) return problem("kernels with barriers " + failure_of(run.ending), fix, run);
     return problem("kernels with barriers " + failure_of(bare.ending) + ", even without clsan",
                    "update this device's driver, or report this output to its makers", bare);

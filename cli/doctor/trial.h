@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/capture.h"
+#include "cli/command_output.h"
 #include "cli/doctor/verdict.h"
 #include "config/options.h"
 
@@ -31,7 +31,7 @@ class Trials {
  private:
   struct Run;
 
-  [[nodiscard]] Captured run_bare(std::vector<std::string> arguments) const;
+  [[nodiscard]] CommandOutput run_bare(std::vector<std::string> arguments) const;
   [[nodiscard]] Run run_checked(const char* task, std::size_t device, config::Options options) const;
   [[nodiscard]] std::optional<Verdict> try_overflow(std::size_t device, const config::Options& options) const;
   [[nodiscard]] std::optional<Verdict> try_barriers(std::size_t device, const config::Options& options) const;

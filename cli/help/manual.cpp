@@ -10,6 +10,7 @@ std::vector<Entry> commands() {
   return {
       {"check", "Look for faults in kernel source files. It needs no device."},
       {"report", "Merge JSON logs into one report on standard output. A LOG of - is standard input."},
+      {"replay", "Run a launch that --capture has saved, by itself."},
       {"doctor", "Show the loader that the program would get, the devices, and the modes that work on each."},
   };
 }
@@ -37,10 +38,21 @@ std::vector<Entry> report_options() {
   };
 }
 
+std::vector<Entry> replay_options() {
+  return {
+      {"--device=NAME",
+       "Use the device with this in its name or its platform's. Default: the one most like the captured one."},
+      {"--write-c=FILE", "Instead of replaying, write a C program that makes the launch without clsan."},
+  };
+}
+
 }  // namespace
 
 std::vector<Section> sections() {
-  return {{"Commands", commands()}, {"Options", options()}, {"Report options", report_options()}};
+  return {{"Commands", commands()},
+          {"Options", options()},
+          {"Report options", report_options()},
+          {"Replay options", replay_options()}};
 }
 
 }  // namespace clsan::cli::manual

@@ -23,6 +23,7 @@ inline constexpr auto kUsages = std::to_array<std::string_view>({
     "[options] [--] program [arguments...]",
     "[options] check kernel.cl... [-DNAME[=VALUE]] [-IDIR] [-cl-std=CL2.0]",
     "report [--format=text|sarif|junit] [report options] LOG...",
+    "replay [options] [replay options] SUBFOLDER",
     "doctor [program]",
 });
 

@@ -101,6 +101,10 @@ constexpr auto kKindHelp = std::to_array<KindHelp>({
      "A kernel stored a NaN or an infinity. The finding points at the operation that made the value, or at the load "
      "that brought it in.",
      "Clamp or test the operands of that operation."},
+    {Kind::mismatch,
+     "From the same inputs, a kernel gave other results on the reference, which is another device or an unoptimised "
+     "build. Rounding does not explain the difference.",
+     "Fix the race or the other fault that the finding names. If it names none, try another version of the driver."},
 });
 
 constexpr KindHelp kUnknownKind{Kind{}, "The log has a kind of finding that this version of clsan does not know.",

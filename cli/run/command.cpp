@@ -16,6 +16,7 @@
 #include "config/paths.h"
 #include "config/session.h"
 #include "config/standard_error.h"
+#include "config/table.h"
 #include "report/suppressions.h"
 
 namespace clsan::cli {
@@ -44,10 +45,12 @@ std::vector<std::string> with_interpreter(std::vector<std::string> command) {
 config::Options switch_layer_on(const config::Options& requested, const std::filesystem::path& program) {
   const auto layer = find_layer();
   report::check_suppressions(requested);
+  config::check_combination(requested);
   config::Options options = prepare_logs(requested, program);
   options.cache_dir = config::anchored(options.cache_dir);
   options.suppressions = config::anchored(options.suppressions);
   options.write_suppressions = config::anchored(options.write_suppressions);
+  options.capture = config::anchored(options.capture);
   options.save_sources = config::anchored(options.save_sources);
   set_variable("OPENCL_LAYERS", layer_list(layer, variable("OPENCL_LAYERS")));
   set_variable(config::kOptionsVariable, config::serialize(options));

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "cli/capture.h"
+#include "cli/command_output.h"
 #include "cli/environment.h"
 
 namespace clsan::cli {
@@ -24,7 +24,7 @@ std::vector<std::filesystem::path> libraries_of(const std::filesystem::path& pro
   const std::vector<std::string> command{own_linker(), "--list", std::filesystem::canonical(program)};
   const std::vector<std::string> environment{"LD_LIBRARY_PATH=" + variable("LD_LIBRARY_PATH"),
                                              "LD_PRELOAD=" + join_lists(variable("LD_PRELOAD"), preload)};
-  std::istringstream listing(capture(command, c_strings(environment).data(), Errors::dropped).output);
+  std::istringstream listing(output_of(command, c_strings(environment).data(), Errors::dropped).output);
   std::vector<std::filesystem::path> libraries;
   // A line is "\tname => path (0x...)", or "\tpath (0x...)" when the two are the same.
   for (std::string line; std::getline(listing, line);) {

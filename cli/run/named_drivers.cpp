@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/capture.h"
+#include "cli/command_output.h"
 #include "cli/doctor/probe.h"
 #include "cli/environment.h"
 #include "cli/run/layer_list.h"
@@ -28,7 +28,7 @@ bool load_after_the_registered_ones(const std::vector<std::string>& drivers) {
   without_layers.push_back(nullptr);
   std::vector<std::string> command{probe_path(), probe::kLoadDrivers};
   command.insert(command.end(), drivers.begin(), drivers.end());
-  return capture(command, without_layers.data(), Errors::dropped).ending.status == 0;
+  return output_of(command, without_layers.data(), Errors::dropped).ending.status == 0;
 }
 
 void append_registered(std::vector<std::string>& drivers) {

@@ -31,15 +31,15 @@ void check(int error) {
 }
 
 // These would load the program's libraries, perhaps another LLVM, into the tool.
-bool is_withheld(std::string_view entry) {
+bool is_withheld(std::string_view entry, const Process::Tool& tool) {
   const std::string_view name = entry.substr(0, entry.find('='));
-  return name == "LD_PRELOAD" || name == "LD_LIBRARY_PATH" || name == "OPENCL_LAYERS";
+  return name == "LD_PRELOAD" || (name == "LD_LIBRARY_PATH" && !tool.loads_drivers) || name == "OPENCL_LAYERS";
 }
 
-std::vector<char*> tool_environment() {
+std::vector<char*> tool_environment(const Process::Tool& tool) {
   std::vector<char*> entries;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (!is_withheld(*entry)) entries.push_back(*entry);
+    if (!is_withheld(*entry, tool)) entries.push_back(*entry);
   }
   entries.push_back(nullptr);
   return entries;
@@ -60,7 +60,9 @@ struct SpawnSettings {
   posix_spawnattr_t attributes{};
 };
 
-pid_t spawn(const std::string& command, const Streams& streams) {
+std::string path_of(const Process::Tool& tool) { return tool_path().parent_path() / tool.name; }
+
+pid_t spawn(const Process::Tool& tool, const Streams& streams) {
   SpawnSettings settings;
   for (int number = 0; number < File::kLowest; ++number) {
     check(::posix_spawn_file_actions_adddup2(&settings.actions, streams.at(number)->descriptor(), number));
@@ -76,40 +78,47 @@ pid_t spawn(const std::string& command, const Streams& streams) {
   check(::posix_spawnattr_setflags(&settings.attributes,
                                    POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP));
 
-  const std::array<char*, 3> arguments{const_cast<char*>(tool_path().c_str()), const_cast<char*>(command.c_str())};
+  std::string path = path_of(tool);
+  std::vector<char*> arguments{path.data()};
+  for (const std::string& argument : tool.arguments) arguments.push_back(const_cast<char*>(argument.c_str()));
+  arguments.push_back(nullptr);
   pid_t child = 0;
   check(::posix_spawn(&child, arguments[0], &settings.actions, &settings.attributes, arguments.data(),
-                      tool_environment().data()));
+                      tool_environment(tool).data()));
   return child;
 }
 
 // The limit on time also ends a tool whose program has died. A core file would land in the user's directory.
-void confine(pid_t child, std::chrono::seconds timeout) {
-  const auto seconds = static_cast<rlim_t>(timeout.count());
+void confine(pid_t child, const Process::Tool& tool) {
+  const auto seconds = static_cast<rlim_t>(tool.timeout.count());
   const rlimit time{seconds + 1, seconds + 2};
   const rlimit core{0, 0};
-  ::prlimit(child, RLIMIT_CPU, &time, nullptr);
+  if (!tool.loads_drivers) ::prlimit(child, RLIMIT_CPU, &time, nullptr);
   ::prlimit(child, RLIMIT_CORE, &core, nullptr);
 }
 
-std::string too_slow(std::chrono::seconds timeout) {
-  return "clsan-compiler took more than " + counted(timeout.count(), "second");
+std::string too_slow(const Process::Tool& tool) {
+  return tool.name + " took more than " + counted(tool.timeout.count(), "second");
 }
 
 }  // namespace
 
 Process::Process(std::string_view command, std::string_view input)
-    : timeout_(config::current().compiler_timeout), deadline_(Clock::now() + timeout_), parent_(::getpid()) {
+    : Process({"clsan-compiler", {std::string(command)}, std::chrono::seconds{config::current().compiler_timeout}},
+              input) {}
+
+Process::Process(Tool tool, std::string_view input)
+    : tool_(std::move(tool)), deadline_(Clock::now() + tool_.timeout), parent_(::getpid()) {
   try {
-    start(std::string(command), input);
+    start(input);
   } catch (const std::system_error& error) {
-    failure_ = fmt::format("clsan-compiler could not be started from {}: {}", tool_path().string(), error.what());
+    failure_ = fmt::format("{} could not be started from {}: {}", tool_.name, path_of(tool_), error.what());
   }
 }
 
 Process::~Process() { finish(); }
 
-void Process::start(const std::string& command, std::string_view input) {
+void Process::start(std::string_view input) {
   // Files in memory never fill up or break as pipes do, so nothing has to feed or drain them.
   const File request = File::in_memory();
   request.write(input);
@@ -122,9 +131,9 @@ void Process::start(const std::string& command, std::string_view input) {
   const File held_by_tool(ends[1]);
   lifeline_ = File(ends[0]);
 
-  child_ = spawn(command, {&request, &output_, &errors_, &held_by_tool});
+  child_ = spawn(tool_, {&request, &output_, &errors_, &held_by_tool});
   if (const auto handle = ::syscall(SYS_pidfd_open, child_, 0); handle >= 0) child_handle_ = File(handle);
-  confine(child_, timeout_);
+  confine(child_, tool_);
 }
 
 bool Process::ends_by(Clock::time_point deadline) const {
@@ -152,13 +161,13 @@ siginfo_t Process::finish() {
 
 std::string Process::describe(const siginfo_t& ending) const {
   if (ending.si_code == CLD_KILLED || ending.si_code == CLD_DUMPED) {
-    if (ending.si_status == SIGXCPU) return too_slow(timeout_);
-    return fmt::format("clsan-compiler crashed ({})", ::strsignal(ending.si_status));
+    if (ending.si_status == SIGXCPU) return too_slow(tool_);
+    return fmt::format("{} crashed ({})", tool_.name, ::strsignal(ending.si_status));
   }
   if (ending.si_status == 0 && output_.size() != 0) return {};
 
-  std::string text = ending.si_status == 0 ? "clsan-compiler ended without an answer"
-                                           : fmt::format("clsan-compiler ended with status {}", ending.si_status);
+  std::string text = ending.si_status == 0 ? tool_.name + " ended without an answer"
+                                           : fmt::format("{} ended with status {}", tool_.name, ending.si_status);
   const std::string said = errors_.read(300);
   if (!said.empty()) text += ": " + said.substr(0, said.find('\n'));
   return text;
@@ -168,7 +177,7 @@ Process::Result Process::wait() {
   if (child_ != 0 && failure_.empty()) {
     const bool in_time = ends_by(deadline_);
     const siginfo_t ending = finish();
-    failure_ = in_time ? describe(ending) : too_slow(timeout_);
+    failure_ = in_time ? describe(ending) : too_slow(tool_);
   }
   if (!failure_.empty()) return {.failure = failure_};
   return {.output = output_.read()};

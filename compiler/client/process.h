@@ -6,12 +6,13 @@
 #include <csignal>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/file.h"
 
 namespace clsan::compiler {
 
-/// One run of clsan-compiler, beside the caller. It is for one thread at a time.
+/// One run of clsan-compiler or of another tool from its folder, beside the caller. It is for one thread at a time.
 class Process {
  public:
   struct Result {
@@ -20,6 +21,14 @@ class Process {
     std::string failure;  ///< Empty on success; else such as "clsan-compiler took more than 60 seconds".
   };
 
+  struct Tool {
+    std::string name;
+    std::vector<std::string> arguments;
+    std::chrono::seconds timeout;
+    bool loads_drivers = false;  ///< Then it keeps the program's LD_LIBRARY_PATH, and may use every core.
+  };
+
+  Process(Tool tool, std::string_view input);
   /// Starts `clsan-compiler <command>` on the input and returns at once. wait() tells of a failure to start.
   Process(std::string_view command, std::string_view input);
   Process(const Process&) = delete;
@@ -27,17 +36,17 @@ class Process {
   /// Kills the tool if it still runs.
   ~Process();
 
-  /// Waits until the tool ends or compiler-timeout has passed since it started.
+  /// Waits until the tool ends or its timeout has passed since it started.
   Result wait();
 
  private:
-  void start(const std::string& command, std::string_view input);
+  void start(std::string_view input);
   [[nodiscard]] bool ends_by(std::chrono::steady_clock::time_point deadline) const;
   /// Kills the tool unless it has ended. The result is all zeros if the program took the status.
   siginfo_t finish();
   [[nodiscard]] std::string describe(const siginfo_t& ending) const;
 
-  std::chrono::seconds timeout_;
+  Tool tool_;
   std::chrono::steady_clock::time_point deadline_;
   pid_t parent_ = 0;
   pid_t child_ = 0;

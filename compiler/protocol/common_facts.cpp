@@ -15,6 +15,8 @@ std::optional<KernelFacts> common_facts(KernelFacts one, KernelFacts other) {
   if (!are_same({.parameters = one.parameters}, {.parameters = other.parameters})) return std::nullopt;
   one.has_state |= other.has_state;
   one.uses_sub_groups |= other.uses_sub_groups;
+  one.depends_on_order |= other.depends_on_order;
+  one.approximates |= other.approximates;
   return one;
 }
 

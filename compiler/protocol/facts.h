@@ -122,8 +122,9 @@ struct Member {
   std::string type;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
+  std::string built_in;  ///< As for a parameter. Of an array it is that of the elements.
 
-  void serialize(auto& archive) { archive(name, type, offset, size); }
+  void serialize(auto& archive) { archive(name, type, offset, size, built_in); }
 };
 
 struct Layout {
@@ -190,11 +191,13 @@ struct KernelFacts {
   bool uses_sub_groups = false;
   /// A twin's checks of values find nothing if none of these is 0. Absent if it has checks that no formula settles.
   std::optional<std::vector<Divisor>> divisors = std::vector<Divisor>{};
-  std::string symbol;  ///< What the driver calls a kernel that came as IL. `name` is then demangled.
+  std::string symbol;             ///< What the driver calls a kernel that came as IL. `name` is then demangled.
+  bool depends_on_order = false;  ///< The order in which work-items reach an atomic may show in its results.
+  bool approximates = false;      ///< It calls a native_ or half_ function, whose accuracy is the device's choice.
 
   void serialize(auto& archive) {
     archive(name, position, parameters, lists_all_accesses, lists_possible_accesses, has_state, uses_sub_groups,
-            divisors, symbol);
+            divisors, symbol, depends_on_order, approximates);
   }
 };
 

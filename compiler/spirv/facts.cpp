@@ -1,6 +1,8 @@
 // The facts of a module are its kernels' parameters, and whether each pointer may be read or written. There are no
 // formulas, so no launch is proven safe.
 
+#include <spirv/unified1/OpenCL.std.h>
+
 #include <algorithm>
 
 #include "compiler/spirv/front_end.h"
@@ -154,6 +156,17 @@ bool leads_to_state(Id variable, const ParsedUnit& unit) {
   return false;
 }
 
+/// Notes why the function's results may rightly differ between devices.
+void add_variation(const Definition& definition, KernelFacts& kernel) {
+  for (const Instruction& it : definition.function->body) {
+    const bool overwrites = it.op == spv::OpAtomicStore || it.op == spv::OpAtomicExchange ||
+                            it.op == spv::OpAtomicCompareExchange || it.op == spv::OpAtomicCompareExchangeWeak;
+    kernel.depends_on_order |= overwrites || (is_atomic(it.op) && !definition.unit->flow.users_of(it.result).empty());
+    const auto function = definition.unit->symbols.opencl_function(it);
+    kernel.approximates |= function >= OpenCLLIB::Half_cos && function <= OpenCLLIB::Native_tan;
+  }
+}
+
 }  // namespace
 
 Facts find_facts(const Request& request) try {
@@ -166,6 +179,7 @@ Facts find_facts(const Request& request) try {
       kernel.parameters.push_back(describe(parameter, *entry.definition->unit, uses));
     for (const Definition* reached : program.reach({entry.definition})) {
       kernel.uses_sub_groups |= reached->uses_sub_groups;
+      add_variation(*reached, kernel);
       for (const Id variable : reached->variables) kernel.has_state |= leads_to_state(variable, *reached->unit);
     }
   }

@@ -10,7 +10,8 @@ function(clsan_fuzzer name)
 endfunction()
 
 clsan_fuzzer(options USES clsan_config)
-clsan_fuzzer(build_options SOURCES ${PROJECT_SOURCE_DIR}/compiler/tool/frontend/build_options.cpp USES clsan_compiler_protocol)
+clsan_fuzzer(build_options SOURCES ${PROJECT_SOURCE_DIR}/compiler/tool/frontend/build_options.cpp
+  USES clsan_compiler_protocol clsan_support)
 target_include_directories(fuzz_build_options PRIVATE ${PROJECT_BINARY_DIR}/modules/compiler_tool)
 clsan_fuzzer(protocol USES clsan_compiler_protocol)
 clsan_fuzzer(spirv USES clsan_compiler_spirv)

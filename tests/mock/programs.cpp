@@ -70,7 +70,10 @@ cl_int build_program(cl_program program, cl_uint device_count, const cl_device_i
   const bool needs_missing_atomics =
       !settings().has_64_bit_atomics && source.find("cl_khr_int64_base_atomics : enable") != std::string::npos;
   if (!breaks_assembler && !needs_missing_atomics && (word.empty() || source.find(word) == std::string::npos)) {
-    return pocl().clBuildProgram(program, device_count, devices, options, notify, data);
+    const std::string given = options ? options : "";
+    const std::string marked = given + " -DOPTIMISED";
+    const bool is_marked = settings().marks_optimised_builds && given.find("-cl-opt-disable") == std::string::npos;
+    return pocl().clBuildProgram(program, device_count, devices, is_marked ? marked.c_str() : options, notify, data);
   }
   if (notify) notify(program, data);
   return CL_BUILD_PROGRAM_FAILURE;

@@ -40,6 +40,7 @@ const Settings& settings() {
       .dies_of_empty_group = number("MOCK_DIES_OF_EMPTY_GROUP") != 0,
       .has_64_bit_atomics = number("MOCK_NO_64_BIT_ATOMICS") == 0,
       .has_later_command_buffers = number("MOCK_LATER_COMMAND_BUFFERS") != 0,
+      .marks_optimised_builds = number("MOCK_MARK_OPTIMISED") != 0,
   };
   return *instance;
 }

@@ -31,6 +31,7 @@ struct Settings {
   bool has_64_bit_atomics = true;    ///< MOCK_NO_64_BIT_ATOMICS=1 plays Mesa and Adreno, which lack them.
   /// MOCK_LATER_COMMAND_BUFFERS=1 reports a version of cl_khr_command_buffer that does not exist yet.
   bool has_later_command_buffers = false;
+  bool marks_optimised_builds = false;  ///< MOCK_MARK_OPTIMISED=1 defines OPTIMISED in them.
 };
 
 const Settings& settings();

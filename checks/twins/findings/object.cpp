@@ -56,6 +56,7 @@ report::Finding about_access(report::Kind kind, const FaultRecord& access, const
   finding.variant = object.label;
   finding.scope_id = launch.scope;
   if (launch.number == launch.last_number) finding.launch = launch.number;
+  finding.launch_range = {launch.number, launch.last_number};
   if (object.memory) finding.stacks.push_back(shadow::creation_of(*object.memory));
   if (object.memory) shadow::explain_range(finding, launch.arguments->list[*object.argument]);
   if (object.is_freed) finding.stacks.push_back({"released at", object.memory->released_at});

@@ -201,6 +201,8 @@ const clang::CallExpr* as_barrier(const clang::Stmt* statement) { return as_call
 // Khronos and the vendors alike put these words into each such name.
 bool deals_with_sub_groups(llvm::StringRef name) { return name.contains("sub_group"); }
 
+bool is_approximation(llvm::StringRef name) { return name.starts_with("native_") || name.starts_with("half_"); }
+
 bool is_builtin_name(llvm::StringRef name) { return look_up(name) != nullptr; }
 
 std::optional<PointerUse> pointer_use(const clang::CallExpr& call, unsigned argument) {

@@ -85,6 +85,9 @@ const clang::CallExpr* as_barrier(const clang::Stmt* statement);
 /// Whether a built-in of this name deals with sub-groups, even one that the table lacks.
 bool deals_with_sub_groups(llvm::StringRef name);
 
+/// Whether a built-in of this name may be far less accurate than its ordinary form.
+bool is_approximation(llvm::StringRef name);
+
 /// Whether the table has a function of this name.
 bool is_builtin_name(llvm::StringRef name);
 

@@ -15,11 +15,27 @@ bool is_mutable(const clang::VarDecl& variable) {
          !variable.getType().isConstant(variable.getASTContext());
 }
 
+/// Additions and their kin commute, so their order shows only in the values that they return.
+bool shows_order_of_atomics(clang::Stmt* body) {
+  std::optional<clang::ParentMap> parents;
+  bool shows = false;
+  for_each_evaluated(body, [&](const clang::Stmt& node) {
+    const clang::CallExpr* call = as_call_of(Builtin::Kind::atomic, &node);
+    if (!call) return;
+    if (!parents) parents.emplace(body);
+    const Builtin& atomic = *called_builtin(*call);
+    const bool stores = !atomic.reads && atomic.order.releases;
+    shows |= stores || atomic.exchanges || atomic.compares || (atomic.reads && parents->isConsumedExpr(call));
+  });
+  return shows;
+}
+
 }  // namespace
 
 void ExecutableTies::add(const Frontend& unit) {
   for (const clang::FunctionDecl* function : unit.functions()) {
     add_mentions(function->getNameAsString(), function->getBody());
+    if (shows_order_of_atomics(function->getBody())) order_dependent_functions_.insert(function->getNameAsString());
   }
   // A constant may hold the address of a variable.
   for (const clang::Decl* declaration : unit.context().getTranslationUnitDecl()->decls()) {
@@ -52,6 +68,8 @@ void ExecutableTies::describe(KernelFacts& kernel) const {
     kernel.has_state |= mutable_variables_.contains(name);
     // The program may have overloaded the built-in, and use both.
     kernel.uses_sub_groups |= deals_with_sub_groups(name);
+    kernel.depends_on_order |= order_dependent_functions_.contains(name);
+    kernel.approximates |= is_approximation(name) && !mentions_.contains(name);
     if (const auto defined = mentions_.find(name); defined != mentions_.end())
       next.insert(next.end(), defined->second.begin(), defined->second.end());
   }

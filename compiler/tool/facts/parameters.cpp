@@ -36,7 +36,8 @@ void add_members(const RecordDecl& record, const std::string& prefix, std::uint6
     if (type->isRecordType() && size_of(type, context) != 0) {
       add_members(*type->getAsRecordDecl(), field->getName().empty() ? prefix : name + ".", offset, layout);
     } else {
-      layout.members.push_back({name, type_name(type, context), offset, size_of(type, context)});
+      layout.members.push_back({name, type_name(type, context), offset, size_of(type, context),
+                                built_in_name(context.getBaseElementType(type), context)});
     }
   }
 }

@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "support/option_words.h"
+
 namespace clsan::compiler {
 namespace {
 
@@ -30,30 +32,7 @@ void set_language(BuildOptions& options, std::string name) {
 
 std::vector<std::string> split_build_options(std::string_view text) {
   std::vector<std::string> words;
-  std::string word;
-  char quote = 0;
-  for (std::size_t i = 0; i < text.size() && text[i] != '\0'; ++i) {
-    const char c = text[i];
-    const char next = i + 1 < text.size() ? text[i + 1] : '\0';
-    // In -DX='a' the quotes belong to a character constant.
-    const bool opens_group = c == '"' || (c == '\'' && (word.empty() || word == "-I" || word == "-D"));
-    if (c == '\\' && (next == '"' || next == ' ')) {
-      word += text[++i];
-    } else if (quote != 0) {
-      if (c == quote) {
-        quote = 0;
-      } else {
-        word += c;
-      }
-    } else if (opens_group) {
-      quote = c;
-    } else if (std::isspace(static_cast<unsigned char>(c)) == 0) {
-      word += c;
-    } else if (!word.empty()) {
-      words.push_back(std::exchange(word, {}));
-    }
-  }
-  if (!word.empty()) words.push_back(word);
+  for (OptionWord& word : option_words(text)) words.push_back(std::move(word.text));
   return words;
 }
 

@@ -1,4 +1,4 @@
-#include "cli/capture.h"
+#include "cli/command_output.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -11,8 +11,8 @@
 
 namespace clsan::cli {
 
-Captured capture(const std::vector<std::string>& command, char* const* environment, Errors errors) {
-  Captured result{{kNotFound}};
+CommandOutput output_of(const std::vector<std::string>& command, char* const* environment, Errors errors) {
+  CommandOutput result{{kNotFound}};
   std::array<int, 2> pipe{};
   if (::pipe2(pipe.data(), O_CLOEXEC) != 0) return result;
   posix_spawn_file_actions_t actions;

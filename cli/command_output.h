@@ -10,12 +10,12 @@ namespace clsan::cli {
 
 enum class Errors : std::uint8_t { dropped, with_output };
 
-struct Captured {
+struct CommandOutput {
   Ending ending;
   std::string output;
 };
 
 /// Runs the command, whose first word is a path, to its end. One that cannot start ends with kNotFound.
-Captured capture(const std::vector<std::string>& command, char* const* environment, Errors errors);
+CommandOutput output_of(const std::vector<std::string>& command, char* const* environment, Errors errors);
 
 }  // namespace clsan::cli

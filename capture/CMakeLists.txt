@@ -1,0 +1,3 @@
+add_subdirectory(format)
+add_subdirectory(record)
+add_subdirectory(replay)

@@ -1,0 +1,1 @@
+clsan_module(capture_record USES clsan_capture_format clsan_twins)

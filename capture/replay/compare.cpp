@@ -1,0 +1,202 @@
+// Both sides of a comparison are replays of the program's own kernel, with no layer. Most launches take just those two.
+// Where they differ, each further step costs more replays:
+//
+//   1. Is it rounding? The launch is run from perturbed inputs.
+//   2. Is the kernel at fault? It is run in deep mode.
+//   3. Is it harmless? Atomics may show their order, or the sides agree once nothing is fused.
+//   4. Is a compiler at fault? Each side is built unoptimised.
+
+#include "capture/replay/compare.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "capture/replay/describe.h"
+#include "capture/replay/trial.h"
+#include "support/text.h"
+
+namespace clsan::capture {
+namespace {
+
+using Outcome = Verdict::Outcome;
+
+/// Those faults that change results, the likeliest first, each as it follows "a replay in deep mode finds".
+constexpr auto kCauses = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"oob-write", "a write out of bounds"},
+    {"oob-read", "a read out of bounds"},
+    {"barrier-divergence", "barrier divergence"},
+    {"data-race", "a data race"},
+    {"uninit-read", "a read of uninitialised memory"},
+    {"use-after-release", "a use of freed memory"},
+    {"misaligned-access", "a misaligned access"},
+    {"readonly-write", "a write to read-only memory"},
+    {"divide-by-zero", "an integer division by zero"},
+    {"finite-math", "a test that fast math may remove"},
+});
+
+struct Side {
+  [[nodiscard]] bool has_died() const { return result.ending == Trial::Result::Ending::died; }
+  [[nodiscard]] const Contents& outputs() const { return result.outputs.front(); }
+  [[nodiscard]] std::string where() const {
+    if (setting.flavour == Flavour::unoptimised) return "when built unoptimised";
+    return result.device.empty() ? "on one of the devices" : "on " + quote(result.device);
+  }
+  [[nodiscard]] Trial::Setting built(Flavour flavour) const { return {setting.device, flavour}; }
+
+  Trial::Setting setting;
+  Trial::Result result;
+};
+
+/// Both sides get the same bytes, so what nothing has written cannot be why they differ. As zeros it cannot turn into
+/// NaNs or subnormals either, which devices treat in their own ways.
+void clear_unwritten(Block& block) {
+  for (const auto& [offset, size] : block.unwritten())
+    std::fill_n(&block.data.bytes[offset - block.data_offset], size, 0);
+  block.written = {};
+}
+
+class Comparison {
+ public:
+  Comparison(const Capture& capture, const config::Options& options)
+      : capture_(capture), options_(options), comparer_(capture, options.compare_tolerance) {
+    own_.setting.device.captured = DeviceChoice::Captured::required;
+    const std::string name = lower_case(options.compare_with);
+    reference_.setting = name == "unoptimised" || name == "unoptimized"
+                             ? own_.built(Flavour::unoptimised)
+                             : Trial::Setting{{options.compare_with, DeviceChoice::Captured::avoided}};
+  }
+
+  Verdict verdict() {
+    std::tie(own_.result, reference_.result) = run_both(own_.setting, reference_.setting);
+    for (const Side* side : {&reference_, &own_}) {
+      if (side->result.ending == Trial::Result::Ending::no_device) return {Outcome::no_reference, side->result.reason};
+    }
+    if (own_.result.has_finished() && reference_.result.has_finished()) return on_results();
+    if (own_.has_died() && reference_.result.has_finished()) return on_death(own_, reference_);
+    if (reference_.has_died() && own_.result.has_finished()) return on_death(reference_, own_);
+    const Side& failed = own_.result.has_finished() ? reference_ : own_;
+    return {Outcome::not_compared, fmt::format("{}, {}", failed.where(), failed.result.reason)};
+  }
+
+ private:
+  [[nodiscard]] Trial::Result run(Trial::Setting setting) const {
+    return Trial{capture_, std::move(setting), options_}.wait();
+  }
+
+  [[nodiscard]] std::pair<Trial::Result, Trial::Result> run_both(Trial::Setting one, Trial::Setting other) const {
+    Trial first{capture_, std::move(one), options_};
+    Trial second{capture_, std::move(other), options_};
+    return {first.wait(), second.wait()};
+  }
+
+  [[nodiscard]] bool agree(const Trial::Result& one, const Trial::Result& other) const {
+    return one.has_finished() && other.has_finished() && comparer_.between(one.outputs[0], other.outputs[0]).empty();
+  }
+
+  [[nodiscard]] std::vector<Contents> perturbed_outputs(const Side& side) const {
+    Trial::Setting setting = side.setting;
+    setting.runs = Comparer::kRuns;
+    setting.vary = [this](Capture& inputs, unsigned number) { comparer_.perturb(inputs, number); };
+    return run(std::move(setting)).outputs;
+  }
+
+  Verdict on_results() {
+    const bool allows_rounding = options_.compare_tolerance > 0;
+    std::vector<Difference> differences = comparer_.between(own_.outputs(), reference_.outputs());
+    if (!differences.empty() && allows_rounding)
+      differences = comparer_.between(own_.outputs(), reference_.outputs(), perturbed_outputs(own_));
+    if (differences.empty()) return {};
+
+    Verdict verdict = describe_differences(capture_, differences, own_.where(), reference_.where());
+    if (add_cause(verdict)) return verdict;
+    if (capture_.depends_on_order)
+      return {Outcome::not_compared, "its results differ, but they may depend on the order of its atomics"};
+    if (allows_rounding && is_due_to_contraction()) return {};
+    add_culprit(verdict);
+    return verdict;
+  }
+
+  Verdict on_death(const Side& dead, const Side& alive) {
+    Verdict verdict{Outcome::different, fmt::format("Run by itself, launch {} finishes {}. It dies {}: {}.",
+                                                    capture_.launch, alive.where(), dead.where(), dead.result.reason)};
+    if (add_cause(verdict)) return verdict;
+    // The program does not depend on the reference, so this is no finding about it.
+    if (&dead == &reference_) return {Outcome::not_compared, fmt::format("{}, {}", dead.where(), dead.result.reason)};
+    add_culprit(verdict);
+    return verdict;
+  }
+
+  /// A fused multiply-add can tip a comparison or a conversion, and an iteration can magnify it without bound.
+  [[nodiscard]] bool is_due_to_contraction() const {
+    Trial::Setting reference = reference_.built(Flavour::uncontracted);
+    // With the same device, the reference differs from the captured build only in being unoptimised.
+    const bool is_same_device = reference_.setting.flavour == Flavour::unoptimised;
+    if (is_same_device) return agree(run(std::move(reference)), reference_.result);
+    const auto [one, other] = run_both(own_.built(Flavour::uncontracted), std::move(reference));
+    return agree(one, other);
+  }
+
+  bool add_cause(Verdict& verdict) {
+    for (const Side* side : {&own_, &reference_}) {
+      const Trial::Result deep = run({.device = side->setting.device, .is_in_deep_mode = true});
+      for (const auto& [kind, phrase] : kCauses) {
+        const auto found = std::ranges::find(deep.log.findings, kind, &Cause::kind);
+        if (found == deep.log.findings.end()) continue;
+        verdict.details.push_back(
+            fmt::format("cause: a replay in deep mode finds {} [{}]. {}", phrase, kind, found->message));
+        verdict.hint = found->hint;
+        verdict.cause = *found;
+        return true;
+      }
+      const auto is_shallow = [](const std::string& gap) { return gap == "no-twin" || gap == "no-deep-twin"; };
+      is_cleared_ = deep.has_finished() && std::ranges::none_of(deep.log.gaps, is_shallow);
+      if (is_cleared_ || reference_.setting.flavour == Flavour::unoptimised) break;
+    }
+    verdict.details.emplace_back(is_cleared_ ? "A replay in deep mode finds no fault in the kernel."
+                                             : "The kernel could not be replayed in deep mode, so it may have a race.");
+    return false;
+  }
+
+  /// The side whose optimised build is the odd one out. Null if there is none.
+  [[nodiscard]] const Side* miscompiled_side() const {
+    if (reference_.setting.flavour == Flavour::unoptimised) return &own_;
+    const auto [own, reference] = run_both(own_.built(Flavour::unoptimised), reference_.built(Flavour::unoptimised));
+    if (agree(own, reference_.result)) return &own_;
+    return agree(reference, own_.result) ? &reference_ : nullptr;
+  }
+
+  void add_culprit(Verdict& verdict) const {
+    if (const Side* side = is_cleared_ ? miscompiled_side() : nullptr) {
+      verdict.details.push_back(
+          fmt::format("cause: only the optimised build {} differs, so the driver's compiler is the likely culprit.",
+                      side->where()));
+      verdict.hint =
+          "rule out signed overflow and other undefined arithmetic. Then build with -cl-opt-disable or try another "
+          "driver; --capture and 'clsan replay --write-c' make a program for a bug report.";
+    } else if (capture_.local_size.empty()) {
+      verdict.hint = "the launch leaves the local size to the driver. If the results depend on it, give one.";
+    } else {
+      verdict.hint =
+          "look for what OpenCL leaves to the device, such as the size of sub-groups, predefined macros and "
+          "conversions "
+          "out of range. If the values are merely inexact, raise --compare-tolerance.";
+    }
+  }
+
+  const Capture& capture_;
+  const config::Options& options_;
+  Comparer comparer_;
+  Side own_;
+  Side reference_;
+  bool is_cleared_ = false;  ///< Deep mode has checked the kernel, and found no cause.
+};
+
+}  // namespace
+
+Verdict compare(Capture capture, const config::Options& options) {
+  std::ranges::for_each(capture.blocks, clear_unwritten);
+  return Comparison{capture, options}.verdict();
+}
+
+}  // namespace clsan::capture
