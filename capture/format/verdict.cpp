@@ -12,6 +12,7 @@ static auto names_of(Verdict::Outcome) {
 
 void fields(auto& io, Cause& cause) {
   io.required("kind", cause.kind);
+  io.required("severity", cause.severity);
   io.required("message", cause.message);
   io.optional("hint", cause.hint);
   io.optional("file", cause.file);

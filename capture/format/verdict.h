@@ -14,6 +14,7 @@ inline constexpr const char* kReplayTool = "clsan-replay";
 /// A finding of deep mode, with the fields of its JSON record that a mismatch repeats.
 struct Cause {
   std::string kind;
+  std::string severity;
   std::string message;
   std::string hint;
   std::optional<std::string> file;

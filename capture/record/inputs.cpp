@@ -86,6 +86,7 @@ class InputCopier {
   struct Original {
     const Memory* whole;
     std::set<const Memory*> parts;  ///< That the launch was given, of a buffer.
+    SharedBuffer bitmap;
   };
 
   Argument argument_at(const shadow::Signature& signature, std::uint32_t index, const shadow::Argument& given) {
@@ -209,7 +210,12 @@ class InputCopier {
 
   void start_copies(size_t first) {
     size_t bytes = 0;
-    for (size_t index = first; index < capture_.blocks.size(); ++index) bytes += capture_.blocks[index].data_size;
+    for (size_t index = first; index < capture_.blocks.size(); ++index) {
+      const size_t size = capture_.blocks[index].data_size;
+      Original& original = originals_[index];
+      if (size > 0) original.bitmap = twins::bitmap_of(*original.whole);
+      bytes += size + (original.bitmap ? (size + 7) / 8 : 0);
+    }
     make_room(copy_, bytes, context_);
     for (size_t index = first; index < capture_.blocks.size(); ++index) {
       if (!capture_.blocks[index].is_freed) start_copy(index);
@@ -218,13 +224,13 @@ class InputCopier {
 
   void start_copy(size_t index) {
     Block& block = capture_.blocks[index];
-    const auto& [whole, parts] = originals_[index];
+    const auto& [whole, parts, bitmap] = originals_[index];
     block.data = {fmt::format("block{}.bin", index), std::string(block.data_size, '\0')};
     char* const data = block.data.bytes.data();
     if (block.kind == Block::Kind::pixels) return downloads_.read_image(*whole, block.size, data);
     if (block.kind == Block::Kind::svm) downloads_.read(*whole, data);
     for (const Memory* part : parts) downloads_.read(*part, data + (part->origin - block.data_offset));
-    if (const SharedBuffer bitmap = twins::bitmap_of(*whole)) {
+    if (bitmap) {
       block.written = {fmt::format("block{}-written.bin", index), std::string((block.data_size + 7) / 8, '\0')};
       downloads_.read_buffer(bitmap.get(), block.data_offset / 8, block.written.bytes.size(),
                              block.written.bytes.data());

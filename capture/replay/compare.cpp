@@ -3,7 +3,8 @@
 //
 //   1. Is it rounding? The launch is run from perturbed inputs.
 //   2. Is the kernel at fault? It is run in deep mode.
-//   3. Is it harmless? Atomics may show their order, or the sides agree once nothing is fused.
+//   3. Unless that finds an error: is it harmless? Atomics may show their order, or the sides agree once nothing is
+//   fused.
 //   4. Is a compiler at fault? Each side is built unoptimised.
 
 #include "capture/replay/compare.h"
@@ -35,12 +36,18 @@ constexpr auto kCauses = std::to_array<std::pair<std::string_view, std::string_v
     {"finite-math", "a test that fast math may remove"},
 });
 
+auto row_of(const Cause& finding) {
+  return std::ranges::find(kCauses, finding.kind, &decltype(kCauses)::value_type::first);
+}
+bool is_known_cause(const Cause& finding) { return row_of(finding) != kCauses.end(); }
+auto rank_of(const Cause& finding) { return std::pair{finding.severity != "error", row_of(finding)}; }
+
 struct Side {
   [[nodiscard]] bool has_died() const { return result.ending == Trial::Result::Ending::died; }
   [[nodiscard]] const Contents& outputs() const { return result.outputs.front(); }
   [[nodiscard]] std::string where() const {
     if (setting.flavour == Flavour::unoptimised) return "when built unoptimised";
-    return result.device.empty() ? "on one of the devices" : "on " + quote(result.device);
+    return result.device.empty() ? "on one of the devices" : "on " + result.device;
   }
   [[nodiscard]] Trial::Setting built(Flavour flavour) const { return {setting.device, flavour}; }
 
@@ -109,21 +116,22 @@ class Comparison {
     if (differences.empty()) return {};
 
     Verdict verdict = describe_differences(capture_, differences, own_.where(), reference_.where());
-    if (add_cause(verdict)) return verdict;
-    if (capture_.depends_on_order)
+    replay_in_deep_mode();
+    if (!has_certain_cause() && capture_.depends_on_order)
       return {Outcome::not_compared, "its results differ, but they may depend on the order of its atomics"};
-    if (allows_rounding && is_due_to_contraction()) return {};
-    add_culprit(verdict);
+    if (!has_certain_cause() && allows_rounding && is_due_to_contraction()) return {};
+    explain(verdict);
     return verdict;
   }
 
   Verdict on_death(const Side& dead, const Side& alive) {
+    replay_in_deep_mode();
+    // The program does not depend on the reference, so its driver's trouble is no finding.
+    if (&dead == &reference_ && !has_certain_cause())
+      return {Outcome::not_compared, fmt::format("{}, {}", dead.where(), dead.result.reason)};
     Verdict verdict{Outcome::different, fmt::format("Run by itself, launch {} finishes {}. It dies {}: {}.",
                                                     capture_.launch, alive.where(), dead.where(), dead.result.reason)};
-    if (add_cause(verdict)) return verdict;
-    // The program does not depend on the reference, so this is no finding about it.
-    if (&dead == &reference_) return {Outcome::not_compared, fmt::format("{}, {}", dead.where(), dead.result.reason)};
-    add_culprit(verdict);
+    explain(verdict);
     return verdict;
   }
 
@@ -137,25 +145,19 @@ class Comparison {
     return agree(one, other);
   }
 
-  bool add_cause(Verdict& verdict) {
+  [[nodiscard]] bool has_certain_cause() const { return cause_ && cause_->severity == "error"; }
+
+  /// Reliance on lockstep is only a warning on a device that runs in step, so the reference may have more to say.
+  void replay_in_deep_mode() {
+    const auto is_shallow = [](const std::string& gap) { return gap == "no-twin" || gap == "no-deep-twin"; };
     for (const Side* side : {&own_, &reference_}) {
       const Trial::Result deep = run({.device = side->setting.device, .is_in_deep_mode = true});
-      for (const auto& [kind, phrase] : kCauses) {
-        const auto found = std::ranges::find(deep.log.findings, kind, &Cause::kind);
-        if (found == deep.log.findings.end()) continue;
-        verdict.details.push_back(
-            fmt::format("cause: a replay in deep mode finds {} [{}]. {}", phrase, kind, found->message));
-        verdict.hint = found->hint;
-        verdict.cause = *found;
-        return true;
+      for (const Cause& found : deep.log.findings) {
+        if (is_known_cause(found) && (!cause_ || rank_of(found) < rank_of(*cause_))) cause_ = found;
       }
-      const auto is_shallow = [](const std::string& gap) { return gap == "no-twin" || gap == "no-deep-twin"; };
-      is_cleared_ = deep.has_finished() && std::ranges::none_of(deep.log.gaps, is_shallow);
-      if (is_cleared_ || reference_.setting.flavour == Flavour::unoptimised) break;
+      is_checked_ |= deep.has_finished() && std::ranges::none_of(deep.log.gaps, is_shallow);
+      if (has_certain_cause() || (is_checked_ && !cause_) || reference_.setting.flavour == Flavour::unoptimised) return;
     }
-    verdict.details.emplace_back(is_cleared_ ? "A replay in deep mode finds no fault in the kernel."
-                                             : "The kernel could not be replayed in deep mode, so it may have a race.");
-    return false;
   }
 
   /// The side whose optimised build is the odd one out. Null if there is none.
@@ -166,11 +168,27 @@ class Comparison {
     return agree(reference, own_.result) ? &reference_ : nullptr;
   }
 
-  void add_culprit(Verdict& verdict) const {
-    if (const Side* side = is_cleared_ ? miscompiled_side() : nullptr) {
+  void explain(Verdict& verdict) const {
+    if (cause_) {
+      verdict.details.push_back(fmt::format("{}: a replay in deep mode finds {} [{}]. {}",
+                                            has_certain_cause() ? "cause" : "possible cause", row_of(*cause_)->second,
+                                            cause_->kind, cause_->message));
+      verdict.hint = cause_->hint;
+      verdict.cause = cause_;
+      if (has_certain_cause()) return;
+    } else {
+      verdict.details.emplace_back(is_checked_
+                                       ? "A replay in deep mode finds no fault in the kernel."
+                                       : "The kernel could not be replayed in deep mode, so it may have a race.");
+    }
+    const Side* side = is_checked_ ? miscompiled_side() : nullptr;
+    if (side) {
       verdict.details.push_back(
-          fmt::format("cause: only the optimised build {} differs, so the driver's compiler is the likely culprit.",
-                      side->where()));
+          fmt::format("{} only the optimised build {} differs, so the driver's compiler is the likely culprit.",
+                      cause_ ? "If that is harmless:" : "cause:", side->where()));
+    }
+    if (cause_) return;
+    if (side) {
       verdict.hint =
           "rule out signed overflow and other undefined arithmetic. Then build with -cl-opt-disable or try another "
           "driver; --capture and 'clsan replay --write-c' make a program for a bug report.";
@@ -189,7 +207,8 @@ class Comparison {
   Comparer comparer_;
   Side own_;
   Side reference_;
-  bool is_cleared_ = false;  ///< Deep mode has checked the kernel, and found no cause.
+  bool is_checked_ = false;  ///< By a deep twin.
+  std::optional<Cause> cause_;
 };
 
 }  // namespace

@@ -5,8 +5,9 @@
 //   1e6 * 1.1 - 1e6 * 1.1    is 0 on one device, and 0.024 on another that fuses
 //
 // So two numbers count as the same if they are within the tolerance, in ulps, of either of them or of the array's
-// typical result. They also do if moving the launch's inputs by the tolerance would change that number as much. To
-// learn that, the launch is run again with every floating-point input moved by a sixteenth of the tolerance.
+// typical result. They also do if moving the launch's inputs by the tolerance would change that number, or the array's
+// typical one, as much. To learn that, the launch is run again with every floating-point input moved by a sixteenth of
+// the tolerance.
 
 #include "capture/replay/differences.h"
 
@@ -24,6 +25,13 @@ constexpr std::uint64_t kShareOfTolerance = 16;
 constexpr std::uint64_t kWideningForApproximations = 16;
 // A half has only 1,024 steps from one power of two to the next.
 constexpr std::uint64_t kNarrowingForHalves = 128;
+
+double median_of(std::vector<double> numbers) {
+  if (numbers.empty()) return 0;
+  const auto middle = numbers.begin() + static_cast<std::ptrdiff_t>((numbers.size() - 1) / 2);
+  std::ranges::nth_element(numbers, middle);
+  return *middle;
+}
 
 bool is_within_response(Number one, Number other, std::span<const Contents> perturbed, const Array& array,
                         std::uint64_t position) {
@@ -47,14 +55,14 @@ std::uint64_t Comparer::tolerance_for(Scalar floating) const {
   return floating == Scalar::float16 ? (tolerance_ + kNarrowingForHalves - 1) / kNarrowingForHalves : tolerance_;
 }
 
-bool Comparer::are_close(Number one, Number other, long double typical) const {
+bool Comparer::are_close(Number one, Number other, long double noise) const {
   const long double a = one.value();
   const long double b = other.value();
   if (std::isnan(a) || std::isnan(b)) return std::isnan(a) && std::isnan(b);
   const std::uint64_t ulps = tolerance_for(one.scalar);
   if (one.ulps_to(other) <= ulps) return true;
   // A device may flush subnormals to zero.
-  return ulps > 0 && std::abs(a - b) <= std::max(smallest_normal(one.scalar), ulps * epsilon_of(one.scalar) * typical);
+  return ulps > 0 && std::abs(a - b) <= std::max(smallest_normal(one.scalar), noise);
 }
 
 /// For bytes whose type is not known. Small integers read as subnormals, and so pass for no floats.
@@ -68,19 +76,23 @@ bool Comparer::hide_close_floats(const std::string& one, const std::string& othe
   });
 }
 
-/// The median size of the numbers that the launch changed, which a few sentinels such as FLT_MAX cannot sway.
-long double Comparer::typical_result(const Array& array, const Field& field, const std::string& outputs) const {
-  const std::string& inputs = capture_.blocks[array.block].data.bytes;
+/// The difference that rounding explains anywhere in the field. It goes by medians, which a few sentinels such as
+/// FLT_MAX cannot sway, over the numbers that the launch changed.
+long double Comparer::noise_in(const Array& array, const Field& field, const Contents& outputs,
+                               std::span<const Contents> perturbed) const {
   std::vector<double> sizes;
+  std::vector<double> responses;
   array.for_each_number(field, [&](std::uint64_t position, std::uint64_t, std::uint64_t) {
-    const Number number = Number::at(outputs, position, field.scalar);
-    if (number.bits != Number::at(inputs, position, field.scalar).bits && std::isfinite(number.value()))
-      sizes.push_back(static_cast<double>(std::abs(number.value())));
+    const auto number_in = [&](const std::string& bytes) { return Number::at(bytes, position, field.scalar); };
+    const Number result = number_in(outputs[array.block]);
+    if (result.bits == number_in(capture_.blocks[array.block].data.bytes).bits || !std::isfinite(result.value()))
+      return;
+    sizes.push_back(static_cast<double>(std::abs(result.value())));
+    const long double response = perturbed.empty() ? 0 : number_in(perturbed[0][array.block]).value() - result.value();
+    if (std::isfinite(response)) responses.push_back(static_cast<double>(std::abs(response)));
   });
-  if (sizes.empty()) return 0;
-  const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>((sizes.size() - 1) / 2);
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
+  return std::max<long double>(tolerance_for(field.scalar) * epsilon_of(field.scalar) * median_of(std::move(sizes)),
+                               kShareOfTolerance * median_of(std::move(responses)));
 }
 
 std::optional<Difference> Comparer::in_array(const Array& array, const Contents& one, const Contents& other,
@@ -93,11 +105,11 @@ std::optional<Difference> Comparer::in_array(const Array& array, const Contents&
   std::vector<bool> differs((array.end - array.begin) / array.element_size);
   for (const Field& field : array.fields) {
     if (field.scalar == Scalar::pointer) continue;
-    const long double typical = is_floating(field.scalar) ? typical_result(array, field, ones) : 0;
+    const long double noise = is_floating(field.scalar) ? noise_in(array, field, one, perturbed) : 0;
     array.for_each_number(field, [&](std::uint64_t position, std::uint64_t element, std::uint64_t lane) {
       const Number a = Number::at(ones, position, field.scalar);
       const Number b = Number::at(others, position, field.scalar);
-      if (a.bits == b.bits || (is_floating(field.scalar) && are_close(a, b, typical))) return;
+      if (a.bits == b.bits || (is_floating(field.scalar) && are_close(a, b, noise))) return;
       if (field.is_normalised && tolerance_ > 0 && std::abs(a.value() - b.value()) <= 1) return;
       if ((is_recast || field.scalar == Scalar::unknown) && hide_close_floats(ones, others, position)) return;
       if (is_within_response(a, b, perturbed, array, position)) return;

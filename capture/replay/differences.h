@@ -38,9 +38,10 @@ class Comparer {
 
  private:
   [[nodiscard]] std::uint64_t tolerance_for(Scalar floating) const;
-  [[nodiscard]] bool are_close(Number one, Number other, long double typical) const;
+  [[nodiscard]] bool are_close(Number one, Number other, long double noise) const;
   [[nodiscard]] bool hide_close_floats(const std::string& one, const std::string& other, std::uint64_t position) const;
-  [[nodiscard]] long double typical_result(const Array& array, const Field& field, const std::string& outputs) const;
+  [[nodiscard]] long double noise_in(const Array& array, const Field& field, const Contents& outputs,
+                                     std::span<const Contents> perturbed) const;
   [[nodiscard]] std::optional<Difference> in_array(const Array& array, const Contents& one, const Contents& other,
                                                    std::span<const Contents> perturbed) const;
 

@@ -92,7 +92,7 @@ void Trial::switch_deep_mode_on(const config::Options& options) const {
 void Trial::run_in_child() const {
   // It is never released, as a kernel may have damaged the driver's heap.
   Session& session = *new Session{choose_device(setting_.device, capture_.device)};
-  device_.write(session.device.identity.name);
+  device_.write(fmt::format("{} ({})", quote(session.device.identity.name), session.device.identity.platform));
   if (setting_.is_in_deep_mode && !clsan_is_attached()) throw Error("the loader ignores layers");
   cl_kernel kernel = build_kernel(session, capture_, setting_.flavour);
   for (unsigned run = 0; run < setting_.runs; ++run) {

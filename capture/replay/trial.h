@@ -33,7 +33,7 @@ class Trial {
 
     Ending ending = Ending::failed;
     std::string reason;
-    std::string device;
+    std::string device;             ///< As a message names it.
     std::vector<Contents> outputs;  ///< Of each run, if all have finished.
     LogContents log;                ///< In deep mode.
   };

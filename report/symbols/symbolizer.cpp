@@ -32,6 +32,8 @@ std::vector<Frame> Symbolizer::frames(Stack stack) {
 
   std::size_t index = 0;
   while (index < modules.size() && is_plumbing(modules[index], files)) ++index;
+  // A replay has no host code of the user's.
+  if (index < modules.size() && modules[index] && base_name(modules[index]->path) == "clsan-replay") return {};
 
   std::vector<Frame> frames;
   for (; index < modules.size() && (frames.empty() || !is_outermost(frames.back())); ++index) {

@@ -93,6 +93,12 @@ TEST(Compare, RelianceOnLockstepIsNamedAsTheCause) {
                     Not(Logs({"likely culprit"}))));
 }
 
+TEST(Compare, AWarningOfDeepModeIsOnlyAPossibleCause) {
+  EXPECT_THAT(
+      compare("int", "out[0] = EITHER(1, 2);", {}),
+      Logs({"possible cause: a replay in deep mode finds a data race", "If that is harmless: only the optimised"}));
+}
+
 TEST(Compare, AMemberOfAStructIsNamedAndPaddingIsIgnored) {
   const std::string source = R"(
     typedef short Count;
@@ -150,7 +156,7 @@ TEST(Compare, StoredPointersAreTheSameWhereverTheirMemoryLies) {
 }
 
 TEST(Compare, ACrashOrAHangOfTheReferenceCostsOnlyANote) {
-  EXPECT_THAT(compare("int", "out[EITHER(0, 1L << 44)] = 1;", {}),
+  EXPECT_THAT(compare("int", "out[EITHER(i, 1L << 44)] = 1;", {}),
               AllOf(IsClean(), HasNote({{"gap", "not-compared"}, {"message", Mentions({"unoptimised", "SIGSEGV"})}})));
   EXPECT_THAT(compare("volatile int", "while (EITHER(0, !*out)) {}", {"compare-timeout=2"}),
               AllOf(IsClean(), HasNote({{"gap", "not-compared"}, {"message", HasSubstr("more than 2 seconds")}})));

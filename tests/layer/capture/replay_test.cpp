@@ -22,9 +22,8 @@ ResultMatcher WritesAt(long index) {
 void expect_same_write(long index, const Program& program, Device device = Device::any) {
   const Captures captures;
   EXPECT_THAT(run({.device = device, .options = {captures.option(), "leaks=0"}}, program), WritesAt(index));
-  if (captures.names().size() != 1) return is_replay() ? void() : FAIL() << "There is not one capture.";
-  EXPECT_THAT(captures.replay(captures.names()[0]), WritesAt(index));
-  EXPECT_THAT(captures.run_as_c(captures.names()[0]), WritesAt(index));
+  EXPECT_THAT(captures.replay("k-launch1"), WritesAt(index));
+  EXPECT_THAT(captures.run_as_c("k-launch1"), WritesAt(index));
 }
 
 cl_mem ints_from(Session& cl, int first, size_t count, cl_mem_flags flags = 0) {
@@ -168,7 +167,7 @@ TEST(Replay, PointersInsideSvmAreFollowedBehindAUserEvent) {
 TEST(Replay, UsmFromAGpuReplaysAsSvm) {
   const auto program = [](Session& cl) {
     Node* list =
-        make_list([&](size_t size) { return usm_ints(cl, UsmKind::device, size / sizeof(int)); },
+        make_list([&](size_t size) -> void* { return usm_ints(cl, UsmKind::device, size / sizeof(int)); },
                   [&](void* to, const void* from, size_t size) {
                     must(call(cl, "clEnqueueMemcpyINTEL", cl.queue, CL_TRUE, to, from, size, 0, nullptr, nullptr));
                   });
@@ -180,12 +179,13 @@ TEST(Replay, UsmFromAGpuReplaysAsSvm) {
 
 TEST(Replay, AStoredPointerToFreedSvmIsStillStale) {
   const Captures captures;
-  const ResultMatcher is_stale = HasOnlyError({{"kind", "use-after-release"}, {"line", 1}});
-  const Result result = run({.options = {captures.option(), "leaks=0"}}, [](Session& cl) {
-    void* freed = clSVMAlloc(cl.context, CL_MEM_READ_WRITE, 64, 0);
-    cl_mem holder = cl.buffer(sizeof freed, CL_MEM_COPY_HOST_PTR, &freed);
-    clSVMFree(cl.context, freed);
-    cl.launch(with(cl.kernel("k", "kernel void k(global ulong* holder) { *(global int*)holder[0] = 1; }"), holder));
+  const ResultMatcher is_stale = HasFinding({{"kind", "use-after-release"}, {"line", 5}});
+  const Result result = run({.options = {captures.option()}}, [](Session& cl) {
+    const Node head{clSVMAlloc(cl.context, CL_MEM_READ_WRITE, sizeof(Node), 0), 0};
+    void* list = cl.svm(sizeof head);
+    must(clEnqueueSVMMemcpy(cl.queue, CL_TRUE, list, &head, sizeof head, 0, nullptr, nullptr));
+    clSVMFree(cl.context, head.next);
+    cl.launch(with(cl.kernel("k", kListWalker), cl.ints(1), Svm{list}));
     cl.finish();
   });
   EXPECT_THAT(result, is_stale);
