@@ -1,4 +1,4 @@
-// Adds up 256 numbers. The last steps have no barriers, which works only where 32 work-items run in step.
+// Adds up 256 numbers. The last steps have no barriers, which works only where 8 work-items run in step.
 
 #include "example.h"
 
@@ -10,12 +10,10 @@ static const char* SOURCE =
     "  int i = get_local_id(0);\n"
     "  part[i] = values[i];\n"
     "  barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "  for (int step = 128; step > 16; step /= 2) {\n"
+    "  for (int step = 128; step >= 8; step /= 2) {\n"
     "    if (i < step) part[i] += part[i + step];\n"
     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
     "  }\n"
-    "  if (i < 16) part[i] += part[i + 16];\n"
-    "  if (i < 8) part[i] += part[i + 8];\n"
     "  if (i < 4) part[i] += part[i + 4];\n"
     "  if (i < 2) part[i] += part[i + 2];\n"
     "  if (i == 0) *total = part[0] + part[1];\n"

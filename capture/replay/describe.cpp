@@ -34,6 +34,8 @@ std::string place_of(const Capture& capture, const Difference& difference) {
 
 std::string share_of(const Capture& capture, const Difference& difference) {
   const Array& array = difference.array;
+  if (array.end - array.begin < 2 * array.element_size)
+    return fmt::format("The only {} of {} differs.", unit_of(capture, array), label_of(capture, array));
   return fmt::format("{} of the {} of {} {}", difference.elements,
                      counted((array.end - array.begin) / array.element_size, unit_of(capture, array)),
                      label_of(capture, array), difference.elements == 1 ? "differs." : "differ.");

@@ -62,6 +62,14 @@ TEST(Options, SizesTakeKAndM) {
   EXPECT_EQ(parse("redzone=64M").redzone, 67108864U);
 }
 
+TEST(Options, LaunchesArePickedByKernelAndNumber) {
+  const Options options = parse("capture-launches=blur@12,sum_*@100-110,scan");
+  EXPECT_EQ(options.capture_launches, (std::vector<LaunchChoice>{{"blur", 12, 12}, {"sum_*", 100, 110}, {"scan"}}));
+  EXPECT_EQ(parse(serialize(options)), options);
+  for (const std::string bad : {"blur@", "blur@0", "blur@3-2", "blur@1-", "blur@x", "@3", "12", "blur#3"})
+    EXPECT_THAT(error_from("capture-launches=" + bad), HasSubstr("as in blur@12")) << bad;
+}
+
 TEST(Options, ABadValueNamesItsKey) {
   for (const std::string setting :
        {"redzone=65M", "redzone=67108865", "redzone=-1", "redzone=1.5K", "redzone=K", "redzone=", "redzone",
