@@ -82,7 +82,7 @@ report::Finding device_fault(const Fault& fault, std::vector<Suspect> suspects) 
   if (std::ranges::all_of(suspects,
                           [&](const shadow::LaunchRange& run) { return run.last->signature->name == name; })) {
     finding.kernel = name;
-    finding.launch_range = first.numbers();
+    for (const Suspect& suspect : suspects) shadow::add_launch_range(finding, suspect);
   }
 
   if (suspects.size() == 1) {

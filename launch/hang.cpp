@@ -37,7 +37,7 @@ report::Finding stalled(const Stall& stall, std::int64_t seconds, std::string_vi
       .kind = report::Kind::hang, .severity = report::Severity::warning, .hint = std::string{kLookForLoop}};
   const Suspect& first = stall.suspects.front();
   if (kernels_in(stall).size() == 1) finding.kernel = first.last->signature->name;
-  finding.launch_range = first.numbers();
+  for (const Suspect& suspect : stall.suspects) shadow::add_launch_range(finding, suspect);
   if (stall.suspects.size() == 1) {
     finding.message = fmt::format("Kernel {} had been unfinished for {} s in {} when the program {}.", *finding.kernel,
                                   seconds, shadow::launches_of(first), ending);

@@ -49,7 +49,6 @@ struct Launch {
 /// Launches of one kernel in one queue that clsan cannot tell apart.
 struct LaunchRange {
   [[nodiscard]] bool is_one_launch() const { return first->number == last->last_number; }
-  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> numbers() const { return {first->number, last->last_number}; }
   void extend(const std::shared_ptr<const Launch>& launch) {
     if (!first) first = launch;
     last = launch;
@@ -58,5 +57,12 @@ struct LaunchRange {
   std::shared_ptr<const Launch> first;
   std::shared_ptr<const Launch> last;
 };
+
+/// Adds the launches to those that the finding may be about.
+inline void add_launch_range(report::Finding& finding, const LaunchRange& run) {
+  auto& [first, last] = finding.launch_range ? *finding.launch_range : finding.launch_range.emplace(UINT64_MAX, 0);
+  first = std::min(first, run.first->number);
+  last = std::max<std::uint64_t>(last, run.last->last_number);
+}
 
 }  // namespace clsan::shadow

@@ -193,8 +193,9 @@ struct Capture {
   std::deque<Block> blocks;  ///< The driver may be filling one while another is added.
   std::vector<Object> objects;
   std::vector<Argument> arguments;
-  bool depends_on_order = false;  ///< See compiler::KernelFacts, as for the next.
+  bool depends_on_order = false;  ///< See compiler::KernelFacts, as for the next two.
   bool approximates = false;
+  bool rounds_floats = false;
 };
 
 /// Calls `visit` with each StoredFile that the capture has.

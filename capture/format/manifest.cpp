@@ -135,6 +135,7 @@ void fields(auto& io, Capture& capture) {
   io.optional("local_size", capture.local_size);
   io.optional("depends_on_order", capture.depends_on_order);
   io.optional("approximates", capture.approximates);
+  io.optional("rounds_floats", capture.rounds_floats);
   io.required("program", capture.program);
   io.required("arguments", capture.arguments);
   io.required("objects", capture.objects);

@@ -274,6 +274,7 @@ void copy_inputs(shadow::Command& command, const shadow::Kernel& kernel, LaunchC
     capture.symbol = facts->symbol;
     capture.depends_on_order = facts->depends_on_order;
     capture.approximates = facts->approximates;
+    capture.rounds_floats = facts->rounds_floats;
   }
   InputCopier{command, copy}.copy(kernel);
 }

@@ -39,11 +39,12 @@ std::string how_to_pick(const std::string& kernel, std::uint64_t first, std::uin
   // The name of a C++ kernel would not survive as a glob.
   const bool is_plain = std::ranges::all_of(kernel, [](unsigned char c) { return c == '_' || std::isalnum(c) != 0; });
   const std::string choice = shell_word(config::values::Launches::format({{is_plain ? kernel : "*", first, last}}));
-  if (first == last) return fmt::format("Run again with --capture-launches={} to save it.", choice);
+  if (first == last)
+    return fmt::format("its inputs were already gone. Run again with --capture-launches={} to save it.", choice);
   return fmt::format(
-      "Run again with --capture-launches={} to save each launch that it may have been, or with --capture-window={} to "
-      "save just the faulty one.",
-      choice, last);
+      "it may be about any of launches {} to {}. Run again with --capture-launches={} to save them all, or with "
+      "--capture-window={} to save just the faulty one.",
+      first, last, choice, last);
 }
 
 void save_launch_of(report::Finding& finding) {
@@ -55,8 +56,7 @@ void save_launch_of(report::Finding& finding) {
   const auto [first, last] = *launches;
   const auto copy = first == last ? find_copy(*finding.kernel, first) : nullptr;
   if (!copy) {
-    finding.details.push_back("not captured: its inputs were already gone. " +
-                              how_to_pick(*finding.kernel, first, last));
+    finding.details.push_back("not captured: " + how_to_pick(*finding.kernel, first, last));
     return;
   }
   try {

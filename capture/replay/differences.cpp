@@ -105,12 +105,14 @@ std::optional<Difference> Comparer::in_array(const Array& array, const Contents&
   std::vector<bool> differs((array.end - array.begin) / array.element_size);
   for (const Field& field : array.fields) {
     if (field.scalar == Scalar::pointer) continue;
+    const bool may_be_rounded =
+        tolerance_ > 0 && !is_floating(field.scalar) && (field.is_normalised || capture_.rounds_floats);
     const long double noise = is_floating(field.scalar) ? noise_in(array, field, one, perturbed) : 0;
     array.for_each_number(field, [&](std::uint64_t position, std::uint64_t element, std::uint64_t lane) {
       const Number a = Number::at(ones, position, field.scalar);
       const Number b = Number::at(others, position, field.scalar);
       if (a.bits == b.bits || (is_floating(field.scalar) && are_close(a, b, noise))) return;
-      if (field.is_normalised && tolerance_ > 0 && std::abs(a.value() - b.value()) <= 1) return;
+      if (may_be_rounded && std::abs(a.value() - b.value()) <= 1) return;
       if ((is_recast || field.scalar == Scalar::unknown) && hide_close_floats(ones, others, position)) return;
       if (is_within_response(a, b, perturbed, array, position)) return;
       differs[element] = true;

@@ -92,7 +92,7 @@ report::Finding kernel_wrote(const Corruption& corruption, const shadow::Changed
   finding.buffer_size = memory.size;
   if (overrun.element > 0) finding.access_size = overrun.element;
   if (first.run.is_one_launch()) finding.launch = launch.number;
-  finding.launch_range = first.run.numbers();
+  for (const Suspect& suspect : corruption.suspects) shadow::add_launch_range(finding, suspect.run);
   finding.scope_id = launch.scope;
   finding.variant = before ? "before" : "after";
   const std::vector<std::string> kernels = kernels_among(corruption.suspects);

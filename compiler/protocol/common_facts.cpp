@@ -17,6 +17,7 @@ std::optional<KernelFacts> common_facts(KernelFacts one, KernelFacts other) {
   one.uses_sub_groups |= other.uses_sub_groups;
   one.depends_on_order |= other.depends_on_order;
   one.approximates |= other.approximates;
+  one.rounds_floats |= other.rounds_floats;
   return one;
 }
 

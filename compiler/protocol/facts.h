@@ -194,10 +194,11 @@ struct KernelFacts {
   std::string symbol;             ///< What the driver calls a kernel that came as IL. `name` is then demangled.
   bool depends_on_order = false;  ///< The order in which work-items reach an atomic may show in its results.
   bool approximates = false;      ///< It calls a native_ or half_ function, whose accuracy is the device's choice.
+  bool rounds_floats = false;     ///< It converts a floating-point value to an integer.
 
   void serialize(auto& archive) {
     archive(name, position, parameters, lists_all_accesses, lists_possible_accesses, has_state, uses_sub_groups,
-            divisors, symbol, depends_on_order, approximates);
+            divisors, symbol, depends_on_order, approximates, rounds_floats);
   }
 };
 

@@ -162,6 +162,7 @@ void add_variation(const Definition& definition, KernelFacts& kernel) {
     const bool overwrites = it.op == spv::OpAtomicStore || it.op == spv::OpAtomicExchange ||
                             it.op == spv::OpAtomicCompareExchange || it.op == spv::OpAtomicCompareExchangeWeak;
     kernel.depends_on_order |= overwrites || (is_atomic(it.op) && !definition.unit->flow.users_of(it.result).empty());
+    kernel.rounds_floats |= it.op == spv::OpConvertFToU || it.op == spv::OpConvertFToS;
     const auto function = definition.unit->symbols.opencl_function(it);
     kernel.approximates |= function >= OpenCLLIB::Half_cos && function <= OpenCLLIB::Native_tan;
   }

@@ -203,6 +203,8 @@ bool deals_with_sub_groups(llvm::StringRef name) { return name.contains("sub_gro
 
 bool is_approximation(llvm::StringRef name) { return name.starts_with("native_") || name.starts_with("half_"); }
 
+bool is_conversion(llvm::StringRef name) { return name.starts_with("convert_"); }
+
 bool is_builtin_name(llvm::StringRef name) { return look_up(name) != nullptr; }
 
 std::optional<PointerUse> pointer_use(const clang::CallExpr& call, unsigned argument) {

@@ -88,6 +88,9 @@ bool deals_with_sub_groups(llvm::StringRef name);
 /// Whether a built-in of this name may be far less accurate than its ordinary form.
 bool is_approximation(llvm::StringRef name);
 
+/// Whether a built-in of this name gives its argument's value in another type.
+bool is_conversion(llvm::StringRef name);
+
 /// Whether the table has a function of this name.
 bool is_builtin_name(llvm::StringRef name);
 

@@ -30,12 +30,29 @@ bool shows_order_of_atomics(clang::Stmt* body) {
   return shows;
 }
 
+bool converts_floats_to_integers(const clang::Stmt* body) {
+  bool converts = false;
+  for_each_evaluated(body, [&](const clang::Stmt& node) {
+    if (const auto* cast = dyn_cast<clang::CastExpr>(&node)) {
+      converts |= cast->getCastKind() == clang::CK_FloatingToIntegral;
+    } else if (const auto* update = dyn_cast<clang::CompoundAssignOperator>(&node)) {
+      converts |= update->getType()->isIntegerType() && update->getComputationResultType()->isFloatingType();
+    } else if (const auto* call = dyn_cast<clang::CallExpr>(&node); call && called_builtin(*call)) {
+      converts |= is_conversion(call->getDirectCallee()->getName()) && call->getNumArgs() == 1 &&
+                  call->getType()->hasIntegerRepresentation() &&
+                  call->getArg(0)->getType()->hasFloatingRepresentation();
+    }
+  });
+  return converts;
+}
+
 }  // namespace
 
 void ExecutableTies::add(const Frontend& unit) {
   for (const clang::FunctionDecl* function : unit.functions()) {
     add_mentions(function->getNameAsString(), function->getBody());
     if (shows_order_of_atomics(function->getBody())) order_dependent_functions_.insert(function->getNameAsString());
+    if (converts_floats_to_integers(function->getBody())) rounding_functions_.insert(function->getNameAsString());
   }
   // A constant may hold the address of a variable.
   for (const clang::Decl* declaration : unit.context().getTranslationUnitDecl()->decls()) {
@@ -69,6 +86,7 @@ void ExecutableTies::describe(KernelFacts& kernel) const {
     // The program may have overloaded the built-in, and use both.
     kernel.uses_sub_groups |= deals_with_sub_groups(name);
     kernel.depends_on_order |= order_dependent_functions_.contains(name);
+    kernel.rounds_floats |= rounding_functions_.contains(name);
     kernel.approximates |= is_approximation(name) && !mentions_.contains(name);
     if (const auto defined = mentions_.find(name); defined != mentions_.end())
       next.insert(next.end(), defined->second.begin(), defined->second.end());

@@ -12,7 +12,7 @@ namespace clsan::compiler {
 /// Finds the kernels that behave differently in another executable made from the same source, as a twin is: those
 /// that use a program-scope variable, of which each executable has its own copy, and those that use sub-groups, whose
 /// size a driver may choose anew. It also finds those whose results may rightly differ between devices, through the
-/// order of atomics or through approximations. Functions and variables go by name, as they do for the linker.
+/// order of atomics or through rounding. Functions and variables go by name, as they do for the linker.
 class ExecutableTies {
  public:
   void add(const Frontend& unit);
@@ -25,6 +25,7 @@ class ExecutableTies {
   std::map<std::string, std::set<std::string>> mentions_;  ///< Has a key for each name that the program defines.
   std::set<std::string> mutable_variables_;
   std::set<std::string> order_dependent_functions_;
+  std::set<std::string> rounding_functions_;
 };
 
 }  // namespace clsan::compiler

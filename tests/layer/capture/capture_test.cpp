@@ -122,6 +122,31 @@ TEST(Capture, SaysHowToPickALaunchWhoseInputsAreGone) {
   EXPECT_THAT(captures.names(), ElementsAre("increment-launch2", "increment-launch3", "increment-launch9"));
 }
 
+TEST(Capture, AWiderWindowFindsTheFaultyOneAmongLaunchesThatAreAllAlike) {
+  const Captures captures;
+  const Program program = [](Session& cl) {
+    cl_kernel kernel = with(cl.kernel("k", "kernel void k(global int* n) { if (++*n == 280) n[*n] = 0; }"), cl.ints(1));
+    for (int launch = 0; launch < 300; ++launch) cl.launch(kernel);
+    cl.finish();
+  };
+  EXPECT_THAT(run({.options = {captures.option()}}, program),
+              Logs({"--capture-launches=k@257-300 ", "--capture-window=300 "}));
+  run({.options = {captures.option(), "capture-window=300"}}, program);
+  EXPECT_THAT(captures.names(), ElementsAre("k-launch280"));
+}
+
+TEST(Capture, AFailedUserEventFailsTheLaunchAsWithoutCapture) {
+  const Captures captures;
+  const Program program = [](Session& cl) {
+    cl_event gate = cl.user_event();
+    cl_event done = cl.launch_with_event(with(cl.kernel("fill"), cl.ints(2), 1), {.after = gate});
+    must(clSetUserEventStatus(gate, -1));
+    show("wait", clWaitForEvents(1, &done));
+  };
+  const Result without = run(program);
+  EXPECT_THAT(run({.options = {captures.option()}}, program), AllOf(ExitsWith(without.status), Prints(without.out)));
+}
+
 TEST(Capture, SaysWhenNoLaunchWasPicked) {
   const Captures captures;
   EXPECT_THAT(run({.options = {captures.option(), "capture-launches=increment@3"}}, overflow_in(0, 2)),

@@ -133,6 +133,11 @@ TEST(Compare, CancellationAndRoundingAtAThresholdAreNoMismatch) {
   EXPECT_THAT(compare("int", "out[i] = as_float(as_int(in[i]) - EITHER(0, 2));", {}), Agrees());
 }
 
+TEST(Compare, AnIntegerMayBeOffByOneOnlyIfTheKernelRoundsFloats) {
+  EXPECT_THAT(compare("int", "out[i] = convert_int_sat(i + EITHER(0.0f, 1.0f));", {}), Agrees());
+  EXPECT_THAT(compare("int", "out[i] = i + EITHER(0, 1);", {}), HasOnlyWarning({{"kind", "mismatch"}}));
+}
+
 TEST(Compare, ANativeFunctionWidensTheTolerance) {
   const std::string skewed = "(in[i]) * EITHER(1.0f, 1.0008f);";
   EXPECT_THAT(compare("float", "out[i] = native_sqrt" + skewed, {}), Agrees());
