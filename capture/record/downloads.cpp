@@ -38,19 +38,19 @@ Downloads::~Downloads() {
       end_round();
     } catch (const Error&) {  // The copy then stays under way, and its memory stays safe to write to.
     }
-    if (last_ && launch_.queue->out_of_order) launch_.waits.add(std::move(last_));
+    if (last_ && launch_.queue->out_of_order) launch_.waits.add(share(last_));
   });
 }
 
 template <typename Enqueue>
 void Downloads::chain(Enqueue enqueue) {
-  cl_event before = last_.get();
+  cl_event before = last_;
   cl_event event = nullptr;
   const cl_int status =
       enqueue(before ? Placement{launch_.queue_handle, 1, &before, &event}
                      : Placement{launch_.queue_handle, launch_.waits.count(), launch_.waits.list(), &event});
   if (status != CL_SUCCESS) throw Error("copying its memory gave " + status_name(status));
-  last_.reset(event);
+  last_ = copy_.events.emplace_back(event).get();
 }
 
 void Downloads::end_round() {
@@ -126,7 +126,7 @@ bool Downloads::await(bool may_wait) {
   for (;;) {
     cl_int state = CL_QUEUED;
     const cl_int status =
-        driver().clGetEventInfo(last_.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+        driver().clGetEventInfo(last_, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
     const auto waited = std::chrono::steady_clock::now() - start;
     copy_.is_late = waited >= kPatience;
     if (status != CL_SUCCESS || state <= CL_COMPLETE || copy_.is_late) return !copy_.is_under_way();

@@ -29,7 +29,7 @@ class Downloads {
 
   shadow::Command& launch_;
   LaunchCopy& copy_;
-  Owned<cl_event> last_;
+  cl_event last_ = nullptr;  ///< The copy owns it.
   bool is_round_open_ = false;
 };
 

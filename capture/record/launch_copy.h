@@ -36,9 +36,13 @@ struct LaunchCopy {
   std::atomic<bool> is_pending{false};   ///< Something is to be done when it has arrived.
   std::atomic<bool> awaits_comparison{false};
 
-  std::mutex mutex;  ///< Guards the rest, and the writing of the capture.
+  // These two are let go by the one thread that clears `is_pending`.
   /// SVM that the program may free while the copy is under way, since the launch is not known to use it.
   std::vector<std::shared_ptr<const shadow::Allocation>> borrowed;
+  /// Of the commands that fill it. PoCL crashes if such a command fails when nobody holds its event.
+  std::vector<Owned<cl_event>> events;
+
+  std::mutex mutex;              ///< Guards the rest, and the writing of the capture.
   std::filesystem::path folder;  ///< Empty until it is to be saved.
   bool is_saved = false;
 };

@@ -80,10 +80,9 @@ void deliver(LaunchCopy& copy) {
   // A callback may have the driver's only thread.
   if (copy.is_under_way() || in_callback || !copy.is_pending.exchange(false)) return;
   finish_saving(copy);
+  copy.events.clear();
+  copy.borrowed.clear();
   if (copy.awaits_comparison) compare(copy);
-  decltype(copy.borrowed) borrowed;
-  const std::lock_guard lock{copy.mutex};
-  borrowed.swap(copy.borrowed);
 }
 
 }  // namespace

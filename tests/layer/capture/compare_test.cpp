@@ -89,8 +89,12 @@ TEST(Compare, RelianceOnLockstepIsNamedAsTheCause) {
                          })"),
               AllOf(HasOnlyWarning(
                         {{"kind", "mismatch"}, {"line", ::testing::AnyOf("6", "8")}, {"hint", HasSubstr("barrier")}}),
-                    Logs({"cause: a replay in deep mode finds a data race", "relies on lockstep"}),
-                    Not(Logs({"likely culprit"}))));
+                    Logs({"cause: a replay in deep mode finds a data race", "relies on lockstep"})));
+}
+
+TEST(Compare, AnErrorOfDeepModeClearsTheCompiler) {
+  EXPECT_THAT(compare("int", "local int cells[64]; cells[i] = i; out[i] = cells[63 - i] + EITHER(0, 100);", {}),
+              AllOf(Logs({"  cause: a replay in deep mode finds"}), Not(Logs({"likely culprit"}))));
 }
 
 TEST(Compare, AWarningOfDeepModeIsOnlyAPossibleCause) {
