@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "capture/format/manifest.h"
 #include "capture/format/validate.h"

@@ -1,5 +1,6 @@
 #include "capture/record/elements.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "driver/image_format.h"
