@@ -45,9 +45,9 @@ Sampler settings_of(const shadow::Object& sampler) {
 }
 
 /// The buffer whose bytes an image shows, or else the memory itself.
-const Memory& holder_of(const Memory& memory) {
-  if (!memory.is_image() || memory.root().is_image()) return memory;
-  return holder_of(static_cast<const Memory&>(*memory.owner));
+const Memory* holder_of(const Memory* memory) {
+  if (!memory->is_image() || memory->root().is_image()) return memory;
+  return holder_of(static_cast<const Memory*>(memory->owner.get()));
 }
 
 std::shared_ptr<compiler::Analysis> source_of(const shadow::Kernel& kernel, const Device& device) {
@@ -134,7 +134,7 @@ class InputCopier {
   size_t object_of(const Memory& memory) {
     const auto [known, is_new] = objects_.try_emplace(&memory, capture_.objects.size());
     if (!is_new) return known->second;
-    const Memory& holder = holder_of(memory);
+    const Memory& holder = *holder_of(&memory);
     Object object{.block = block_of(holder.whole()),
                   .origin = holder.origin,
                   .size = holder.size,
