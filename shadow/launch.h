@@ -58,4 +58,11 @@ struct LaunchRange {
   std::shared_ptr<const Launch> last;
 };
 
+/// Adds the launches to those that the finding may be about.
+inline void add_launch_range(report::Finding& finding, const LaunchRange& run) {
+  auto& [first, last] = finding.launch_range ? *finding.launch_range : finding.launch_range.emplace(UINT64_MAX, 0);
+  first = std::min(first, run.first->number);
+  last = std::max<std::uint64_t>(last, run.last->last_number);
+}
+
 }  // namespace clsan::shadow

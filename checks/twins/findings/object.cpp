@@ -60,6 +60,7 @@ report::Finding about_access(report::Kind kind, const FaultRecord& access, const
   finding.variant = object.label;
   finding.scope_id = launch.scope;
   if (launch.number == launch.last_number) finding.launch = launch.number;
+  finding.launch_range = {launch.number, launch.last_number};
   if (object.memory) finding.stacks.push_back(shadow::creation_of(*object.memory));
   if (object.range) shadow::explain_range(finding, *object.memory, *object.range);
   if (object.is_freed) finding.stacks.push_back({"released at", object.memory->released_at});
