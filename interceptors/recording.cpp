@@ -132,6 +132,7 @@ void Recording::add(const RecordingPlace& place, RecordedCommand command) {
   if (is_barrier && after.empty()) return;
 
   const size_t index = steps_.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the name is a whole literal.
   steps_.push_back({std::move(command), shadow::Call::name().data(), stack, static_cast<size_t>(&lane - lanes_.data()),
                     std::move(after)});
   if (is_barrier || !lane.queue->out_of_order) {
@@ -230,6 +231,7 @@ std::optional<cl_int> Recording::replay(std::span<const cl_command_queue> queues
   if (version_.has_pending_state && !is_for_simultaneous_use_ && is_running(driver().clGetEventInfo, last_replay_))
     return CL_INVALID_OPERATION;
   std::vector<cl_command_queue> own;
+  own.reserve(lanes_.size());
   for (const Lane& lane : lanes_) own.push_back(static_cast<cl_command_queue>(lane.queue->handle));
   return enqueue_all(queues.empty() ? own : queues, count, list, event);
 }
