@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "driver/blocking_free.h"
 #include "driver/dispatch.h"
 
 namespace clsan {
@@ -100,6 +101,10 @@ Device::Device(cl_device_id device) : handle(device) {
   }
   lockstep_width = lockstep_width_of(*this);
   quirks = quirks_of(platform, device);
+}
+
+bool blocking_free_awaits_indirect_access(cl_platform_id platform) {
+  return query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME) != "Intel(R) OpenCL";
 }
 
 std::vector<cl_platform_id> all_platforms() {

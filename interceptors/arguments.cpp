@@ -138,13 +138,12 @@ cl_int set_pointer(Next<> next, cl_kernel handle, cl_uint index, const void* poi
   const bool shares_all_memory = std::ranges::any_of(kernel->program->context->devices, &Device::shares_all_memory);
   auto memory = shadow::look_up_svm(pointer);
   if (memory && !memory->alive()) {
-    const bool is_reserved = !memory->reserved_block.expired();
-    if (is_reserved || !shares_all_memory) {
-      const cl_int refusal = refuse_released(*kernel, index, *memory);
-      // USM's function refuses no pointer, and a block in the quarantine can take the kernel's accesses.
-      if (!is_reserved || !is_for_usm) return refusal;
+    // Once the block has left the quarantine, the host's heap may have the address.
+    if (memory->reserved_block.expired() && shares_all_memory) {
+      memory.reset();
+    } else if (!is_for_usm || memory->usm == shadow::Usm::none) {
+      return refuse_released(*kernel, index, *memory);
     }
-    memory.reset();
   }
   // USM's function takes any pointer, which is wrong only if the kernel follows it.
   const bool is_shared =

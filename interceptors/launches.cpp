@@ -8,6 +8,7 @@
 #include "launch/monitor.h"
 #include "launch/run.h"
 #include "report/filter.h"
+#include "shadow/freed_arguments.h"
 #include "shadow/parent_pool.h"
 
 namespace clsan::interceptors {
@@ -31,6 +32,7 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
   report::attempt([&] {
     kernel->follow_scope();
     if (shadow::has_pools.load(std::memory_order_relaxed)) shadow::follow_pools(*kernel);
+    shadow::follow_frees(*kernel);
     const bool is_excluded = report::is_excluded(kernel->signature->name);
     refusal = api::report_on_launch(*kernel, *command.queue, is_excluded);
     if (!is_excluded) api::report_empty_group(*kernel, geometry, command.queue->device);

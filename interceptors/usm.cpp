@@ -6,6 +6,8 @@
 #include "checks/api/transfer_check.h"
 #include "checks/dependencies/early_free.h"
 #include "checks/dependencies/ordering.h"
+#include "checks/dependencies/usm_users.h"
+#include "driver/blocking_free.h"
 #include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
 #include "interceptors/pointers.h"
@@ -20,9 +22,11 @@ struct UsmFree : shadow::State {
   using Function = decltype(shadow::Allocation::UsmSource::free);
   explicit UsmFree(const shadow::Context& context)
       : function(reinterpret_cast<Function>(
-            driver().clGetExtensionFunctionAddressForPlatform(context.devices[0].platform, "clMemFreeINTEL"))) {}
+            driver().clGetExtensionFunctionAddressForPlatform(context.devices[0].platform, "clMemFreeINTEL"))),
+        awaits_indirect_access(blocking_free_awaits_indirect_access(context.devices[0].platform)) {}
 
   const Function function;
+  const bool awaits_indirect_access;
 };
 
 /// `in_driver` takes a size and the place for a status.
@@ -81,18 +85,24 @@ void keep_until_finished(cl_command_queue queue, std::shared_ptr<shadow::Allocat
   if (driver().clSetEventCallback(event, CL_COMPLETE, drop, share.get()) == CL_SUCCESS) std::ignore = share.release();
 }
 
-/// The driver sees the free only later, so the wait is clsan's to make. Any command may use the memory through a
-/// stored pointer, and PoCL too waits for them all.
+/// The driver sees the free only later, so the wait is clsan's to make. It leaves other queues alone, as a kernel there
+/// may be waiting for this thread.
 void wait_for_users(const shadow::Memory& memory) {
+  using dependencies::UsmUse;
+  const bool awaits_indirect_access = memory.context->state<UsmFree>(*memory.context).awaits_indirect_access;
   const std::vector<Hold> queues = hold_queues(*memory.context);
   for (const Hold& queue : queues) bodies().clFlush(static_cast<cl_command_queue>(queue.get()));
-  for (const Hold& queue : queues) {
-    auto* handle = static_cast<cl_command_queue>(queue.get());
+  for (const Hold& held : queues) {
+    auto* handle = static_cast<cl_command_queue>(held.get());
+    const auto queue = shadow::find(handle);
+    const UsmUse use = dependencies::unfinished_use_in(*queue, memory);
+    if (use == UsmUse::none) continue;
     // This thread may be the one that is to set the event.
-    if (in_callback || dependencies::may_await_user_event(*shadow::find(handle))) {
-      keep_until_finished(handle, memory.allocation);
-    } else {
+    const bool may_wait = !in_callback && !dependencies::may_await_user_event(*queue);
+    if (may_wait && (use == UsmUse::direct || awaits_indirect_access)) {
       bodies().clFinish(handle);
+    } else {
+      keep_until_finished(handle, memory.allocation);
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include "report/reporter.h"
 #include "shadow/describe.h"
+#include "shadow/freed_arguments.h"
 
 namespace clsan::shadow {
 namespace {
@@ -78,6 +79,7 @@ std::string describe_range(const Memory& memory, const UsableRange& range) {
   const std::string whole = fmt::format("{}{} of {}", PooledBlock::of(memory) ? "pooled " : "", noun_and_name(memory),
                                         counted(memory.size, "byte"));
   const std::string name = range.pooled ? range.pooled->name : "";
+  if (is_freed_allocation(range)) return "the freed " + whole;
   if (range.is_freed()) return fmt::format("the freed {} of the {}", with_name("range", name), whole);
   if (range.span.begin == range.span.end)
     return fmt::format("{} of the {}", range.view ? "an empty view" : "no live range", whole);
@@ -98,14 +100,20 @@ void add_stacks(report::Finding& finding, const PooledRange& range) {
 void explain_range(report::Finding& finding, const Memory& memory, const UsableRange& range) {
   finding.details.push_back(
       fmt::format("That {} is {}.", finding.arg_index ? "argument" : "memory", describe_range(memory, range)));
-  if (range.pooled) add_stacks(finding, *range.pooled);
+  if (is_freed_allocation(range)) {
+    finding.stacks.push_back({"released at", memory.released_at});
+  } else if (range.pooled) {
+    add_stacks(finding, *range.pooled);
+  }
 }
 
 void explain_leaving(report::Finding& finding, const UsableRange& range) {
   if (range.is_freed()) {
     finding.kind = report::Kind::use_after_release;
     finding.hint =
-        "the pool had taken this memory back before the launch. Keep its owner until the launch is enqueued.";
+        is_freed_allocation(range)
+            ? "free it only after the launches that use it have finished."
+            : "the pool had taken this memory back before the launch. Keep its owner until the launch is enqueued.";
   } else if (range.view) {
     finding.hint = "the kernel leaves the view that it was given. Compare its indices with the view's own length.";
   }

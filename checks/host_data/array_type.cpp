@@ -49,7 +49,9 @@ std::optional<report::Finding> array_type(const bounds::Binding& binding) {
   auto* arrays = binding.kernel.find_state<WiderArrays>();
   const auto array = arrays ? arrays->take(binding.index) : std::nullopt;
   const auto& declared = binding.parameter().number;
-  if (!array || !declared || array->memory.lock() != binding.argument().object) return std::nullopt;
+  // The types of pointers in SPIR-V are guesses.
+  const bool is_from_il = !binding.kernel.signature->facts->symbol.empty();
+  if (is_from_il || !array || !declared || array->memory.lock() != binding.argument().object) return std::nullopt;
   // A launch that goes on past the array's count of elements knows their size, as when it clears or copies them.
   const auto ratio = static_cast<std::int64_t>(array->type.lane_size / declared->lane_size);
   if (known_end(binding) > binding.bounds().end / ratio) return std::nullopt;

@@ -127,8 +127,13 @@ ParameterFacts describe(const Instruction& parameter, const ParsedUnit& unit, co
     facts.may_read = (use & (PointerUses::kIsRead | PointerUses::kEscapes)) != 0;
     facts.may_write = (use & (PointerUses::kIsWritten | PointerUses::kEscapes)) != 0;
     facts.may_be_const = (use & PointerUses::kIsWritten) == 0;
-    // LLVM's pointers have no types, so the one here is only its translator's guess.
+    // LLVM's pointers have no types, so the one here is only its translator's guess. Without a clue it says char.
     facts.is_recast = true;
+    if (facts.built_in == "char") {
+      facts.type = "void";
+      facts.built_in.clear();
+      facts.size = 0;
+    }
   }
   return facts;
 }

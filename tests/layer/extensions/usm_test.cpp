@@ -1,5 +1,6 @@
 // Intel's unified shared memory. Debian's PoCL has none, so there these run only on the mock.
 
+#include <atomic>
 #include <thread>
 
 #include "harness/extensions.h"
@@ -107,15 +108,48 @@ TEST_P(Usm, StalePointerIsReportedEvenAfterAnotherAllocation) {
     int* stale = usm_ints(cl, UsmKind::device, kCount);
     must(usm_free(cl, stale));
     int* fresh = usm_ints(cl, UsmKind::device, kCount);
-    with(cl.kernel("increment"), UsmPointer{cl, stale + 1});
+    cl.launch(with(cl.kernel("fill"), UsmPointer{cl, stale + 1}, 1));
     show("copy", copy(cl, fresh, stale + 1, sizeof(int)));
     show("free", usm_free(cl, stale));
     must(usm_free(cl, fresh));
   });
   EXPECT_THAT(result, AllOf(HasFindings(3), Prints("copy=-30\nfree=-30\n"),
-                            HasFinding({{"kind", "use-after-release"}, {"arg_name", "values"}}),
+                            HasFinding({{"kind", "use-after-release"}, {"arg_name", "out"}}),
                             HasFinding({{"kind", "use-after-release"},
                                         {"message", Mentions({"clMemBlockingFreeINTEL", "already freed"})}})));
+}
+
+Program passing_freed_pointer(bool is_freed_first, int follows) {
+  return [=](Session& cl) {
+    cl_kernel kernel = cl.kernel("k", R"(
+      kernel void k(global int* out, global int* spare, global const int* follows) {
+        if (*follows) spare[2] = 1;
+        *out = 5;
+      })");
+    int* spare = usm_ints(cl, UsmKind::shared, kCount);
+    int flag = follows;
+    cl_mem out = cl.ints(1);
+    if (is_freed_first) must(usm_free(cl, spare));
+    with(kernel, out, UsmPointer{cl, spare}, cl.buffer(sizeof flag, CL_MEM_COPY_HOST_PTR, &flag));
+    if (!is_freed_first) must(usm_free(cl, spare));
+    cl.launch(kernel);
+    show("out", cl.read(out, 1)[0]);
+  };
+}
+
+TEST_P(Usm, FreedArgumentIsAnErrorOnlyWhereTheKernelFollowsIt) {
+  for (const auto& [mode, is_freed_first] :
+       {std::pair{Mode::precise, true}, {Mode::precise, false}, {Mode::deep, true}}) {
+    EXPECT_THAT(run({.mode = mode}, passing_freed_pointer(is_freed_first, 0)), AllOf(IsClean(), Prints("out=5\n")));
+    EXPECT_THAT(run({.mode = mode}, passing_freed_pointer(is_freed_first, 1)),
+                AllOf(HasOnlyError({{"kind", "use-after-release"}, {"arg_name", "spare"}, {"line", 3}, {"offset", 8}}),
+                      Logs({"the freed USM shared allocation of 64 bytes", "released at"}), Prints("out=5\n")));
+  }
+}
+
+TEST_P(Usm, FreedArgumentIsAWarningWithoutATwin) {
+  EXPECT_THAT(run({.mode = Mode::fast}, passing_freed_pointer(true, 1)),
+              AllOf(HasOnlyWarning({{"kind", "use-after-release"}, {"arg_name", "spare"}}), Prints("out=5\n")));
 }
 
 TEST_P(Usm, AnyTransferThroughAFreedPointerIsRefused) {
@@ -213,6 +247,48 @@ TEST_P(Usm, BlockingFreeWaitsForTheLaunchButNotForAUserEvent) {
     must(usm_free(cl, output));
   });
   EXPECT_THAT(result, AllOf(IsClean(), Prints("last=5\n")));
+}
+
+/// The kernel runs until the host sets `flags[0]`, or for some seconds. Then it sets `flags[1]`.
+void launch_spinning(Session& cl, int* flags, cl_command_queue queue) {
+  cl_kernel kernel = cl.kernel("spin", R"(
+    kernel void spin(volatile global int* flags) {
+      for (long turn = 0; turn < 1L << 33 && !flags[0]; turn++) {}
+      flags[1] = 1;
+    })");
+  flags[0] = flags[1] = 0;
+  cl.launch(with(kernel, UsmPointer{cl, flags}), {.queue = queue});
+}
+
+TEST_P(Usm, BlockingFreeDoesNotWaitForAKernelThatCannotUseTheMemory) {
+  const Result result = run([](Session& cl) {
+    int* flags = usm_ints(cl, UsmKind::host, 2);
+    int* scratch = usm_ints(cl, UsmKind::device, 1);
+    const int value = 1;
+    must(copy(cl, scratch, &value, sizeof value));
+    cl.finish();
+    launch_spinning(cl, flags, cl.queue);
+    must(usm_free(cl, scratch));
+    show("ended", std::atomic_ref{flags[1]}.load());
+    std::atomic_ref{flags[0]}.store(1);
+    must(usm_free(cl, flags));
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), Prints("ended=0\n")));
+}
+
+TEST_P(Usm, BlockingFreeWaitsForAnExcludedKernelThatIgnoresTheArgument) {
+  const Result result = run({.options = {"kernels=other"}}, [](Session& cl) {
+    int* output = usm_ints(cl, UsmKind::host, 1);
+    int* unused = usm_ints(cl, UsmKind::device, 1);
+    *output = 0;
+    cl_kernel kernel = cl.kernel("slow", R"(
+      kernel void slow(volatile global int* out, global int* unused) { while (*out < 1 << 24) ++*out; })");
+    cl.launch(with(kernel, UsmPointer{cl, output}, UsmPointer{cl, unused}));
+    must(usm_free(cl, unused));
+    require(*output == 1 << 24);
+    must(usm_free(cl, output));
+  });
+  EXPECT_THAT(result, IsClean());
 }
 
 TEST_P(Usm, ReadOfUnwrittenDeviceMemoryIsFoundUnlessAStoredPointerMayHaveWrittenIt) {

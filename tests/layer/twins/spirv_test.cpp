@@ -135,6 +135,29 @@ TEST_P(SpirvCode, APointerInAStructArgumentIsCheckedAgainstItsAllocation) {
   }
 }
 
+TEST(Spirv, ABufferOverPartOfAnAllocationDoesNotLimitAStoredPointer) {
+  const std::string source = R"(
+    kernel void k(global int* part, ulong whole, int over) {
+      part[0] = ((global int*)whole)[15 + over];  //> oob-read; offset=64; buffer_size=64
+    })";
+  expect_marked_findings(source, [&](Session& cl, int over) {
+    cl_kernel kernel = il_kernel(cl, source);
+    void* block = cl.svm(64);
+    must(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof block, static_cast<void*>(&block)));
+    cl.launch(with(kernel, cl.buffer(16, CL_MEM_USE_HOST_PTR, block), std::array{block}, over));
+    cl.finish();
+  });
+}
+
+TEST(Spirv, APointerToBytesIsNotShownWithAType) {
+  const Result result = run([](Session& cl) {
+    const char* source = "kernel void k(global void* out, int i) { ((global int*)out)[i] = 1; }";
+    cl.launch(with(il_kernel(cl, source), cl.ints(4), 4));
+    cl.finish();
+  });
+  EXPECT_THAT(result, ::testing::AllOf(HasOnlyError({{"kind", "oob-write"}}), Logs({"= buffer of 16 bytes\n"})));
+}
+
 TEST_P(SpirvCode, BadReadsGiveZeroAndARunawayLoopEnds) {
   const Result result = run([&](Session& cl) {
     const char* source = R"(
