@@ -9,7 +9,7 @@ namespace clsan {
 // Each is defined in its check's file, under checks/.
 using CheckMaker = std::unique_ptr<shadow::Check>();
 // clang-format off
-namespace api { CheckMaker make_transfer_check, make_pooled_transfer_check; }
+namespace api { CheckMaker make_transfer_check, make_pooled_transfer_check, make_freed_argument_check; }
 namespace dependencies { CheckMaker make_check, make_flush_check; }
 namespace host_arrays { CheckMaker make_check; }
 namespace host_data { CheckMaker make_check, make_new_memory_check; }
@@ -36,6 +36,7 @@ constexpr auto kChecks = std::to_array<Row>({
     // It comes first, so that the others see only regions that lie inside their memory.
     {api::make_transfer_check},
     {api::make_pooled_transfer_check},
+    {api::make_freed_argument_check},
     {host_arrays::make_check},
     {redzones::make_map_check},
     // The option `dependencies` leaves it its other job, which is to find uses of mapped memory.

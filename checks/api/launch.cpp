@@ -51,21 +51,6 @@ cl_int report_on_new_arguments(const Kernel& kernel, const shadow::Queue& queue)
   return too_much ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }
 
-/// For a launch whose accesses are not checked, so that nothing tells whether it follows a pointer to freed USM.
-void warn_of_freed_arguments(const Kernel& kernel) {
-  for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
-    const Argument& argument = kernel.arguments->list[index];
-    const compiler::ParameterFacts* facts = kernel.signature->parameters[index].facts;
-    if (!argument.range || !shadow::is_freed_allocation(*argument.range)) continue;
-    if (facts && !facts->may_read && !facts->may_write) continue;
-    report::Finding finding =
-        released_argument(shadow::Call::name(), *kernel.signature, index, *argument.object, report::Stack::capture());
-    finding.severity = report::Severity::warning;
-    finding.details = {"That is wrong only if the kernel follows the pointer, and this launch had no twin to tell."};
-    report::submit(finding);
-  }
-}
-
 }  // namespace
 
 cl_int refuse_released_arguments(const Kernel& kernel) {
@@ -98,9 +83,7 @@ void report_empty_group(const Kernel& kernel, const shadow::Geometry& geometry, 
 void report_accepted_launch(const shadow::LaunchDetails& launch, const Device& device) {
   const Kernel& kernel = launch.kernel;
   const shadow::Geometry& geometry = launch.geometry;
-  if (!launch.has_changed) return;
-  if (!launch.has_exact_bounds) warn_of_freed_arguments(kernel);
-  if (!geometry.has_local || launch.is_excluded) return;
+  if (!launch.has_changed || !geometry.has_local || launch.is_excluded) return;
   auto& first = kernel.signature->state<FirstLimits>(kernel, device);
   if (first.warning.is_done()) return;
   const bool is_suspect = first.device == device.handle

@@ -6,7 +6,7 @@
 /// launch that is refused.
 namespace clsan::api {
 
-/// Reports each argument that was released after it was set, and gives the error for the launch.
+/// Reports each argument that was released after it was set, except for USM, and gives the error for the launch.
 cl_int refuse_released_arguments(const shadow::Kernel& kernel);
 
 /// Reports what is wrong with the arguments, and returns the error if the driver must not see them. Of an excluded

@@ -18,7 +18,8 @@ void add_use(report::Finding& finding, const FaultRecord& access) {
   const std::uint32_t use = abi::clsan_use_of(access.use);
   const char* effect = use == abi::CLSAN_AS_CONDITION ? "decided a branch" : "reached a result";
   if (use == abi::CLSAN_AS_ADDRESS) effect = "decided an address";
-  finding.message += fmt::format(" The value {} on line {}.", effect, at.line);
+  // SPIR-V without debug information has no lines.
+  finding.message += fmt::format(" The value {}{}.", effect, at.line == 0 ? "" : fmt::format(" on line {}", at.line));
   // A read has one finding, whichever use a launch comes to first.
   const std::string variant = finding.variant;
   if (at.line != access.site().position.line || at.file != access.site().position.file)

@@ -249,15 +249,15 @@ TEST_P(Usm, BlockingFreeWaitsForTheLaunchButNotForAUserEvent) {
   EXPECT_THAT(result, AllOf(IsClean(), Prints("last=5\n")));
 }
 
-/// The kernel runs until the host sets `flags[0]`, or for some seconds. Then it sets `flags[1]`.
-void launch_spinning(Session& cl, int* flags, cl_command_queue queue) {
+/// Gives a kernel that runs until the host sets `flags[0]`, or for so many turns. Then it sets `flags[1]`.
+cl_kernel spinning(Session& cl, int* flags, cl_long turns) {
   cl_kernel kernel = cl.kernel("spin", R"(
-    kernel void spin(volatile global int* flags) {
-      for (long turn = 0; turn < 1L << 33 && !flags[0]; turn++) {}
+    kernel void spin(volatile global int* flags, long turns) {
+      for (long turn = 0; turn < turns && !flags[0]; turn++) {}
       flags[1] = 1;
     })");
   flags[0] = flags[1] = 0;
-  cl.launch(with(kernel, UsmPointer{cl, flags}), {.queue = queue});
+  return with(kernel, UsmPointer{cl, flags}, turns);
 }
 
 TEST_P(Usm, BlockingFreeDoesNotWaitForAKernelThatCannotUseTheMemory) {
@@ -267,13 +267,32 @@ TEST_P(Usm, BlockingFreeDoesNotWaitForAKernelThatCannotUseTheMemory) {
     const int value = 1;
     must(copy(cl, scratch, &value, sizeof value));
     cl.finish();
-    launch_spinning(cl, flags, cl.queue);
+    cl.launch(spinning(cl, flags, cl_long{1} << 33));
     must(usm_free(cl, scratch));
     show("ended", std::atomic_ref{flags[1]}.load());
     std::atomic_ref{flags[0]}.store(1);
     must(usm_free(cl, flags));
   });
   EXPECT_THAT(result, AllOf(IsClean(), Prints("ended=0\n")));
+}
+
+TEST_P(Usm, BlockingFreeTreatsIndirectAccessAsTheDriverDoes) {
+  const Result result = run([](Session& cl) {
+    std::array<char, 256> platform{};
+    must(clGetPlatformInfo(cl.platform, CL_PLATFORM_NAME, platform.size(), platform.data(), nullptr));
+    const bool waits = std::string_view{platform.data()} != "Intel(R) OpenCL";
+    int* flags = usm_ints(cl, UsmKind::host, 2);
+    int* scratch = usm_ints(cl, UsmKind::device, 1);
+    cl_kernel kernel = spinning(cl, flags, cl_long{1} << (waits ? 26 : 33));
+    const cl_bool yes = CL_TRUE;
+    must(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL, sizeof yes, &yes));
+    cl.launch(kernel);
+    must(usm_free(cl, scratch));
+    require((std::atomic_ref{flags[1]}.load() == 1) == waits);
+    std::atomic_ref{flags[0]}.store(1);
+    must(usm_free(cl, flags));
+  });
+  EXPECT_THAT(result, IsClean());
 }
 
 TEST_P(Usm, BlockingFreeWaitsForAnExcludedKernelThatIgnoresTheArgument) {

@@ -149,6 +149,14 @@ TEST(Spirv, ABufferOverPartOfAnAllocationDoesNotLimitAStoredPointer) {
   });
 }
 
+TEST(Spirv, AnUnwrittenValueWithoutDebugInformationNamesNoLine) {
+  const Result result = run({.mode = Mode::deep}, [](Session& cl) {
+    cl.launch(with(il_kernel(cl, "kernel void k(global int* p) { p[0] = p[1] + 1; }", "-O1"), cl.buffer(8)));
+    cl.finish();
+  });
+  EXPECT_THAT(result, HasOnlyError({{"kind", "uninit-read"}, {"message", Mentions({"reached a result."})}}));
+}
+
 TEST(Spirv, APointerToBytesIsNotShownWithAType) {
   const Result result = run([](Session& cl) {
     const char* source = "kernel void k(global void* out, int i) { ((global int*)out)[i] = 1; }";
