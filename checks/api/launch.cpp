@@ -6,6 +6,7 @@
 #include "checks/api/launch_config.h"
 #include "checks/api/use_after_release.h"
 #include "shadow/call.h"
+#include "shadow/freed_arguments.h"
 #include "shadow/objects.h"
 
 namespace clsan::api {
@@ -57,6 +58,7 @@ cl_int refuse_released_arguments(const Kernel& kernel) {
   for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
     const auto& object = kernel.arguments->list[index].object;
     if (!object || object->alive() || shadow::visibility().unseen_arguments) continue;
+    if (shadow::is_freed_usm(kernel.arguments->list[index])) continue;
     // Without its type, the argument may be a number that merely equalled a handle.
     if (kernel.signature->parameters[index].kind == shadow::Parameter::Kind::unknown) continue;
     report::submit(
