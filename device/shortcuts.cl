@@ -73,18 +73,28 @@ CLSAN_INLINE bool clsan_joins_many(ulong seen, ulong mine, ulong whole) {
   return ((seen ^ (mine | whole)) & state) == CLSAN_MANY_SUB_GROUPS;
 }
 
-// A read of a tile takes plain stores, since many lanes would queue for one atomic. Of the lanes that store at once one
-// wins. A near neighbour at the same site then leaves, in place of the value hash, the bits in which its id differs.
+// A busy kernel's twin takes a plain store, since many lanes would queue for one atomic. That can hide a write that
+// comes at the same instant, so a kernel's first launches take the atomic.
+CLSAN_INLINE void clsan_put_in_tile(const clsan_Context* context, volatile local ulong* place, ulong seen, ulong word) {
+  if (CLSAN_INLINES_SHORTCUTS)
+    *place = word;
+  else
+    clsan_swap_in_group(context, place, seen, word);
+}
+
+// Of the lanes that read a word of a tile at once, one wins. A near neighbour at the same site then leaves, in place of
+// the value hash, the bits in which its id differs.
 // There are no branches, as lanes that diverge here are slow to meet again.
 CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, volatile local ulong* place, ulong mine, ulong whole) {
   const ulong before = *place;
   const bool is_free = (before < context->fenced_local) | !(before & mine & CLSAN_BYTES);
   const bool is_written = (before & whole) == whole;
-  if (is_free & is_written) *place = mine | whole;
+  if (is_free & is_written) clsan_put_in_tile(context, place, before, mine | whole);
   const ulong word = *place, differences = word ^ (mine | whole), near = 0xFFUL << clsan_id_shift(true);
   const bool is_near = (differences & ~near) == 0;
   if (is_near & (differences != 0))
-    *place = word | CLSAN_MANY_SUB_GROUPS | differences >> (clsan_id_shift(true) - CLSAN_HASH_SHIFT);
+    clsan_put_in_tile(context, place, word,
+                      word | CLSAN_MANY_SUB_GROUPS | differences >> (clsan_id_shift(true) - CLSAN_HASH_SHIFT));
   const bool is_forgotten = is_free & !(word & mine & CLSAN_BYTES);
   return is_near | clsan_joins_many(word, mine, whole) |
          (is_written & (is_forgotten | clsan_repeats_own(word, mine, true)));

@@ -213,7 +213,7 @@ void Synchronisation::describe(TwinKernelInfo& kernel) const {
   };
   weigh(global, kernel.global);
   weigh(local, kernel.local);
-  kernel.may_rely_on_lockstep = has_fences || restrains_compiler;
+  kernel.may_rely_on_lockstep = may_rely_on_lockstep();
 }
 
 Synchronisation find_synchronisation(const clang::FunctionDecl& function) {
@@ -221,6 +221,12 @@ Synchronisation find_synchronisation(const clang::FunctionDecl& function) {
   SynchronisationFinder finder(function, found);
   for_each_node(function.getBody(), [&](const clang::Stmt* part) { finder.visit(part); });
   return found;
+}
+
+bool reads_signals(const clang::Stmt& statement) {
+  bool reads = false;
+  for_each_node(&statement, [&](const clang::Stmt* part) { reads = reads || !signal_of(part).isNull(); });
+  return reads;
 }
 
 }  // namespace clsan::compiler

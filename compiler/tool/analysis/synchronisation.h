@@ -21,6 +21,7 @@ struct Synchronisation {
   void add(const Synchronisation& other);
   /// Weighs the evidence of all the functions that the kernel reaches.
   void describe(TwinKernelInfo& kernel) const;
+  [[nodiscard]] bool may_rely_on_lockstep() const { return has_fences || restrains_compiler; }
 
   Space global;
   Space local;
@@ -30,5 +31,8 @@ struct Synchronisation {
 };
 
 Synchronisation find_synchronisation(const clang::FunctionDecl& function);
+
+/// Whether it has an atomic operation or a volatile read, by which it could wait for another work-item.
+bool reads_signals(const clang::Stmt& statement);
 
 }  // namespace clsan::compiler

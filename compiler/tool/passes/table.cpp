@@ -10,7 +10,8 @@ namespace clsan::compiler {
 using PassMaker = std::unique_ptr<Pass>(const PassInputs&);
 PassMaker make_bounds_pass, make_lean_pass, make_uninit_pass, make_races_pass, make_shadow_pass, make_barriers_pass,
     make_pocl_barrier_blocks_pass, make_pocl_joins_pass;
-PassMaker make_division_pass, make_event_arrays_pass, make_events_pass, make_finite_math_pass, make_nan_pass;
+PassMaker make_division_pass, make_event_arrays_pass, make_events_pass, make_finite_math_pass, make_lockstep_pass,
+    make_nan_pass;
 
 namespace {
 
@@ -18,6 +19,7 @@ enum class When : std::uint8_t {
   always,
   requested,  ///< TwinRequest::passes names it.
   deep,       ///< These share shadow memory and its epochs, so a twin has all of them or none.
+  deep_on_gpu,
   on_cpu,
   finite_math,  ///< A unit's options promise that there are no NaNs and no infinities.
 };
@@ -41,6 +43,7 @@ constexpr PassRow kPasses[] = {
     {kRacesPass, When::deep, make_races_pass, {"races.cl", "shortcuts.cl"}},
     {"events", When::deep, make_events_pass, {"events.cl"}},
     {"shadow", When::deep, make_shadow_pass, {"shadow.cl"}},
+    {"lockstep", When::deep_on_gpu, make_lockstep_pass},
     {kBarriersPass, When::deep, make_barriers_pass, {"barriers.cl"}},
     {kPoclBarrierBlocksPass, When::requested, make_pocl_barrier_blocks_pass},
     {"pocl_joins", When::on_cpu, make_pocl_joins_pass},
@@ -56,6 +59,7 @@ bool has_finite_math_unit(const TwinRequest& request) {
 bool runs(const PassRow& row, const TwinRequest& request) {
   if (row.when == When::requested) return request.asks_for(row.name);
   if (row.when == When::deep) return request.is_deep();
+  if (row.when == When::deep_on_gpu) return request.is_deep() && request.is_for_gpu;
   if (row.when == When::finite_math) return has_finite_math_unit(request);
   return row.when == When::always || !request.is_for_gpu;
 }
