@@ -86,6 +86,8 @@ TEST(TwinAtomics, FaultsAreFoundWithout64BitOnes) {
 }
 
 // The lanes of a warp take turns at each other's sums with no barrier, as OpenMM's force kernels do.
+constexpr cl_uint kNvidia = 0x10de;
+
 TEST(TwinWarp, KernelThatReliesOnLockstepKeepsItsResults) {
   constexpr const char* source = R"(kernel void k(global int* out, int rounds) {
       volatile local int sums[64];
@@ -95,8 +97,7 @@ TEST(TwinWarp, KernelThatReliesOnLockstepKeepsItsResults) {
       out[get_global_id(0)] = sums[id];
     })";
   const Result result = run({.mode = Mode::deep}, [](Session& cl) {
-    constexpr cl_uint nvidia = 0x10de;
-    if (ask<cl_uint>(clGetDeviceInfo, cl.device, CL_DEVICE_VENDOR_ID) != nvidia) std::exit(kUnsupported);
+    if (ask<cl_uint>(clGetDeviceInfo, cl.device, CL_DEVICE_VENDOR_ID) != kNvidia) std::exit(kUnsupported);
     constexpr size_t items = 1 << 16;
     cl_mem out = cl.ints(items);
     cl.launch(with(cl.kernel("k", source), out, 32), {.global = items, .local = 64});
@@ -106,6 +107,43 @@ TEST(TwinWarp, KernelThatReliesOnLockstepKeepsItsResults) {
     show("wrong", wrong);
   });
   EXPECT_THAT(result, AllOf(RanOnlyTwins(), Prints("wrong=0\n")));
+}
+
+/// Each warp marks some lanes in a branch, and counts them by a prefix sum.
+constexpr const char* kCountsLanes = R"(kernel void k(global int* out, global const int* in) {
+    local int marks[64];
+    volatile local int sums[64];
+    const int id = get_local_id(0), lane = id % 32;
+    int mark = 0;
+    if (lane % 3 == 0) {
+      #pragma unroll
+      for (int k = 0; k < 4; k++) mark |= in[k] == 0 && in[lane] == 0;
+    }
+    marks[id] = mark;
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+    sums[id] = marks[id ^ 31];
+    for (int step = 1; step < 32; step *= 2) sums[id] += lane >= step ? sums[id - step] : 0;
+    out[get_global_id(0)] = sums[id | 31];
+  })";
+
+void count_lanes(Session& cl, size_t items) {
+  cl_mem out = cl.ints(items);
+  cl.launch(with(cl.kernel("k", kCountsLanes), out, cl.ints(32)), {.global = items, .local = 64});
+  show("wrong", items - std::ranges::count(cl.read(out, items), 11));
+}
+
+TEST(TwinWarp, LanesMeetAgainAfterABranch) {
+  const Result result = run({.mode = Mode::deep}, [](Session& cl) {
+    if (ask<cl_uint>(clGetDeviceInfo, cl.device, CL_DEVICE_VENDOR_ID) != kNvidia) std::exit(kUnsupported);
+    count_lanes(cl, 1 << 16);
+  });
+  EXPECT_THAT(result, AllOf(RanOnlyTwins(), Prints("wrong=0\n")));
+}
+
+TEST(TwinWarp, BranchesAtWhichLanesMeetAreStillChecked) {
+  const Result result =
+      run({.device = Device::nvidia_mock, .mode = Mode::deep}, [](Session& cl) { count_lanes(cl, 64); });
+  EXPECT_THAT(result, AllOf(RanOnlyTwins(), HasFinding({{"kind", "data-race"}})));
 }
 
 }  // namespace
