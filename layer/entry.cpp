@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "driver/dispatch.h"
 #include "interceptors/answer.h"
@@ -27,6 +28,11 @@ constexpr int kBadSetUp = 2;
 constinit cl_icd_dispatch hooks{};
 constinit bool attached = false;
 
+/// A library that is handed its OpenCL objects never starts its own loader, which therefore never loads the layer.
+void mention_common_loader() {
+  if (!layer::is_forked_child() && layer::is_linked_to_common_loader()) report::gap(report::Gap::second_loader);
+}
+
 void connect_to_loader(const void* caller, cl_icd_dispatch& below) {
   Dl_info loader{};
   if (dladdr(caller, &loader) == 0) return;
@@ -35,6 +41,8 @@ void connect_to_loader(const void* caller, cl_icd_dispatch& below) {
   if (const auto original = layer::original_loader(loader.dli_fname); !original.empty()) {
     layer::route_through(original, below);
   }
+  const bool is_bundled = std::filesystem::path(loader.dli_fname).filename().string().starts_with("libOpenCL-");
+  if (is_bundled) std::ignore = std::atexit(mention_common_loader);
   // The program must not find an error of clsan's there.
   dlerror();
 }

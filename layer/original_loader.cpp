@@ -7,6 +7,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,17 +34,17 @@ bool needs(const dl_phdr_info& module, const std::string& library) {
   });
 }
 
-/// The first module that is linked to the library. Null, which dlopen takes for the program, if there is none.
-const char* first_to_need(const std::string& library) {
+/// The first module that is linked to the library. The program itself has an empty name.
+std::optional<const char*> first_to_need(const std::string& library) {
   struct Search {
     const std::string& library;
-    const char* module = nullptr;
-  } search{library};
+    std::optional<const char*> module;
+  } search{library, std::nullopt};
   dl_iterate_phdr(
       [](dl_phdr_info* module, std::size_t /*size*/, void* data) {
         auto& found = *static_cast<Search*>(data);
         if (!needs(*module, found.library)) return 0;
-        if (*module->dlpi_name != '\0') found.module = module->dlpi_name;
+        found.module = module->dlpi_name;
         return 1;
       },
       &search);
@@ -52,7 +53,7 @@ const char* first_to_need(const std::string& library) {
 
 /// The folders of the module's RPATH, LD_LIBRARY_PATH and its RUNPATH, and then the system's.
 std::vector<fs::path> search_path_of(const char* module) {
-  void* handle = dlopen(module, RTLD_LAZY | RTLD_NOLOAD);
+  void* handle = dlopen(*module != '\0' ? module : nullptr, RTLD_LAZY | RTLD_NOLOAD);
   if (handle == nullptr) return {};
   std::vector<fs::path> folders;
   if (Dl_serinfo sizes{}; dlinfo(handle, RTLD_DI_SERINFOSIZE, &sizes) == 0) {
@@ -71,7 +72,7 @@ bool is_replacement_folder(const config::LoaderSwap& swap, const fs::path& folde
 }
 
 fs::path find_without_replacements(const config::LoaderSwap& swap, const fs::path& name) {
-  for (const fs::path& folder : search_path_of(first_to_need(name))) {
+  for (const fs::path& folder : search_path_of(first_to_need(name).value_or(""))) {
     std::error_code unreachable;
     // The system's folders begin here. Before them comes ld.so.cache, which the command has consulted.
     if (fs::exists(folder / "libc.so.6", unreachable)) break;
@@ -82,6 +83,8 @@ fs::path find_without_replacements(const config::LoaderSwap& swap, const fs::pat
 }
 
 }  // namespace
+
+bool is_linked_to_common_loader() { return first_to_need("libOpenCL.so.1").has_value(); }
 
 fs::path original_loader(const fs::path& loader) {
   const auto swap = config::LoaderSwap::from_environment();

@@ -8,4 +8,7 @@ namespace clsan::layer {
 /// It takes the loader's path as the dynamic linker found it. See config/loader_swap.h.
 std::filesystem::path original_loader(const std::filesystem::path& loader);
 
+/// Whether the program, or a library that it has loaded, is linked to libOpenCL.so.1.
+bool is_linked_to_common_loader();
+
 }  // namespace clsan::layer

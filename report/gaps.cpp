@@ -88,7 +88,9 @@ constexpr auto kGaps = std::to_array<GapInfo>({
     {Gap::unseen_order, "unseen-order", kPasses,
      "Missing dependencies and uses of mapped memory are not looked for where commands may be ordered by events, "
      "queues or extension functions that clsan cannot see."},
-    {Gap::second_loader, "second-loader", kPasses, "Calls through a second or an outdated ICD loader are not checked."},
+    {Gap::second_loader, "second-loader", kPasses,
+     "Calls through a second or an outdated ICD loader are not checked. To have one loader serve the whole process, "
+     "put libOpenCL.so.1 in LD_PRELOAD."},
     {Gap::layer_not_loaded, "layer-not-loaded", kFails, "the layer never loaded, so nothing was checked.{}"},
     {Gap::own_work_failed, "own-work-failed", kPasses,
      "Some calls went unchecked because clsan's own work failed: {}."},

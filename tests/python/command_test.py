@@ -24,6 +24,14 @@ def test_a_module_runs_in_this_python_and_keeps_its_own_flags(python, interprete
     assert python("-m", "clsan", "--mode=fast", "-m", "sim", "-m", status=66).stdout == f"{interpreter} -m\n"
 
 
+@installed
+def test_a_library_that_calls_another_loader_than_the_bundled_one_draws_a_note(script):
+    note = "a second or an outdated ICD loader"
+    with_library = "import ctypes, rig\nctypes.CDLL('libclblast.so.1')\n"
+    assert note in script(with_library, "-m", "clsan").stderr
+    assert note not in script("import rig\n", "-m", "clsan").stderr
+
+
 def test_a_script_that_can_run_itself_does(python, tmp_path):
     write(tmp_path / "app.py", "#!/bin/sh\necho by the shell\n").chmod(0o755)
     assert python("-m", "clsan", "./app.py").stdout == "by the shell\n"
