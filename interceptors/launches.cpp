@@ -29,9 +29,12 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
     if (status == CL_SUCCESS) launch::report_unseen_launch(kernel.get());
     return status;
   }
+  const capture::CurrentLaunch current;
+  launch::Number number;
   report::attempt([&] {
     kernel->follow_scope();
     if (shadow::has_pools.load(std::memory_order_relaxed)) shadow::follow_pools(*kernel);
+    number.is_captured = capture::is_on && capture::CurrentLaunch::copy(command, *kernel, geometry, number.value);
     const bool is_excluded = report::is_excluded(kernel->signature->name);
     refusal = api::report_on_launch(*kernel, *command.queue, is_excluded);
     if (!is_excluded) api::report_empty_group(*kernel, geometry, command.queue->device);
@@ -43,9 +46,8 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
     return shadow::with_room([&] { return in_driver(used, at); });
   };
   const launch::Enqueue plain = std::cref(with_waits);
-  const capture::CurrentLaunch current;
   launch::LaunchMonitor monitor{command, plain};
-  const cl_int status = finish(command, launch::run(command, *kernel, geometry, monitor.enqueue()));
+  const cl_int status = finish(command, launch::run(command, *kernel, geometry, number, monitor.enqueue()));
   if (status == CL_SUCCESS) {
     report::attempt([&] { api::report_accepted_launch(*command.launch, command.queue->device); });
     monitor.follow();

@@ -1,6 +1,5 @@
 #include "launch/run.h"
 
-#include "capture/record/recorder.h"
 #include "checks/redzones/blame.h"
 #include "checks/redzones/stand_ins.h"
 #include "checks/twins/shadow_memory/pool.h"
@@ -21,20 +20,6 @@ using report::Gap;
 using shadow::Kernel;
 
 void (*before_warm_up_launch)(const shadow::Queue&) = nullptr;
-
-/// A launch's number. It is given back if the launch fails, unless another thread has taken the next.
-class Number {
- public:
-  Number() = default;
-  Number(const Number&) = delete;
-  ~Number() {
-    std::uint64_t last = value;
-    if (!is_used) counters().numbers.compare_exchange_strong(last, value - 1, std::memory_order_relaxed);
-  }
-
-  const std::uint64_t value = counters().numbers.fetch_add(1, std::memory_order_relaxed) + 1;
-  bool is_used = false;
-};
 
 /// Of a signature.
 struct LastChange : shadow::State {
@@ -71,17 +56,17 @@ void report_gap(const LaunchPlan& plan, const std::string& kernel) {
 
 class Runner {
  public:
-  Runner(shadow::Command& command, Kernel& kernel, const shadow::Geometry& geometry, const Enqueue& enqueue)
+  Runner(shadow::Command& command, Kernel& kernel, const shadow::Geometry& geometry, Number& number,
+         const Enqueue& enqueue)
       : command_(command),
         kernel_(kernel),
         geometry_(geometry),
         enqueue_(enqueue),
         queue_(*command.queue),
+        number_(number),
         twins_(kernel, queue_.device, geometry) {}
 
   Launched run() {
-    const bool is_captured =
-        capture::is_on && capture::CurrentLaunch::copy(command_, kernel_, geometry_, number_.value);
     const bool has_all_arguments = kernel_.arguments->are_all_set();
     const LaunchRequest request{.signature = *kernel_.signature,
                                 .geometry = geometry_,
@@ -94,7 +79,7 @@ class Runner {
                                 .has_event = command_.event != nullptr,
                                 .needs_stack = report::needs_every_stack() || report::is_replaying(),
                                 .performs_bad_accesses = shadow::performs_bad_accesses(*kernel_.arguments),
-                                .is_captured = is_captured};
+                                .is_captured = number_.is_captured};
     const KernelHistory history = take_history(kernel_, geometry_);
     for (;;) {
       const LaunchPlan plan = plan_launch(request, history, twins_, config::current());
@@ -197,7 +182,7 @@ class Runner {
   const shadow::Geometry& geometry_;
   const Enqueue& enqueue_;
   const shadow::Queue& queue_;
-  Number number_;
+  Number& number_;
   KernelTwins twins_;
 };
 
@@ -211,8 +196,16 @@ void prepare_kernel(const Kernel& kernel) noexcept {
   prepare_for_callbacks(kernel);
 }
 
-Launched run(shadow::Command& command, Kernel& kernel, const shadow::Geometry& geometry, const Enqueue& enqueue) {
-  return Runner{command, kernel, geometry, enqueue}.run();
+Number::Number() : value(counters().numbers.fetch_add(1, std::memory_order_relaxed) + 1) {}
+
+Number::~Number() {
+  std::uint64_t last = value;
+  if (!is_used) counters().numbers.compare_exchange_strong(last, value - 1, std::memory_order_relaxed);
+}
+
+Launched run(shadow::Command& command, Kernel& kernel, const shadow::Geometry& geometry, Number& number,
+             const Enqueue& enqueue) {
+  return Runner{command, kernel, geometry, number, enqueue}.run();
 }
 
 void report_unseen_launch(const Kernel* kernel) noexcept {

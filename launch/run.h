@@ -11,12 +11,23 @@ namespace clsan::launch {
 /// Enqueues a kernel with the program's sizes and the command's wait list.
 using Enqueue = std::function<cl_int(cl_kernel kernel, cl_event* event)>;
 
+/// A launch's number. It is given back if the launch fails, unless another thread has taken the next.
+struct Number {
+  Number();
+  Number(const Number&) = delete;
+  ~Number();
+
+  const std::uint64_t value;
+  bool is_used = false;
+  bool is_captured = false;  ///< The launch's inputs have been copied under it, and may be saved.
+};
+
 /// To be called for each new kernel. It does what the kernel's first launch might be too late for.
 void prepare_kernel(const shadow::Kernel& kernel) noexcept;
 
 /// Plans the launch, lets the checks see it and enqueues it. If the device does not take a twin, it plans again without
 /// that twin. The command's queue must be known.
-Launched run(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry,
+Launched run(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry, Number& number,
              const Enqueue& enqueue);
 
 /// Counts a launch that the driver accepted, though clsan does not know its queue or its kernel, which may be null.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "driver/image_format.h"
@@ -37,7 +38,8 @@ void validate_path_in_options(const std::string& path) {
 
 void validate_options(const std::string& options) {
   for (const OptionWord& word : option_words(options)) {
-    demand(!word.text.starts_with("-I") && !word.text.starts_with("-i"),
+    const auto begins_word = [&](std::string_view flag) { return word.text.starts_with(flag); };
+    demand(std::ranges::none_of(std::array{"-I", "-i", "--include", "--imacros", "@"}, begins_word),
            "the option {} names a path, which belongs in include_folders or forced_includes", quote(word.text));
   }
 }

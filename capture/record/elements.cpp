@@ -23,16 +23,29 @@ Field field_for(const std::optional<Number>& number, const std::string& type, st
   return {.scalar = type.find('*') == std::string::npos ? Scalar::unknown : Scalar::pointer, .size = size};
 }
 
-/// Nothing for a struct with a union or with bit-fields, whose members overlap.
+Field field_for(const compiler::Member& member) {
+  Field field = field_for(Number::named(member.built_in), member.type, member.size);
+  field.name = member.name;
+  field.offset = member.offset;
+  // What is neither a number nor an array is an enum or a bool.
+  if (field.scalar == Scalar::unknown && !member.type.ends_with(']') && (member.size == 1 || member.size == 4))
+    field.scalar = member.size == 1 ? Scalar::uint8 : Scalar::int32;
+  return field;
+}
+
+/// Members that overlap, as those of a union do, become one field of unknown bytes.
 std::vector<Field> fields_of(const compiler::Layout& layout) {
   std::vector<Field> fields;
-  std::uint64_t end = 0;
   for (const compiler::Member& member : layout.members) {
-    if (member.offset < end || member.offset + member.size > layout.size) return {};
-    end = member.offset + member.size;
-    Field& field = fields.emplace_back(field_for(Number::named(member.built_in), member.type, member.size));
-    field.name = member.name;
-    field.offset = member.offset;
+    if (member.offset + member.size > layout.size) return {};
+    Field field = field_for(member);
+    for (; !fields.empty() && field.offset < fields.back().offset + fields.back().size; fields.pop_back()) {
+      const Field& earlier = fields.back();
+      const std::uint64_t begin = std::min(earlier.offset, field.offset);
+      const std::uint64_t end = std::max(earlier.offset + earlier.size, field.offset + field.size);
+      field = {.name = earlier.name.substr(0, earlier.name.rfind('.')), .offset = begin, .size = end - begin};
+    }
+    fields.push_back(std::move(field));
   }
   return fields;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "capture/replay/skew.h"
 #include "driver/dispatch.h"
 #include "driver/status.h"
 #include "support/option_words.h"
@@ -28,7 +29,10 @@ class Builder {
       : session_(session),
         device_(session.device.handle),
         flavour_(flavour),
-        is_foreign_(session.device.identity.platform != capture.device.platform) {}
+        is_foreign_(session.device.identity.platform != capture.device.platform) {
+    if (flavour.is_exact) prelude_ = "#pragma OPENCL FP_CONTRACT OFF\n";
+    if (flavour.skew != 0) prelude_ += skewed_functions(capture.program, flavour.skew);
+  }
 
   cl_program build(const Program& program) {
     if (!program.link_options) {
@@ -50,14 +54,19 @@ class Builder {
     std::string kept;
     for (const auto& [text, as_written] : option_words(options)) {
       const bool is_dropped = (is_foreign_ && suits_one_vendor(text)) ||
-                              (flavour_ == Flavour::uncontracted && (relaxes_math(text) || text == "-cl-mad-enable"));
+                              (flavour_.is_exact && (relaxes_math(text) || text == "-cl-mad-enable"));
       if (!is_dropped) kept.append(kept.empty() ? "" : " ").append(as_written);
     }
     return kept;
   }
 
   [[nodiscard]] std::string options_for(const Unit& unit) const {
-    return adapted(unit.all_options()) + (flavour_ == Flavour::unoptimised ? " -cl-opt-disable" : "");
+    std::string options = adapted(unit.all_options());
+    if (flavour_.is_unoptimised) options += " -cl-opt-disable";
+    const auto abilities = query<cl_device_fp_config>(clGetDeviceInfo, device_, CL_DEVICE_SINGLE_FP_CONFIG);
+    if (flavour_.is_exact && (abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
+      options += " -cl-fp32-correctly-rounded-divide-sqrt";
+    return options;
   }
 
   cl_program from_source(const std::string& source) {
@@ -69,8 +78,8 @@ class Builder {
 
   cl_program create(const Unit& unit) {
     const std::string& source = unit.source.bytes;
-    if (!unit.is_il && flavour_ == Flavour::uncontracted) {
-      return from_source("#pragma OPENCL FP_CONTRACT OFF\n#line 1\n" +
+    if (!unit.is_il && !prelude_.empty()) {
+      return from_source(prelude_ + "#line 1\n" +
                          source.substr(source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
     }
     if (!unit.is_il) return from_source(source);
@@ -108,6 +117,7 @@ class Builder {
   cl_device_id device_;
   Flavour flavour_;
   bool is_foreign_;
+  std::string prelude_;  ///< Goes ahead of each source.
 };
 
 }  // namespace
@@ -120,6 +130,14 @@ cl_kernel build_kernel(Session& session, const Capture& capture, Flavour flavour
   if (names.find(";_cl_" + name + ';') != std::string::npos) name.insert(0, "_cl_");
   return session.handles.make("clCreateKernel for " + quote(name), clReleaseKernel, clCreateKernel, program,
                               name.c_str());
+}
+
+bool mentions(const Program& program, std::string_view name) {
+  const auto has_name = [&](const StoredFile& file) { return file.bytes.find(name) != std::string::npos; };
+  return std::ranges::any_of(program.included_files, has_name) ||
+         std::ranges::any_of(program.units, [&](const Unit& unit) {
+           return !unit.is_il && (has_name(unit.source) || std::ranges::any_of(unit.headers, has_name, &Header::file));
+         });
 }
 
 bool has_relaxed_math(const Program& program) {

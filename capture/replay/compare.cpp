@@ -3,8 +3,9 @@
 //
 //   1. Is it rounding? The launch is run from perturbed inputs.
 //   2. Is the kernel at fault? It is run in deep mode.
-//   3. Unless that finds an error: is it harmless? Atomics may show their order, or the sides agree once nothing is
-//   fused.
+//   3. Unless that finds an error: is it harmless? Atomics may show their order, or unwritten bytes their contents. The
+//      sides may agree once nothing is fused, or once they have the same local size. The kernel may magnify the error
+//      of a built-in function.
 //   4. Is a compiler at fault? Each side is built unoptimised.
 
 #include "capture/replay/compare.h"
@@ -14,6 +15,7 @@
 #include <algorithm>
 
 #include "capture/replay/describe.h"
+#include "capture/replay/skew.h"
 #include "capture/replay/trial.h"
 #include "support/text.h"
 
@@ -46,10 +48,19 @@ struct Side {
   [[nodiscard]] bool has_died() const { return result.ending == Trial::Result::Ending::died; }
   [[nodiscard]] const Contents& outputs() const { return result.outputs.front(); }
   [[nodiscard]] std::string where() const {
-    if (setting.flavour == Flavour::unoptimised) return "when built unoptimised";
+    if (setting.flavour.is_unoptimised) return "when built unoptimised";
     return result.device.empty() ? "on one of the devices" : "on " + result.device;
   }
-  [[nodiscard]] Trial::Setting built(Flavour flavour) const { return {setting.device, flavour}; }
+  [[nodiscard]] Trial::Setting unoptimised() const { return {setting.device, {.is_unoptimised = true}}; }
+  [[nodiscard]] Trial::Setting exact() const {
+    return {setting.device, {.is_unoptimised = setting.flavour.is_unoptimised, .is_exact = true}};
+  }
+  [[nodiscard]] Trial::Setting skewed(std::int64_t ulps) const { return {setting.device, {.skew = ulps}}; }
+  [[nodiscard]] Trial::Setting in_groups_of_one() const {
+    Trial::Setting changed = setting;
+    changed.vary = [](Capture& inputs, unsigned) { inputs.local_size.assign(inputs.global_size.size(), 1); };
+    return changed;
+  }
 
   Trial::Setting setting;
   Trial::Result result;
@@ -63,6 +74,14 @@ void clear_unwritten(Block& block) {
   block.written = {};
 }
 
+/// OpenCL sets no bound on the error of that, and GPUs weigh pixels with as few as 8 bits.
+bool may_filter_linearly(const Capture& capture) {
+  const auto is_linear = [](const Argument& it) { return it.sampler && it.sampler->filter_mode == CL_FILTER_LINEAR; };
+  const auto is_image = [](const Object& it) { return it.image.has_value(); };
+  return std::ranges::any_of(capture.arguments, is_linear) ||
+         (std::ranges::any_of(capture.objects, is_image) && mentions(capture.program, "CLK_FILTER_LINEAR"));
+}
+
 class Comparison {
  public:
   Comparison(const Capture& capture, const config::Options& options)
@@ -70,7 +89,7 @@ class Comparison {
     own_.setting.device.captured = DeviceChoice::Captured::required;
     const std::string name = lower_case(options.compare_with);
     reference_.setting = name == "unoptimised" || name == "unoptimized"
-                             ? own_.built(Flavour::unoptimised)
+                             ? own_.unoptimised()
                              : Trial::Setting{{options.compare_with, DeviceChoice::Captured::avoided}};
   }
 
@@ -111,17 +130,42 @@ class Comparison {
   Verdict on_results() {
     const bool allows_rounding = options_.compare_tolerance > 0;
     std::vector<Difference> differences = comparer_.between(own_.outputs(), reference_.outputs());
-    if (!differences.empty() && allows_rounding)
-      differences = comparer_.between(own_.outputs(), reference_.outputs(), perturbed_outputs(own_));
+    std::vector<Contents> perturbed;
+    if (!differences.empty() && allows_rounding) {
+      perturbed = perturbed_outputs(own_);
+      differences = comparer_.between(own_.outputs(), reference_.outputs(), perturbed);
+    }
     if (differences.empty()) return {};
 
-    Verdict verdict = describe_differences(capture_, differences, own_.where(), reference_.where());
     replay_in_deep_mode();
-    if (!has_certain_cause() && capture_.depends_on_order)
-      return {Outcome::not_compared, "its results differ, but they may depend on the order of its atomics"};
-    if (!has_certain_cause() && allows_rounding && is_due_to_contraction()) return {};
+    if (!has_certain_cause()) {
+      if (const auto doubt = doubt_about(differences))
+        return {Outcome::not_compared, fmt::format("its results differ, but {}", *doubt)};
+      if (allows_rounding && (agree_when_exact() || magnifies_errors_of_functions(std::move(perturbed)))) return {};
+    }
+    Verdict verdict = describe_differences(capture_, differences, own_.where(), reference_.where());
     explain(verdict);
     return verdict;
+  }
+
+  /// Why a correct kernel might give those differences.
+  [[nodiscard]] std::optional<std::string_view> doubt_about(const std::vector<Difference>& differences) const {
+    if (capture_.depends_on_order) return "they may depend on the order of its atomics";
+    // Deep mode only warns of a value that is partly written.
+    if (is_checked_ && cause_ && cause_->kind == "uninit-read") return "it stores members or lanes that it never set";
+    if (std::ranges::all_of(differences, &Difference::may_be_padding))
+      return "only in a union or an array of structs, which may have padding";
+    if (options_.compare_tolerance > 0 && may_filter_linearly(capture_))
+      return "it may read an image through a linear filter, whose precision is up to the device";
+    if (depends_on_local_size()) return "they depend on the local size, which the launch leaves to the driver";
+    return std::nullopt;
+  }
+
+  /// A miscompilation may vanish in groups of one too, but then the results are those of the sound side.
+  [[nodiscard]] bool depends_on_local_size() const {
+    if (!capture_.local_size.empty()) return false;
+    const auto [own, reference] = run_both(own_.in_groups_of_one(), reference_.in_groups_of_one());
+    return agree(own, reference) && !agree(own, own_.result) && !agree(reference, reference_.result);
   }
 
   Verdict on_death(const Side& dead, const Side& alive) {
@@ -135,14 +179,20 @@ class Comparison {
     return verdict;
   }
 
-  /// A fused multiply-add can tip a comparison or a conversion, and an iteration can magnify it without bound.
-  [[nodiscard]] bool is_due_to_contraction() const {
-    Trial::Setting reference = reference_.built(Flavour::uncontracted);
-    // With the same device, the reference differs from the captured build only in being unoptimised.
-    const bool is_same_device = reference_.setting.flavour == Flavour::unoptimised;
-    if (is_same_device) return agree(run(std::move(reference)), reference_.result);
-    const auto [one, other] = run_both(own_.built(Flavour::uncontracted), std::move(reference));
-    return agree(one, other);
+  /// A fused multiply-add or an inexact division can tip a comparison or a conversion, and an iteration can magnify it
+  /// without bound.
+  [[nodiscard]] bool agree_when_exact() const {
+    const auto [own, reference] = run_both(own_.exact(), reference_.exact());
+    return agree(own, reference);
+  }
+
+  /// The same goes for the last bits of a function such as sin.
+  [[nodiscard]] bool magnifies_errors_of_functions(std::vector<Contents> perturbed) const {
+    const std::int64_t ulps = comparer_.perturbation_of(Scalar::float32);
+    if (perturbed.empty() || skewed_functions(capture_.program, ulps).empty()) return false;
+    auto [up, down] = run_both(own_.skewed(ulps), own_.skewed(-ulps));
+    for (Trial::Result* result : {&up, &down}) std::ranges::move(result->outputs, std::back_inserter(perturbed));
+    return comparer_.between(own_.outputs(), reference_.outputs(), perturbed).empty();
   }
 
   [[nodiscard]] bool has_certain_cause() const { return cause_ && cause_->severity == "error"; }
@@ -156,14 +206,14 @@ class Comparison {
         if (is_known_cause(found) && (!cause_ || rank_of(found) < rank_of(*cause_))) cause_ = found;
       }
       is_checked_ |= deep.has_finished() && std::ranges::none_of(deep.log.gaps, is_shallow);
-      if (has_certain_cause() || (is_checked_ && !cause_) || reference_.setting.flavour == Flavour::unoptimised) return;
+      if (has_certain_cause() || (is_checked_ && !cause_) || reference_.setting.flavour.is_unoptimised) return;
     }
   }
 
   /// The side whose optimised build is the odd one out. Null if there is none.
   [[nodiscard]] const Side* miscompiled_side() const {
-    if (reference_.setting.flavour == Flavour::unoptimised) return &own_;
-    const auto [own, reference] = run_both(own_.built(Flavour::unoptimised), reference_.built(Flavour::unoptimised));
+    if (reference_.setting.flavour.is_unoptimised) return &own_;
+    const auto [own, reference] = run_both(own_.unoptimised(), reference_.unoptimised());
     if (agree(own, reference_.result)) return &own_;
     return agree(reference, own_.result) ? &reference_ : nullptr;
   }
@@ -197,8 +247,7 @@ class Comparison {
     } else {
       verdict.hint =
           "look for what OpenCL leaves to the device, such as the size of sub-groups, predefined macros and "
-          "conversions "
-          "out of range. If the values are merely inexact, raise --compare-tolerance.";
+          "conversions out of range. If the values are merely inexact, raise --compare-tolerance.";
     }
   }
 

@@ -55,6 +55,10 @@ std::uint64_t Comparer::tolerance_for(Scalar floating) const {
   return floating == Scalar::float16 ? (tolerance_ + kNarrowingForHalves - 1) / kNarrowingForHalves : tolerance_;
 }
 
+std::int64_t Comparer::perturbation_of(Scalar floating) const {
+  return static_cast<std::int64_t>(std::max<std::uint64_t>(tolerance_for(floating) / kShareOfTolerance, 1));
+}
+
 bool Comparer::are_close(Number one, Number other, long double noise) const {
   const long double a = one.value();
   const long double b = other.value();
@@ -81,18 +85,22 @@ bool Comparer::hide_close_floats(const std::string& one, const std::string& othe
 long double Comparer::noise_in(const Array& array, const Field& field, const Contents& outputs,
                                std::span<const Contents> perturbed) const {
   std::vector<double> sizes;
-  std::vector<double> responses;
+  std::vector<std::vector<double>> responses(perturbed.size());
   array.for_each_number(field, [&](std::uint64_t position, std::uint64_t, std::uint64_t) {
     const auto number_in = [&](const std::string& bytes) { return Number::at(bytes, position, field.scalar); };
     const Number result = number_in(outputs[array.block]);
     if (result.bits == number_in(capture_.blocks[array.block].data.bytes).bits || !std::isfinite(result.value()))
       return;
     sizes.push_back(static_cast<double>(std::abs(result.value())));
-    const long double response = perturbed.empty() ? 0 : number_in(perturbed[0][array.block]).value() - result.value();
-    if (std::isfinite(response)) responses.push_back(static_cast<double>(std::abs(response)));
+    for (std::size_t run = 0; run < perturbed.size(); ++run) {
+      const long double response = number_in(perturbed[run][array.block]).value() - result.value();
+      if (std::isfinite(response)) responses[run].push_back(static_cast<double>(std::abs(response)));
+    }
   });
-  return std::max<long double>(tolerance_for(field.scalar) * epsilon_of(field.scalar) * median_of(std::move(sizes)),
-                               kShareOfTolerance * median_of(std::move(responses)));
+  long double noise = tolerance_for(field.scalar) * epsilon_of(field.scalar) * median_of(std::move(sizes));
+  for (std::vector<double>& of_run : responses)
+    noise = std::max<long double>(noise, kShareOfTolerance * median_of(std::move(of_run)));
+  return noise;
 }
 
 std::optional<Difference> Comparer::in_array(const Array& array, const Contents& one, const Contents& other,
@@ -108,6 +116,7 @@ std::optional<Difference> Comparer::in_array(const Array& array, const Contents&
     const bool may_be_rounded =
         tolerance_ > 0 && !is_floating(field.scalar) && (field.is_normalised || capture_.rounds_floats);
     const long double noise = is_floating(field.scalar) ? noise_in(array, field, one, perturbed) : 0;
+    std::optional<Difference> in_field;
     array.for_each_number(field, [&](std::uint64_t position, std::uint64_t element, std::uint64_t lane) {
       const Number a = Number::at(ones, position, field.scalar);
       const Number b = Number::at(others, position, field.scalar);
@@ -116,8 +125,10 @@ std::optional<Difference> Comparer::in_array(const Array& array, const Contents&
       if ((is_recast || field.scalar == Scalar::unknown) && hide_close_floats(ones, others, position)) return;
       if (is_within_response(a, b, perturbed, array, position)) return;
       differs[element] = true;
-      if (!first || position < first->position) first = {array, field, position, element, lane, a, b};
+      if (!in_field) in_field = {array, field, position, element, lane, a, b};
     });
+    const auto rank = [](const Difference& it) { return std::pair{it.may_be_padding(), it.position}; };
+    if (in_field && (!first || rank(*in_field) < rank(*first))) first = std::move(in_field);
   }
   if (first) first->elements = std::ranges::count(differs, true);
   return first;
@@ -144,8 +155,7 @@ void Comparer::perturb(Capture& inputs, unsigned run) const {
   const auto move = [&](const Array& array, std::string& bytes) {
     for (const Field& field : array.fields) {
       if (!is_floating(field.scalar)) continue;
-      const auto most =
-          static_cast<std::int64_t>(std::max<std::uint64_t>(tolerance_for(field.scalar) / kShareOfTolerance, 1));
+      const std::int64_t most = perturbation_of(field.scalar);
       std::uniform_int_distribution<std::int64_t> steps{(most + 1) / 2, most};
       array.for_each_number(field, [&](std::uint64_t position, std::uint64_t, std::uint64_t) {
         const std::int64_t sign = random() % 2 == 0 ? way : -way;

@@ -8,8 +8,11 @@
 
 namespace clsan::capture {
 
-/// The first number of an array that differs by more than rounding explains.
+/// The first number of an array that differs by more than rounding explains. One that may be padding comes last.
 struct Difference {
+  /// Whether it lies in a union or an array of structs, where padding cannot be told from data.
+  [[nodiscard]] bool may_be_padding() const { return field.scalar == Scalar::unknown && !field.name.empty(); }
+
   Array array;
   Field field;
   std::uint64_t position = 0;  ///< In the block's data.
@@ -29,12 +32,15 @@ class Comparer {
   Comparer(const Capture& capture, std::uint64_t tolerance);
 
   /// One for each array that has any. `perturbed` has the outputs of the runs that perturb() prepared, on the device
-  /// that gave `one`, or nothing.
+  /// that gave `one`, and perhaps of further runs that were moved as much. It may be empty.
   [[nodiscard]] std::vector<Difference> between(const Contents& one, const Contents& other,
                                                 const std::vector<Contents>& perturbed = {}) const;
 
   /// Moves each floating-point input a little. Run 0 leaves them as they are.
   void perturb(Capture& inputs, unsigned run) const;
+
+  /// By how many ulps a number of that type is moved at most.
+  [[nodiscard]] std::int64_t perturbation_of(Scalar floating) const;
 
  private:
   [[nodiscard]] std::uint64_t tolerance_for(Scalar floating) const;

@@ -27,7 +27,7 @@ int replay(const Capture& capture, const std::string& device) {
     std::cerr << "clsan: replaying on " << quote(session.device.identity.name) << " a launch from "
               << quote(capture.device.name) << '\n';
   }
-  cl_kernel kernel = build_kernel(session, capture, Flavour::as_captured);
+  cl_kernel kernel = build_kernel(session, capture, {});
   DeviceMemory memory{session, capture};
   try {
     memory.bind(kernel);

@@ -98,10 +98,11 @@ void Trial::run_in_child() const {
   for (unsigned run = 0; run < setting_.runs; ++run) {
     std::optional<Capture> varied;
     if (setting_.vary) setting_.vary(varied.emplace(capture_), run);
-    DeviceMemory memory{session, varied ? *varied : capture_};
+    const Capture& inputs = varied ? *varied : capture_;
+    DeviceMemory memory{session, inputs};
     memory.bind(kernel);
     launches_.write("+");
-    enqueue_launch(session, kernel, capture_);
+    enqueue_launch(session, kernel, inputs);
     try {
       check_status(clFinish(session.queue), "clFinish");
       for (const std::string& bytes : memory.download()) outputs_.write(bytes);

@@ -18,7 +18,7 @@ class Trial {
  public:
   struct Setting {
     DeviceChoice device;
-    Flavour flavour = Flavour::as_captured;
+    Flavour flavour;
     bool is_in_deep_mode = false;
     /// The kernel is built once, and launched this many times, each from the inputs as `vary` leaves them.
     unsigned runs = 1;

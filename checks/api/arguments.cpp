@@ -236,6 +236,7 @@ std::optional<report::Finding> handle_as_number(const shadow::Kernel& kernel, st
           .finding;
   finding.severity = report::Severity::warning;
   finding.stacks = {shadow::creation_of(memory)};
+  finding.needs_program = true;
   return finding;
 }
 

@@ -85,6 +85,7 @@ def test_a_manifest_as_an_editor_saves_it_and_with_later_fields(capture):
         ("program.units.0.include_folders", [".."], "leaves the capture's folder"),
         ("program.units.0.include_folders", ['x" -I ".'], "has a quote"),
         ("program.units.0.options", "-I..", "belongs in include_folders"),
+        ("program.units.0.options", "--include-directory=..", "belongs in include_folders"),
     ],
 )
 def test_a_wrong_manifest_is_refused(capture, place, value, complaint):

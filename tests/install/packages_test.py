@@ -5,7 +5,7 @@ from pathlib import Path
 
 import consumer_project
 import pytest
-from commands import BUILD, CLSAN, FAULTY, RUN_KERNEL, run, write
+from commands import BUILD, CLSAN, FAULTY, RUN_KERNEL, SOURCE, run, write
 
 # What every Debian and Ubuntu has, since dpkg needs it, and the OpenCL loader.
 BASE_SYSTEM = re.compile(r"(lib(c|m|gcc_s|stdc\+\+|z|lzma|bz2|zstd|OpenCL)|ld-linux.*)\.so")
@@ -25,6 +25,7 @@ def assert_works(prefix, folder):
     text = run(folder, command, "--cache-size=0", RUN_KERNEL, "k.cl", status=66).stderr
     assert "1 of 1 launch instrumented" in text
     assert "run_kernel.c:" in text
+    run(folder, command, "replay", "--cache-size=0", SOURCE / "tests/cli/released/capture", status=66)
     assert f" in {prefix}\n" in run(folder, command, "doctor").stdout
     for document in ("LICENSE", "NOTICE", "third-party/libdw-dev", "third-party/LGPL-3", "docs/ci.md"):
         assert (prefix / "share/doc/clsan" / document).read_text()

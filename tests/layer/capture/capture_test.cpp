@@ -108,6 +108,19 @@ TEST(Capture, ALaunchThatTheDriverRefusesIsSaved) {
   EXPECT_THAT(captures.replay("fill-launch1"), HasOnlyError({{"kind", "launch-config"}}));
 }
 
+TEST(Capture, AFindingThatTheArgumentsShowByThemselvesIsSaved) {
+  const Captures captures;
+  run({.options = {captures.option()}}, [](Session& cl) {
+    cl_kernel tiled = cl.kernel("tiled", "kernel void tiled(local int* tile) { *tile = 1; }");
+    require(cl.try_launch(with(tiled, Local{size_t{1} << 30U})) != CL_SUCCESS);
+    cl.launch(
+        with(cl.kernel("k", "kernel void k(global int* n) { *n = 1; }"), Svm{static_cast<char*>(cl.svm(16)) + 1}));
+    cl.finish();
+  });
+  EXPECT_THAT(captures.replay("tiled-launch1"), HasOnlyError({{"kind", "launch-config"}}));
+  EXPECT_THAT(captures.replay("k-launch1"), HasOnlyError({{"kind", "misaligned-access"}}));
+}
+
 TEST(Capture, SaysHowToPickALaunchWhoseInputsAreGone) {
   const Captures captures;
   const Result late = run({.options = {captures.option(), "capture-window=4"}}, overflow_in(9, 12));

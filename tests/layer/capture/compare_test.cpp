@@ -48,6 +48,10 @@ Result compare(const std::string& type, const std::string& body, std::vector<std
 
 ResultMatcher Agrees() { return AllOf(IsClean(), Not(HasNote())); }
 
+ResultMatcher IsExcusedBy(const std::string& reason) {
+  return AllOf(IsClean(), HasNote({{"gap", "not-compared"}, {"message", HasSubstr(reason)}}));
+}
+
 TEST(Compare, NamesTheElementItsValuesAndTheCompiler) {
   EXPECT_THAT(compare("float", "out[i] = i < 61 ? in[i] : EITHER(2.0f, 2.5f);", {}),
               AllOf(HasOnlyWarning({{"kind", "mismatch"},
@@ -149,10 +153,69 @@ TEST(Compare, ANativeFunctionWidensTheTolerance) {
 }
 
 TEST(Compare, AtomicsExcuseADifferenceOnlyIfTheirOrderCanShow) {
-  EXPECT_THAT(compare("int", "out[1 + atomic_inc(out)] = EITHER(i, 63 - i);", {}),
-              AllOf(IsClean(), HasNote({{"gap", "not-compared"}, {"message", HasSubstr("order of its atomics")}})));
+  EXPECT_THAT(compare("int", "out[1 + atomic_inc(out)] = EITHER(i, 63 - i);", {}), IsExcusedBy("order of its atomics"));
   EXPECT_THAT(compare("int", "atomic_add(out, EITHER(1, 2));", {}),
               HasOnlyWarning({{"message", Mentions({"is 64 on", "128 when"})}}));
+}
+
+TEST(Compare, TheMagnifiedErrorOfAFunctionIsNoMismatchThoughNoInputIsAFloat) {
+  const std::string hash =
+      "float wave = sin(i + 0.5f); out[i] = fmod(40000 * as_float(as_int(wave) + EITHER(0, 2)), 1);";
+  EXPECT_THAT(compare("float", hash, {}), Agrees());
+  EXPECT_THAT(compare("float", "out[i] = sin(i + 0.5f) + (int)pow(2.0f, i % 8) * EITHER(1, 2);", {}),
+              HasOnlyWarning({{"kind", "mismatch"}, {"count", 64}}));
+}
+
+TEST(Compare, ALocalSizeOfTheDriversChoiceExcusesOnlyAKernelThatDependsOnIt) {
+  const auto storing = [](const std::string& value) {
+    return run(comparing(), [&](Session& cl) {
+      const std::string source =
+          with_sides("kernel void k(global int* out) { out[get_global_id(0)] = " + value + "; }");
+      cl.launch(with(cl.kernel("k", source.c_str()), cl.ints(4096)), {.global = 4096});
+      cl.finish();
+    });
+  };
+  EXPECT_THAT(storing("get_local_id(0) / EITHER(1, 2)"), IsExcusedBy("depend on the local size"));
+  EXPECT_THAT(storing("EITHER(get_local_id(0), 0)"), HasOnlyWarning({{"kind", "mismatch"}}));
+}
+
+TEST(Compare, WhatMayBePaddingIsNoMismatchButTheMembersBesideItAreCompared) {
+  const auto after = [](const std::string& statements) {
+    return compare(R"(
+      typedef struct { char tag; short count; } Part;
+      typedef struct { union { char small; int large; } either; Part parts[2]; enum { kOff, kOn } state; } Cell;
+      kernel void k(global Cell* out, global const float* in) { if (get_global_id(0) == 0) { )" +
+                   statements + " } }");
+  };
+  const std::string padding = "((global char*)out)[1] = ((global char*)out)[5] = EITHER(1, 2);";
+  EXPECT_THAT(after(padding), IsExcusedBy("may have padding"));
+  EXPECT_THAT(after(padding + "out[3].state = EITHER(kOn, kOff);"),
+              HasOnlyWarning({{"message", Mentions({"state of element 3", "is 1 on"})}}));
+}
+
+TEST(Compare, ALaneThatWasNeverSetIsNoMismatch) {
+  EXPECT_THAT(compare("float2", "float2 hit; hit.x = EITHER(1, 2); if (in[i] < 0) hit.y = 1; out[i] = hit;", {}),
+              IsExcusedBy("never set"));
+}
+
+TEST(Compare, LinearFilteringHasNoBoundOnItsError) {
+  const auto filtered = [](const std::string& mode) {
+    return run(comparing(), [&](Session& cl) {
+      const std::string source = with_sides("constant sampler_t how = CLK_FILTER_" + mode + R"( | CLK_ADDRESS_CLAMP;
+        kernel void k(global float4* out, read_only image2d_t in) {
+          *out = read_imagef(in, how, (float2)(1, 1)) + EITHER(0, 0.004f);
+        })");
+      std::array<cl_uint, 4> pixels{};
+      const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
+      const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, 2, 2};
+      cl_mem image = cl.own(make(clCreateImage, cl.context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data()),
+                            clReleaseMemObject);
+      cl.launch(with(cl.kernel("k", source.c_str()), cl.ints(4), image));
+      cl.finish();
+    });
+  };
+  EXPECT_THAT(filtered("LINEAR"), IsExcusedBy("linear filter"));
+  EXPECT_THAT(filtered("NEAREST"), HasOnlyWarning({{"kind", "mismatch"}}));
 }
 
 TEST(Compare, StoredPointersAreTheSameWhereverTheirMemoryLies) {
