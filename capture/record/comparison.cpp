@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "capture/format/verdict.h"
+#include "capture/record/sources.h"
 #include "compiler/client/process.h"
 #include "config/session.h"
 #include "report/reporter.h"
@@ -87,9 +88,7 @@ report::Finding mismatch(const LaunchCopy& copy, Verdict verdict) {
   finding.scope_id = copy.scope;
   finding.stacks = {report::enqueue_of("kernel", copy.enqueued_at)};
   if (const std::optional<Cause>& cause = verdict.cause) {
-    // The replay read each included file from its copy.
-    const size_t copied = cause->file ? cause->file->find("files/") : std::string::npos;
-    finding.file = copied == std::string::npos ? cause->file : cause->file->substr(copied + std::strlen("files"));
+    if (cause->file) finding.file = original_path(*cause->file);
     finding.line = cause->line;
     finding.column = cause->column;
     finding.source_line = cause->source_line;

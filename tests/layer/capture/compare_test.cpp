@@ -96,6 +96,18 @@ TEST(Compare, RelianceOnLockstepIsNamedAsTheCause) {
                     Logs({"cause: a replay in deep mode finds a data race", "relies on lockstep"})));
 }
 
+TEST(Compare, ACauseInAHeaderHasTheHeadersOwnPath) {
+  const Result result = run(comparing(), [](Session& cl) {
+    std::filesystem::create_directory("my app");
+    std::filesystem::current_path("my app");
+    write_file("k.h", with_sides("kernel void k(global int* n) { *n = get_global_id(0) + EITHER(0, 100); }"));
+    cl_program program = cl.program("#include <k.h>", "-I.");
+    cl.launch(with(cl.own(make(clCreateKernel, program, "k"), clReleaseKernel), cl.ints(1)), {.global = 2, .local = 2});
+    cl.finish();
+  });
+  EXPECT_THAT(result, HasOnlyWarning({{"kind", "mismatch"}, {"file", ::testing::EndsWith("/my app/k.h")}}));
+}
+
 TEST(Compare, AnErrorOfDeepModeClearsTheCompiler) {
   EXPECT_THAT(compare("int", "local int cells[64]; cells[i] = i; out[i] = cells[63 - i] + EITHER(0, 100);", {}),
               AllOf(Logs({"  cause: a replay in deep mode finds"}), Not(Logs({"likely culprit"}))));

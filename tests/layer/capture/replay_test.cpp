@@ -209,6 +209,18 @@ TEST(Replay, IncludedFilesComeAlongHoweverTheyWereNamed) {
   });
 }
 
+TEST(Replay, IncludedFilesOfAProgramWhoseFolderHasSpacesAndQuotes) {
+  expect_same_write(77, [](Session& cl) {
+    fs::create_directories("Ada's project/kernels/more headers");
+    fs::current_path("Ada's project");
+    write_file("kernels/outer.h", "#include \"more headers/inner.h\"\n");
+    write_file("kernels/more headers/inner.h", "#define PLACE 77\n");
+    const char* source = "#include <outer.h>\nkernel void k(global int* out) { out[PLACE] = 0; }";
+    cl.launch(with(kernel_of(cl, cl.program(source, "-I kernels")), cl.ints(1)));
+    cl.finish();
+  });
+}
+
 TEST(Replay, CompiledAndLinkedPrograms) {
   expect_same_write(1234, [](Session& cl) {
     const auto create = [&](const char* text) {
