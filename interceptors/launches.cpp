@@ -9,6 +9,7 @@
 #include "launch/monitor.h"
 #include "launch/run.h"
 #include "report/filter.h"
+#include "shadow/freed_arguments.h"
 #include "shadow/parent_pool.h"
 
 namespace clsan::interceptors {
@@ -34,6 +35,7 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
   report::attempt([&] {
     kernel->follow_scope();
     if (shadow::has_pools.load(std::memory_order_relaxed)) shadow::follow_pools(*kernel);
+    shadow::follow_frees(*kernel);
     number.is_captured = capture::is_on && capture::CurrentLaunch::copy(command, *kernel, geometry, number.value);
     const bool is_excluded = report::is_excluded(kernel->signature->name);
     refusal = api::report_on_launch(*kernel, *command.queue, is_excluded);
