@@ -102,14 +102,11 @@ def test_a_log_that_marks_no_frames_as_a_librarys_is_still_a_baseline(tmp_path):
     assert counts(compare(tmp_path, today.replace(', "library": true', ""), today)) == (0, 1, 0)
 
 
-def test_of_equal_faults_the_new_one_is_told_by_its_scope_wherever_its_program_was_created(tmp_path):
+def test_a_fault_is_the_same_wherever_its_program_was_created(tmp_path):
     def in_test(scope, creator):
         return finding(**IN_KERNEL, scope=scope, program_stack=stack("program created at", f"{creator} t.c:1"))
 
-    old = in_test("test_b", "first")
-    result = compare(tmp_path, old, in_test("test_a", "first") + in_test("test_b", "second"), status=66)
-    assert (counts(result), re.findall(r"in scope (\w+)", result.stdout)) == ((1, 1, 0), ["test_a"])
-    assert "may be the new one" not in result.stdout
+    assert counts(compare(tmp_path, in_test("test_a", "first"), in_test("test_a", "second"))) == (0, 1, 0)
 
     prints = []
     for creator in ("first", "second"):

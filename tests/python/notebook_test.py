@@ -41,7 +41,7 @@ def test_a_cell_shows_its_findings_each_time_that_it_runs(script, command, first
     cells = [first, "from rig import *", FAULTY, "fill_ten(10)", FAULTY, first, "with clsan.checked(): fill_ten(11)"]
     cells += ["def overflow():\n  fill(queue, (12,), None, cells.data)", "pass\noverflow()"]
     shown = json.loads(script(CLIENT, *command, stdin=json.dumps(cells)).stdout.splitlines()[-1])
-    assert [text.count("[oob-write]") for text in shown] == [0, 0, 1, 0, 1, 0, 1, 0, 1]
+    assert [text.count("[oob-write]") for text in shown] == [0, 0, 1, 0, 1, 0, 1, 0, 1], shown
     for number in (3, 5):
         assert f"In[{number}], line 2:  fill(queue, (11,), None, cells.data);" in shown[number - 1]
         assert f"in scope In[{number}]\n" in shown[number - 1]

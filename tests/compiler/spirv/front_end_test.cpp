@@ -1,5 +1,6 @@
 #include "compiler/spirv/front_end.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cstring>
@@ -30,8 +31,8 @@ Request with_kernels(const std::vector<std::string>& names,
   std::string entries;
   std::string functions;
   for (const std::string& name : names) {
-    entries += "OpEntryPoint Kernel %" + name + " \"" + name + "\"\n";
-    functions += "%" + name + " = OpFunction %void None %type\n%in_" + name + " = OpLabel\nOpReturn\nOpFunctionEnd\n";
+    entries += fmt::format("OpEntryPoint Kernel %{0} \"{0}\"\n", name);
+    functions += fmt::format("%{0} = OpFunction %void None %type\n%in_{0} = OpLabel\nOpReturn\nOpFunctionEnd\n", name);
   }
   return program_of(testing::assemble_spirv("OpCapability Addresses\nOpCapability Kernel\n" + start + "\n" + entries +
                                             "%void = OpTypeVoid\n%type = OpTypeFunction %void\n" + functions));

@@ -55,9 +55,10 @@ TEST_P(Scopes, EachOfManyReportsTheSameFaultOnce) {
     const Result result = run({.mode = mode}, [=](Session& cl) {
       cl_kernel kernel = overflowing(cl);
       for (int test = 0; test < tests; ++test) {
-        require(errors_in_scope("same", [&] {
-                  for (int launch = 0; launch < 2; ++launch) cl.launch(kernel);
-                }) == 1);
+        const auto errors = errors_in_scope("same", [&] {
+          for (int launch = 0; launch < 2; ++launch) cl.launch(kernel);
+        });
+        require(errors == 1);
       }
     });
     EXPECT_THAT(result, AllOf(ExitsWith(kErrorExitCode), HasSummary({{"errors", tests}})));
@@ -97,10 +98,11 @@ TEST(Scope, ChecksOfTheWarmUpAndOfTheFirstLaunchComeAgain) {
     cl_kernel reading = with(cl.kernel("copy"), cl.ints(4), cl.ints(5));
     cl_kernel unset = with(cl.kernel("k", "kernel void k(global int* out) { int x; *out = x; }"), cl.ints(1));
     for (int test = 0; test < 2; ++test) {
-      require(errors_in_scope("test", [&] {
-                cl.launch(unset);
-                for (int launch = 0; launch < 300; ++launch) cl.launch(reading, {.global = 5});
-              }) >= 2);
+      const auto errors = errors_in_scope("test", [&] {
+        cl.launch(unset);
+        for (int launch = 0; launch < 300; ++launch) cl.launch(reading, {.global = 5});
+      });
+      require(errors >= 2);
     }
   });
   EXPECT_THAT(result, AllOf(ExitsWith(kErrorExitCode), HasFinding({{"kind", "oob-read"}, {"scope_id", 2}}),
