@@ -23,7 +23,7 @@ def keep(message):
 try:
     for cell in json.load(sys.stdin):
         shown.append("")
-        client.execute_interactive(cell, output_hook=keep, timeout=300)
+        client.execute_interactive(cell, output_hook=keep, timeout=300, stop_on_error=False)
 finally:
     client.stop_channels()
     manager.shutdown_kernel()
