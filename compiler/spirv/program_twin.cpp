@@ -121,6 +121,12 @@ class ProgramRewriter {
                                              : import_of_twin(function, *definition, context_, builder));
       }
     }
+    // That pass marks PoCL 5 and 6. Version 5 aborts if it may not inline a function that asks for an id, as checks do.
+    if (context_.request.asks_for(kPoclBarrierBlocksPass)) {
+      for (Function& function : kept)
+        function.head.operands.at(0) &=
+            ~Word{spv::FunctionControlDontInlineMask | spv::FunctionControlOptNoneINTELMask};
+    }
     return std::move(builder).finish(std::move(kept));
   }
 
