@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "driver/blocking_free.h"
 #include "driver/dispatch.h"
 
 namespace clsan {
@@ -41,6 +40,7 @@ Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
             .build_drops_other_devices = true,
             .library_that_aborts = "libhsa-runtime"};
   }
+  if (name == "Intel(R) OpenCL") return {.blocking_free_ignores_indirect_access = true};
   // Mesa 25.0 is the last release known to be wrong, and 26.2 the first known to be right.
   if (name == "rusticl") {
     return {.images_start_at_parent =
@@ -101,10 +101,6 @@ Device::Device(cl_device_id device) : handle(device) {
   }
   lockstep_width = lockstep_width_of(*this);
   quirks = quirks_of(platform, device);
-}
-
-bool blocking_free_awaits_indirect_access(cl_platform_id platform) {
-  return query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME) != "Intel(R) OpenCL";
 }
 
 std::vector<cl_platform_id> all_platforms() {

@@ -35,6 +35,9 @@ struct Quirks {
   const char* library_that_aborts = nullptr;
   /// An image that is made from a sub-buffer starts at the first byte of the parent.
   bool images_start_at_parent = false;
+  /// clMemBlockingFreeINTEL does not wait for a kernel that can reach the memory only through its flags for indirect
+  /// access, which SYCL gives every kernel.
+  bool blocking_free_ignores_indirect_access = false;
 };
 
 struct Device {

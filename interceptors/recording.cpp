@@ -132,8 +132,7 @@ void Recording::add(const RecordingPlace& place, RecordedCommand command) {
   if (is_barrier && after.empty()) return;
 
   const size_t index = steps_.size();
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the name is a whole literal.
-  steps_.push_back({std::move(command), shadow::Call::name().data(), stack, static_cast<size_t>(&lane - lanes_.data()),
+  steps_.push_back({std::move(command), shadow::Call::literal(), stack, static_cast<size_t>(&lane - lanes_.data()),
                     std::move(after)});
   if (is_barrier || !lane.queue->out_of_order) {
     lane.floor = index;

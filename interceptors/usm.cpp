@@ -7,7 +7,6 @@
 #include "checks/dependencies/early_free.h"
 #include "checks/dependencies/ordering.h"
 #include "checks/dependencies/usm_users.h"
-#include "driver/blocking_free.h"
 #include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
 #include "interceptors/pointers.h"
@@ -22,11 +21,9 @@ struct UsmFree : shadow::State {
   using Function = decltype(shadow::Allocation::UsmSource::free);
   explicit UsmFree(const shadow::Context& context)
       : function(reinterpret_cast<Function>(
-            driver().clGetExtensionFunctionAddressForPlatform(context.devices[0].platform, "clMemFreeINTEL"))),
-        awaits_indirect_access(blocking_free_awaits_indirect_access(context.devices[0].platform)) {}
+            driver().clGetExtensionFunctionAddressForPlatform(context.devices[0].platform, "clMemFreeINTEL"))) {}
 
   const Function function;
-  const bool awaits_indirect_access;
 };
 
 /// `in_driver` takes a size and the place for a status.
@@ -89,7 +86,7 @@ void keep_until_finished(cl_command_queue queue, std::shared_ptr<shadow::Allocat
 /// may be waiting for this thread.
 void wait_for_users(const shadow::Memory& memory) {
   using dependencies::UsmUse;
-  const bool awaits_indirect_access = memory.context->state<UsmFree>(*memory.context).awaits_indirect_access;
+  const bool awaits_indirect_access = !memory.context->devices[0].quirks.blocking_free_ignores_indirect_access;
   const std::vector<Hold> queues = hold_queues(*memory.context);
   for (const Hold& queue : queues) bodies().clFlush(static_cast<cl_command_queue>(queue.get()));
   for (const Hold& held : queues) {

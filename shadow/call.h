@@ -18,6 +18,8 @@ class Call {
   ~Call() { current = outer_; }
 
   static std::string_view name() { return current; }
+  /// The same as a literal, which may be kept.
+  static const char* literal() { return current; }
 
  private:
   static inline constinit thread_local const char* current = "";

@@ -29,8 +29,7 @@ constinit std::atomic<std::uint64_t> copies_ended{0};
 void begin_copy(Extent range, bool writes, report::Stack stack) {
   constexpr auto kRelaxed = std::memory_order_relaxed;
   Copy& copy = latest_copies.at(copies_begun.fetch_add(1, kRelaxed) % latest_copies.size());
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the name is a whole literal.
-  copy.call.store(shadow::Call::name().data(), kRelaxed);
+  copy.call.store(shadow::Call::literal(), kRelaxed);
   copy.stack.store(stack, kRelaxed);
   copy.writes.store(writes, kRelaxed);
   copy.begin.store(range.begin, kRelaxed);
