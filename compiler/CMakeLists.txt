@@ -1,4 +1,5 @@
 add_subdirectory(protocol)
+add_subdirectory(builder)
 add_subdirectory(client)
 add_subdirectory(spirv)
 add_subdirectory(tool)

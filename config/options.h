@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -37,6 +38,7 @@ struct Options {
   std::size_t cache_size = std::size_t{512} << 20U;
   int compiler_timeout = 60;
   int build_timeout = 300;
+  std::optional<int> builders;  ///< Nothing lets the machine decide.
   bool early_proofs = true;
   bool wait_for_twins = false;
   bool lean_twins = true;

@@ -64,6 +64,8 @@ constexpr std::array kTable{
     row<&Options::build_timeout, values::Seconds>(
         "build-timeout",
         "Check a program's kernels as in fast mode if its twins take more seconds than this to build."),
+    row<&Options::builders, values::Processes>(
+        "builders", "On NVIDIA, build twins in up to this many other processes, each of which takes GPU memory."),
     row<&Options::early_proofs, values::Switch>(
         "early-proofs", "On a GPU, try proofs from a kernel's first launch on, so that it may never need a twin."),
     row<&Options::wait_for_twins, values::Switch>(

@@ -149,6 +149,15 @@ std::uint64_t Count::parse(std::string_view text) {
 
 std::string Count::format(std::uint64_t value) { return std::to_string(value); }
 
+std::optional<int> Processes::parse(std::string_view text) {
+  if (lower_case(text) == "auto") return std::nullopt;
+  const auto count = whole_number(text, 64);
+  if (!count) throw Error("expected auto, or a whole number from 0 to 64");
+  return static_cast<int>(*count);
+}
+
+std::string Processes::format(std::optional<int> value) { return value ? std::to_string(*value) : "auto"; }
+
 std::vector<LaunchChoice> Launches::parse(std::string_view text) {
   std::vector<LaunchChoice> choices;
   for (const std::string& word : Globs::parse(text)) {

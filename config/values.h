@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -69,6 +70,13 @@ struct Count {
   static constexpr std::string_view kPlaceholder = "N";
   static std::uint64_t parse(std::string_view text);
   static std::string format(std::uint64_t value);
+};
+
+/// A number, or "auto".
+struct Processes {
+  static constexpr std::string_view kPlaceholder = "N";
+  static std::optional<int> parse(std::string_view text);
+  static std::string format(std::optional<int> value);
 };
 
 struct Launches {

@@ -24,7 +24,8 @@ Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
     return {.has_host_located_buffers = true,
             .argument_info_needs_option = true,
             .argument_info_can_break_builds = true,
-            .understates_group_size = true};
+            .understates_group_size = true,
+            .builds_one_program_at_a_time = true};
   if (name.starts_with("Portable Computing Language")) {
     return {.link_needs_argument_info_option = true,
             .argument_info_needs_option = true,

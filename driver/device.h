@@ -23,6 +23,9 @@ struct Quirks {
   bool understates_group_size = false;
   /// Environment variables whose values the driver adds to every build's options, in this order.
   std::array<const char*, 2> extra_options_variables{};
+  /// The builds of a process wait for each other and hold up its launches, but a binary that another process has just
+  /// built loads at once.
+  bool builds_one_program_at_a_time = false;
   /// A build for some of a program's devices drops the others' builds. PoCL goes on calling those successful.
   bool build_drops_other_devices = false;
   /// Asking for a binary compiles every kernel once more, and the driver has a cache of its own.

@@ -7,6 +7,7 @@
 #include "launch/plan.h"
 #include "programs/analysis.h"
 #include "programs/argument_info.h"
+#include "programs/builders.h"
 #include "programs/flaws.h"
 
 namespace clsan::interceptors {
@@ -59,6 +60,7 @@ cl_int build_with_callback(const std::shared_ptr<Program>& program, const char* 
 cl_int build_with_argument_info(const std::shared_ptr<Program>& program, bool links, const char* options,
                                 BuildCallback notify, void* data, const Build& build,
                                 const std::shared_ptr<Reference>& kept) {
+  const programs::BuildInPlace in_place;
   record_added_option(*program, options);
   if (!program->option_added || !quirks_of(*program).argument_info_can_break_builds) {
     return build_with_callback(program, with_argument_info(options).c_str(), notify, data, build, kept);
@@ -76,13 +78,13 @@ bool reached_compiler(cl_int status) {
   return status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE;
 }
 
-std::shared_ptr<const twins::Order> order_twin(const Program& program, const shadow::Analyses& analyses) {
-  std::shared_ptr<const twins::Order> order;
-  if (!launch::uses_twins(config::current())) return order;
+twins::Orders order_twins(const Program& program, const shadow::Analyses& analyses) {
+  twins::Orders orders;
+  if (!launch::uses_twins(config::current())) return orders;
   report::attempt([&] {
-    order = twins::ProgramTwins::order_ahead(*program.context, analyses, launch::uses_deep_twins(config::current()));
+    orders = twins::ProgramTwins::order_ahead(*program.context, analyses, launch::uses_deep_twins(config::current()));
   });
-  return order;
+  return orders;
 }
 
 cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, const char* options,
@@ -107,12 +109,13 @@ cl_int build_analysed(cl_program handle, std::span<const cl_device_id> devices, 
   add_ref(*program);
   // A callback may create kernels before the build returns.
   if (notify) resolve();
-  const auto twin = notify || headers ? nullptr : order_twin(*program, analyses);
+  const auto orders = notify || headers ? twins::Orders{} : order_twins(*program, analyses);
   const auto kept = std::make_shared<Reference>();
   const cl_int status = build_with_argument_info(program, !headers, options, notify, data, build, kept);
   if (reached_compiler(status)) {
     if (!notify) resolve();
-    if (twin && status == CL_SUCCESS) report::attempt([&] { twins::ProgramTwins::of(*program)->adopt(twin); });
+    if (!orders.empty() && status == CL_SUCCESS)
+      report::attempt([&] { twins::ProgramTwins::of(*program)->adopt(orders); });
     for (const auto& analysis : shadow::distinct(analyses)) {
       if (analysis) report::attempt([&] { programs::report_on_source(*program, analysis, status == CL_SUCCESS); });
     }

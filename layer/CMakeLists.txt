@@ -11,4 +11,5 @@ set_target_properties(clsan_layer PROPERTIES
   OUTPUT_NAME clsan
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_dependencies(clsan_layer clsan_builder_tool)
 install(TARGETS clsan_layer LIBRARY DESTINATION lib)

@@ -20,6 +20,7 @@
 #include "layer/interrupts.h"
 #include "layer/python_interrupt.h"
 #include "programs/background_build.h"
+#include "programs/builders.h"
 #include "report/attempt.h"
 #include "shadow/objects.h"
 #include "shadow/parent_pool.h"
@@ -107,7 +108,10 @@ void start_process() {
   capture::start(launch::wait_for_results);
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
   launch::call_before_warm_up_launches(before_warm_up_launch);
-  shadow::call_to_make_room(launch::finish_last_scans);
+  shadow::call_to_make_room([]() noexcept {
+    const bool had_builders = programs::dismiss_builders();
+    return launch::finish_last_scans() || had_builders;
+  });
   if (config::current().handle_signals) {
     keep_ending_thread();
     catch_crashes();

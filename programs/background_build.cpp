@@ -33,19 +33,6 @@ constexpr size_t kStackSize = size_t{32} << 20;
 
 constinit thread_local const BackgroundBuild* build_of_thread = nullptr;
 
-/// Some cores are left to the program.
-int most_threads() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
-  return std::clamp(CPU_COUNT(&cores) * 3 / 4, 1, 12);
-}
-
-std::chrono::nanoseconds time_worked_by_thread() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
-}
-
 /// The driver's static objects must outlast a build. exit() runs the destructors of its thread's variables first, and
 /// then the handlers from the newest back, so one that is registered now precedes all that the driver has so far.
 void stop_builds_at_exit() {
@@ -107,9 +94,18 @@ class BuildThreads {
     build->finish();
   }
 
+  /// Twice as many, so that the next twins are rewritten while the builders work.
+  static void keep_busy(int builders) {
+    Shared::with([&](BuildThreads& all) {
+      all.least_limit_ = std::max(all.least_limit_, 2 * builders);
+      all.limit_ = std::max(all.limit_, all.least_limit_);
+    });
+  }
+
   static void adapt(bool was_held_up) {
     Shared::with([&](BuildThreads& all) {
-      all.limit_ = std::clamp(was_held_up ? all.limit_ / 2 : all.limit_ + 1, 1, most_threads());
+      const int adapted = std::min(was_held_up ? all.limit_ / 2 : all.limit_ + 1, cores_for_builds());
+      all.limit_ = std::max(adapted, all.least_limit_);
       if (!all.queue_.empty() && all.threads_ < all.limit_) all.start_thread();
     });
   }
@@ -193,17 +189,22 @@ class BuildThreads {
   std::deque<std::weak_ptr<BackgroundBuild>> queue_;
   std::vector<SharedBuild> begun_;
   int threads_ = 0;
-  int limit_ = std::min(2, most_threads());  ///< A build that is awaited gets a thread regardless.
-  std::optional<pthread_t> last_to_end_;     ///< Each thread joins the one that ended before it.
+  int least_limit_ = 1;
+  int limit_ = std::min(2, cores_for_builds());  ///< A build that is awaited gets a thread regardless.
+  std::optional<pthread_t> last_to_end_;         ///< Each thread joins the one that ended before it.
 };
 
-SharedBuild BackgroundBuild::start(const shadow::Context& context, std::string subject, std::function<void()> work) {
+SharedBuild BackgroundBuild::start(const shadow::Context& context, std::string subject, int builders,
+                                   std::function<void()> work) {
   auto build = std::make_shared<BackgroundBuild>(std::move(subject), std::move(work));
   context.state<BuildsInContext>().add(build);
   stop_builds_at_exit();
+  BuildThreads::keep_busy(builders);
   BuildThreads::add(build, false);
   return build;
 }
+
+const BackgroundBuild* BackgroundBuild::of_this_thread() { return build_of_thread; }
 
 BackgroundBuild::BackgroundBuild(std::string subject, std::function<void()> work)
     : subject_(std::move(subject)), work_(std::move(work)) {}
@@ -238,12 +239,24 @@ bool BackgroundBuild::wait() {
 }
 
 DriverBuildScope::DriverBuildScope() : worked_before_(time_worked_by_thread()) {
-  if (build_of_thread && build_of_thread->is_abandoned_) throw BuildAbandoned{};
+  if (build_of_thread && build_of_thread->is_abandoned()) throw BuildAbandoned{};
 }
 
 DriverBuildScope::~DriverBuildScope() {
   const auto taken = std::chrono::steady_clock::now() - start_;
   if (taken >= kShortestBuildToJudgeBy) BuildThreads::adapt(time_worked_by_thread() - worked_before_ < taken * 3 / 4);
+}
+
+int cores_for_builds() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  return std::clamp(CPU_COUNT(&cores) * 3 / 4, 1, 12);
+}
+
+std::chrono::nanoseconds time_worked_by_thread() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
 
 void wait_for_builds(const shadow::Context& context) { context.state<BuildsInContext>().wait(); }

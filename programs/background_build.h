@@ -18,12 +18,17 @@ namespace clsan::programs {
 class BackgroundBuild : public std::enable_shared_from_this<BackgroundBuild> {
  public:
   /// Queues `work`, which is dropped if the result is let go before a thread is free. `subject` follows "building".
-  static std::shared_ptr<BackgroundBuild> start(const shadow::Context& context, std::string subject,
+  /// There are enough threads to keep `builders` other processes busy.
+  static std::shared_ptr<BackgroundBuild> start(const shadow::Context& context, std::string subject, int builders,
                                                 std::function<void()> work);
+  /// Null on a thread that is making none.
+  static const BackgroundBuild* of_this_thread();
 
   BackgroundBuild(std::string subject, std::function<void()> work);
 
   [[nodiscard]] bool is_done() const { return is_done_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool is_awaited() const { return is_awaited_; }
+  [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
 
   /// Begins it now if it is still queued. False if it outlasts build-timeout, or was begun before a fork.
   bool wait();
@@ -32,7 +37,6 @@ class BackgroundBuild : public std::enable_shared_from_this<BackgroundBuild> {
 
  private:
   friend class BuildThreads;
-  friend class DriverBuildScope;
   using Clock = std::chrono::steady_clock;
 
   void perform();
@@ -65,6 +69,11 @@ class DriverBuildScope {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::nanoseconds worked_before_;
 };
+
+/// Some cores are left to the program.
+int cores_for_builds();
+
+std::chrono::nanoseconds time_worked_by_thread();
 
 /// Waits for the builds in a context, unless it is called in a callback. The context's last release does so too.
 void wait_for_builds(const shadow::Context& context);

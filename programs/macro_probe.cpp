@@ -13,6 +13,7 @@
 #include "compiler/client/cache.h"
 #include "compiler/protocol/protocol.h"
 #include "driver/dispatch.h"
+#include "programs/builders.h"
 
 namespace clsan::programs {
 namespace {
@@ -61,6 +62,9 @@ std::string options_with_macros(std::string_view options) {
 
 /// The names of the kernels that the driver makes of a source, each with a semicolon after it. Empty if it refuses.
 std::string kernels_of(std::string_view source, cl_context context, const Device& device, const std::string& options) {
+  if (const auto built = ask_builder(device, {std::string{source}, options}, Purpose::probe))
+    return built->kernel_names + ";";
+  const BuildInPlace in_place;
   const char* text = source.data();
   const size_t length = source.size();
   const Owned<cl_program> program{driver().clCreateProgramWithSource(context, 1, &text, &length, nullptr)};

@@ -20,7 +20,7 @@ constexpr std::size_t kFewestThatFit = 4;
 /// With more, the markers cost as much as painting.
 constexpr int kMostMarkedQueues = 8;
 
-bool (*finish_last_scans)() noexcept = nullptr;
+bool (*let_go_above)() noexcept = nullptr;
 
 /// Otherwise a marker may miss a command, or a kernel may damage a red zone that is never scanned.
 bool sees_every_command() {
@@ -37,12 +37,12 @@ ParentPool& parent_pool() {
 }
 
 bool make_room() noexcept {
-  const bool had_unscanned = finish_last_scans && finish_last_scans();
+  const bool had_more = let_go_above && let_go_above();
   const bool had_freed_blocks = end_quarantines();
-  return parent_pool().drain() || had_unscanned || had_freed_blocks;
+  return parent_pool().drain() || had_more || had_freed_blocks;
 }
 
-void call_to_make_room(bool (*finish_scans)() noexcept) { finish_last_scans = finish_scans; }
+void call_to_make_room(bool (*let_go)() noexcept) { let_go_above = let_go; }
 
 std::optional<ParentPool::Ticket> ParentPool::ticket_for(const Context& context, std::size_t bytes) const {
   const std::size_t capacity =

@@ -92,8 +92,8 @@ inline bool may_lack_memory(cl_int status) {
 
 /// Gives the driver back the memory of released buffers. Tells whether clsan had kept any.
 bool make_room() noexcept;
-/// `finish_scans` lets go of the released buffers that await their last scan, and tells whether there were any.
-void call_to_make_room(bool (*finish_scans)() noexcept);
+/// `let_go` frees what the modules above hold, such as buffers that await their last scan, and tells if they held any.
+void call_to_make_room(bool (*let_go)() noexcept);
 
 /// Makes a call to the driver, and makes it again if memory that clsan had kept may be why it failed.
 template <typename Call>

@@ -58,11 +58,10 @@ Verdict verdict_on(LaunchCopy& copy) try {
     const std::lock_guard lock{copy.mutex};
     copy.write_to(folder.path());
   }
-  compiler::Process process{{.name = kReplayTool,
-                             .arguments = {"compare", folder.path(), config::serialize(options)},
-                             .timeout = std::chrono::seconds{options.compare_timeout} * kMostRuns,
-                             .loads_drivers = true},
-                            ""};
+  compiler::Process process{
+      {.name = kReplayTool, .arguments = {"compare", folder.path(), config::serialize(options)}, .loads_drivers = true},
+      std::chrono::seconds{options.compare_timeout} * kMostRuns,
+      ""};
   const compiler::Process::Result result = process.wait();
   if (!result.failure.empty()) throw Error{result.failure};
   return decode_verdict(result.output);

@@ -47,7 +47,8 @@ bool takes_nvidia_options(const Device& device) {
 }
 
 std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const std::string& only_kernel,
-                                bool may_hold_state, ContextResources& resources, const Device& device) {
+                                programs::Purpose purpose, bool may_hold_state, ContextResources& resources,
+                                const Device& device) {
   static constinit std::atomic<std::uint32_t> next_tag{1};
   auto build = std::make_shared<TwinBuild>();
   build->device = device.handle;
@@ -74,7 +75,7 @@ std::shared_ptr<TwinBuild> make(const compiler::TwinRequest& request, const std:
   build->failure = build->twin->failure;
   if (!build->failure.empty()) return build;
   try {
-    build->program = resources.hide(build_with_driver(*build->twin, resources.context(), device).release());
+    build->program = resources.hide(build_with_driver(*build->twin, purpose, resources.context(), device).release());
     keep(*build, "");
   } catch (const BuildFailure& failure) {
     build->failure =
@@ -154,16 +155,16 @@ bool TwinBuild::should_specialise(const compiler::TwinKernelInfo& kernel, const 
 void TwinBuild::never_specialise(const compiler::TwinKernelInfo& kernel) const { work_of(*this, kernel) = INT64_MIN; }
 
 std::shared_ptr<const TwinBuild> build_twin(compiler::TwinRequest request, const std::string& only_kernel,
-                                            const Originals& originals, ContextResources& resources,
-                                            const Device& device) {
+                                            programs::Purpose purpose, const Originals& originals,
+                                            ContextResources& resources, const Device& device) {
   const auto has_state = [](const auto& kernel) { return kernel.second.signature->has_state; };
   const bool may_hold_state = only_kernel.empty() && std::ranges::any_of(originals, has_state);
   request.sub_group_sizes = sub_group_sizes_to_require(originals, device);
-  auto build = make(request, only_kernel, may_hold_state, resources, device);
+  auto build = make(request, only_kernel, purpose, may_hold_state, resources, device);
   // A twin may need too many registers for the size, and then serves at least the kernels that do not depend on it.
   if (!build->program && build->twin->failure.empty() && !request.sub_group_sizes.empty()) {
     request.sub_group_sizes.clear();
-    build = make(request, only_kernel, may_hold_state, resources, device);
+    build = make(request, only_kernel, purpose, may_hold_state, resources, device);
   }
   compare_sub_groups(*build, originals, device);
   return build;

@@ -8,6 +8,7 @@
 
 #include "checks/twins/originals.h"
 #include "compiler/protocol/twin.h"
+#include "programs/builders.h"
 #include "shadow/launch.h"
 
 namespace clsan::twins {
@@ -69,7 +70,7 @@ struct StateHolder {
 
 /// Rewrites the program and has the driver build it. The result says so if either fails.
 std::shared_ptr<const TwinBuild> build_twin(compiler::TwinRequest request, const std::string& only_kernel,
-                                            const Originals& originals, ContextResources& resources,
-                                            const Device& device);
+                                            programs::Purpose purpose, const Originals& originals,
+                                            ContextResources& resources, const Device& device);
 
 }  // namespace clsan::twins

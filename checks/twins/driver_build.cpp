@@ -10,11 +10,13 @@
 namespace clsan::twins {
 namespace {
 
-class Builder {
- public:
-  Builder(cl_context context, const Device& device) : context_(context), device_(device) {}
+constexpr double kSlowLoadSeconds = 0.05;
 
-  [[nodiscard]] Owned<cl_program> build(const compiler::Twin& twin) const {
+class DriverBuild {
+ public:
+  DriverBuild(cl_context context, const Device& device) : context_(context), device_(device) {}
+
+  [[nodiscard]] Owned<cl_program> build(const compiler::Twin& twin, programs::Purpose purpose) const {
     std::string key = device_.compiler_identity;
     for (const compiler::TwinUnit& unit : twin.units) key += '\0' + unit.options + '\0' + unit.source;
     for (const compiler::Link& link : twin.links) key += fmt::format("\n{} {}", link.first_unit, link.unit_count);
@@ -24,7 +26,11 @@ class Builder {
     if (const auto binary = keeps_binary ? compiler::cache::load("binary", key) : std::nullopt) {
       if (auto program = from_binary(*binary, twin.units[0].options)) return program;
     }
-    auto program = twin.units.size() == 1 && twin.links.empty() ? from_source(twin.units[0]) : from_units(twin);
+    const bool is_one_unit = twin.units.size() == 1 && twin.links.empty();
+    auto program = is_one_unit ? from_builder(twin.units[0], purpose, key) : nullptr;
+    if (program) return program;
+    const programs::BuildInPlace in_place;
+    program = is_one_unit ? from_source(twin.units[0]) : from_units(twin);
     if (const std::string binary = keeps_binary ? binary_of(program.get()) : ""; !binary.empty()) {
       compiler::cache::store("binary", key, binary);
     }
@@ -59,6 +65,20 @@ class Builder {
     auto program = create(unit);
     require(driver().clBuildProgram(program.get(), 1, &device_.handle, unit.options.c_str(), nullptr, nullptr),
             program.get());
+    return program;
+  }
+
+  /// Null if it has to be built in this process.
+  [[nodiscard]] Owned<cl_program> from_builder(const compiler::TwinUnit& unit, programs::Purpose purpose,
+                                               const std::string& key) const {
+    const auto built = unit.is_il ? std::nullopt : programs::ask_builder(device_, {unit.source, unit.options}, purpose);
+    if (!built) return nullptr;
+    compiler::cache::store("binary", key, built->binary);
+    const auto before = programs::time_worked_by_thread();
+    auto program = from_binary(built->binary, unit.options);
+    // The machine code comes through the driver's own cache. If that is off, loading repeats half of the work.
+    const std::chrono::duration<double> taken = programs::time_worked_by_thread() - before;
+    if (!program || taken.count() > kSlowLoadSeconds + built->seconds / 5) programs::dismiss_builders();
     return program;
   }
 
@@ -132,9 +152,10 @@ class Builder {
 
 }  // namespace
 
-Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context, const Device& device) {
+Owned<cl_program> build_with_driver(const compiler::Twin& twin, programs::Purpose purpose, cl_context context,
+                                    const Device& device) {
   const programs::DriverBuildScope scope;
-  return Builder{context, device}.build(twin);
+  return DriverBuild{context, device}.build(twin, purpose);
 }
 
 }  // namespace clsan::twins

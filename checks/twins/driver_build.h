@@ -5,6 +5,7 @@
 #include "compiler/protocol/twin.h"
 #include "driver/device.h"
 #include "driver/dispatch.h"
+#include "programs/builders.h"
 
 namespace clsan::twins {
 
@@ -14,6 +15,7 @@ struct BuildFailure : std::runtime_error {
 };
 
 /// Has the driver build a twin's units, or loads the binary of an earlier run. Throws BuildFailure.
-Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context, const Device& device);
+Owned<cl_program> build_with_driver(const compiler::Twin& twin, programs::Purpose purpose, cl_context context,
+                                    const Device& device);
 
 }  // namespace clsan::twins

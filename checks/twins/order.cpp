@@ -23,21 +23,33 @@ Order::Build failed_build(std::string reason) {
 /// It shares nothing with the program's records, which may be gone before it ends.
 struct TwinWork {
   Order::Build operator()() try {
-    if (is_ahead) {
-      analysis = programs::with_drivers_macros(analysis, resources->context(), device);
-      const compiler::Facts* facts = analysis ? analysis->wait().facts.get() : nullptr;
-      if (!has_kernel_to_check(facts) || !has_few_kernels(*facts) || must_match_originals(*facts, device))
-        return nullptr;
-      if (proofs_come_first(request.is_deep()) &&
-          std::ranges::all_of(facts->kernels, &compiler::KernelFacts::is_provable))
-        return nullptr;
-    }
+    if (ahead && !choose_kernels(*ahead)) return nullptr;
     request.program = analysis->self_contained();
-    return build_twin(std::move(request), only_kernel, originals, *resources, device);
+    const programs::Purpose purpose = !only_kernel.empty()                ? programs::Purpose::faster_twin
+                                      : ahead && !request.kernels.empty() ? programs::Purpose::part_ahead
+                                                                          : programs::Purpose::common_twin;
+    return build_twin(std::move(request), only_kernel, purpose, originals, *resources, device);
   } catch (const programs::BuildAbandoned&) {
     return nullptr;
   } catch (const std::exception& failure) {
     return failed_build(failure.what());
+  }
+
+  /// False if none of them calls for a twin yet.
+  bool choose_kernels(const Part& part) {
+    analysis = programs::with_drivers_macros(analysis, resources->context(), device);
+    const compiler::Facts* facts = analysis ? analysis->wait().facts.get() : nullptr;
+    if (!has_kernel_to_check(facts) || !part.is_worth_it(*facts) || must_match_originals(*facts, device)) return false;
+    bool needs_twin = false;
+    for (size_t position = 0; position < facts->kernels.size(); ++position) {
+      if (!part.has(position)) continue;
+      const compiler::KernelFacts& kernel = facts->kernels[position];
+      request.kernels.insert(kernel.name);
+      needs_twin |=
+          !report::is_excluded(kernel.name) && !(proofs_come_first(request.is_deep()) && kernel.is_provable());
+    }
+    if (request.kernels.size() == facts->kernels.size()) request.kernels.clear();
+    return needs_twin;
   }
 
   std::shared_ptr<ContextResources> resources;
@@ -45,7 +57,7 @@ struct TwinWork {
   std::shared_ptr<compiler::Analysis> analysis;
   compiler::TwinRequest request;
   Originals originals;
-  bool is_ahead;
+  std::optional<Part> ahead;
   std::string only_kernel;
 };
 
@@ -53,6 +65,7 @@ struct TwinWork {
 
 Order::Order(Details details)
     : variant_{details.device.handle, details.is_deep, details.only_kernel},
+      part_(details.ahead),
       overdue_(failed_build("its build did not end within the " + counted(config::current().build_timeout, "second") +
                             " that build-timeout allows")) {
   const Device& device = details.device;
@@ -65,7 +78,7 @@ Order::Order(Details details)
                  .passes = passes_for(config::current(), device, details.is_deep),
                  .has_64_bit_atomics = device.has_64_bit_atomics},
                 std::move(details.originals),
-                details.is_ahead,
+                details.ahead,
                 details.only_kernel};
   if (details.only_kernel.empty()) {
     work.request.precedes_faster_twin = own_twin_is_faster(device, details.is_deep);
@@ -75,7 +88,7 @@ Order::Order(Details details)
   background_ = programs::BackgroundBuild::start(
       details.context,
       details.only_kernel.empty() ? "the twins of a program" : "a faster twin of " + details.only_kernel,
-      [work = std::move(work), result = result_]() mutable { *result = work(); });
+      programs::most_builders(device), [work = std::move(work), result = result_]() mutable { *result = work(); });
 }
 
 bool has_kernel_to_check(const compiler::Facts* facts) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "checks/twins/build.h"
 #include "config/current.h"
@@ -19,6 +21,19 @@ struct Variant {
   std::string only_kernel;  ///< Empty for a common twin.
 };
 
+/// The share of a program's kernels for which one twin is begun while the driver is yet to build the program itself.
+/// They are dealt out in turn.
+struct Part {
+  /// Whether twins are worth making for all these kernels before the program has created any.
+  [[nodiscard]] bool is_worth_it(const compiler::Facts& facts) const {
+    return facts.kernels.size() <= (count == 1 ? 2 : 64);
+  }
+  [[nodiscard]] bool has(size_t position_of_kernel) const { return position_of_kernel % count == index; }
+
+  size_t index = 0;
+  size_t count = 1;
+};
+
 /// A twin that is being made in the background, or has been.
 class Order {
  public:
@@ -32,9 +47,9 @@ class Order {
     std::string only_kernel;
     compiler::GroupSize largest_group{};
     Originals originals;
-    /// The driver is yet to build the program itself. The order comes to nothing if the analysis shows that the twin
-    /// is of no use, that it has to match the originals, or that much of it may go unused.
-    bool is_ahead = false;
+    /// Then the order comes to nothing if the analysis shows that the twin is of no use, that it has to match the
+    /// originals, or that much of it may go unused.
+    std::optional<Part> ahead;
     std::set<std::string> kernels;  ///< Of a common twin; empty for all.
   };
 
@@ -43,6 +58,7 @@ class Order {
   ~Order() { background_->abandon(); }
 
   [[nodiscard]] const Variant& variant() const { return variant_; }
+  [[nodiscard]] const std::optional<Part>& part() const { return part_; }
   [[nodiscard]] bool is_done() const { return background_->is_done(); }
   /// Null until it is done, and if it came to nothing.
   [[nodiscard]] Build result() const { return is_done() ? *result_ : nullptr; }
@@ -51,13 +67,13 @@ class Order {
 
  private:
   Variant variant_;
+  std::optional<Part> part_;
   std::shared_ptr<Build> result_ = std::make_shared<Build>();
   Build overdue_;
   std::shared_ptr<programs::BackgroundBuild> background_;
 };
 
-/// Whether a twin of all the kernels is worth making before the program has created any.
-inline bool has_few_kernels(const compiler::Facts& facts) { return facts.kernels.size() <= 2; }
+using Orders = std::vector<std::shared_ptr<const Order>>;
 
 /// Whether launches on a GPU may do without a twin from the first on, if their kernel can be proven.
 inline bool proofs_come_first(bool is_deep) {

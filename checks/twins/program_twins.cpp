@@ -15,7 +15,7 @@
 namespace clsan::twins {
 namespace {
 
-constexpr size_t kMostSpecialised = 3;  // Builds for particular kernels or group sizes. The next one suits all.
+constexpr int kMostSpecialised = 3;  // Builds for particular kernels or group sizes. The next one suits all.
 constexpr size_t kMostForOneKernel = 3;
 constexpr size_t kManyKernels = 64;
 // The header of a deep twin's shadow memory, and the gaps that a driver may leave around it.
@@ -23,6 +23,10 @@ constexpr size_t kLocalMemoryForDeepTwin = abi::kGroupHeaderBytes + 512;
 
 // A program may build much that it never launches, so only so many twins are begun before a launch asks for one.
 constexpr int kMostAhead = 32;
+
+// A twin takes about three times as long to build as its original, so that many builders keep up with the program.
+constexpr int kFewestParts = 3;
+constexpr int kMostParts = 4;
 
 constinit std::atomic<int> ordered_ahead{0};
 
@@ -113,21 +117,25 @@ std::shared_ptr<ProgramTwins> ProgramTwins::of(shadow::Program& program) {
   return current.twins;
 }
 
-std::shared_ptr<const Order> ProgramTwins::order_ahead(const shadow::Context& context, const shadow::Analyses& analyses,
-                                                       bool is_deep) {
+Orders ProgramTwins::order_ahead(const shadow::Context& context, const shadow::Analyses& analyses, bool is_deep) {
   const Device* device = device_to_build_ahead_for(context, analyses);
-  if (!device) return nullptr;
+  if (!device) return {};
   ++ordered_ahead;
-  return std::make_shared<const Order>(Order::Details{.context = context,
-                                                      .device = *device,
-                                                      .analysis = analyses.begin()->second,
-                                                      .is_deep = is_deep,
-                                                      .is_ahead = true});
+  const int builders = programs::most_builders(*device);
+  Orders orders(builders >= kFewestParts ? std::min(builders, kMostParts) : 1);
+  for (size_t index = 0; index < orders.size(); ++index) {
+    orders[index] = std::make_shared<const Order>(Order::Details{.context = context,
+                                                                 .device = *device,
+                                                                 .analysis = analyses.begin()->second,
+                                                                 .is_deep = is_deep,
+                                                                 .ahead = Part{index, orders.size()}});
+  }
+  return orders;
 }
 
-void ProgramTwins::adopt(std::shared_ptr<const Order> order) {
+void ProgramTwins::adopt(const Orders& orders) {
   const std::lock_guard lock{mutex_};
-  orders_.push_back(std::move(order));
+  orders_.insert(orders_.end(), orders.begin(), orders.end());
 }
 
 void ProgramTwins::describe_originals_once() {
@@ -148,18 +156,17 @@ void ProgramTwins::kernel_created(const shadow::Signature& signature, bool is_de
   describe_originals_once();
   if (report::is_excluded(signature.name)) return;
   std::unique_lock lock{mutex_};
-  created_.insert(signature.name);
-  kernels_in_source_ = signature.source->kernels.size();
+  const std::vector<compiler::KernelFacts>& all = signature.source->kernels;
+  created_.emplace(signature.name, std::ranges::find(all, signature.name, &compiler::KernelFacts::name) - all.begin());
+  kernels_in_source_ = all.size();
   if (signature.is_provable() && proofs_come_first(is_deep)) return;
-  const bool is_most_of_it =
-      has_few_kernels(*signature.source) || 2 * created_.size() > signature.source->kernels.size();
+  const bool is_most_of_it = Part{}.is_worth_it(*signature.source) || 2 * created_.size() > all.size();
   if ((!is_most_of_it && originals_.empty()) || std::exchange(is_too_late_for_ahead_, true)) return;
   lock.unlock();
   const Device* device = device_to_build_ahead_for(*program_.context, program_.analyses());
   if (!device) return;
-  // It has been begun already, unless it was linked or built with a callback.
-  if (has_few_kernels(*signature.source) && !originals_on(*device) && !orders_for({device->handle, is_deep}).empty())
-    return;
+  const auto is_begun = [&](const auto& each) { return each->part() && each->part()->is_worth_it(*signature.source); };
+  if (!originals_on(*device) && std::ranges::any_of(orders_for({device->handle, is_deep}), is_begun)) return;
   ++ordered_ahead;
   order(*device, is_deep, "", {});
 }
@@ -168,7 +175,7 @@ std::unique_lock<ProgramTwins::BuildMutex> ProgramTwins::lock_for_building() {
   return in_callback ? std::unique_lock<BuildMutex>{} : std::unique_lock{building_};
 }
 
-ProgramTwins::Orders ProgramTwins::orders_for(const Variant& variant) {
+Orders ProgramTwins::orders_for(const Variant& variant) {
   const std::lock_guard lock{mutex_};
   Orders found;
   std::ranges::copy_if(orders_, std::back_inserter(found),
@@ -176,13 +183,23 @@ ProgramTwins::Orders ProgramTwins::orders_for(const Variant& variant) {
   return found;
 }
 
-std::vector<ProgramTwins::Build> ProgramTwins::common_builds(const Device& device, bool is_deep) {
+std::vector<ProgramTwins::Build> ProgramTwins::common_builds(const Device& device, bool is_deep,
+                                                             const std::string& kernel) {
   ordered_ahead = 0;
+  std::unique_lock lock{mutex_};
+  const auto position = created_.contains(kernel) ? std::optional{created_.at(kernel)} : std::nullopt;
+  lock.unlock();
   std::vector<Build> builds;
   for (const auto& each : orders_for({device.handle, is_deep})) {
+    if (position && each->part() && !each->part()->has(*position)) continue;
     if (Build build = in_callback ? each->result() : each->wait()) builds.push_back(std::move(build));
   }
   return builds;
+}
+
+bool ProgramTwins::has_enough_specialised(const Device& device, bool is_deep) {
+  const auto was_on_demand = [](const auto& each) { return !each->part(); };
+  return std::ranges::count_if(orders_for({device.handle, is_deep}), was_on_demand) >= kMostSpecialised;
 }
 
 const Originals* ProgramTwins::originals_on(const Device& device) {
@@ -196,10 +213,10 @@ std::shared_ptr<const Order> ProgramTwins::order(const Device& device, bool is_d
   const auto analysis = in_callback ? nullptr : program_.analysis(device.handle);
   if (!analysis) return nullptr;
   const Originals* originals = originals_on(device);
-  auto placed =
-      std::make_shared<const Order>(Order::Details{*program_.context, device, analysis, is_deep, only_kernel, group,
-                                                   originals ? *originals : Originals{}, false, std::move(kernels)});
-  adopt(placed);
+  auto placed = std::make_shared<const Order>(Order::Details{*program_.context, device, analysis, is_deep, only_kernel,
+                                                             group, originals ? *originals : Originals{}, std::nullopt,
+                                                             std::move(kernels)});
+  adopt({placed});
   return placed;
 }
 
@@ -229,22 +246,22 @@ ProgramTwins::Build ProgramTwins::build_for_created(const Device& device, bool i
   const auto builds = common_builds(device, is_deep);
   std::unique_lock lock{mutex_};
   is_too_late_for_ahead_ = true;
-  std::set<std::string> missing = created_;
+  std::set<std::string> missing;
+  for (const auto& [kernel, position] : created_) missing.insert(kernel);
   lock.unlock();
   std::erase_if(missing, [&](const std::string& kernel) {
     return std::ranges::any_of(builds, [&](const Build& build) { return build->is_meant_for(kernel); });
   });
   if (missing.empty()) return builds.empty() ? nullptr : builds.back();
-  if (builds.size() >= kMostSpecialised) missing.clear();
+  if (has_enough_specialised(device, is_deep)) missing.clear();
   return add_common(device, is_deep, {}, std::move(missing));
 }
 
 ProgramTwins::Build ProgramTwins::choose_common(const std::string& kernel, const Wish& wish) {
-  const auto builds = common_builds(wish.device, wish.is_deep);
-  for (const Build& build : builds) {
+  for (const Build& build : common_builds(wish.device, wish.is_deep, kernel)) {
     if (build->is_meant_for(kernel) && (!build->find(kernel) || serves(build, kernel, wish))) return build;
   }
-  if (builds.size() >= kMostSpecialised) return add_common(wish.device, wish.is_deep, {});
+  if (has_enough_specialised(wish.device, wish.is_deep)) return add_common(wish.device, wish.is_deep, {});
   if (builds_in_parts(wish.device)) {
     Build part = build_for_created(wish.device, wish.is_deep);
     if (part && part->is_meant_for(kernel)) return part;

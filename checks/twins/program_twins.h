@@ -26,8 +26,9 @@ struct Choice {
 
 /// The twins of one build of a program: which of them a launch gets, and when another is made.
 ///
-/// A common twin serves all kernels. On a CPU the first launch begins it. On a GPU it is begun ahead, once most of the
-/// kernels are likely to run, and until then a launch gets one for the kernels that have been created.
+/// A common twin serves all kernels. On a CPU the first launch begins it. On a GPU it is begun ahead: in parts at once
+/// if there are builders for them, and else when most of the kernels are likely to run. Until then a launch gets one
+/// for the kernels that have been created.
 /// Another follows for a kernel whose proofs assumed smaller groups. Launches wait for those, but not for the faster
 /// twin of a kernel that has done enough work to repay one. Inside a callback there are only those that were made
 /// before.
@@ -35,14 +36,13 @@ class ProgramTwins {
  public:
   static std::shared_ptr<ProgramTwins> of(shadow::Program& program);
 
-  /// Begins the twin for what the driver is about to build, where that is likely to pay. Otherwise it gives null.
-  static std::shared_ptr<const Order> order_ahead(const shadow::Context& context, const shadow::Analyses& analyses,
-                                                  bool is_deep);
+  /// Begins the twins for what the driver is about to build, where that is likely to pay.
+  static Orders order_ahead(const shadow::Context& context, const shadow::Analyses& analyses, bool is_deep);
 
   explicit ProgramTwins(shadow::Program& program) : program_(program) {}
 
   /// Takes what order_ahead() gave for this build.
-  void adopt(std::shared_ptr<const Order> order);
+  void adopt(const Orders& orders);
 
   /// Asks the driver about the kernels that twins have to match. The program's handle must be valid.
   void describe_originals_once();
@@ -63,13 +63,14 @@ class ProgramTwins {
 
  private:
   using Build = std::shared_ptr<const TwinBuild>;
-  using Orders = std::vector<std::shared_ptr<const Order>>;
   using BuildMutex = RankedMutex<LockRank::twin_builds>;
 
   std::unique_lock<BuildMutex> lock_for_building();
   Orders orders_for(const Variant& variant);
-  /// Outside a callback it waits for them.
-  std::vector<Build> common_builds(const Device& device, bool is_deep);
+  /// Outside a callback it waits for them. With a kernel's name, it passes over the parts for other kernels.
+  std::vector<Build> common_builds(const Device& device, bool is_deep, const std::string& kernel = "");
+  /// Whether the next common twin is to suit every launch.
+  bool has_enough_specialised(const Device& device, bool is_deep);
   const Originals* originals_on(const Device& device);
   /// Null in a callback, and if the source is not analysed.
   std::shared_ptr<const Order> order(const Device& device, bool is_deep, const std::string& only_kernel,
@@ -89,7 +90,7 @@ class ProgramTwins {
   BuildMutex building_;  ///< Held while a build is awaited, so a callback never takes it.
   ObjectMutex mutex_;    ///< Guards the rest, to which things are only ever added.
   Orders orders_;
-  std::set<std::string> created_;  ///< The kernels that are not excluded.
+  std::map<std::string, size_t> created_;  ///< The kernels that are not excluded, with their positions in the source.
   size_t kernels_in_source_ = 0;
   bool is_too_late_for_ahead_ = false;
   std::map<cl_device_id, Originals> originals_;

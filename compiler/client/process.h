@@ -6,8 +6,8 @@
 #include <csignal>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "compiler/client/spawn.h"
 #include "support/file.h"
 
 namespace clsan::compiler {
@@ -21,14 +21,7 @@ class Process {
     std::string failure;  ///< Empty on success; else such as "clsan-compiler took more than 60 seconds".
   };
 
-  struct Tool {
-    std::string name;
-    std::vector<std::string> arguments;
-    std::chrono::seconds timeout;
-    bool loads_drivers = false;  ///< Then it keeps the program's LD_LIBRARY_PATH, and may use every core.
-  };
-
-  Process(Tool tool, std::string_view input);
+  Process(Tool tool, std::chrono::seconds timeout, std::string_view input);
   /// Starts `clsan-compiler <command>` on the input and returns at once. wait() tells of a failure to start.
   Process(std::string_view command, std::string_view input);
   Process(const Process&) = delete;
@@ -47,6 +40,7 @@ class Process {
   [[nodiscard]] std::string describe(const siginfo_t& ending) const;
 
   Tool tool_;
+  std::chrono::seconds timeout_;
   std::chrono::steady_clock::time_point deadline_;
   pid_t parent_ = 0;
   pid_t child_ = 0;

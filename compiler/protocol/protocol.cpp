@@ -10,6 +10,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "compiler/protocol/builder.h"
 #include "compiler/protocol/twin.h"
 
 namespace clsan::compiler {
@@ -135,6 +136,8 @@ T decode(std::string_view bytes) {
   template std::string encode(const T&); \
   template T decode<T>(std::string_view)
 
+CLSAN_MESSAGE(BuildRequest);
+CLSAN_MESSAGE(BuiltProgram);
 CLSAN_MESSAGE(Dialect);
 CLSAN_MESSAGE(Facts);
 CLSAN_MESSAGE(Request);

@@ -33,6 +33,7 @@ TEST(OptionSyntax, AnyOptionsSurviveTheTripToTheLayer) {
                           .cache_size = *rc::gen::inRange<std::size_t>(0, 1025) << *rc::gen::inRange(0, 31),
                           .compiler_timeout = *rc::gen::inRange(1, 86401),
                           .build_timeout = *rc::gen::inRange(1, 86401),
+                          .builders = any_switch() ? std::optional{*rc::gen::inRange(0, 65)} : std::nullopt,
                           .early_proofs = any_switch(),
                           .wait_for_twins = any_switch(),
                           .lean_twins = any_switch()};

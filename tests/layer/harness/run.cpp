@@ -51,6 +51,8 @@ void wrap(Command& command, const Conditions& conditions) {
   // Each kernel then begins in a twin, and moves to its faster one at a known launch. A test's own options win.
   options.emplace_back("early-proofs=0");
   options.emplace_back("wait-for-twins=1");
+  // The layers with which tests watch builds see only those of their own process.
+  options.emplace_back("builders=0");
   options.insert(options.end(), conditions.options.begin(), conditions.options.end());
 
   command.environment["OPENCL_LAYERS"] = std::nullopt;

@@ -1,0 +1,216 @@
+#include "programs/builders.h"
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <thread>
+
+#include "compiler/client/builder.h"
+#include "compiler/client/cache.h"
+#include "config/current.h"
+#include "driver/dispatch.h"
+#include "programs/background_build.h"
+#include "report/symbols/module.h"
+#include "support/process_wide.h"
+
+namespace clsan::programs {
+namespace {
+
+using namespace std::chrono_literals;
+using compiler::Builder;
+using Clock = std::chrono::steady_clock;
+
+constexpr int kMostBuilders = 6;
+// A context takes 527 MiB of a GPU with 132 compute units, most of it for the stacks of their threads.
+constexpr cl_ulong kContextBytesPerUnit = cl_ulong{4} << 20;
+constexpr cl_ulong kShareOfDeviceMemory = 16;
+// A builder takes a third of a second to start, which a program with one or two small builds would not repay.
+constexpr auto kWaitThatStartsBuilders = 100ms;
+constexpr int kTwinsWithoutBuilders = 2;
+constexpr auto kTimeToFinishForCache = 2s;
+constexpr auto kPause = 2ms;
+
+Builder::Target target_for(const Device& device) {
+  const cl_icd_dispatch* own_functions = *reinterpret_cast<cl_icd_dispatch* const*>(device.handle);
+  const auto library = report::module_holding(reinterpret_cast<std::uintptr_t>(own_functions->clGetPlatformInfo));
+  cl_uint count = 0;
+  driver().clGetDeviceIDs(device.platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+  std::vector<cl_device_id> all(count);
+  driver().clGetDeviceIDs(device.platform, CL_DEVICE_TYPE_ALL, count, all.data(), nullptr);
+  const auto index = static_cast<std::uint32_t>(std::ranges::find(all, device.handle) - all.begin());
+  return {library ? library->path : "", index, device.name};
+}
+
+/// A build that has yet to learn where it is made.
+struct Job {
+  [[nodiscard]] bool is_awaited() const { return !build || build->is_awaited(); }
+  [[nodiscard]] bool is_abandoned() const { return build && build->is_abandoned(); }
+  [[nodiscard]] bool is_needed() const { return is_awaited() || purpose == Purpose::probe; }
+  [[nodiscard]] auto rank() const { return std::pair{!is_needed(), purpose}; }
+
+  const Builder::Target target;
+  const int most_builders;
+  const Purpose purpose;
+  const BackgroundBuild* const build = BackgroundBuild::of_this_thread();
+  const Clock::time_point since = Clock::now();
+  bool is_waiting = true;
+  std::shared_ptr<Builder> builder;  ///< If it has got one.
+};
+
+/// The builders for devices of one name.
+class Crew {
+ public:
+  void join(Job& job) { line_.push_back(&job); }
+  void leave(Job& job) {
+    std::erase(line_, &job);
+    job.is_waiting = false;
+  }
+
+  /// Gives the job a builder, sends it to build in place, or leaves it waiting.
+  void serve(Job& job, bool is_driver_busy, bool may_start) {
+    take_news(job.target);
+    if (!idle_.empty() && *std::ranges::min_element(line_, {}, &Job::rank) == &job) {
+      job.builder = idle_.front();
+      busy_.splice(busy_.end(), idle_, idle_.begin());
+      return leave(job);
+    }
+    if (!is_driver_busy && idle_.empty() && job.is_needed()) return build_in_place(job);
+    const bool wants_more = is_worth_starting(job);
+    // Behind a long build of the program's, other jobs are waiting for the answer of its probe.
+    const size_t wanted = job.purpose == Purpose::probe ? job.most_builders : line_.size() + busy_.size();
+    for (bool goes_on = wants_more && may_start; goes_on && size() < wanted;) goes_on = start_one(job);
+    // The build that keeps the driver busy may be waiting for this one, if that comes from its callback.
+    if (size() == 0 && (!is_driver_busy || (wants_more && job.is_needed()))) build_in_place(job);
+  }
+
+  void take_back(const std::shared_ptr<Builder>& builder, bool is_usable) {
+    if (std::erase(busy_, builder) > 0 && is_usable) idle_.push_back(builder);
+  }
+
+  void give_all_to(std::list<std::shared_ptr<Builder>>& others) {
+    for (auto* builders : {&starting_, &idle_, &busy_}) others.splice(others.end(), *builders);
+  }
+
+ private:
+  [[nodiscard]] size_t size() const { return starting_.size() + idle_.size() + busy_.size(); }
+
+  [[nodiscard]] bool is_worth_starting(const Job& job) const {
+    return job.purpose >= Purpose::part_ahead || twins_in_place_ >= kTwinsWithoutBuilders ||
+           Clock::now() - job.since >= kWaitThatStartsBuilders;
+  }
+
+  void build_in_place(Job& job) {
+    twins_in_place_ += job.purpose == Purpose::probe ? 0 : 1;
+    leave(job);
+  }
+
+  bool start_one(const Job& job) try {
+    if (has_failed_ || std::cmp_greater_equal(size(), job.most_builders)) return false;
+    const auto builder = Builder::start(job.target, job.most_builders);
+    if (builder) starting_.push_back(builder);
+    return builder != nullptr;
+  } catch (const std::system_error&) {
+    has_failed_ = true;
+    return false;
+  }
+
+  void take_news(const Builder::Target& target) {
+    std::erase_if(starting_, [&](const auto& builder) {
+      if (!builder->has_news()) return false;
+      if (builder->is_ready_for(target)) {
+        idle_.push_back(builder);
+      } else {
+        has_failed_ = true;
+      }
+      return true;
+    });
+    std::erase_if(idle_, [](const auto& builder) { return builder->has_news(); });
+  }
+
+  std::list<std::shared_ptr<Builder>> starting_;
+  std::list<std::shared_ptr<Builder>> idle_;
+  std::list<std::shared_ptr<Builder>> busy_;
+  std::vector<Job*> line_;
+  int twins_in_place_ = 0;
+  bool has_failed_ = false;  ///< As where the GPU takes the context of only one process.
+};
+
+struct Crews {
+  void after_fork() { *this = {}; }
+
+  std::map<std::string, Crew> by_device;
+  int builds_in_place = 0;
+  bool are_dismissed = false;
+};
+
+void with_crew_of(const Job& job, const auto& action) {
+  ProcessWide<Crews>::with([&](Crews& all) { action(all.by_device[job.target.device_name], all); });
+}
+
+void wait_in_line(Job& job) {
+  with_crew_of(job, [&](Crew& crew, Crews&) { crew.join(job); });
+  while (job.is_waiting && !job.is_abandoned()) {
+    with_crew_of(job, [&](Crew& crew, Crews& all) { crew.serve(job, all.builds_in_place > 0, !all.are_dismissed); });
+    if (job.is_waiting) std::this_thread::sleep_for(kPause);
+  }
+  with_crew_of(job, [&](Crew& crew, Crews&) { crew.leave(job); });
+}
+
+/// A build that nobody needs any more may still end soon, and then serves the next run. If it does not, the cache says
+/// so, and no later run waits for it.
+bool is_answered(const Job& job, const compiler::BuildRequest& request) {
+  while (!job.is_abandoned()) {
+    if (job.builder->has_news(10 * kPause)) return true;
+  }
+  if (compiler::cache::load("slow", request.source)) return false;
+  if (job.builder->has_news(kTimeToFinishForCache)) return true;
+  compiler::cache::store("slow", request.source, "");
+  return false;
+}
+
+}  // namespace
+
+int most_builders(const Device& device) {
+  if (!device.quirks.builds_one_program_at_a_time) return 0;
+  if (const std::optional<int> chosen = config::current().builders) return *chosen;
+  const auto units = query<cl_uint>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_MAX_COMPUTE_UNITS);
+  const auto memory = query<cl_ulong>(driver().clGetDeviceInfo, device.handle, CL_DEVICE_GLOBAL_MEM_SIZE);
+  const cl_ulong that_fit = memory / kShareOfDeviceMemory / (kContextBytesPerUnit * std::max(units, 1U));
+  return static_cast<int>(std::min<cl_ulong>(that_fit, std::min(kMostBuilders, cores_for_builds())));
+}
+
+std::optional<compiler::BuiltProgram> ask_builder(const Device& device, const compiler::BuildRequest& request,
+                                                  Purpose purpose) {
+  const int most = most_builders(device);
+  if (most == 0) return std::nullopt;
+  Job job{target_for(device), most, purpose};
+  wait_in_line(job);
+  if (!job.builder) {
+    // In place, a part that may never be launched would only hold the program up.
+    if (job.is_abandoned() || (purpose == Purpose::part_ahead && !job.is_awaited())) throw BuildAbandoned{};
+    return std::nullopt;
+  }
+  job.builder->ask(request);
+  const bool has_answer = is_answered(job, request);
+  auto built = has_answer ? job.builder->answer() : std::nullopt;
+  with_crew_of(job, [&](Crew& crew, Crews&) { crew.take_back(job.builder, has_answer); });
+  if (!built && job.is_abandoned()) throw BuildAbandoned{};
+  return built;
+}
+
+void BuildInPlace::count(int change) {
+  ProcessWide<Crews>::with([&](Crews& all) { all.builds_in_place += change; });
+}
+
+bool dismiss_builders() noexcept {
+  std::list<std::shared_ptr<Builder>> builders;
+  ProcessWide<Crews>::with([&](Crews& all) {
+    all.are_dismissed = true;
+    for (auto& [device, crew] : all.by_device) crew.give_all_to(builders);
+  });
+  std::ranges::for_each(builders, &Builder::hang_up);
+  std::ranges::for_each(builders, &Builder::await_end);
+  return !builders.empty();
+}
+
+}  // namespace clsan::programs
