@@ -1,5 +1,6 @@
 // Scans and repairs the red zones of up to sixteen blocks, one for each work-group.
 // abi/canary.h describes the zones, and abi/scan.h the slot that gets the result.
+// Unrolled, its loops would only double the time of its build, for which a launch waits.
 
 uint4 difference_at(global const uchar* block, uint seed, ulong position) {
   const uint4 words = (uint4)((uint)(position / 4)) + (uint4)(0, 1, 2, 3);
@@ -8,6 +9,7 @@ uint4 difference_at(global const uchar* block, uint seed, ulong position) {
 
 // Fills in the words of one zone of a slot.
 void repair(global uchar* block, uint seed, ulong from, ulong to, uint* zone) {
+#pragma unroll 1
   for (ulong position = from; position < to; position++) {
     const uchar found = block[position], canary = clsan_canary_byte(seed, position);
     const uint offset = (uint)(position - from);
@@ -40,9 +42,11 @@ kernel void clsan_scan(global uint* slots, uint first_slot, uint ticket, ulong16
   if (lane == 0) is_corrupted = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   uint4 difference = 0;
+#pragma unroll 1
   for (uint position = lane * CLSAN_ZONE_GRAIN; position < width; position += lanes * CLSAN_ZONE_GRAIN) {
     difference |= difference_at(block, seed, position) | difference_at(block, seed, aligned_end + position);
   }
+#pragma unroll 1
   for (ulong position = end + lane; position < aligned_end; position += lanes) {
     difference.x |= block[position] ^ clsan_canary_byte(seed, position);
   }
@@ -56,10 +60,12 @@ kernel void clsan_scan(global uint* slots, uint first_slot, uint ticket, ulong16
     return;
   }
   uint zones[2 * CLSAN_ZONE_WORDS];
+#pragma unroll 1
   for (int i = 0; i < 2 * CLSAN_ZONE_WORDS; i++) zones[i] = 0;
   repair(block, seed, 0, width, zones);
   repair(block, seed, end, aligned_end + width, zones + CLSAN_ZONE_WORDS);
   uint checksum = ticket;
+#pragma unroll 1
   for (int i = 0; i < 2 * CLSAN_ZONE_WORDS; i++) {
     slot[CLSAN_SLOT_ZONES + i] = zones[i];
     checksum = clsan_add_to_checksum(checksum, zones[i]);

@@ -27,6 +27,8 @@ constexpr cl_ulong kShareOfDeviceMemory = 16;
 // A builder takes a third of a second to start, which a program with one or two small builds would not repay.
 constexpr auto kWaitThatStartsBuilders = 100ms;
 constexpr int kTwinsWithoutBuilders = 2;
+// The driver makes one context at a time, and those that are begun together all end last.
+constexpr auto kTimeBetweenStarts = 100ms;
 constexpr auto kTimeToFinishForCache = 2s;
 constexpr auto kPause = 2ms;
 
@@ -78,7 +80,7 @@ class Crew {
     const bool wants_more = is_worth_starting(job);
     // Behind a long build of the program's, other jobs are waiting for the answer of its probe.
     const size_t wanted = job.purpose == Purpose::probe ? job.most_builders : line_.size() + busy_.size();
-    for (bool goes_on = wants_more && may_start; goes_on && size() < wanted;) goes_on = start_one(job);
+    if (wants_more && may_start && size() < wanted) start_one(job);
     // The build that keeps the driver busy may be waiting for this one, if that comes from its callback.
     if (size() == 0 && (!is_driver_busy || (wants_more && job.is_needed()))) build_in_place(job);
   }
@@ -104,14 +106,13 @@ class Crew {
     leave(job);
   }
 
-  bool start_one(const Job& job) try {
-    if (has_failed_ || std::cmp_greater_equal(size(), job.most_builders)) return false;
-    const auto builder = Builder::start(job.target, job.most_builders);
-    if (builder) starting_.push_back(builder);
-    return builder != nullptr;
+  void start_one(const Job& job) try {
+    if (has_failed_ || std::cmp_greater_equal(size(), job.most_builders)) return;
+    if (Clock::now() - last_start_ < kTimeBetweenStarts) return;
+    last_start_ = Clock::now();
+    if (auto builder = Builder::start(job.target, job.most_builders)) starting_.push_back(std::move(builder));
   } catch (const std::system_error&) {
     has_failed_ = true;
-    return false;
   }
 
   void take_news(const Builder::Target& target) {
@@ -131,6 +132,7 @@ class Crew {
   std::list<std::shared_ptr<Builder>> idle_;
   std::list<std::shared_ptr<Builder>> busy_;
   std::vector<Job*> line_;
+  Clock::time_point last_start_;
   int twins_in_place_ = 0;
   bool has_failed_ = false;  ///< As where the GPU takes the context of only one process.
 };
