@@ -40,6 +40,7 @@ struct Options {
   bool early_proofs = true;
   bool wait_for_twins = false;
   bool lean_twins = true;
+  bool trust_repeats = true;
   bool perform_bad_accesses = false;
   std::string keep_twins;
   std::string save_sources;

@@ -87,6 +87,8 @@ constexpr std::array kTable{
         "fill-new-memory", "Fill new buffers and SVM with bytes that read as NaN or as a huge integer."),
     row<&Options::barriers, values::Switch>(
         "barriers", "In deep mode, look for barriers and async copies that a work-group does not reach together."),
+    row<&Options::trust_repeats, values::Switch>(
+        "trust-repeats", "In deep mode, check a launch as in precise mode if it can only repeat a clean one."),
     row<&Options::dependencies, values::Switch>(
         "dependencies", "Look for commands that use the same memory with nothing to order them."),
     row<&Options::nan, values::Switch>(

@@ -80,7 +80,7 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
                                 (twins::own_twin_is_lean(device_, is_deep) && !may_run_lean_twin(remembered));
   if (last && last->build().suits(last->facts(), device_.handle, geometry_)) {
     const twins::TwinBuild& build = last->build();
-    build.count_work(last->facts(), geometry_);
+    if (!may_leave_deep_twins_) build.count_work(last->facts(), geometry_);
     const bool stays = avoids_own_build ? build.only_kernel.empty()
                                         : (faster && !faster->is_done()) ||
                                               !build.should_specialise(last->facts(), geometry_, work_for_own_build);
@@ -92,13 +92,41 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
 
   program_ = twins::ProgramTwins::of(*kernel_.program);
   auto [offer, under_way] =
-      program_->build_for(kernel_.signature->name, {device_, geometry_, is_deep, work_for_own_build, avoids_own_build});
+      program_->build_for(kernel_.signature->name,
+                          {device_, geometry_, is_deep, work_for_own_build, avoids_own_build, !may_leave_deep_twins_});
   faster = std::move(under_way);
   // What cannot be built in a callback may be later.
   if (!offer.build && !in_callback) refused = {device_.handle, local, offer.refusal};
   return offer;
 } catch (const std::exception& failure) {
   return {.refusal = failure.what()};
+}
+
+twins::Prospect KernelTwins::prospect() {
+  if (!repeat_) report::attempt([&] { repeat_ = std::make_unique<twins::Repeat>(kernel_, device_, geometry_); });
+  const twins::Prospect prospect = repeat_ ? repeat_->prospect() : twins::Prospect{};
+  may_leave_deep_twins_ = prospect.is_hopeful;
+  return prospect;
+}
+
+twins::Offer KernelTwins::ready_twin() {
+  twins::Choice choice;
+  report::attempt([&] {
+    Remembered& remembered = lock_and_recall();
+    if (refusals_.at(0) || remembered.too_large_for_faster == geometry_) return;
+    const bool avoids_own_build = twins::own_twin_is_lean(device_, false) && !may_run_lean_twin(remembered);
+    const auto& last = remembered.kernels.at(0);
+    if (last && last->build().suits(last->facts(), device_.handle, geometry_) &&
+        last->build().only_kernel.empty() == avoids_own_build) {
+      choice.offer = {&last->build(), &last->facts()};
+      return;
+    }
+    program_ = twins::ProgramTwins::of(*kernel_.program);
+    choice = program_->ready_build_for(
+        kernel_.signature->name, {.device = device_, .geometry = geometry_, .avoids_own_build = avoids_own_build});
+  });
+  may_leave_deep_twins_ = choice.offer.build || choice.faster;
+  return choice.offer;
 }
 
 void KernelTwins::refuse(const twins::TwinBuild& build, std::string reason) {

@@ -18,7 +18,12 @@ class KernelTwins final : public TwinProvider {
 
   bool is_proven_safe() override;
   twins::Offer twin(bool is_deep, std::int64_t work_for_own_build) override;
+  twins::Prospect prospect() override;
+  twins::Offer ready_twin() override;
   const twins::StateHolder& state_holder(bool may_be_deep) override;
+
+  /// Null unless a plan has asked for the prospect.
+  [[nodiscard]] twins::Repeat* repeat() { return repeat_.get(); }
 
   /// Gives the kernel object of the plan's twin, with the program's arguments.
   [[nodiscard]] twins::Refusal bind(const twins::TwinBuild& build, twins::TwinKernel*& twin);
@@ -39,6 +44,8 @@ class KernelTwins final : public TwinProvider {
   std::unique_lock<shadow::Kernel::Mutex> lock_;
   std::shared_ptr<twins::ProgramTwins> program_;  ///< Keeps what state_holder() returned.
   std::array<twins::Refusal, 2> refusals_;        ///< Of the precise twin and of the deep one.
+  std::unique_ptr<twins::Repeat> repeat_;
+  bool may_leave_deep_twins_ = false;
 };
 
 }  // namespace clsan::launch

@@ -22,6 +22,10 @@ constexpr size_t kLargeLaunch = size_t{1} << 20;
 // Work-items after which a faster twin is likely to repay its build.
 constexpr std::int64_t kWorthABuildOnCpu = std::int64_t{1} << 20;
 constexpr std::int64_t kWorthABuildOnGpu = std::int64_t{1} << 26;
+// In deep mode, the repeats that are likely to repay the build of a cheaper twin. A CPU's driver also compiles a kernel
+// at its first launch, so there they must have done this much work too, before they leave for a twin or for a proof.
+constexpr std::uint64_t kRepeatsWorthABuild = 32;
+constexpr std::uint64_t kRepeatedWorkWorthABuildOnCpu = std::uint64_t{1} << 24;
 // After the warm-up, how many accesses in the source a launch is compared with on average.
 constexpr std::uint64_t kAccessesForEachLaunch = 8;
 
@@ -70,6 +74,7 @@ class Planner {
     if (!uses_twins(options_)) return;
     if (const char* obstacle = obstacle_to_twins(request_)) return fall_back(Gap::no_twin, obstacle);
     if (holder) return fall_back(Gap::no_twin, holder->refusal);
+    if (uses_deep_twins(options_) && options_.trust_repeats && try_as_repeat()) return;
     if (!uses_deep_twins(options_) || !try_twin(true)) try_twin(false);
   }
 
@@ -88,6 +93,21 @@ class Planner {
     if (options_.nan && uses_twins(options_)) return false;
     if (options_.early_proofs && !request_.is_on_cpu) return true;
     return !plan_.is_warm_up || request_.geometry.work_items() >= kLargeLaunch;
+  }
+
+  /// The cheaper twin is asked for before the precedent has finished, since the host may be far ahead of the device.
+  bool try_as_repeat() {
+    const twins::Prospect prospect = twins_.prospect();
+    if (!prospect.is_hopeful) return false;
+    const bool is_busy = prospect.launches >= kRepeatsWorthABuild &&
+                         (!request_.is_on_cpu || prospect.work >= kRepeatedWorkWorthABuildOnCpu);
+    if (!is_busy && (request_.is_on_cpu || !options_.early_proofs)) return false;
+    const bool is_proven = request_.signature.is_provable() && !options_.nan && twins_.is_proven_safe();
+    const twins::Offer offer = is_busy && !is_proven ? twins_.ready_twin() : twins::Offer{};
+    if (!prospect.is_trusted || (!is_proven && !offer.build)) return false;
+    if (offer.build) use_twin(*offer.build, *offer.kernel);
+    if (is_proven) plan_.execution.is_proven = plan_.execution.is_safe = true;
+    return plan_.is_trusted = plan_.records_writes = true;
   }
 
   bool try_twin(bool is_deep) {

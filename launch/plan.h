@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "checks/twins/build.h"
+#include "checks/twins/repeats/repeat.h"
 #include "config/options.h"
 #include "report/gaps.h"
 
@@ -43,6 +44,10 @@ class TwinProvider {
   virtual bool is_proven_safe() = 0;
   /// A kernel that has done `work_for_own_build` work-items gets a faster twin, where one is to be had.
   virtual twins::Offer twin(bool is_deep, std::int64_t work_for_own_build) = 0;
+  /// In deep mode, whether the launch repeats an earlier one.
+  virtual twins::Prospect prospect() = 0;
+  /// A twin that is not deep, if one is ready. If not, the question begins its build.
+  virtual twins::Offer ready_twin() = 0;
   virtual const twins::StateHolder& state_holder(bool may_be_deep) = 0;
 };
 
@@ -58,7 +63,8 @@ struct Execution {
 
 struct LaunchPlan {
   Execution execution;
-  bool has_state = false;  ///< Its program-scope variables are in a twin, so that there is no other plan to try.
+  bool has_state = false;   ///< Its program-scope variables are in a twin, so that there is no other plan to try.
+  bool is_trusted = false;  ///< It repeats a clean launch of a deep twin, and so needs none.
   bool is_warm_up = false;
   bool is_recorded_alone = false;  ///< Even if it repeats the last launch.
   bool scans_at_once = false;      ///< A checkpoint follows it directly.

@@ -44,6 +44,7 @@ void count(const LaunchPlan& plan, const shadow::Signature& signature) {
   counters().launches.fetch_add(1, std::memory_order_relaxed);
   signature.launches.fetch_add(1, std::memory_order_relaxed);
   if (plan.execution.is_excluded) counters().excluded_launches.fetch_add(1, std::memory_order_relaxed);
+  if (plan.is_trusted) counters().trusted_launches.fetch_add(1, std::memory_order_relaxed);
   if (plan.counts_as_instrumented) counters().instrumented_launches.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -84,6 +85,7 @@ class Runner {
     for (;;) {
       const LaunchPlan plan = plan_launch(request, history, twins_, config::current());
       if (const cl_int refusal = announce(plan, history)) return {refusal};
+      if (plan.is_trusted) report::attempt([&] { twins_.repeat()->mark_writes(command_); });
       const std::optional<Launched> launched = plan.execution.twin ? run_twin(plan) : run_original(plan);
       if (!launched) continue;
       // If the driver refuses the original too, the launch is at fault and not the twin.
@@ -156,7 +158,10 @@ class Runner {
       refusal = twin->use_allocations(lease.table.table);
     }
     if (refusal) return refusal;
+    twins::Repeat* const repeat = build.is_deep ? twins_.repeat() : nullptr;
+    if (repeat) report::attempt([&] { repeat->before_deep_twin(command_, *twin); });
     launched = track(plan, kernel_.arguments, twin, command_.event, lease.table);
+    if (repeat && launched.status == CL_SUCCESS) report::attempt([&] { repeat->after_deep_twin(command_, *twin); });
     if (launched.status == CL_SUCCESS) return std::nullopt;
     return (plan.has_state ? "the driver gave " : "it does not fit the device, which gave ") +
            status_name(launched.status);

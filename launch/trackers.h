@@ -14,6 +14,7 @@ struct Counters {
   std::atomic<std::uint64_t> launches{0};
   std::atomic<std::uint64_t> instrumented_launches{0};
   std::atomic<std::uint64_t> excluded_launches{0};
+  std::atomic<std::uint64_t> trusted_launches{0};
   std::atomic<std::uint64_t> collections{0};
 };
 

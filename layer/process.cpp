@@ -38,13 +38,18 @@ report::Totals totals() {
   const shadow::Usage peak = shadow::peak_usage();
   return {launch::counters().launches - before_fork.launches,
           launch::counters().instrumented_launches - before_fork.launches_instrumented,
-          launch::counters().excluded_launches - before_fork.launches_excluded, peak.bytes, peak.objects};
+          launch::counters().excluded_launches - before_fork.launches_excluded,
+          peak.bytes,
+          peak.objects,
+          launch::counters().trusted_launches - before_fork.launches_trusted};
 }
 
 void after_fork_in_child() {
   is_forked = true;
-  before_fork = {launch::counters().launches, launch::counters().instrumented_launches,
-                 launch::counters().excluded_launches};
+  before_fork = {.launches = launch::counters().launches,
+                 .launches_instrumented = launch::counters().instrumented_launches,
+                 .launches_excluded = launch::counters().excluded_launches,
+                 .launches_trusted = launch::counters().trusted_launches};
 }
 
 /// exit() runs the destructors of its thread's variables first, while the driver's static objects are all intact.

@@ -145,6 +145,7 @@ std::string to_json(const Summary& summary) {
     record["launches"] = summary.totals->launches;
     record["launches_instrumented"] = summary.totals->launches_instrumented;
     if (summary.totals->launches_excluded > 0) record["launches_excluded"] = summary.totals->launches_excluded;
+    if (summary.totals->launches_trusted > 0) record["launches_trusted"] = summary.totals->launches_trusted;
     record["peak_bytes"] = summary.totals->peak_bytes;
     record["peak_objects"] = summary.totals->peak_objects;
   }

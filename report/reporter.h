@@ -21,6 +21,7 @@ struct Totals {
   std::uint64_t launches_excluded = 0;
   std::uint64_t peak_bytes = 0;
   std::uint64_t peak_objects = 0;
+  std::uint64_t launches_trusted = 0;
 };
 
 /// Makes the options current, opens the logs and tells the clsan command, if there is one, that the layer loaded. A log

@@ -90,7 +90,7 @@ struct LaunchDetails {
   bool has_changed = false;  ///< Its arguments or sizes are not those of the kernel's last launch.
   bool compares_with_source = false;
   bool has_exact_bounds = false;  ///< A twin checks its accesses, or they are proven.
-  bool records_writes = false;    ///< A deep twin records all that it writes.
+  bool records_writes = false;    ///< A deep twin or its precedent records all that it writes.
 };
 
 /// Room for what checks carry from before() to after(). It is on the stack, so that a command allocates nothing.

@@ -12,16 +12,20 @@ constexpr size_t kMostSnapshots = 256;
 struct Snapshot {
   std::vector<std::byte> bytes;
   SnapshotReader reader;
+  SnapshotFor purpose;
   Owned<cl_event> read;
 };
 
-constinit std::atomic<size_t> snapshots_under_way{0};
+std::atomic<size_t>& under_way(SnapshotFor purpose) {
+  static constinit std::array<std::atomic<size_t>, 2> counts{};
+  return counts.at(static_cast<size_t>(purpose));
+}
 
 struct PendingSnapshots {
   // A child must not touch its parent's events, not even to release them.
   void after_fork() {
     inherited.splice(inherited.end(), list);
-    snapshots_under_way = 0;
+    under_way(SnapshotFor::check) = under_way(SnapshotFor::speed) = 0;
   }
 
   std::list<Snapshot> list;
@@ -35,25 +39,27 @@ void keep_pending(std::list<Snapshot>& snapshots) {
 
 }  // namespace
 
-void take_snapshot(Command& command, cl_mem buffer, size_t offset, size_t size, SnapshotReader reader) {
-  if (snapshots_under_way >= kMostSnapshots) deliver_snapshots();
-  if (snapshots_under_way >= kMostSnapshots || !command.queue) return;
+bool take_snapshot(Command& command, cl_mem buffer, size_t offset, size_t size, SnapshotReader reader,
+                   SnapshotFor purpose) {
+  if (under_way(purpose) >= kMostSnapshots) deliver_snapshots();
+  if (under_way(purpose) >= kMostSnapshots || !command.queue) return false;
   std::list<Snapshot> one;
-  Snapshot& snapshot = one.emplace_back(std::vector<std::byte>(size), std::move(reader));
+  Snapshot& snapshot = one.emplace_back(std::vector<std::byte>(size), std::move(reader), purpose);
   cl_event event = nullptr;
   if (driver().clEnqueueReadBuffer(command.queue_handle, buffer, CL_FALSE, offset, size, snapshot.bytes.data(),
                                    command.waits.count(), command.waits.list(), &event) != CL_SUCCESS) {
-    return;
+    return false;
   }
   snapshot.read.reset(event);
   Owned<cl_event> ahead = command.queue->out_of_order ? share(event) : nullptr;
-  ++snapshots_under_way;
+  ++under_way(purpose);
   keep_pending(one);
   if (ahead) command.waits.add(std::move(ahead));
+  return true;
 }
 
 void deliver_snapshots() {
-  if (snapshots_under_way.load(std::memory_order_relaxed) == 0) return;
+  if (under_way(SnapshotFor::check) == 0 && under_way(SnapshotFor::speed) == 0) return;
   // The driver may run the program's callbacks, so it is called without the lock.
   std::list<Snapshot> taken;
   ProcessWide<PendingSnapshots>::with([&](auto& pending) { taken.swap(pending.list); });
@@ -61,7 +67,7 @@ void deliver_snapshots() {
     const auto state = query<cl_int>(driver().clGetEventInfo, snapshot.read.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
     if (state > CL_COMPLETE) return false;
     if (state == CL_COMPLETE) report::attempt([&] { snapshot.reader(snapshot.bytes); });
-    --snapshots_under_way;
+    --under_way(snapshot.purpose);
     return true;
   });
   keep_pending(taken);

@@ -177,9 +177,11 @@ bool TwinKernel::report_to(const Log& log, const shadow::Launch& record) {
   // The program may not wait for a long time, and a fault that recurs meanwhile is to meet a full twin.
   if (build_->is_lean && log.shows_lean_fault(tag)) remember_fault(signature_);
   const cl_ulong launch = abi::clsan_pack_launch(record.performs_bad_accesses, tag, record.serial);
-  if (log_ != log.number())
+  if (log_ != log.number()) {
+    log_table_ = log.shared_table();
     log_ =
         hidden(abi::CLSAN_ARGUMENT_LOG, log.table()) && hidden(abi::CLSAN_ARGUMENT_FLAG, log.flag()) ? log.number() : 0;
+  }
   if (launch_ != launch) launch_ = hidden(abi::CLSAN_ARGUMENT_LAUNCH, launch) ? launch : 0;
   return log_ != 0 && launch_ != 0;
 }

@@ -21,6 +21,9 @@ class TwinKernel {
 
   /// Sets where the next launch, which has this record, reports its faults.
   bool report_to(const Log& log, const shadow::Launch& record);
+  /// The table and the launch word that this gave it. The first is null if the log is gone.
+  [[nodiscard]] SharedBuffer last_log() const { return log_table_.lock(); }
+  [[nodiscard]] cl_ulong last_launch() const { return launch_; }
 
   /// Sets a deep twin's arguments for the next launch. `bitmaps` goes by argument.
   [[nodiscard]] Refusal use_shadow_memory(const shadow::Signature& signature, const ShadowLayout& layout, cl_mem pool,
@@ -53,6 +56,7 @@ class TwinKernel {
   std::weak_ptr<const AllocationTable> table_;
   cl_ulong launch_ = 0;
   std::uint64_t log_ = 0;
+  SharedBuffer::weak_type log_table_;
 };
 
 }  // namespace clsan::twins

@@ -21,6 +21,7 @@ class Log {
   /// Unique in the process, which a handle is not.
   [[nodiscard]] std::uint64_t number() const { return number_; }
   [[nodiscard]] cl_mem table() const { return table_.get(); }
+  [[nodiscard]] const SharedBuffer& shared_table() const { return table_; }
   [[nodiscard]] cl_mem flag() const { return flag_ ? flag_->buffer() : table(); }
 
   /// A new number for a launch to record its faults under.

@@ -278,13 +278,38 @@ Choice ProgramTwins::build_for(const std::string& kernel, const Wish& wish) {
   const Offer common = offer_of(build);
   if (!common.kernel) return {{.refusal = build->why_not(kernel)}};
 
-  build->count_work(*common.kernel, wish.geometry);
+  if (wish.counts_as_work) build->count_work(*common.kernel, wish.geometry);
   if (wish.avoids_own_build || !build->should_specialise(*common.kernel, wish.geometry, wish.work_for_own_build))
     return {common};
   const auto faster = order_faster(kernel, wish);
   if (!faster) build->never_specialise(*common.kernel);
   if (faster && serves(faster->result(), kernel, wish)) return {offer_of(faster->result())};
   return {common, faster};
+}
+
+Choice ProgramTwins::ready_build_for(const std::string& kernel, const Wish& wish) {
+  const std::string only_kernel = wish.avoids_own_build ? "" : kernel;
+  const auto choose = [&]() -> std::optional<Choice> {
+    size_t tried = 0;
+    std::shared_ptr<const Order> under_way;
+    for (const auto& each : orders_for({wish.device.handle, false, only_kernel})) {
+      if (!each->is_done()) under_way = each;
+      const Build build = each->result();
+      if (serves(build, kernel, wish)) return Choice{{build.get(), build->find(kernel)}};
+      if (build && build->is_meant_for(kernel)) tried += build->find(kernel) ? 1 : kMostForOneKernel;
+    }
+    // Builds for a sub-device have to be waited for.
+    const bool may_order =
+        !under_way && tried < kMostForOneKernel && !is_part_of_device(*program_.context, wish.device);
+    return may_order ? std::nullopt : std::optional{Choice{{}, under_way}};
+  };
+  if (const auto choice = choose()) return *choice;
+  const std::unique_lock building{building_, std::try_to_lock};
+  if (!building) return {};
+  const auto placed =
+      choose() ? nullptr : order(wish.device, false, only_kernel, group_of(wish.geometry, wish.device), {kernel});
+  if (placed && config::current().wait_for_twins) std::ignore = placed->wait();
+  return choose().value_or(Choice{});
 }
 
 StateHolder ProgramTwins::choose_state_holder(const Device& device, bool may_be_deep) {

@@ -17,6 +17,7 @@ struct Wish {
   bool is_deep = false;
   std::int64_t work_for_own_build = 0;  ///< The work-items after which a kernel gets a build of its own.
   bool avoids_own_build = false;        ///< The device has refused that build such a launch.
+  bool counts_as_work = true;           ///< Not if such launches are likely to leave deep twins soon.
 };
 
 struct Choice {
@@ -51,6 +52,9 @@ class ProgramTwins {
 
   /// A build with a twin of the kernel that suits the launch. The kernel has no program-scope variables.
   Choice build_for(const std::string& kernel, const Wish& wish);
+
+  /// The same for a twin that is not deep, if one is ready. It begins the first that would serve, and never waits.
+  Choice ready_build_for(const std::string& kernel, const Wish& wish);
 
   /// `may_be_deep` counts only in the call that chooses it.
   const StateHolder& state_holder(const Device& device, bool may_be_deep);

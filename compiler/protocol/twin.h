@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -100,6 +102,20 @@ struct SpaceUse {
   void serialize(auto& archive) { archive(finest_access, is_synchronised_by_hand, compares_and_swaps, has_locks); }
 };
 
+/// Of a data-oblivious kernel. Its accesses, its barriers and its poison follow from the launch's sizes, from which
+/// bytes have been written, and from what this lists. They never depend on the values in memory.
+struct Obliviousness {
+  static constexpr std::uint64_t kAllBits = UINT64_MAX;
+
+  /// The arguments that matter, by their index, each with the bits that do. `kAllBits` is for a value of any size.
+  std::map<std::uint32_t, std::uint64_t> scalars;
+  bool depends_on_groups = false;
+  /// The data chooses between values from buffers, so this holds only if no buffer that it reads has unwritten bytes.
+  bool needs_written_buffers = false;
+
+  void serialize(auto& archive) { archive(scalars, depends_on_groups, needs_written_buffers); }
+};
+
 struct TwinKernelInfo {
   std::string name;
   bool relies_on_group = false;
@@ -118,10 +134,12 @@ struct TwinKernelInfo {
   bool lacks_votes = false;           ///< Its work-groups may diverge at a barrier that it cannot check beforehand.
   bool may_rely_on_lockstep = false;  ///< It has volatile memory, fences or assembly, which such code needs.
   std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
+  std::optional<Obliviousness> oblivious;      ///< Only a deep twin tells.
 
   void serialize(auto& archive) {
     archive(name, relies_on_group, knows_all_origins, sees_all_writes, takes_allocations, exposes_addresses,
-            gains_from_group, has_checks, global, local, shares, lacks_votes, may_rely_on_lockstep, local_variables);
+            gains_from_group, has_checks, global, local, shares, lacks_votes, may_rely_on_lockstep, local_variables,
+            oblivious);
   }
 };
 

@@ -35,7 +35,8 @@ TEST(OptionSyntax, AnyOptionsSurviveTheTripToTheLayer) {
                           .build_timeout = *rc::gen::inRange(1, 86401),
                           .early_proofs = any_switch(),
                           .wait_for_twins = any_switch(),
-                          .lean_twins = any_switch()};
+                          .lean_twins = any_switch(),
+                          .trust_repeats = any_switch()};
     const Options received = parse(serialize(options));
     RC_ASSERT(received == options);
     RC_ASSERT(expand_path(received.log_file) == path);

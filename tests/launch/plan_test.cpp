@@ -34,9 +34,15 @@ struct World final : TwinProvider {
     return build ? twins::Offer{build.get(), build->find("k")}
                  : twins::Offer{.refusal = is_deep ? "too deep" : "too big"};
   }
+  twins::Prospect prospect() override { return repeats; }
+  twins::Offer ready_twin() override {
+    ++twins_begun;
+    return precise ? twins::Offer{precise.get(), precise->find("k")} : twins::Offer{};
+  }
   const twins::StateHolder& state_holder(bool /*may_be_deep*/) override { return holder; }
 
   void make_provable() { signature.lists_all_accesses = is_provable = true; }
+  void repeat(std::uint64_t launches, bool is_trusted = true) { repeats = {true, is_trusted, launches, 64 * launches}; }
   void end_warm_up() { history.launches = 256; }
   void hold_state_in(const std::shared_ptr<twins::TwinBuild>& build, const std::string& refusal = "") {
     signature.has_state = true;
@@ -52,7 +58,9 @@ struct World final : TwinProvider {
   std::shared_ptr<twins::TwinBuild> precise = build_of_k(false, true);
   std::shared_ptr<twins::TwinBuild> deep = build_of_k(true, true);
   twins::StateHolder holder;
+  twins::Prospect repeats;
   bool is_provable = false;
+  int twins_begun = 0;
   int twins_asked_for = 0;
   std::int64_t work = 0;
 };
@@ -66,6 +74,7 @@ std::string words_for(const LaunchPlan& plan) {
   add(execution.is_excluded, "excluded");
   add(execution.is_safe, "safe");
   add(plan.has_state, "state");
+  add(plan.is_trusted, "trusted");
   add(plan.is_recorded_alone, "alone");
   add(plan.scans_at_once, "scan");
   add(plan.is_spot_check, "spot");
@@ -139,6 +148,18 @@ std::vector<Row> rows() { return {
   {"AProofNeedsTheRealArguments", Mode::fast,
    [](World& w) { w.make_provable(); w.end_warm_up(); w.request.has_unseen_arguments = true; }, "original source"},
 
+  {"ABusyRepeatRunsThePreciseTwin", Mode::deep, [](World& w) { w.repeat(32); },
+   "twin safe trusted alone stack source writes counted"},
+  {"ARareRepeatRunsTheDeepTwin", Mode::deep, [](World& w) { w.repeat(31); }, "deep safe alone stack source writes counted"},
+  {"OnAGpuARepeatIsProvenAtOnce", Mode::deep, [](World& w) { w.repeat(1); w.make_provable(); },
+   "proven safe trusted alone stack source writes counted"},
+  {"OnACpuASmallRepeatRunsTheDeepTwin", Mode::deep, [](World& w) { w.repeat(32); w.make_provable(); w.request.is_on_cpu = true; },
+   "deep safe alone stack source writes counted"},
+  {"ARepeatIsNotProvenForNans", Mode::deep, [](World& w) { w.repeat(32); w.make_provable(); w.options.nan = true; },
+   "twin safe trusted alone stack source writes counted"},
+  {"ARepeatWithoutACheaperTwinIsNoGap", Mode::deep, [](World& w) { w.repeat(32); w.precise = nullptr; },
+   "deep safe alone stack source writes counted"},
+
   {"WithoutADeepTwinThePreciseOneRuns", Mode::deep, [](World& w) { w.deep = nullptr; },
    "twin safe alone stack source counted [no-deep-twin: too deep]"},
   {"WithoutAnyTwinTheOriginalRuns", Mode::deep, [](World& w) { w.deep = w.precise = nullptr; },
@@ -181,6 +202,14 @@ TEST(Planning, AProvenLaunchBuildsNoTwin) {
   world.end_warm_up();
   world.plan();
   EXPECT_EQ(world.twins_asked_for, 0);
+}
+
+TEST(Planning, TheTwinForRepeatsIsBegunBeforeTheirPrecedentHasFinished) {
+  World world;
+  world.options.mode = Mode::deep;
+  world.repeat(32, false);
+  EXPECT_EQ(world.plan().execution.twin, world.deep.get());
+  EXPECT_EQ(world.twins_begun, 1);
 }
 
 TEST(Planning, AFasterTwinTakesMoreWorkOnAGpu) {

@@ -13,7 +13,7 @@ target_compile_options(layer_tests PRIVATE -g1)
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
   OUTPUT_VARIABLE asan_library OUTPUT_STRIP_TRAILING_WHITESPACE)
 set_property(SOURCE api/host_array_test.cpp PROPERTY COMPILE_DEFINITIONS CLSAN_ASAN_LIBRARY="${asan_library}")
-set_property(SOURCE calls/pool_test.cpp calls/scope_test.cpp extensions/command_buffer_test.cpp
+set_property(SOURCE calls/pool_test.cpp calls/scope_test.cpp extensions/command_buffer_test.cpp twins/deep_repeat_test.cpp
   PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 clsan_embed(layer_tests harness/kernels.cl)
 add_dependencies(layer_tests clsan clsan_layer clsan_compiler_tool clsan_mock_driver clsan_counting_layer

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <set>
+#include <thread>
 
 #include "device/abi/bitmap.h"
 #include "device/abi/faults.h"
 #include "device/sources.h"
+#include "driver/callback.h"
 #include "shadow/check.h"
 #include "shadow/objects.h"
 
@@ -25,10 +27,22 @@ constexpr size_t kFewExposed = 64;
 /// Nothing is ever learnt of `unknown` contents.
 enum class Contents : std::uint8_t { empty, mixed, full, unknown };
 
+std::uint64_t new_epoch() {
+  static constinit std::atomic<std::uint64_t> epochs{0};
+  return ++epochs;
+}
+
 /// Of a whole buffer or SVM allocation.
 struct InitBits : shadow::State {
   explicit InitBits(const Memory& whole)
-      : contents(whole.flags & CL_MEM_COPY_HOST_PTR ? Contents::full : Contents::empty) {}
+      : contents(whole.flags & CL_MEM_COPY_HOST_PTR ? Contents::full : Contents::empty),
+        known{new_epoch(), contents == Contents::full ? ByteSet{shadow::span_of(whole)} : ByteSet{}},
+        has_many_users(whole.memory_type == MemoryType::svm) {}
+
+  void forget(shadow::Span span) {
+    known.epoch = new_epoch();
+    known.written.remove(span);
+  }
 
   void retire() override {
     SharedBuffer old;
@@ -42,6 +56,11 @@ struct InitBits : shadow::State {
   SharedBuffer bitmap;                  ///< Of mixed contents.
   std::vector<shadow::Span> discarded;  ///< Their bits are yet to be cleared.
   std::atomic<bool> has_missed_writes{false};
+
+  Initialisation known;
+  bool has_copied_bits = false;  ///< A copy may have cleared some.
+  std::optional<std::pair<cl_command_queue, std::thread::id>> first_user;
+  std::atomic<bool> has_many_users;  ///< Stored pointers let any launch use SVM.
 };
 
 /// Of a context: the SVM and USM with discarded ranges, which the next launch may reach through stored pointers.
@@ -104,8 +123,13 @@ void assume_written(const Memory* memory, Contents from_now_on = Contents::full)
   if (!bits) return;
   const std::lock_guard lock{bits->mutex};
   // Launches that have the bitmap already may be yet to run.
-  if (bits->bitmap && may_overtake(*memory)) mark_all_now(*memory, bits->bitmap.get());
+  if (bits->bitmap && may_overtake(*memory)) {
+    bits->has_many_users = true;
+    mark_all_now(*memory, bits->bitmap.get());
+  }
   bits->bitmap.reset();
+  bits->known.written.add(shadow::span_of(memory->whole()));
+  bits->has_copied_bits = false;
   if (bits->contents != Contents::unknown) bits->contents = from_now_on;
 }
 
@@ -139,12 +163,16 @@ cl_ulong4 rows_of(const Region* region) {
   return {{region->memory->origin + box.begin(), box.row_pitch, box.slice_pitch, box.region[0]}};
 }
 
+/// Whether the span's bits are whole bytes of the bitmap.
+bool is_fillable(const Memory& memory, shadow::Span span) {
+  return span.begin % 8 == 0 && (span.end % 8 == 0 || static_cast<size_t>(span.end) == memory.whole_size);
+}
+
 /// Without a bitmap to copy `from`, all bits are set.
 bool enqueue_mark(const Placement& in, cl_mem to, const Region& target, cl_mem from, const Region* source) {
   const auto [width, rows, slices] = target.box.region;
   const size_t start = target.memory->origin + target.box.begin();
-  const size_t end = start + width;
-  if (!from && rows * slices == 1 && start % 8 == 0 && (end % 8 == 0 || end == target.memory->whole_size)) {
+  if (!from && rows * slices == 1 && is_fillable(*target.memory, target.span())) {
     const cl_uchar ones = 0xFF;
     return driver().clEnqueueFillBuffer(in.queue, to, &ones, 1, start / 8, (width + 7) / 8, in.count, in.list,
                                         in.event) == CL_SUCCESS;
@@ -162,10 +190,33 @@ bool enqueue_mark(const Placement& in, cl_mem to, const Region& target, cl_mem f
                                          in.list, in.event) == CL_SUCCESS;
 }
 
+/// Keeps what the host knows in step with a mark. `source` is null unless its bits are copied.
+void follow_mark(InitBits& bits, const Region& target, const Region* source) {
+  const bool sets_all = !source || initialisation_of(source->memory->whole()).written.covers(source->span());
+  const std::lock_guard lock{bits.mutex};
+  if (!sets_all) {
+    bits.forget(target.span());
+    bits.has_copied_bits = true;
+  } else if (target.box.region[1] * target.box.region[2] == 1) {
+    bits.known.written.add(target.span());
+  }
+}
+
+void note_user(const Command& command, const Memory* memory) {
+  InitBits* bits = bits_of(memory);
+  if (!bits || bits->has_many_users) return;
+  const std::pair user{command.queue_handle, std::this_thread::get_id()};
+  const std::lock_guard lock{bits->mutex};
+  if (!bits->first_user) bits->first_user = user;
+  if (bits->first_user != user || !command.queue || command.queue->out_of_order || in_callback)
+    bits->has_many_users = true;
+}
+
 /// Enqueues the marking of what the command will write, and makes the command wait for it. The transfer check has seen
 /// to it that both regions lie inside their memory.
 void mark(Command& command, const Region& target) {
-  if (!bits_of(target.memory.get()) || target.box.is_empty()) return;
+  InitBits* bits = bits_of(target.memory.get());
+  if (!bits || target.box.is_empty()) return;
   const Memory& memory = *target.memory;
   const Region* source = command.source();
   if (source && (!source->memory || !source->counts_bytes())) source = nullptr;
@@ -174,12 +225,17 @@ void mark(Command& command, const Region& target) {
   if (!from && is_in_order && target.box.region[0] == memory.whole_size) return assume_written(&memory);
   const SharedBuffer to = bitmap_of(memory, from && is_in_order);
   if (!to) return;
+  follow_mark(*bits, target, from ? source : nullptr);
 
   cl_event event = nullptr;
   Placement in = command.placement();
   in.event = !command.queue || command.queue->out_of_order ? &event : nullptr;
   if (!enqueue_mark(in, to.get(), target, from.get(), source)) return assume_written(&memory);
   if (event) command.waits.add(Owned<cl_event>{event});
+}
+
+Region region_in(const std::shared_ptr<Memory>& whole, shadow::Span span) {
+  return {Region::Shape::linear, {{static_cast<size_t>(span.begin), 0, 0}, {span.size(), 1, 1}, 0, 0}, whole};
 }
 
 /// Whether the span is most of a pooled block, and all that is live there.
@@ -211,8 +267,7 @@ void clear_discarded(const Command& command, const std::shared_ptr<Memory>& part
   const size_t longest = std::ranges::max(spans, {}, &shadow::Span::size).size();
   const SharedBuffer zeros = whole->context->resources->create_filled_buffer(abi::bitmap_bytes(longest), 0);
   for (const shadow::Span span : spans) {
-    const Region region{
-        Region::Shape::linear, {{static_cast<size_t>(span.begin), 0, 0}, {span.size(), 1, 1}, 0, 0}, whole};
+    const Region region = region_in(whole, span);
     if (!zeros ||
         !enqueue_mark({command.queue_handle, 0, nullptr, nullptr}, bitmap.get(), region, zeros.get(), nullptr))
       unchecked("in a recycled part of a block, for lack of resources");
@@ -241,6 +296,7 @@ class InitBitsCheck final : public shadow::Check {
     SharedBuffer old;
     const std::lock_guard lock{bits->mutex};
     if (bits->contents == Contents::unknown || bits->contents == Contents::empty) return;
+    bits->forget(is_all ? shadow::span_of(whole) : span);
     if (is_all) {
       // Commands that have been enqueued keep the old bitmap.
       old.swap(bits->bitmap);
@@ -253,6 +309,7 @@ class InitBitsCheck final : public shadow::Check {
   }
 
   cl_int before(Command& command) override {
+    note_users(command);
     if (has_discarded_parts_) clear_discarded_for(command);
     if (command.launch && !command.launch->records_writes) twins::assume_written(command.launch->kernel);
     for (const auto& [region, access] : command.effects) {
@@ -265,6 +322,15 @@ class InitBitsCheck final : public shadow::Check {
   }
 
  private:
+  static void note_users(const Command& command) {
+    for (const shadow::Effect& effect : command.effects) {
+      if (effect.access != shadow::Effect::Access::read) note_user(command, effect.region.memory.get());
+    }
+    if (!command.launch) return;
+    for (const shadow::Argument& argument : command.launch->kernel.arguments->list)
+      note_user(command, argument.memory());
+  }
+
   static void clear_discarded_for(const Command& command) {
     for (const shadow::Effect& effect : command.effects) clear_discarded(command, effect.region.memory);
     if (!command.launch) return;
@@ -284,6 +350,43 @@ class InitBitsCheck final : public shadow::Check {
 std::unique_ptr<shadow::Check> make_init_bits_check() { return std::make_unique<InitBitsCheck>(); }
 
 SharedBuffer bitmap_of(const Memory& memory) { return bitmap_of(memory, false); }
+
+Initialisation initialisation_of(const Memory& whole) {
+  if (InitBits* bits = config::current().uninit_reads ? bits_of(&whole) : nullptr) {
+    const std::lock_guard lock{bits->mutex};
+    // Another queue's copy may be yet to run.
+    if (bits->contents != Contents::unknown)
+      return bits->has_copied_bits && bits->has_many_users ? Initialisation{} : bits->known;
+  }
+  return {.written = ByteSet{shadow::span_of(whole)}};
+}
+
+void note_written(const Memory& whole, std::uint64_t epoch, const ByteSet& bytes) {
+  InitBits* bits = whole.find_state<InitBits>();
+  if (!bits) return;
+  const std::lock_guard lock{bits->mutex};
+  if (bits->known.epoch == epoch) bits->known.written.add(bytes);
+}
+
+bool has_one_user(const Memory& whole) {
+  const InitBits* bits = whole.find_state<InitBits>();
+  return bits && !bits->has_many_users && !visibility().unseen_commands && !visibility().unseen_writes;
+}
+
+void mark_written(Command& command, const std::shared_ptr<Memory>& whole, const ByteSet& bytes) {
+  if (bytes.spans().empty()) return;
+  const ByteSet before = initialisation_of(*whole).written;
+  ByteSet after = before;
+  after.add(bytes);
+  if (after.covers(shadow::span_of(*whole))) return assume_written(whole.get());
+  for (const shadow::Span span : bytes.spans()) {
+    if (!before.covers(span)) mark(command, region_in(whole, span));
+  }
+}
+
+bool is_quick_to_mark(const Memory& whole, const ByteSet& bytes) {
+  return std::ranges::all_of(bytes.spans(), [&](shadow::Span span) { return is_fillable(whole, span); });
+}
 
 void assume_written(const shadow::Kernel& kernel) {
   visibility().unseen_svm_writes = true;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "checks/twins/shadow_memory/byte_set.h"
 #include "compiler/protocol/twin.h"
-#include "shadow/kernel.h"
+#include "shadow/command.h"
 
 /// Which bytes of a buffer have been written, for deep mode. The answer is a bitmap on the device, and each command
 /// that changes it comes just before the program's own, so that it follows the order of execution. Memory that is
@@ -10,6 +11,24 @@ namespace clsan::twins {
 
 /// For a launch. Null if every byte counts as written.
 SharedBuffer bitmap_of(const shadow::Memory& memory);
+
+/// What the host knows of a whole's bitmap, as a command that is enqueued now will find it.
+struct Initialisation {
+  /// No two wholes share one, and it changes whenever a byte may become unwritten. 0 promises nothing.
+  std::uint64_t epoch = 0;
+  ByteSet written;  ///< More may be.
+};
+Initialisation initialisation_of(const shadow::Memory& whole);
+
+/// Tells that the bitmap has had these bytes in that epoch, or that a launch which has been enqueued marks them.
+void note_written(const shadow::Memory& whole, std::uint64_t epoch, const ByteSet& bytes);
+
+/// Whether all commands that have used the bitmap came from one thread and one in-order queue.
+bool has_one_user(const shadow::Memory& whole);
+
+/// Marks bytes that the command will write. That needs no kernel, and so no build, if they are quick to mark.
+void mark_written(shadow::Command& command, const std::shared_ptr<shadow::Memory>& whole, const ByteSet& bytes);
+bool is_quick_to_mark(const shadow::Memory& whole, const ByteSet& bytes);
 
 /// Tells that all that a launch of this kernel may write will be written unseen.
 void assume_written(const shadow::Kernel& kernel);

@@ -33,12 +33,29 @@ const clang::Expr* whole_around(const clang::Expr* lvalue, const clang::ASTConte
   return step.base_is_pointer ? nullptr : step.base;
 }
 
-bool leads_to_cells(const clang::Expr* pointer) {
-  const clang::LangAS space = pointer->getType()->getPointeeType().getAddressSpace();
-  return space != clang::LangAS::opencl_private && space != clang::LangAS::Default;
-}
-
 }  // namespace
+
+Absorbs absorption_in(const clang::BinaryOperator& operation) {
+  const bool is_vector = operation.getType()->isVectorType();
+  switch (operation.getOpcode()) {
+    case clang::BO_Mul:
+      // Zero times a stray NaN is a NaN.
+      return operation.getType()->hasFloatingRepresentation() ? Absorbs::never : Absorbs::if_zero;
+    case clang::BO_And:
+      return Absorbs::if_zero;
+    case clang::BO_LAnd:
+      return is_vector ? Absorbs::if_zero : Absorbs::never;
+    case clang::BO_Or:
+    case clang::BO_LOr: {
+      const bool has_truth =
+          operation.getOpcode() == clang::BO_Or &&
+          (operation.getLHS()->isKnownToHaveBooleanValue() || operation.getRHS()->isKnownToHaveBooleanValue());
+      return is_vector || has_truth ? Absorbs::if_nonzero : Absorbs::never;
+    }
+    default:
+      return Absorbs::never;
+  }
+}
 
 bool borrows(const clang::VarDecl* variable) {
   return llvm::isa_and_nonnull<clang::ParmVarDecl>(variable) && variable->getType()->isPointerType() &&
@@ -116,19 +133,32 @@ class PoisonFlow::Graph {
 
   void spread() {
     recall_loans();
-    flow_.reached_.clear();
-    std::vector<Node> next = loads_;
+    flow_.reached_ = spread_from(loads_);
+    flow_.reached_from_within_ = spread_from(local_loads_);
+  }
+
+ private:
+  /// What these loads and the unwritten variables reach.
+  [[nodiscard]] llvm::DenseSet<Node> spread_from(std::vector<Node> next) const {
+    llvm::DenseSet<Node> reached;
     llvm::append_range(next, flow_.unwritten_);
     while (!next.empty()) {
       const Node node = next.back();
       next.pop_back();
       const auto* holder = dyn_cast<const clang::Decl*>(node);
-      if ((holder && !followed_.contains(holder)) || !flow_.reached_.insert(node).second) continue;
+      if ((holder && !followed_.contains(holder)) || !reached.insert(node).second) continue;
       if (const auto users = users_.find(node); users != users_.end()) llvm::append_range(next, users->second);
     }
+    return reached;
   }
 
- private:
+  void load(const clang::Expr& value, clang::QualType from) {
+    const clang::LangAS space = from.getAddressSpace();
+    if (space == clang::LangAS::opencl_private || space == clang::LangAS::Default) return;
+    loads_.emplace_back(&value);
+    if (may_be_same_space(space, clang::LangAS::opencl_local)) local_loads_.emplace_back(&value);
+  }
+
   /// What is lent to a parameter that is not followed cannot be followed either.
   void recall_loans() {
     std::vector<const clang::Decl*> lost;
@@ -217,12 +247,12 @@ class PoisonFlow::Graph {
     if (value.IgnoreParens() != &value) return pass(value.IgnoreParens(), value);
     if (const AccessStep step = last_step_of(&value, context_); step.base) {
       const clang::Expr* whole = whole_around(&value, context_);
-      if (!whole && leads_to_cells(step.base)) loads_.emplace_back(&value);
+      if (!whole) load(value, step.base->getType()->getPointeeType());
       if (borrows(named_variable(step.base))) fetch(named_variable(step.base), value);
       return pass(whole, value);
     }
     if (const auto* name = dyn_cast<clang::DeclRefExpr>(&value)) {
-      if (is_in_local_memory(name->getType())) loads_.emplace_back(&value);
+      if (is_in_local_memory(name->getType())) load(value, name->getType());
       if (!borrows(named_variable(name))) fetch(name->getDecl(), value);
       return;
     }
@@ -249,8 +279,8 @@ class PoisonFlow::Graph {
     }
     const Builtin* builtin = called_builtin(call);
     if (!builtin) return;
-    if (builtin->kind == Builtin::Kind::vector_transfer && builtin->reads && leads_to_cells(call.getArg(1)))
-      loads_.emplace_back(&call);
+    if (builtin->kind == Builtin::Kind::vector_transfer && builtin->reads)
+      load(call, call.getArg(1)->getType()->getPointeeType());
     if (builtin->kind != Builtin::Kind::arithmetic && builtin->kind != Builtin::Kind::second_result) return;
     for (const clang::Expr* argument : call.arguments()) pass(argument, call);
   }
@@ -260,6 +290,7 @@ class PoisonFlow::Graph {
   llvm::DenseMap<Node, llvm::SmallVector<Node, 1>> users_;
   llvm::DenseSet<const clang::Decl*> followed_;
   std::vector<Node> loads_;
+  std::vector<Node> local_loads_;  ///< Those of them that may be from local memory.
   std::map<std::string, llvm::MapVector<const clang::Decl*, std::size_t>> mentions_;  ///< By function.
   llvm::DenseSet<const clang::Expr*> loans_;
   llvm::DenseMap<const clang::Decl*, std::vector<const clang::Decl*>> lenders_;  ///< By the parameter.

@@ -14,6 +14,10 @@ class PoisonFlow {
   PoisonFlow(const Frontend& unit, const ModuleSummary& module);
 
   [[nodiscard]] bool reaches(const clang::Expr* value) const { return reached_.contains(value); }
+  /// Whether one may get there even if all bytes of all buffers have been written.
+  [[nodiscard]] bool reaches_from_within(const clang::Expr* value) const {
+    return reached_from_within_.contains(value);
+  }
   /// For a private variable, or for the result of a helper's definition. It may be null.
   [[nodiscard]] bool reaches(const clang::Decl* holder) const { return reached_.contains(holder); }
   /// Whether the variable may be read, in whole or in part, before it is assigned.
@@ -27,8 +31,14 @@ class PoisonFlow {
   using Node = llvm::PointerUnion<const clang::Expr*, const clang::Decl*>;
 
   llvm::DenseSet<Node> reached_;
+  llvm::DenseSet<Node> reached_from_within_;
   llvm::DenseSet<const clang::Decl*> unwritten_;
 };
+
+/// Whether one operand decides the value alone where it is zero, as for `&`, or where it is not, as for `|` of truths.
+enum class Absorbs : std::uint8_t { never, if_zero, if_nonzero };
+
+Absorbs absorption_in(const clang::BinaryOperator& operation);
 
 /// Whether it is a parameter that points to private memory. It then stands for the variable that the caller lends it,
 /// and the pointer itself has no poison.

@@ -41,31 +41,6 @@ bool clears_bits(const clang::Expr* operand) {
   return operation && (operation->isShiftOp() || operation->getOpcode() == clang::BO_And);
 }
 
-/// Whether one operand decides the value alone where it is zero, as for `&`, or where it is not, as for `|` of truths.
-enum class Absorbs : std::uint8_t { never, if_zero, if_nonzero };
-
-Absorbs absorption_in(const clang::BinaryOperator& operation) {
-  const bool is_vector = operation.getType()->isVectorType();
-  switch (operation.getOpcode()) {
-    case clang::BO_Mul:
-      // Zero times a stray NaN is a NaN.
-      return operation.getType()->hasFloatingRepresentation() ? Absorbs::never : Absorbs::if_zero;
-    case clang::BO_And:
-      return Absorbs::if_zero;
-    case clang::BO_LAnd:
-      return is_vector ? Absorbs::if_zero : Absorbs::never;
-    case clang::BO_Or:
-    case clang::BO_LOr: {
-      const bool has_truth =
-          operation.getOpcode() == clang::BO_Or &&
-          (operation.getLHS()->isKnownToHaveBooleanValue() || operation.getRHS()->isKnownToHaveBooleanValue());
-      return is_vector || has_truth ? Absorbs::if_nonzero : Absorbs::never;
-    }
-    default:
-      return Absorbs::never;
-  }
-}
-
 /// As in `x ^ x` and `x -= x`.
 bool cancels_itself(const clang::BinaryOperator& operation) {
   const clang::VarDecl* left = named_variable(operation.getLHS());

@@ -8,6 +8,7 @@
 // follows that through expressions. This pass hands it on through assignments, declarations, calls and returns, and
 // tests it where a value decides a branch or an address, or reaches a result. device/uninit.cl has the functions.
 
+#include "compiler/tool/analysis/obliviousness.h"
 #include "compiler/tool/analysis/synchronisation.h"
 #include "compiler/tool/passes/poison_values.h"
 #include "compiler/tool/passes/table.h"
@@ -299,7 +300,10 @@ class UninitPass final : public Pass {
  public:
   void begin(FunctionContext& function) override {
     const Frontend& unit = function.unit.frontend;
-    tracker_.emplace(function, flows_.try_emplace(&unit, unit, function.unit.module).first->second);
+    PoisonFlow& flow = flows_.try_emplace(&unit, unit, function.unit.module).first->second;
+    tracker_.emplace(function, flow);
+    if (is_kernel(function.declaration))
+      oblivious_[function.name] = obliviousness_.of(function.declaration, flow, function.unit.effects);
     most_arguments_ = std::max(most_arguments_, tracker_->poisoned_parameters(function.declaration).size());
     most_loans_ = std::max(most_loans_, tracker_->borrowers(function.declaration).size());
   }
@@ -316,6 +320,10 @@ class UninitPass final : public Pass {
     return std::nullopt;
   }
 
+  void summarise(TwinKernelInfo& kernel, const std::set<std::string>& /*reached*/) override {
+    if (kernel.knows_all_origins) kernel.oblivious = oblivious_[kernel.name];
+  }
+
   [[nodiscard]] Code macros(const Twin& /*twin*/) const override {
     return code::define("CLSAN_PASSED_POISONS", 1 + most_arguments_) + code::define("CLSAN_LOANS", most_loans_);
   }
@@ -323,6 +331,8 @@ class UninitPass final : public Pass {
  private:
   std::map<const Frontend*, PoisonFlow> flows_;
   std::optional<PoisonTracker> tracker_;  ///< Of the function at hand.
+  ObliviousnessAnalysis obliviousness_;
+  std::map<std::string, std::optional<Obliviousness>> oblivious_;  ///< By kernel.
   std::size_t most_arguments_ = 0;
   std::size_t most_loans_ = 0;
 };

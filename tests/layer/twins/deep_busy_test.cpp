@@ -25,7 +25,7 @@ Result run_armed(int armed) {
     cl_kernel kernel = with(cl.kernel("k", kTiled), 0, cl.ints(8), cl.buffer(8));
     launch_until_lean_and_once_more(cl, kernel, {.global = 8, .local = 4}, armed);
   };
-  return run_on_a_gpu(program, {}, Mode::deep);
+  return run_on_a_gpu(program, {"trust-repeats=0"}, Mode::deep);
 }
 
 TEST(BusyDeepKernel, IsSilentWhileItIsCorrect) { EXPECT_THAT(run_armed(0), AllOf(IsClean(), RanOnlyTwins())); }
