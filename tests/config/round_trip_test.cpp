@@ -36,7 +36,8 @@ TEST(OptionSyntax, AnyOptionsSurviveTheTripToTheLayer) {
                           .builders = any_switch() ? std::optional{*rc::gen::inRange(0, 65)} : std::nullopt,
                           .early_proofs = any_switch(),
                           .wait_for_twins = any_switch(),
-                          .lean_twins = any_switch()};
+                          .lean_twins = any_switch(),
+                          .trust_repeats = any_switch()};
     const Options received = parse(serialize(options));
     RC_ASSERT(received == options);
     RC_ASSERT(expand_path(received.log_file) == path);
