@@ -40,8 +40,9 @@ Argument argument_from(const shadow::Parameter& parameter, size_t size, const vo
   if (takes_object(parameter) && !handle_in(value)) return {.kind = Argument::Kind::null, .size = size};
   std::string bytes{static_cast<const char*>(value), size};
   if (takes_object(parameter) || (object && !is_value))
-    return {Argument::Kind::object, size, std::move(bytes), std::move(object)};
-  return {Argument::Kind::value, size, std::move(bytes)};
+    return {Argument::Kind::object, takes_object(parameter) && object, size, std::move(bytes), std::move(object)};
+  return {Argument::Kind::value, parameter.kind == ParameterKind::value && parameter.size == size, size,
+          std::move(bytes)};
 }
 
 void bind(shadow::Kernel& kernel, cl_uint index, Argument argument) {
@@ -65,17 +66,26 @@ bool takes_empty_local_arguments(const Device& device) {
 bool is_bound_already(const shadow::Kernel& kernel, cl_uint index, size_t size, const void* value) {
   if (!value || index >= kernel.arguments->list.size()) return false;
   const Argument& bound = kernel.arguments->list[index];
-  const shadow::Parameter& parameter = kernel.signature->parameters[index];
-  const bool is_sound =
-      bound.kind == Argument::Kind::value
-          ? parameter.kind == ParameterKind::value && parameter.size == size
-          : bound.kind == Argument::Kind::object && takes_object(parameter) && bound.object && bound.object->alive();
-  return is_sound && !bound.range && bound.bytes == std::string_view{static_cast<const char*>(value), size};
+  if (!bound.fits || bound.range || bound.size != size || (bound.object && !bound.object->alive())) return false;
+  // With a constant size, the comparison needs no call.
+  if (size == sizeof(cl_mem)) return std::memcmp(bound.bytes.data(), value, sizeof(cl_mem)) == 0;
+  return std::memcmp(bound.bytes.data(), value, size) == 0;
+}
+
+/// The shortcut of set_argument(). The driver has the value too, so it is spared the call.
+bool keeps_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  const shadow::Kernel* kernel = shadow::borrow(handle);
+  return kernel && !kernel->has_had_refusal && !shadow::visibility().unseen_arguments &&
+         is_bound_already(*kernel, index, size, value);
 }
 
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  const auto in_driver = [&] { return driver().clSetKernelArg(handle, index, size, value); };
   shadow::Kernel* const kernel = shadow::borrow(handle);
+  const auto in_driver = [&] {
+    const cl_int status = driver().clSetKernelArg(handle, index, size, value);
+    if (kernel && status != CL_SUCCESS) kernel->has_had_refusal = true;
+    return status;
+  };
   if (!kernel) {
     const cl_int released = first_released(handle);
     return released != CL_SUCCESS ? released : in_driver();
@@ -120,11 +130,11 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
 
 Argument svm_argument(const void* pointer, std::shared_ptr<shadow::Memory> memory) {
   const size_t offset = memory ? reinterpret_cast<std::uintptr_t>(pointer) - memory->address : 0;
-  return {pointer ? Argument::Kind::pointer : Argument::Kind::null,
-          sizeof pointer,
-          {reinterpret_cast<const char*>(&pointer), sizeof pointer},
-          std::move(memory),
-          offset};
+  return {.kind = pointer ? Argument::Kind::pointer : Argument::Kind::null,
+          .size = sizeof pointer,
+          .bytes = {reinterpret_cast<const char*>(&pointer), sizeof pointer},
+          .object = std::move(memory),
+          .offset = offset};
 }
 
 cl_int set_pointer(Next<> next, cl_kernel handle, cl_uint index, const void* pointer, bool is_for_usm) {
@@ -152,6 +162,7 @@ cl_int set_pointer(Next<> next, cl_kernel handle, cl_uint index, const void* poi
     shadow::report_here(refusal->finding);
 
   const cl_int status = next(handle, index, pointer);
+  kernel->has_had_refusal |= status != CL_SUCCESS;
   if (status == CL_SUCCESS) bind(*kernel, index, svm_argument(pointer, std::move(memory)));
   if (status == CL_SUCCESS && !pointer) api::note_null_argument(api::HandleType::svm, *kernel->signature, index);
   return status;
@@ -206,7 +217,7 @@ cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t siz
 }  // namespace
 
 void install_arguments(cl_icd_dispatch& table) {
-  hook<CLSAN_ENTRY(clSetKernelArg), set_argument, Refuser::body>(table);
+  hook<CLSAN_ENTRY(clSetKernelArg), set_argument, Refuser::body, keeps_argument>(table);
   hook<CLSAN_ENTRY(clSetKernelArgSVMPointer), set_svm_argument>(table);
   hook_extension<"clSetKernelArgMemPointerINTEL", set_usm_argument>();
   hook<CLSAN_ENTRY(clSetKernelExecInfo), set_execution_info>(table);

@@ -281,8 +281,8 @@ void install_buffers(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateSubBuffer), create_sub_buffer>(table);
   hook<CLSAN_ENTRY(clCreatePipe)>(table);
   hook<CLSAN_ENTRY(clGetPipeInfo)>(table);
-  hook<CLSAN_ENTRY(clRetainMemObject), retain<&cl_icd_dispatch::clRetainMemObject, cl_mem>>(table);
-  hook<CLSAN_ENTRY(clReleaseMemObject), release<&cl_icd_dispatch::clReleaseMemObject, cl_mem>>(table);
+  hook_retain<CLSAN_ENTRY(clRetainMemObject), cl_mem>(table);
+  hook_release<CLSAN_ENTRY(clReleaseMemObject), cl_mem>(table);
   hook<CLSAN_ENTRY(clGetMemObjectInfo), get_memory_info>(table);
   hook<CLSAN_ENTRY(clSetMemObjectDestructorCallback), set_destructor_callback>(table);
 }

@@ -60,14 +60,18 @@ cl_int release_queue(cl_command_queue handle) {
   return release_reference(queue, in_driver);
 }
 
+bool release_spare_queue(cl_command_queue handle) {
+  if (const shadow::Queue* queue = shadow::borrow(handle)) dependencies::note_flush(*queue);
+  return release_spare<&cl_icd_dispatch::clReleaseCommandQueue>(handle);
+}
+
 }  // namespace
 
 void install_contexts(cl_icd_dispatch& table) {
-  using Table = cl_icd_dispatch;
   hook<CLSAN_ENTRY(clCreateContext)>(table);
   hook<CLSAN_ENTRY(clCreateContextFromType)>(table);
-  hook<CLSAN_ENTRY(clRetainContext), retain<&Table::clRetainContext, cl_context>>(table);
-  hook<CLSAN_ENTRY(clReleaseContext), release<&Table::clReleaseContext, cl_context>>(table);
+  hook_retain<CLSAN_ENTRY(clRetainContext), cl_context>(table);
+  hook_release<CLSAN_ENTRY(clReleaseContext), cl_context>(table);
   hook<CLSAN_ENTRY(clGetContextInfo), get_context_info>(table);
   hook<CLSAN_ENTRY(clSetContextDestructorCallback)>(table);
 
@@ -79,8 +83,8 @@ void install_contexts(cl_icd_dispatch& table) {
   hook_extension<
       "clCreatePerfCountersCommandQueueINTEL",
       create_tracked<cl_command_queue, cl_context, cl_device_id, cl_command_queue_properties, cl_uint, cl_int*>>();
-  hook<CLSAN_ENTRY(clRetainCommandQueue), retain<&Table::clRetainCommandQueue, cl_command_queue>>(table);
-  hook<CLSAN_ENTRY(clReleaseCommandQueue), release_queue>(table);
+  hook_retain<CLSAN_ENTRY(clRetainCommandQueue), cl_command_queue>(table);
+  hook<CLSAN_ENTRY(clReleaseCommandQueue), release_queue, Refuser::hook, release_spare_queue>(table);
   hook<CLSAN_ENTRY(clGetCommandQueueInfo), get_queue_info>(table);
   hook<CLSAN_ENTRY(clSetCommandQueueProperty)>(table);
   hook<CLSAN_ENTRY(clSetDefaultDeviceCommandQueue)>(table);
@@ -89,8 +93,8 @@ void install_contexts(cl_icd_dispatch& table) {
 
   hook<CLSAN_ENTRY(clCreateSampler)>(table);
   hook<CLSAN_ENTRY(clCreateSamplerWithProperties)>(table);
-  hook<CLSAN_ENTRY(clRetainSampler), retain<&Table::clRetainSampler, cl_sampler>>(table);
-  hook<CLSAN_ENTRY(clReleaseSampler), release<&Table::clReleaseSampler, cl_sampler>>(table);
+  hook_retain<CLSAN_ENTRY(clRetainSampler), cl_sampler>(table);
+  hook_release<CLSAN_ENTRY(clReleaseSampler), cl_sampler>(table);
   hook<CLSAN_ENTRY(clGetSamplerInfo)>(table);
 }
 

@@ -33,7 +33,7 @@ bool add_follow_ups(shadow::WaitList& waits, const shadow::Queue* waiter) {
   bool is_stale = false;
   report::attempt([&] {
     for (cl_event handle : waits.given()) {
-      const auto event = shadow::find(handle);
+      const shadow::Event* event = shadow::borrow(handle);
       if (!event) is_stale |= refuse_if_released(shadow::ObjectType::event, handle) != CL_SUCCESS;
       const shadow::Queue* source = event ? event->queue() : nullptr;
       if (!source || (source == waiter && !waiter->out_of_order)) continue;
@@ -47,8 +47,9 @@ bool add_follow_ups(shadow::WaitList& waits, const shadow::Queue* waiter) {
 cl_int begin(Command& command, const Placement& given) {
   command.queue_handle = given.queue;
   command.queue = shadow::find(given.queue);
-  command.waits = {given.count, given.list};
   command.event = given.event;
+  if (given.count == 0 && !given.list) return CL_SUCCESS;
+  command.waits = {given.count, given.list};
   return add_follow_ups(command.waits, command.queue.get()) ? CL_SUCCESS : CL_INVALID_EVENT_WAIT_LIST;
 }
 
@@ -79,7 +80,8 @@ cl_int finish(Command& command, const launch::Launched& outcome) {
   shadow::checks().after(command, status);
   if (!command.queue) return status;
   shadow::Context& context = *command.queue->context;
-  if (status == CL_SUCCESS && context.queues > 1) report::attempt([&] { link_queues(command, outcome.position); });
+  if (status == CL_SUCCESS && context.queues > 1 && command.waits.count() > 0)
+    report::attempt([&] { link_queues(command, outcome.position); });
   if (command.blocking) {
     if (status == CL_SUCCESS && waits_for_earlier(command)) launch::tracker_of(*command.queue).reach(outcome.position);
     launch::after_wait(context, status);

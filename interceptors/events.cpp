@@ -129,8 +129,8 @@ cl_int set_event_callback(cl_event handle, cl_int state, EventCallback notify, v
 void install_events(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateUserEvent), create_user_event>(table);
   hook<CLSAN_ENTRY(clSetUserEventStatus), set_user_event_status>(table);
-  hook<CLSAN_ENTRY(clRetainEvent), retain<&cl_icd_dispatch::clRetainEvent, cl_event>>(table);
-  hook<CLSAN_ENTRY(clReleaseEvent), release<&cl_icd_dispatch::clReleaseEvent, cl_event>>(table);
+  hook_retain<CLSAN_ENTRY(clRetainEvent), cl_event>(table);
+  hook_release<CLSAN_ENTRY(clReleaseEvent), cl_event>(table);
   hook<CLSAN_ENTRY(clGetEventInfo), get_event_info>(table);
   hook<CLSAN_ENTRY(clGetEventProfilingInfo), get_profiling_info>(table);
   hook<CLSAN_ENTRY(clSetEventCallback), set_event_callback>(table);

@@ -106,7 +106,7 @@ Result carry_out(Parameters... arguments) noexcept {
 }
 
 template <auto Entry, Name Called, auto Body, Refuser By, typename Result, typename... Parameters>
-Result CL_API_CALL guarded(Parameters... arguments) noexcept {
+[[gnu::noinline]] Result CL_API_CALL guarded(Parameters... arguments) noexcept {
   const shadow::Call call{Called.text};
   if ((operand(arguments).is_forbidden_null() || ...)) [[unlikely]]
     api::note_null_handle(std::array{operand(arguments)...});
@@ -130,19 +130,42 @@ Result CL_API_CALL guarded(Parameters... arguments) noexcept {
   }
 }
 
-template <auto Entry, Name Called, auto Body, Refuser By, typename Result, typename... Parameters>
+template <auto Shortcut, auto Guarded, typename... Parameters>
+cl_int CL_API_CALL try_shortcut(Parameters... arguments) noexcept {
+  return !api::has_open_failures() && Shortcut(arguments...) ? CL_SUCCESS : Guarded(arguments...);
+}
+
+template <auto Entry, Name Called, auto Body, Refuser By, auto Shortcut, typename Result, typename... Parameters>
 void install(Result(CL_API_CALL*& slot)(Parameters...)) {
-  slot = guarded<Entry, Called, Body, By, Result, Parameters...>;
+  constexpr auto kGuarded = guarded<Entry, Called, Body, By, Result, Parameters...>;
+  if constexpr (std::is_null_pointer_v<decltype(Shortcut)>) {
+    slot = kGuarded;
+  } else {
+    slot = try_shortcut<Shortcut, kGuarded, Parameters...>;
+  }
 }
 
 }  // namespace detail
 
 /// Without a body, an object that the driver returns is tracked.
-template <auto Entry, Name Called, auto Body = nullptr, Refuser By = Refuser::hook>
+///
+/// A shortcut spares the guards where a frequent call is mostly trivial. It takes the call's arguments, and tells
+/// whether it has carried the call out with success. Otherwise it has changed nothing, and the hook takes over.
+template <auto Entry, Name Called, auto Body = nullptr, Refuser By = Refuser::hook, auto Shortcut = nullptr>
 void hook(cl_icd_dispatch& table) {
-  detail::install<Entry, Called, Body, By>(table.*Entry);
+  detail::install<Entry, Called, Body, By, Shortcut>(table.*Entry);
   bodies().*Entry = Body;
   add_dispatched_hook(Called.text, reinterpret_cast<void*>(table.*Entry));
+}
+
+template <auto Entry, Name Called, typename Handle>
+void hook_retain(cl_icd_dispatch& table) {
+  hook<Entry, Called, retain<Entry, Handle>, Refuser::hook, retain_live<Entry, Handle>>(table);
+}
+
+template <auto Entry, Name Called, typename Handle>
+void hook_release(cl_icd_dispatch& table) {
+  hook<Entry, Called, release<Entry, Handle>, Refuser::hook, release_spare<Entry, Handle>>(table);
 }
 
 }  // namespace clsan::interceptors

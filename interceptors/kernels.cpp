@@ -47,8 +47,8 @@ void install_kernels(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateKernel), create_kernel>(table);
   hook<CLSAN_ENTRY(clCreateKernelsInProgram), create_kernels>(table);
   hook<CLSAN_ENTRY(clCloneKernel), clone_kernel>(table);
-  hook<CLSAN_ENTRY(clRetainKernel), retain<&cl_icd_dispatch::clRetainKernel, cl_kernel>>(table);
-  hook<CLSAN_ENTRY(clReleaseKernel), release<&cl_icd_dispatch::clReleaseKernel, cl_kernel>>(table);
+  hook_retain<CLSAN_ENTRY(clRetainKernel), cl_kernel>(table);
+  hook_release<CLSAN_ENTRY(clReleaseKernel), cl_kernel>(table);
   hook<CLSAN_ENTRY(clGetKernelInfo)>(table);
   hook<CLSAN_ENTRY(clGetKernelArgInfo), get_argument_info>(table);
   hook<CLSAN_ENTRY(clGetKernelWorkGroupInfo)>(table);

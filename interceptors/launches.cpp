@@ -18,7 +18,8 @@ namespace {
 /// `in_driver` takes the kernel to launch and its Placement.
 template <typename InDriver>
 cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geometry& geometry, InDriver in_driver) {
-  Command command{.type = CommandType::launch};
+  Command command;  // With braces, compilers zero all of it first.
+  command.type = CommandType::launch;
   cl_int refusal = begin(command, given);
   const auto kernel = shadow::find(handle);
   const bool is_known = kernel && command.queue;

@@ -105,6 +105,7 @@ std::vector<Hold> hold_queues(const shadow::Context& context) {
 }
 
 cl_int refuse_if_released(ObjectType type, const void* handle) {
+  if (shadow::borrow(type, handle)) return CL_SUCCESS;
   const auto object = shadow::look_up(type, handle);
   if (!object || object->alive()) return CL_SUCCESS;
   report_stale(*object);
@@ -140,7 +141,7 @@ cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const st
     });
   }
   // The record dies first: once the driver has freed the object, another thread may be given the same handle.
-  const bool dies = --object->holds == 0;
+  const bool dies = left == 0 && --object->holds == 0;
   const bool awaits_scan = dies && scan_for_the_last_time(*object);
   const cl_int status = release();
   if (dies) destroy(object, awaits_scan);

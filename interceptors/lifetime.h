@@ -39,10 +39,7 @@ cl_int release_reference(const std::shared_ptr<shadow::Object>& object, const st
 template <auto Entry, typename Handle>
 cl_int retain(Handle handle) {
   const cl_int status = (driver().*Entry)(handle);
-  if (const auto object = shadow::find(handle); object && status == CL_SUCCESS) {
-    ++object->references;
-    add_ref(*object);
-  }
+  if (const auto object = shadow::find(handle); object && status == CL_SUCCESS) object->add_reference();
   return status;
 }
 
@@ -51,6 +48,27 @@ cl_int release(Handle handle) {
   const auto in_driver = [handle] { return (driver().*Entry)(handle); };
   const auto object = shadow::find(handle);
   return object ? release_reference(object, in_driver) : in_driver();
+}
+
+// Shortcuts for the two above. C++ bindings retain and release a handle whenever they copy it.
+
+template <auto Entry, typename Handle>
+bool retain_live(Handle handle) {
+  shadow::Object* object = shadow::borrow(handle);
+  if (!object || (driver().*Entry)(handle) != CL_SUCCESS) return false;
+  object->add_reference();
+  return true;
+}
+
+/// Gives up a reference that is not the program's last.
+template <auto Entry, typename Handle>
+bool release_spare(Handle handle) {
+  shadow::Object* object = shadow::borrow(handle);
+  std::int64_t references = object ? object->references.load(std::memory_order_relaxed) : 0;
+  if (references <= 1 || !object->references.compare_exchange_strong(references, references - 1)) return false;
+  if ((driver().*Entry)(handle) == CL_SUCCESS) return true;
+  object->add_reference();
+  return false;
 }
 
 }  // namespace clsan::interceptors

@@ -82,8 +82,8 @@ void install_programs(cl_icd_dispatch& table) {
   hook<CLSAN_ENTRY(clCreateProgramWithBuiltInKernels)>(table);
   hook<CLSAN_ENTRY(clCreateProgramWithIL), create_with_il>(table);
   hook_extension<"clCreateProgramWithILKHR", create_from_il>();
-  hook<CLSAN_ENTRY(clRetainProgram), retain<&cl_icd_dispatch::clRetainProgram, cl_program>>(table);
-  hook<CLSAN_ENTRY(clReleaseProgram), release<&cl_icd_dispatch::clReleaseProgram, cl_program>>(table);
+  hook_retain<CLSAN_ENTRY(clRetainProgram), cl_program>(table);
+  hook_release<CLSAN_ENTRY(clReleaseProgram), cl_program>(table);
   hook<CLSAN_ENTRY(clGetProgramInfo), get_program_info>(table);
   hook<CLSAN_ENTRY(clSetProgramReleaseCallback)>(table);
   hook<CLSAN_ENTRY(clSetProgramSpecializationConstant), set_specialisation>(table);

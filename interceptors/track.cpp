@@ -106,8 +106,7 @@ void track(cl_command_queue handle) {
   const auto properties = query<cl_command_queue_properties>(info, handle, CL_QUEUE_PROPERTIES);
   // Creating the default device queue again returns the same one.
   if (const auto known = shadow::find(handle); known && (properties & CL_QUEUE_ON_DEVICE_DEFAULT)) {
-    ++known->references;
-    ++known->holds;
+    known->add_reference();
     return;
   }
   const auto context = shadow::find(query<cl_context>(info, handle, CL_QUEUE_CONTEXT));

@@ -3,8 +3,21 @@
 #include <algorithm>
 
 namespace clsan::launch {
+namespace {
 
-void Backlog::add(Entry entry) {
+/// The entry's record, without the launches before the entry, which may have finished.
+std::shared_ptr<const shadow::Launch> own_record(const Backlog::Entry& entry) {
+  const shadow::Launch& shared = *entry.launch;
+  if (shared.number == entry.number || shared.twin) return entry.launch;
+  auto own = std::make_shared<shadow::Launch>(shared.signature, shared.arguments, shared.geometry, shared.enqueued_at,
+                                              entry.number, shared.last_number.load());
+  own->scope = shared.scope;
+  return own;
+}
+
+}  // namespace
+
+void Backlog::add(Entry&& entry) {
   if (!entries_.empty() && entries_.back().launch == entry.launch) {
     entries_.back().position = entry.position;
     entries_.back().results += entry.results;
@@ -17,9 +30,10 @@ void Backlog::add(Entry entry) {
 
 void Backlog::retire(std::uint64_t position, Launches& twins) {
   const auto unfinished = std::ranges::upper_bound(entries_, position, {}, &Entry::position);
+  if (twins.empty()) twins.reserve(std::min<size_t>(twins_, unfinished - entries_.begin()));
   for (auto entry = entries_.begin(); entry != unfinished; ++entry) {
     if (!entry->launch->twin) continue;
-    twins.push_back(entry->launch);
+    twins.push_back(std::move(entry->launch));
     --twins_;
   }
   entries_.erase(entries_.begin(), unfinished);
@@ -44,7 +58,7 @@ void Backlog::list_suspects(std::uint64_t position, std::vector<Suspect>& suspec
       return suspect.last->signature == entry.launch->signature && suspect.is_safe == entry.is_safe;
     });
     Suspect& suspect = same != suspects.end() ? *same : suspects.emplace_back();
-    suspect.extend(entry.launch);
+    suspect.extend(own_record(entry));
     suspect.is_safe = entry.is_safe;
     suspect.has_changed |= entry.has_changed;
   }

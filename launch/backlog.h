@@ -41,6 +41,7 @@ class Backlog {
 
   struct Entry {
     std::shared_ptr<const shadow::Launch> launch;
+    std::uint64_t number = 0;    ///< Of its first launch. The record may stand for earlier ones too.
     std::uint64_t position = 0;  ///< Of its last repeat.
     std::uint64_t results = 0;   ///< For how many launches it owes them.
     bool is_safe = false;
@@ -51,7 +52,7 @@ class Backlog {
   };
 
   /// A repeat of the last launch joins its entry.
-  void add(Entry entry);
+  void add(Entry&& entry);
   /// Takes out those up to the position, and adds the ones that ran a twin to `twins`.
   void retire(std::uint64_t position, Launches& twins);
 

@@ -53,17 +53,28 @@ bool QueueTracker::repeats_last(const Planned& planned) const {
          repeatable_->scope == report::current_scope() && (!planned.table.table || launches_.ends_with(planned.table));
 }
 
+// A twin's faults are told apart by their records, and so are the stacks of launches.
+bool QueueTracker::is_steady(const Planned& planned) const {
+  return !planned.has_changed && !planned.twin && !planned.plan.keeps_stack && !planned.plan.scans_at_once &&
+         !out_of_order_;
+}
+
+std::shared_ptr<shadow::Launch> QueueTracker::record_to_share(const Planned& planned) const {
+  if (repeats_last(planned)) return repeatable_;
+  if (!is_steady(planned) || launches_.size() >= kLongestBacklog) return nullptr;
+  return steady_.find(*planned.signature, *planned.arguments, planned.geometry, planned.plan.execution);
+}
+
 Launched QueueTracker::launch(const Planned& planned, cl_event* event,
                               const std::function<cl_int(cl_event*)>& enqueue) {
   const std::lock_guard lock{mutex_};
   const Execution& execution = planned.plan.execution;
-  // The driver may run a callback inside the enqueue, whose commands end the run of repeats.
-  const std::shared_ptr<shadow::Launch> repeated = repeats_last(planned) ? repeatable_ : nullptr;
+  if (planned.plan.is_spot_check) blame_is_shared_ |= writers_.have_concurrent();
   const bool is_alone = planned.plan.scans_at_once || (planned.plan.is_spot_check && blame_is_shared_);
-  std::shared_ptr<shadow::Launch> launch = repeated;
+  std::shared_ptr<shadow::Launch> launch = record_to_share(planned);
   std::vector<shadow::Argument> reachable;
   std::vector<redzones::Target> targets;
-  if (!repeated) {
+  if (!launch) {
     report::attempt([&] {
       if (!execution.is_safe) {
         reachable = usm_to_scan(planned, *context_);
@@ -76,21 +87,25 @@ Launched QueueTracker::launch(const Planned& planned, cl_event* event,
   if (planned.twin && (!launch || !planned.twin->report_to(*log_, *launch))) return {CL_OUT_OF_RESOURCES};
 
   // The kernel may crash before the enqueue returns. The signal handler then has to wait for this tracker.
-  busy_ = true;
+  mark_busy();
+  const std::uint64_t period = steady_.period();
   cl_event own_event = nullptr;
   cl_event* const launch_event = event || !out_of_order_ ? event : &own_event;
   const cl_int status = enqueue(launch_event);
   if (status != CL_SUCCESS) return {status, 0};
   const Owned<cl_event> release_own_event{own_event};
 
-  busy_ = true;  // A collection inside the enqueue may have found the queue idle.
+  mark_busy();  // A collection inside the enqueue may have found the queue idle.
   last_ = execution;
   last_has_event_ = event != nullptr;
   ++position_;
   if (launch) {
     launch->last_number.store(planned.number, std::memory_order_relaxed);
     report::attempt([&] {
-      record(launch, planned, targets);
+      // The driver may have run a callback inside the enqueue, whose scan has dealt with a shared record's targets.
+      if (steady_.period() != period && targets.empty() && !execution.is_safe)
+        targets = redzones::targets_of(*planned.signature, *planned.arguments, reachable);
+      record(std::move(launch), planned, targets);
       if (is_alone || out_of_order_) scan(out_of_order_ ? *launch_event : nullptr);
     });
   }
@@ -127,24 +142,25 @@ std::shared_ptr<shadow::Launch> QueueTracker::make_record(const Planned& planned
   return launch;
 }
 
-void QueueTracker::record(const std::shared_ptr<shadow::Launch>& launch, const Planned& planned,
+void QueueTracker::record(std::shared_ptr<shadow::Launch> launch, const Planned& planned,
                           const std::vector<redzones::Target>& targets) {
   // What is enqueued after the device has died is no suspect.
   if (device_is_dead_) return;
-  launches_.add({.launch = launch,
+  if (!last_.is_safe) written_at_ = position_;
+  if (!targets.empty()) blame_is_shared_ |= writers_.add(launch, targets, {this, out_of_order_, last_.is_excluded});
+  if (launch->number == planned.number) {
+    is_steady(planned) ? steady_.offer(launch, last_) : steady_.withdraw(*planned.signature);
+    repeatable_ = launch;
+  }
+  // A twin's faults are due when the host has waited for its event, whatever comes after it.
+  if (launch != repeatable_ || (launch->twin && last_has_event_)) repeatable_.reset();
+  launches_.add({.launch = std::move(launch),
+                 .number = planned.number,
                  .position = position_,
                  .results = last_.is_excluded || last_.is_proven ? 0U : 1U,
                  .is_safe = last_.is_safe,
                  .has_changed = planned.has_changed,
                  .table = planned.table});
-  if (!last_.is_safe) written_at_ = position_;
-  if (!targets.empty()) blame_is_shared_ |= writers_.add(launch, targets, {this, out_of_order_, last_.is_excluded});
-  // A twin's faults are due when the host has waited for its event, whatever comes after it.
-  if (launch->twin && last_has_event_) {
-    repeatable_.reset();
-  } else if (launch->number == planned.number) {
-    repeatable_ = launch;
-  }
 }
 
 void QueueTracker::scan(cl_event after) {
@@ -154,6 +170,7 @@ void QueueTracker::scan(cl_event after) {
 
 void QueueTracker::checkpoint(redzones::Writers writers, cl_event after) {
   repeatable_.reset();
+  steady_.begin_period();
   const bool scans = !writers.empty();
   if (closed_ || device_is_dead_ || context_->device_lost || (!scans && launches_.empty())) return;
   const bool follows_directly =
@@ -347,6 +364,7 @@ void QueueTracker::take_finished(Results& results, Backlog::Launches& twins, boo
   if (launches_.empty()) repeatable_.reset();
   if (may_scan_in_place && context_->on_host && !writers_.empty() && reached >= written_at_) {
     repeatable_.reset();
+    steady_.begin_period();
     pace_.count_scan(position_);
     std::exchange(writers_, {}).repair(results.number, results.corruption);
   }

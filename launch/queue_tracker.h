@@ -13,6 +13,7 @@
 #include "launch/plan.h"
 #include "launch/progress.h"
 #include "launch/scan_pace.h"
+#include "launch/steady_launches.h"
 
 namespace clsan::launch {
 
@@ -147,15 +148,18 @@ class QueueTracker {
   };
 
   [[nodiscard]] bool repeats_last(const Planned& planned) const;
+  [[nodiscard]] bool is_steady(const Planned& planned) const;
+  [[nodiscard]] std::shared_ptr<shadow::Launch> record_to_share(const Planned& planned) const;
   void checkpoint_before(const Planned& planned, const std::vector<redzones::Target>& targets, bool is_alone);
   std::shared_ptr<shadow::Launch> make_record(const Planned& planned);
-  void record(const std::shared_ptr<shadow::Launch>& launch, const Planned& planned,
+  void record(std::shared_ptr<shadow::Launch> launch, const Planned& planned,
               const std::vector<redzones::Target>& targets);
   void scan(cl_event after = nullptr);
   void scan_for_wait(std::uint64_t position, Waiter waiter);
   void checkpoint(redzones::Writers writers, cl_event after = nullptr);
   void take_finished(Results& results, Backlog::Launches& twins, bool may_scan_in_place);
   void flush();
+  void mark_busy() { busy_.store(true, std::memory_order_release); }
 
   cl_command_queue queue_;
   std::shared_ptr<shadow::Context> context_;
@@ -169,8 +173,9 @@ class QueueTracker {
   // Recursive because some drivers run the program's callbacks inside an enqueue.
   RankedMutex<LockRank::queue_tracker, std::recursive_timed_mutex> mutex_;
   std::shared_ptr<shadow::Launch> repeatable_;  ///< The last launch, if no checkpoint or wait came after it.
-  Backlog launches_;                            ///< Since the last checkpoint.
-  Backlog::Launches unread_;                    ///< Finished twins whose faults are still in the log.
+  SteadyLaunches steady_;
+  Backlog launches_;          ///< Since the last checkpoint.
+  Backlog::Launches unread_;  ///< Finished twins whose faults are still in the log.
   Execution last_;
   bool device_is_dead_ = false;
   bool was_released_ = false;

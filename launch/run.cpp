@@ -64,10 +64,11 @@ class Runner {
         enqueue_(enqueue),
         queue_(*command.queue),
         number_(number),
+        has_plain_arguments_(kernel.has_plain_arguments()),
         twins_(kernel, queue_.device, geometry) {}
 
   Launched run() {
-    const bool has_all_arguments = kernel_.arguments->are_all_set();
+    const bool has_all_arguments = has_plain_arguments_ || kernel_.arguments->are_all_set();
     const LaunchRequest request{.signature = *kernel_.signature,
                                 .geometry = geometry_,
                                 .number = number_.value,
@@ -124,7 +125,7 @@ class Runner {
   }
 
   Launched run_original(const LaunchPlan& plan) {
-    if (!plan.uses_stand_ins) return track(plan, kernel_.arguments, nullptr, command_.event);
+    if (!plan.uses_stand_ins || has_plain_arguments_) return track(plan, kernel_.arguments, nullptr, command_.event);
     redzones::StandIns stand_ins{kernel_, queue_, plan.objection_to_stand_ins};
     if (!stand_ins.empty()) stand_ins.put_in(command_.waits.count(), command_.waits.list());
     if (stand_ins.empty()) return track(plan, kernel_.arguments, nullptr, command_.event);
@@ -183,6 +184,7 @@ class Runner {
   const Enqueue& enqueue_;
   const shadow::Queue& queue_;
   Number& number_;
+  const bool has_plain_arguments_;
   KernelTwins twins_;
 };
 

@@ -10,6 +10,7 @@ namespace clsan::report {
 bool is_excluded(const std::string& kernel) {
   const auto matches = [&](const std::string& glob) { return glob_matches(glob, kernel); };
   const config::Options& chosen = config::current();
+  if (chosen.kernels.empty() && chosen.exclude_kernels.empty()) return false;
   return (!chosen.kernels.empty() && std::ranges::none_of(chosen.kernels, matches)) ||
          std::ranges::any_of(chosen.exclude_kernels, matches);
 }

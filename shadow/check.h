@@ -22,6 +22,10 @@ class Check {
  public:
   virtual ~Check() = default;
 
+  /// If not, it hears of a routine launch only when that fails. Most commands of a program that is bound by its
+  /// launches are of that kind; see Command::is_routine_launch().
+  [[nodiscard]] virtual bool needs_routine_launches() const { return true; }
+
   /// May report, and may refuse the command by returning the error for the program. A launch whose twin is then
   /// refused comes here again, with its next plan.
   virtual cl_int before(Command& /*command*/) { return CL_SUCCESS; }
@@ -44,7 +48,7 @@ class Check {
 class Checks {
  public:
   /// To be called before any hook runs.
-  void add(std::unique_ptr<Check> check) { all_.push_back(std::move(check)); }
+  void add(std::unique_ptr<Check> check);
   [[nodiscard]] bool empty() const { return all_.empty(); }
 
   /// Stops at the first refusal.
@@ -58,7 +62,10 @@ class Checks {
   void host_saw(const Completion& completion) const noexcept;
 
  private:
-  std::vector<std::unique_ptr<Check>> all_;
+  using List = std::vector<std::shared_ptr<Check>>;
+
+  List all_;
+  List for_routine_launches_;
 };
 
 Checks& checks();

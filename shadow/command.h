@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
+#include <new>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -96,43 +98,48 @@ struct LaunchDetails {
 /// Room for what checks carry from before() to after(). It is on the stack, so that a command allocates nothing.
 class CommandScratch {
  public:
-  CommandScratch() {}  // With `= default`, each command would zero all the slots.
+  CommandScratch() {}  // With `= default`, each command would zero all the room.
   CommandScratch(const CommandScratch&) = delete;
   ~CommandScratch() {
-    for (Slot& slot : std::span{slots_}.first(used_)) slot.destroy(slot.bytes.data());
+    for (const Slot& slot : std::span{slots_}.first(used_)) slot.destroy(slot.value);
   }
 
   /// The one value of this type, which the first call makes.
   template <typename Own>
   Own& get() {
-    static_assert(sizeof(Own) <= kSlotSize && alignof(Own) <= alignof(std::max_align_t));
-    for (Slot& slot : std::span{slots_}.first(used_)) {
-      if (slot.type == &type_tag<Own>) return *std::launder(reinterpret_cast<Own*>(slot.bytes.data()));
+    for (const Slot& slot : std::span{slots_}.first(used_)) {
+      if (slot.type == &type_tag<Own>) return *static_cast<Own*>(slot.value);
     }
-    Slot& slot = slots_.at(used_);
-    Own* made = new (slot.bytes.data()) Own{};
-    slot.type = &type_tag<Own>;
-    slot.destroy = [](void* own) { std::destroy_at(static_cast<Own*>(own)); };
-    ++used_;
+    void* place = room_.data() + (room_.size() - left_);
+    if (used_ == slots_.size() || !std::align(alignof(Own), sizeof(Own), place, left_)) throw std::bad_alloc{};
+    Own* made = new (place) Own{};
+    left_ -= sizeof(Own);
+    slots_[used_++] = {&type_tag<Own>, made, [](void* own) { std::destroy_at(static_cast<Own*>(own)); }};
     return *made;
   }
 
  private:
-  static constexpr size_t kSlotSize = 48;
+  static constexpr size_t kRoom = 448;
 
   struct Slot {
-    alignas(std::max_align_t) std::array<std::byte, kSlotSize> bytes;
     const void* type;
+    void* value;
     void (*destroy)(void*);
   };
 
-  std::array<Slot, 4> slots_;
   size_t used_ = 0;
+  size_t left_ = kRoom;
+  std::array<Slot, 4> slots_;
+  std::array<std::byte, kRoom> room_;
 };
 
 struct Command {
   /// Where the driver is to put it.
   [[nodiscard]] Placement placement() const { return {queue_handle, waits.count(), waits.list(), event}; }
+  /// Whether it launches a kernel that is past its warm-up just as the last time, and has nothing to do with events.
+  [[nodiscard]] bool is_routine_launch() const {
+    return launch && !launch->has_changed && !launch->is_warm_up && !event && waits.count() == 0;
+  }
   /// What a transfer or a fill reads and writes. Null if there is no such side.
   [[nodiscard]] const Region* source() const { return first(Effect::Access::read); }
   [[nodiscard]] const Region* target() const { return first(Effect::Access::write); }

@@ -40,6 +40,7 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 
   Kind kind = Kind::unset;
+  bool fits = false;  ///< It is known to be of its parameter's kind and size.
   size_t size = 0;
   std::string bytes;  ///< Of the value, the handle or the pointer.
   std::shared_ptr<Object> object;
@@ -79,6 +80,10 @@ struct Kernel : Object {
     return *arguments;
   }
 
+  /// Whether all the arguments are set, and each object among them is live memory that has not been cut from other
+  /// memory or from the host's. A launch then need not search them for any that call for special care.
+  [[nodiscard]] bool has_plain_arguments() const;
+
   /// The first launch in a scope is checked as the first of all is, whatever earlier scopes have done.
   void follow_scope() {
     if (!met_scope.claim()) return;
@@ -92,11 +97,17 @@ struct Kernel : Object {
   std::atomic<bool> has_new_arguments{true};  ///< Since its last launch.
   std::atomic<size_t> last_shape{0};          ///< The fingerprint of that launch's sizes.
 
+  /// A call that the driver refused may have cost the argument its value there.
+  bool has_had_refusal = false;
   report::OncePerScope met_scope;
 
   /// Held from setting the arguments of a launch that differs from the program's, to the enqueue.
   using Mutex = RankedMutex<LockRank::kernel>;
   Mutex launching;
+
+ private:
+  /// The last answer of has_plain_arguments() in the lowest bit, and above it a hash of what that depends on.
+  mutable std::atomic<std::uint64_t> plainness_{0};
 };
 
 }  // namespace clsan::shadow

@@ -49,6 +49,7 @@ struct Memory : Object {
     keeps.reset();
     alias_.reset();
     allocation.reset();
+    ++deaths;
   }
 
   [[nodiscard]] bool is_image() const { return memory_type == MemoryType::image; }
@@ -88,6 +89,8 @@ struct Memory : Object {
   [[nodiscard]] const Memory& root() const {
     return owner && owner->type == ObjectType::memory ? static_cast<const Memory&>(*owner).root() : whole();
   }
+
+  static inline constinit std::atomic<std::uint64_t> deaths{0};  ///< In the process.
 
   const MemoryType memory_type;
   Usm usm = Usm::none;

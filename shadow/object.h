@@ -22,6 +22,10 @@ struct Object : Stateful {
   /// program, for one, can be asked for and retained again.
   [[nodiscard]] bool alive() const { return holds.load(std::memory_order_relaxed) > 0; }
 
+  void add_reference() {
+    if (references++ == 0) ++holds;
+  }
+
   /// Lets go of all that a report on the dead object does not need.
   virtual void retire() { retire_states(); }
 
@@ -31,7 +35,7 @@ struct Object : Stateful {
   std::uint64_t launches_before = 0;  ///< In the process, at its creation.
   std::atomic<report::Stack> released_at;
   std::atomic<std::int64_t> references{1};  ///< The program's own.
-  std::atomic<std::int64_t> holds{1};       ///< References and dependents.
+  std::atomic<std::int64_t> holds{1};       ///< One for each dependent, and one while there are references.
   std::shared_ptr<Object> owner;            ///< What this object depends on.
 };
 

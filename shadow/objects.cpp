@@ -10,7 +10,6 @@
 
 #include "shadow/allocation_list.h"
 #include "shadow/usage.h"
-#include "support/hash.h"
 
 namespace clsan::shadow {
 namespace {
@@ -31,7 +30,6 @@ struct Table {
   std::unordered_map<const void*, Entry> by_handle;
   std::deque<const void*> dead;  ///< The handles of the latest deaths.
   std::uint64_t deaths = 0;
-  std::atomic<std::uint64_t> dropped{0};  ///< The records that have left it.
 };
 
 struct SvmRange {
@@ -51,28 +49,6 @@ Tables& tables() {
 }
 
 Table& table(ObjectType type) { return tables().of_type.at(static_cast<size_t>(type)); }
-
-/// The table's record for a handle, or null. A loop uses the same few kernels and queues again and again, so each
-/// thread remembers where they are. That holds until a handle is released and the driver uses it again.
-const std::shared_ptr<Object>* recall(ObjectType type, const void* handle) {
-  struct Recent {
-    const void* handle = nullptr;
-    const Table* table = nullptr;
-    const std::shared_ptr<Object>* record = nullptr;
-    std::uint64_t dropped = 0;
-  };
-  constexpr int kBits = 7;
-  static constinit thread_local std::array<Recent, 1 << kBits> recent;
-
-  Table& from = table(type);
-  Recent& slot = recent[mix(0, reinterpret_cast<std::uintptr_t>(handle)) >> (64 - kBits)];
-  if (slot.handle == handle && slot.table == &from && slot.dropped == from.dropped) return slot.record;
-  const std::lock_guard lock{from.mutex};
-  const auto entry = from.by_handle.find(handle);
-  if (entry == from.by_handle.end()) return nullptr;
-  slot = {handle, &from, &entry->second.object, from.dropped};
-  return slot.record;
-}
 
 void add_svm_range(std::shared_ptr<Memory> memory) {
   auto& ranges = tables().svm;
@@ -110,16 +86,15 @@ void add(const std::shared_ptr<Object>& object) {
   }
   Table::Entry replaced;
   const std::lock_guard lock{to.mutex};
-  replaced = std::exchange(to.by_handle[object->handle], {object});
-  if (replaced.object) ++to.dropped;
+  Table::Entry& entry = to.by_handle[object->handle];
+  index_of(object->type).remove(object->handle);
+  replaced = std::exchange(entry, {object});
+  index_of(object->type).add(entry.object);
   if (object->type == ObjectType::svm) add_svm_range(std::static_pointer_cast<Memory>(object));
   if (object->owner) ++object->owner->holds;
 }
 
 std::shared_ptr<Object> look_up(ObjectType type, const void* handle) {
-  if (type == ObjectType::queue || type == ObjectType::kernel) {
-    if (const auto* record = recall(type, handle); record && (*record)->alive()) return *record;
-  }
   Table& from = table(type);
   const std::lock_guard lock{from.mutex};
   const auto entry = from.by_handle.find(handle);
@@ -128,9 +103,9 @@ std::shared_ptr<Object> look_up(ObjectType type, const void* handle) {
   return object->alive() || visibility().tracks_all(type) ? object : nullptr;
 }
 
-Kernel* borrow(cl_kernel handle) {
-  const std::shared_ptr<Object>* record = recall(ObjectType::kernel, handle);
-  return record && (*record)->alive() ? static_cast<Kernel*>(record->get()) : nullptr;
+Object* borrow_from_table(ObjectType type, const void* handle) {
+  const auto object = look_up(type, handle);
+  return object && object->alive() ? object.get() : nullptr;
 }
 
 std::shared_ptr<Memory> look_up_svm(const void* pointer) {
@@ -158,6 +133,7 @@ void quarantine(const std::shared_ptr<Object>& object) {
   const std::lock_guard lock{to.mutex};
   const auto own = to.by_handle.find(object->handle);
   if (own == to.by_handle.end() || own->second.object != object) return;
+  index_of(object->type).remove(object->handle);
   to.dead.push_back(object->handle);
   own->second.death = ++to.deaths;
   if (to.dead.size() <= kRememberedDead) return;
@@ -165,7 +141,6 @@ void quarantine(const std::shared_ptr<Object>& object) {
   to.dead.pop_front();
   if (oldest == to.by_handle.end() || oldest->second.death != to.deaths - kRememberedDead) return;
   forget_svm_range(*oldest->second.object);
-  ++to.dropped;
   to.by_handle.erase(oldest);
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "shadow/handle_index.h"
 #include "shadow/kernel.h"
 #include "shadow/visibility.h"
 
@@ -33,17 +34,35 @@ void add(const std::shared_ptr<Object>& object);
 /// The object with this handle, alive or dead. Only the latest dead ones are remembered.
 std::shared_ptr<Object> look_up(ObjectType type, const void* handle);
 
+/// The rest of borrow(), for a handle that the index lacks.
+Object* borrow_from_table(ObjectType type, const void* handle);
+
 /// The live object with this handle, if clsan saw it created.
 template <TrackedHandle Handle>
 auto find(Handle handle) {
-  auto object = look_up(HandleTraits<Handle>::kType, handle);
+  using Record = typename HandleTraits<Handle>::Record;
+  constexpr ObjectType kType = HandleTraits<Handle>::kType;
+  // Other handles are also looked up on the chance that they are still valid, which only the table's lock makes safe.
+  if constexpr (kType == ObjectType::queue || kType == ObjectType::kernel) {
+    const auto* record = index_of(kType).find(handle);
+    if (record && (*record)->alive()) return std::static_pointer_cast<Record>(*record);
+  }
+  auto object = look_up(kType, handle);
   if (object && !object->alive()) object.reset();
-  return std::static_pointer_cast<typename HandleTraits<Handle>::Record>(std::move(object));
+  return std::static_pointer_cast<Record>(std::move(object));
 }
 
-/// As find(), but cheaper, for a call that runs no callback.
-/// The record lasts until the handle is released and the driver uses it again.
-Kernel* borrow(cl_kernel handle);
+/// As find(), but it takes no lock and no share of the record. It is for a handle that the program has passed to the
+/// current call, and so holds a reference to, before the driver can have run a callback that gives that up.
+inline Object* borrow(ObjectType type, const void* handle) {
+  const auto* record = index_of(type).find(handle);
+  return record && (*record)->alive() ? record->get() : borrow_from_table(type, handle);
+}
+
+template <TrackedHandle Handle>
+auto* borrow(Handle handle) {
+  return static_cast<typename HandleTraits<Handle>::Record*>(borrow(HandleTraits<Handle>::kType, handle));
+}
 
 /// A buffer and an offset in it, in the form that a rectangular or an image copy needs.
 struct Rebased {

@@ -47,15 +47,8 @@ class Stateful {
   /// The first call makes it from the arguments.
   template <typename Own, typename... Arguments>
   Own& state(Arguments&&... arguments) const {
-    State* first = first_.load(std::memory_order_acquire);
-    if (Own* found = find_from<Own>(first)) return *found;
-    auto made = std::make_unique<Own>(std::forward<Arguments>(arguments)...);
-    State& node = *made;
-    node.type_ = &type_tag<Own>;
-    for (node.next_ = first; !first_.compare_exchange_weak(node.next_, &node, std::memory_order_acq_rel);) {
-      if (Own* found = find_from<Own>(node.next_)) return *found;
-    }
-    return *made.release();
+    Own* found = find_state<Own>();
+    return found ? *found : make_state<Own>(std::forward<Arguments>(arguments)...);
   }
 
   void retire_states() const {
@@ -63,6 +56,17 @@ class Stateful {
   }
 
  private:
+  template <typename Own, typename... Arguments>
+  [[gnu::noinline]] Own& make_state(Arguments&&... arguments) const {
+    auto made = std::make_unique<Own>(std::forward<Arguments>(arguments)...);
+    State& node = *made;
+    node.type_ = &type_tag<Own>;
+    while (!first_.compare_exchange_weak(node.next_, &node, std::memory_order_acq_rel)) {
+      if (Own* found = find_from<Own>(node.next_)) return *found;
+    }
+    return *made.release();
+  }
+
   template <typename Own>
   static Own* find_from(State* state) {
     while (state && state->type_ != &type_tag<Own>) state = state->next_;

@@ -10,6 +10,8 @@ namespace clsan::api {
 namespace {
 
 class FreedArgumentCheck final : public shadow::Check {
+  [[nodiscard]] bool needs_routine_launches() const override { return false; }
+
   cl_int before(shadow::Command& command) override {
     if (!command.launch || !command.launch->has_changed || command.launch->has_exact_bounds) return CL_SUCCESS;
     const shadow::Kernel& kernel = command.launch->kernel;

@@ -55,6 +55,7 @@ cl_int report_on_new_arguments(const Kernel& kernel, const shadow::Queue& queue)
 
 cl_int refuse_released_arguments(const Kernel& kernel) {
   cl_int status = CL_SUCCESS;
+  if (kernel.has_plain_arguments()) return status;
   for (std::uint32_t index = 0; index < kernel.arguments->list.size(); ++index) {
     const auto& object = kernel.arguments->list[index].object;
     if (!object || object->alive() || shadow::visibility().unseen_arguments) continue;

@@ -76,6 +76,8 @@ std::optional<report::Finding> outside_live_ranges(const shadow::Command& comman
 }
 
 class PooledTransferCheck final : public shadow::Check {
+  [[nodiscard]] bool needs_routine_launches() const override { return false; }
+
   cl_int before(shadow::Command& command) override {
     if (!shadow::has_pools.load(std::memory_order_relaxed)) return CL_SUCCESS;
     for (const shadow::Effect& effect : command.effects) shadow::report_here(outside_live_ranges(command, effect));

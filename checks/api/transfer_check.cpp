@@ -100,6 +100,8 @@ void report_answered(const Command& command, cl_int status, report::Finding find
 
 class TransferCheck final : public shadow::Check {
  public:
+  [[nodiscard]] bool needs_routine_launches() const override { return false; }
+
   cl_int before(Command& command) override { return refuse_out_of_bounds(command); }
 
   void after(const Command& command, cl_int status) override {

@@ -144,6 +144,8 @@ bool has_valid_device_side(const shadow::Command& command) {
 
 class HostArrayCheck final : public shadow::Check {
  public:
+  [[nodiscard]] bool needs_routine_launches() const override { return false; }
+
   cl_int before(shadow::Command& command) override {
     if (command.type != shadow::CommandType::transfer || !has_valid_device_side(command)) return CL_SUCCESS;
     for (const auto& [region, access] : command.effects) {

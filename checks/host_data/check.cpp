@@ -74,6 +74,8 @@ void note_writes(const shadow::Kernel& kernel) {
 
 class HostDataCheck final : public shadow::Check {
  public:
+  [[nodiscard]] bool needs_routine_launches() const override { return false; }
+
   void filled(const Memory& memory, std::span<const std::byte> bytes) override {
     record(memory, 0, bytes.data(), bytes.size());
   }

@@ -106,6 +106,13 @@ bool Writers::include_released() const {
   });
 }
 
+bool Writers::have_concurrent() const {
+  return std::ranges::any_of(entries_, [](const Entry& entry) {
+    const std::lock_guard lock{entry.allocation->state<LatestWriters>().mutex};
+    return !entry.writer->concurrent.empty();
+  });
+}
+
 bool Writers::must_precede(const std::vector<Target>& targets, bool is_excluded, bool is_alone) const {
   const auto cannot_join = [&](const Target& target) {
     const Entry* entry = find(*target.memory->allocation);

@@ -37,6 +37,8 @@ class Writers {
   [[nodiscard]] bool include_released() const;
   /// Whether the host may write near some of the memory once it has waited, with no further call.
   [[nodiscard]] bool are_open_to_host() const { return are_open_to_host_; }
+  /// Whether some of the memory has a writer that nothing orders with these.
+  [[nodiscard]] bool have_concurrent() const;
   /// Whether these have to be scanned before a launch with these targets can be added, as their only suspect or not.
   [[nodiscard]] bool must_precede(const std::vector<Target>& targets, bool is_excluded, bool is_alone) const;
   /// Returns whether the launch shares the blame for one of its targets.

@@ -68,6 +68,8 @@ bool report_on_pointer(const Binding& binding, const LaunchDetails& launch, bool
 
 class SourceCheck final : public shadow::Check {
  public:
+  [[nodiscard]] bool needs_routine_launches() const override { return false; }
+
   cl_int before(shadow::Command& command) override {
     if (!command.launch || !command.launch->compares_with_source) return CL_SUCCESS;
     const LaunchDetails& launch = *command.launch;

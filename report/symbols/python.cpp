@@ -11,6 +11,7 @@
 #include <array>
 #include <cstring>
 #include <locale>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -33,6 +34,7 @@ constexpr std::size_t kInnermost = 8;             // Calls that are kept whoever
 constexpr std::size_t kMostOwn = 4;               // Of the user's, before the search ends.
 constexpr std::size_t kMostRemembered = 1 << 16;  // Texts, and lists of calls.
 constexpr std::size_t kTypeOfObject = 8;
+constexpr std::size_t kLineTableOfCode = 136;  // Since Python 3.11.
 constexpr Address kTagBits = 3;
 constexpr std::string_view kNameless = "<string>";  // The file of what exec() or `python -c` has compiled.
 
@@ -62,10 +64,12 @@ struct Interpreter {
   Address (*thread_state)();
   int (*line_of_frame)(Address frame);
   int (*line_in_code)(Address code, int offset);
+  int (*view_bytes)(Address bytes, char** data, ssize_t* size);
   ssize_t (*text_length)(Address text);
   char32_t* (*copy_text)(Address text, char32_t* to, ssize_t room, int copy_null);
   int (*compare_text)(Address text, const char* ascii);
   Address code_type;
+  Address bytes_type;
   Layout layout;
   AddressRange module;
 };
@@ -88,7 +92,8 @@ std::optional<Interpreter> find_interpreter() {
       !find(python.holds_gil, "PyGILState_Check") || !find(python.thread_state, "PyGILState_GetThisThreadState") ||
       !find(python.line_of_frame, "PyFrame_GetLineNumber") || !find(python.line_in_code, "PyCode_Addr2Line") ||
       !find(python.text_length, "PyUnicode_GetLength") || !find(python.copy_text, "PyUnicode_AsUCS4") ||
-      !find(python.compare_text, "PyUnicode_CompareWithASCIIString") || !find(python.code_type, "PyCode_Type")) {
+      !find(python.compare_text, "PyUnicode_CompareWithASCIIString") || !find(python.code_type, "PyCode_Type") ||
+      !find(python.view_bytes, "PyBytes_AsStringAndSize") || !find(python.bytes_type, "PyBytes_Type")) {
     return std::nullopt;
   }
   const std::string_view version = get_version();
@@ -170,10 +175,48 @@ std::string utf8_of(const Interpreter& python, Address object) {
   return text;
 }
 
-int line_of(const Interpreter& python, const Call& call) {
-  if (python.layout.instructions == 0) return python.line_of_frame(call.frame);
-  return python.line_in_code(call.code, static_cast<int>(call.instruction - call.code - python.layout.instructions));
-}
+/// Python finds a line by decoding the code's table of lines from its start, which takes most of a stack's time. So
+/// the answers are kept, for as long as the code at that address has the same table and first line.
+class Lines {
+ public:
+  int of(const Interpreter& python, const Call& call) {
+    if (python.layout.instructions == 0) return python.line_of_frame(call.frame);
+    const auto offset = static_cast<int>(call.instruction - call.code - python.layout.instructions);
+    const auto table = table_of(python, call.code);
+    if (!table) return python.line_in_code(call.code, offset);
+    if (bytes_ > kMostBytes) *this = {};
+    Code& code = by_address_[call.code];
+    const int first = python.line_in_code(call.code, -1);
+    if (code.first != first || code.table != *table) {
+      code = {first, std::string{*table}};
+      bytes_ += sizeof code + table->size();
+    }
+    const auto [known, is_new] = code.by_offset.try_emplace(offset);
+    if (is_new) known->second = python.line_in_code(call.code, offset);
+    return known->second;
+  }
+
+ private:
+  static constexpr std::size_t kMostBytes = std::size_t{4} << 20;
+
+  struct Code {
+    int first = 0;
+    std::string table;
+    std::map<int, int> by_offset;
+  };
+
+  static std::optional<std::string_view> table_of(const Interpreter& python, Address code) {
+    const Address table = word_at(code + kLineTableOfCode);
+    if (word_at(table + kTypeOfObject) != python.bytes_type) return std::nullopt;
+    char* data = nullptr;
+    ssize_t size = 0;
+    python.view_bytes(table, &data, &size);
+    return std::string_view{data, static_cast<std::size_t>(size)};
+  }
+
+  std::unordered_map<Address, Code> by_address_;
+  std::size_t bytes_ = 0;
+};
 
 bool is_plumbing(std::string_view file) {
   const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
@@ -259,7 +302,7 @@ class Scripts {
   }
 
   void add_place(const Interpreter& python, const Call& call, const Text* file) {
-    const int line = line_of(python, call);
+    const int line = lines_.of(python, call);
     const Text* function = line > 0 ? text_of(python, word_at(call.code + python.layout.name)) : nullptr;
     if (function) places_.push_back({static_cast<std::uint32_t>(line), function, file});
   }
@@ -279,6 +322,7 @@ class Scripts {
     return kept;
   }
 
+  Lines lines_;
   std::set<Text> texts_;
   std::array<const Text*, 4093> ascii_by_address_{};  // A prime, as the addresses are aligned.
   std::unordered_map<std::vector<Place>, std::vector<ScriptFrame>, Hash> by_places_;
