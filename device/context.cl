@@ -112,7 +112,12 @@ typedef struct {
   uint barrier_hash, last_barrier, copies, unawaited, last_copy;
   uint events, pending;  // How many events there have been, and the bits of those that await a wait.
   clsan_Copy recent[4];
-  uint met_unwritten;                         // Whether the latest access did.
+  uint met_unwritten;  // Whether the latest access did.
+#if CLSAN_LEAN
+  uint code, has_bits;  // See lean_deep.cl. The second tells whether the latest access has a bitmap.
+  uint noted_race, noted_use;
+  ulong noted_race_at, noted_poison;
+#endif
   clsan_Poison passed[CLSAN_PASSED_POISONS];  // That of a helper's result, and those of its arguments.
 #if CLSAN_LOANS
   clsan_Loan loans[CLSAN_LOANS];

@@ -131,6 +131,7 @@ CLSAN_INLINE uint clsan_update_cells(const clsan_Context* context, uint site, ui
   return clsan_touch_as(context, access, how, bounds, address, size, lanes);
 }
 
+#if !CLSAN_LEAN
 // Follows an access that is about to be performed.
 CLSAN_INLINE bool clsan_track(clsan_Context* context, uint site, uint how, clsan_Bounds bounds, ulong address,
                               uint size, ulong lanes, uint value_hash, bool is_outside) {
@@ -140,6 +141,7 @@ CLSAN_INLINE bool clsan_track(clsan_Context* context, uint site, uint how, clsan
   clsan_keep_in_step(context, in_step);
   return true;
 }
+#endif
 
 // Bad accesses that are performed anyway have no cells.
 CLSAN_INLINE bool clsan_is_outside(clsan_Bounds bounds, ulong address, ulong size) {
@@ -173,7 +175,7 @@ CLSAN_INLINE clsan_Bounds clsan_shadowed(clsan_Bounds bounds, ulong2 place, glob
 
 // A kernel's local variables have cells one after another, as far as they fit.
 CLSAN_INLINE clsan_Bounds clsan_local_variable(const clsan_Context* context, clsan_Bounds bounds, uint offset) {
-  const uint mode = clsan_mode_of_shape(context->shape) & ~CLSAN_FINDS_DIVERGENCE;
+  const uint mode = clsan_mode_of_shape(context->shape) & ~(CLSAN_FINDS_DIVERGENCE | CLSAN_TRUSTS_WARPS);
   bounds.origin = bounds.base;
   bounds.mode = offset + bounds.readable <= context->covered ? mode : CLSAN_IN_LOCAL;
   bounds.mode |= CLSAN_IN_LOCAL;

@@ -47,6 +47,7 @@ CLSAN_LOOPS clsan_Poison clsan_find_unwritten(size_t local_address, ulong cells,
   return poison;
 }
 
+#if !CLSAN_LEAN
 // The poison of what is about to be loaded. It has to follow that load's clsan_track.
 CLSAN_INLINE clsan_Poison clsan_loaded(const clsan_Context* context, uint site, clsan_Bounds bounds, ulong address,
                                        ulong starts, uint slots, uint unit) {
@@ -59,6 +60,7 @@ CLSAN_INLINE clsan_Poison clsan_loaded(const clsan_Context* context, uint site, 
   clsan_keep_in_step(context, in_step);
   return poison;
 }
+#endif
 
 CLSAN_LOOPS void clsan_blame_origin(global ulong* log, global uint* flag, ulong launch, ulong shape, uint item,
                                     uint use, ulong origin, uint unwritten, uint slots) {
@@ -68,12 +70,14 @@ CLSAN_LOOPS void clsan_blame_origin(global ulong* log, global uint* flag, ulong 
                shape, clsan_pack_offset(clsan_offset_of(origin), use), item);
 }
 
+#if !CLSAN_LEAN
 // These slots of a value have an effect.
 CLSAN_INLINE void clsan_use(const clsan_Context* context, uint use, uint slots, clsan_Poison poison) {
   if (CLSAN_CALLS_ALWAYS || __builtin_expect(poison.slots & slots, 0))
     clsan_blame_origin(context->log, context->flag, context->launch, context->shape,
                        context->first + context->local_index, use, poison.origin, poison.slots & slots, slots);
 }
+#endif
 
 CLSAN_LOOPS void clsan_spoil(global ulong* log, uint first, size_t local_address, ulong cells, uint mode, uint object,
                              ulong offset, ulong starts, uint slots, uint unit, ulong origin, uint unwritten) {

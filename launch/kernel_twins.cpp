@@ -76,9 +76,10 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
   Remembered& remembered = lock_and_recall();
   const auto& last = remembered.kernels.at(is_deep);
   auto& faster = remembered.faster.at(is_deep);
-  const bool avoids_own_build = remembered.too_large_for_faster == geometry_ ||
-                                (twins::own_twin_is_lean(device_, is_deep) && !may_run_lean_twin(remembered));
-  if (last && last->build().suits(last->facts(), device_.handle, geometry_)) {
+  const bool avoids_lean_twin = twins::has_lean_twins(device_) && !may_run_lean_twin(remembered);
+  const bool avoids_own_build = remembered.too_large_for_faster == geometry_ || (avoids_lean_twin && !is_deep);
+  if (last && !(last->build().is_lean && avoids_lean_twin) &&
+      last->build().suits(last->facts(), device_.handle, geometry_)) {
     const twins::TwinBuild& build = last->build();
     if (!may_leave_deep_twins_) build.count_work(last->facts(), geometry_);
     const bool stays = avoids_own_build ? build.only_kernel.empty()
@@ -91,9 +92,9 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
   if (refused.device == device_.handle && refused.local == local) return {.refusal = refused.reason};
 
   program_ = twins::ProgramTwins::of(*kernel_.program);
-  auto [offer, under_way] =
-      program_->build_for(kernel_.signature->name,
-                          {device_, geometry_, is_deep, work_for_own_build, avoids_own_build, !may_leave_deep_twins_});
+  auto [offer, under_way] = program_->build_for(
+      kernel_.signature->name,
+      {device_, geometry_, is_deep, work_for_own_build, avoids_own_build, avoids_lean_twin, !may_leave_deep_twins_});
   faster = std::move(under_way);
   // What cannot be built in a callback may be later.
   if (!offer.build && !in_callback) refused = {device_.handle, local, offer.refusal};
@@ -114,7 +115,7 @@ twins::Offer KernelTwins::ready_twin() {
   report::attempt([&] {
     Remembered& remembered = lock_and_recall();
     if (refusals_.at(0) || remembered.too_large_for_faster == geometry_) return;
-    const bool avoids_own_build = twins::own_twin_is_lean(device_, false) && !may_run_lean_twin(remembered);
+    const bool avoids_own_build = twins::has_lean_twins(device_) && !may_run_lean_twin(remembered);
     const auto& last = remembered.kernels.at(0);
     if (last && last->build().suits(last->facts(), device_.handle, geometry_) &&
         last->build().only_kernel.empty() == avoids_own_build) {

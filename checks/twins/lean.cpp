@@ -1,5 +1,7 @@
 #include "checks/twins/lean.h"
 
+#include <algorithm>
+
 #include "config/current.h"
 #include "shadow/memory.h"
 #include "shadow/tolerated_views.h"
@@ -20,13 +22,20 @@ bool is_plain(const shadow::Argument& argument, const compiler::ParameterFacts* 
 
 }  // namespace
 
-bool own_twin_is_lean(const Device& device, bool is_deep) {
+bool has_lean_twins(const Device& device) {
   const config::Options& options = config::current();
-  return !device.is_cpu && !is_deep && options.lean_twins && !options.perform_bad_accesses;
+  return !device.is_cpu && options.lean_twins && !options.perform_bad_accesses;
+}
+
+bool can_be_lean_and_deep(const compiler::Twin& twin, const compiler::TwinKernelInfo& kernel) {
+  const bool may_be_ordered = kernel.shares || twin.has_sub_group_barriers || kernel.may_rely_on_lockstep ||
+                              kernel.global.is_synchronised_by_hand || kernel.global.compares_and_swaps;
+  return !may_be_ordered && kernel.knows_all_origins && !kernel.takes_allocations && !config::current().nan &&
+         std::ranges::none_of(twin.units, &compiler::TwinUnit::is_il);
 }
 
 bool own_twin_is_faster(const Device& device, bool is_deep) {
-  return is_deep ? !device.is_cpu : own_twin_is_lean(device, is_deep);
+  return is_deep ? !device.is_cpu : has_lean_twins(device);
 }
 
 bool suit_lean_twin(const shadow::Arguments& arguments, const shadow::Signature& signature) {

@@ -6,7 +6,6 @@
 #include "checks/twins/findings/decoders.h"
 #include "checks/twins/lean.h"
 #include "config/current.h"
-#include "programs/driver_macros.h"
 #include "report/filter.h"
 #include "support/text.h"
 
@@ -23,7 +22,7 @@ Order::Build failed_build(std::string reason) {
 /// It shares nothing with the program's records, which may be gone before it ends.
 struct TwinWork {
   Order::Build operator()() try {
-    if (ahead && !choose_kernels(*ahead)) return nullptr;
+    if (ahead && !choose_kernels(ahead->part)) return nullptr;
     request.program = analysis->self_contained();
     const programs::Purpose purpose = !only_kernel.empty()                ? programs::Purpose::faster_twin
                                       : ahead && !request.kernels.empty() ? programs::Purpose::part_ahead
@@ -37,7 +36,7 @@ struct TwinWork {
 
   /// False if none of them calls for a twin yet.
   bool choose_kernels(const Part& part) {
-    analysis = programs::with_drivers_macros(analysis, resources->context(), device);
+    analysis = ahead->analysis->get(resources->context(), device);
     const compiler::Facts* facts = analysis ? analysis->wait().facts.get() : nullptr;
     if (!has_kernel_to_check(facts) || !part.is_worth_it(*facts) || must_match_originals(*facts, device)) return false;
     bool needs_twin = false;
@@ -57,7 +56,7 @@ struct TwinWork {
   std::shared_ptr<compiler::Analysis> analysis;
   compiler::TwinRequest request;
   Originals originals;
-  std::optional<Part> ahead;
+  std::optional<Order::Ahead> ahead;
   std::string only_kernel;
 };
 
@@ -65,7 +64,7 @@ struct TwinWork {
 
 Order::Order(Details details)
     : variant_{details.device.handle, details.is_deep, details.only_kernel},
-      part_(details.ahead),
+      part_(details.ahead ? std::optional{details.ahead->part} : std::nullopt),
       overdue_(failed_build("its build did not end within the " + counted(config::current().build_timeout, "second") +
                             " that build-timeout allows")) {
   const Device& device = details.device;
@@ -82,7 +81,7 @@ Order::Order(Details details)
                 details.only_kernel};
   if (details.only_kernel.empty()) {
     work.request.precedes_faster_twin = own_twin_is_faster(device, details.is_deep);
-  } else if (own_twin_is_lean(device, details.is_deep)) {
+  } else if (details.may_be_lean && has_lean_twins(device)) {
     work.request.passes.insert(compiler::kLeanPass);
   }
   background_ = programs::BackgroundBuild::start(

@@ -9,6 +9,7 @@
 #include "checks/twins/build.h"
 #include "config/current.h"
 #include "programs/background_build.h"
+#include "programs/driver_macros.h"
 
 namespace clsan::twins {
 
@@ -39,18 +40,24 @@ class Order {
  public:
   using Build = std::shared_ptr<const TwinBuild>;
 
+  /// Such an order comes to nothing if the analysis shows that the twin is of no use, that it has to match the
+  /// originals, or that much of it may go unused.
+  struct Ahead {
+    Part part;
+    std::shared_ptr<programs::SettledAnalysis> analysis;
+  };
+
   struct Details {
     const shadow::Context& context;
     const Device& device;
-    std::shared_ptr<compiler::Analysis> analysis;
+    std::shared_ptr<compiler::Analysis> analysis;  ///< Unless it is ahead.
     bool is_deep = false;
     std::string only_kernel;
     compiler::GroupSize largest_group{};
     Originals originals;
-    /// Then the order comes to nothing if the analysis shows that the twin is of no use, that it has to match the
-    /// originals, or that much of it may go unused.
-    std::optional<Part> ahead;
+    std::optional<Ahead> ahead;
     std::set<std::string> kernels;  ///< Of a common twin; empty for all.
+    bool may_be_lean = true;        ///< Of a kernel's own twin.
   };
 
   explicit Order(Details details);

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <utility>
 
+#include "checks/twins/lean.h"
 #include "device/abi/shadow.h"
 #include "driver/callback.h"
 #include "report/filter.h"
@@ -25,8 +26,9 @@ constexpr size_t kLocalMemoryForDeepTwin = abi::kGroupHeaderBytes + 512;
 constexpr int kMostAhead = 32;
 
 // A twin takes about three times as long to build as its original, so that many builders keep up with the program.
-constexpr int kFewestParts = 3;
-constexpr int kMostParts = 4;
+constexpr int kBuildersForParts = 3;
+// With few kernels in each, a launch seldom waits for one that never runs.
+constexpr size_t kParts = 12;
 
 constinit std::atomic<int> ordered_ahead{0};
 
@@ -44,7 +46,7 @@ bool is_part_of_device(const shadow::Context& context, const Device& device) {
 
 bool serves(const Order::Build& build, const std::string& kernel, const Wish& wish) {
   const compiler::TwinKernelInfo* twin = build ? build->find(kernel) : nullptr;
-  return twin && build->suits(*twin, wish.device.handle, wish.geometry);
+  return twin && !(build->is_lean && wish.avoids_lean_twin) && build->suits(*twin, wish.device.handle, wish.geometry);
 }
 
 compiler::GroupSize group_of(const shadow::Geometry& geometry, const Device& device) {
@@ -121,14 +123,14 @@ Orders ProgramTwins::order_ahead(const shadow::Context& context, const shadow::A
   const Device* device = device_to_build_ahead_for(context, analyses);
   if (!device) return {};
   ++ordered_ahead;
-  const int builders = programs::most_builders(*device);
-  Orders orders(builders >= kFewestParts ? std::min(builders, kMostParts) : 1);
+  Orders orders(programs::most_builders(*device) >= kBuildersForParts ? kParts : 1);
+  const auto analysis = std::make_shared<programs::SettledAnalysis>(analyses.begin()->second);
   for (size_t index = 0; index < orders.size(); ++index) {
-    orders[index] = std::make_shared<const Order>(Order::Details{.context = context,
-                                                                 .device = *device,
-                                                                 .analysis = analyses.begin()->second,
-                                                                 .is_deep = is_deep,
-                                                                 .ahead = Part{index, orders.size()}});
+    orders[index] =
+        std::make_shared<const Order>(Order::Details{.context = context,
+                                                     .device = *device,
+                                                     .is_deep = is_deep,
+                                                     .ahead = Order::Ahead{{index, orders.size()}, analysis}});
   }
   return orders;
 }
@@ -209,13 +211,14 @@ const Originals* ProgramTwins::originals_on(const Device& device) {
 }
 
 std::shared_ptr<const Order> ProgramTwins::order(const Device& device, bool is_deep, const std::string& only_kernel,
-                                                 compiler::GroupSize group, std::set<std::string> kernels) {
+                                                 compiler::GroupSize group, std::set<std::string> kernels,
+                                                 bool may_be_lean) {
   const auto analysis = in_callback ? nullptr : program_.analysis(device.handle);
   if (!analysis) return nullptr;
   const Originals* originals = originals_on(device);
   auto placed = std::make_shared<const Order>(Order::Details{*program_.context, device, analysis, is_deep, only_kernel,
                                                              group, originals ? *originals : Originals{}, std::nullopt,
-                                                             std::move(kernels)});
+                                                             std::move(kernels), may_be_lean});
   adopt({placed});
   return placed;
 }
@@ -269,7 +272,8 @@ ProgramTwins::Build ProgramTwins::choose_common(const std::string& kernel, const
   return add_common(wish.device, wish.is_deep, group_of(wish.geometry, wish.device));
 }
 
-std::shared_ptr<const Order> ProgramTwins::order_faster(const std::string& kernel, const Wish& wish) {
+std::shared_ptr<const Order> ProgramTwins::order_faster(const Offer& common, const Wish& wish) {
+  const std::string& kernel = common.kernel->name;
   const Orders own = orders_for({wish.device.handle, wish.is_deep, kernel});
   if (!own.empty()) {
     if (!own.back()->is_done()) return own.back();
@@ -277,7 +281,9 @@ std::shared_ptr<const Order> ProgramTwins::order_faster(const std::string& kerne
     if (serves(last, kernel, wish)) return own.back();
     if (own.size() >= kMostForOneKernel || !last || !last->find(kernel)) return nullptr;
   }
-  auto placed = order(wish.device, wish.is_deep, kernel, group_of(wish.geometry, wish.device));
+  const bool may_be_lean =
+      !wish.is_deep || (!wish.avoids_lean_twin && can_be_lean_and_deep(*common.build->twin, *common.kernel));
+  auto placed = order(wish.device, wish.is_deep, kernel, group_of(wish.geometry, wish.device), {}, may_be_lean);
   // The program may release a sub-device while its context lives on.
   if (placed && (config::current().wait_for_twins || is_part_of_device(*program_.context, wish.device)))
     std::ignore = placed->wait();
@@ -298,7 +304,7 @@ Choice ProgramTwins::build_for(const std::string& kernel, const Wish& wish) {
   if (wish.counts_as_work) build->count_work(*common.kernel, wish.geometry);
   if (wish.avoids_own_build || !build->should_specialise(*common.kernel, wish.geometry, wish.work_for_own_build))
     return {common};
-  const auto faster = order_faster(kernel, wish);
+  const auto faster = order_faster(common, wish);
   if (!faster) build->never_specialise(*common.kernel);
   if (faster && serves(faster->result(), kernel, wish)) return {offer_of(faster->result())};
   return {common, faster};

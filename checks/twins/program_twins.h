@@ -17,6 +17,7 @@ struct Wish {
   bool is_deep = false;
   std::int64_t work_for_own_build = 0;  ///< The work-items after which a kernel gets a build of its own.
   bool avoids_own_build = false;        ///< The device has refused that build such a launch.
+  bool avoids_lean_twin = false;        ///< In deep mode, where a kernel's own twin need not be lean.
   bool counts_as_work = true;           ///< Not if such launches are likely to leave deep twins soon.
 };
 
@@ -78,7 +79,8 @@ class ProgramTwins {
   const Originals* originals_on(const Device& device);
   /// Null in a callback, and if the source is not analysed.
   std::shared_ptr<const Order> order(const Device& device, bool is_deep, const std::string& only_kernel,
-                                     compiler::GroupSize group, std::set<std::string> kernels = {});
+                                     compiler::GroupSize group, std::set<std::string> kernels = {},
+                                     bool may_be_lean = true);
   Build add_common(const Device& device, bool is_deep, compiler::GroupSize group, std::set<std::string> kernels = {});
   bool builds_in_parts(const Device& device);
   /// Adds a build if a kernel that has been created is in none, and gives the latest.
@@ -86,7 +88,7 @@ class ProgramTwins {
   Build build_for_any_launch(const Device& device, bool is_deep);
   Build choose_common(const std::string& kernel, const Wish& wish);
   /// Null if the kernel can have no more builds of its own.
-  std::shared_ptr<const Order> order_faster(const std::string& kernel, const Wish& wish);
+  std::shared_ptr<const Order> order_faster(const Offer& common, const Wish& wish);
   StateHolder choose_state_holder(const Device& device, bool may_be_deep);
 
   shadow::Program& program_;

@@ -23,7 +23,7 @@ using GroupSize = std::array<std::uint32_t, 3>;
 inline constexpr const char* kRacesPass = "races";
 inline constexpr const char* kUninitPass = "uninit";
 inline constexpr const char* kBarriersPass = "barriers";
-/// Only for a twin that is not deep. It is much faster on a GPU, but records only one bad access of each work-item.
+/// It makes a twin much faster on a GPU, but that twin records only one bad access of each work-item.
 inline constexpr const char* kLeanPass = "lean";
 inline constexpr const char* kNanPass = "nan";
 inline constexpr const char* kPoclBarrierBlocksPass = "pocl_barrier_blocks";
@@ -134,12 +134,13 @@ struct TwinKernelInfo {
   bool lacks_votes = false;           ///< Its work-groups may diverge at a barrier that it cannot check beforehand.
   bool may_rely_on_lockstep = false;  ///< It has volatile memory, fences or assembly, which such code needs.
   std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
+  std::vector<std::uint32_t> grains;           ///< In a twin that is lean and deep, that of each parameter's cells.
   std::optional<Obliviousness> oblivious;      ///< Only a deep twin tells.
 
   void serialize(auto& archive) {
     archive(name, relies_on_group, knows_all_origins, sees_all_writes, takes_allocations, exposes_addresses,
             gains_from_group, has_checks, global, local, shares, lacks_votes, may_rely_on_lockstep, local_variables,
-            oblivious);
+            grains, oblivious);
   }
 };
 

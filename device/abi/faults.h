@@ -18,8 +18,10 @@ enum clsan_Fault {
   CLSAN_RACE_OF_GROUPS,
   CLSAN_RACE_IN_GROUP,
   CLSAN_RACE_IN_WARP,  // Between neighbours, in a kernel that may rely on their running in step.
+  CLSAN_NOTED_RACE,    // By lean_deep.cl, which does not know the other access.
   CLSAN_UNFENCED,      // A barrier lies between the accesses, but does not fence their memory.
   CLSAN_EQUAL_WRITES,
+  CLSAN_NOTED_WRITES,  // Likewise, and it does not know whether they were equal.
   // events.cl
   CLSAN_COPY_IN_FLIGHT,
   // uninit.cl

@@ -22,8 +22,8 @@ enum { CLSAN_SIDE_TABLE_WORDS = 0x40000, CLSAN_GROUP_HEADER_WORDS = 16 };
 
 // A mode says what to look for in some memory. The grain is the logarithm of the granule's size.
 //
-//          5           4        3         2       1   0
-//   | divergence | uninit | races | is local | grain |
+//           6              5           4        3         2       1   0
+//   | trusts warps | divergence | uninit | races | is local | grain |
 enum {
   CLSAN_GRAIN = 3,
   CLSAN_WORD_GRAIN = 2,
@@ -31,11 +31,12 @@ enum {
   CLSAN_FINDS_RACES = 8,
   CLSAN_FINDS_UNINIT = 16,
   CLSAN_FINDS_DIVERGENCE = 32,
+  CLSAN_TRUSTS_WARPS = 64,  // The kernel has been reported for relying on lockstep, so those races are no news.
 };
 
 // The argument `layout` is a ulong2. Its x is a shape, whose sizes are 0 if the driver chooses the work-groups.
 //
-//    53                    48 47     42 41     28 27     14 13      0
+//    54                    48 47     42 41     28 27     14 13      0
 //   | mode of local variables | id bits |  size z |  size y |  size x |
 enum { CLSAN_SIDE_BITS = 14, CLSAN_ID_BITS_SHIFT = 3 * CLSAN_SIDE_BITS, CLSAN_MODE_SHIFT = 48 };
 CLSAN_INLINE ulong clsan_pack_sides(ulong x, ulong y, ulong z) {
@@ -131,6 +132,13 @@ CLSAN_INLINE uint clsan_site_shift(bool in_local) {
   return in_local ? CLSAN_LOCAL_SITE_SHIFT : CLSAN_GLOBAL_SITE_SHIFT;
 }
 
+// A lean twin has cells of 32 bits instead, and no barriers to tell apart. Each is the OR of all its accesses, so one
+// atomic updates it.
+//
+//    31               27 26                    2 1     0
+//   | zeros in the next |  low bits of the id   | class |
+enum { CLSAN_LEAN_ID_SHIFT = 2, CLSAN_LEAN_ID_BITS = 25 };
+
 // The word `how`, which the rewriter gives for each access, has its class and what it means for uninitialised memory.
 // A bit of the access's lanes stands for 1 << unit bytes. An access is aligned if it uses all of some words, or a part
 // of one that starts at a multiple of its size.
@@ -165,6 +173,7 @@ CLSAN_INLINE uint clsan_id_in(ulong cell, ulong shape, uint first, bool in_local
 
 #ifdef __cplusplus
 using Cell = ulong;
+using LeanCell = uint;
 inline constexpr std::size_t kSideTableBytes = CLSAN_SIDE_TABLE_WORDS * sizeof(Cell);
 inline constexpr std::size_t kGroupHeaderBytes = CLSAN_GROUP_HEADER_WORDS * sizeof(Cell);
 

@@ -41,6 +41,8 @@ const Settings& settings() {
       .has_64_bit_atomics = number("MOCK_NO_64_BIT_ATOMICS") == 0,
       .has_later_command_buffers = number("MOCK_LATER_COMMAND_BUFFERS") != 0,
       .marks_optimised_builds = number("MOCK_MARK_OPTIMISED") != 0,
+      .contexts = text("MOCK_CONTEXTS"),
+      .endless_word = text("MOCK_ENDLESS_BUILD"),
   };
   return *instance;
 }

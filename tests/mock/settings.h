@@ -32,6 +32,9 @@ struct Settings {
   /// MOCK_LATER_COMMAND_BUFFERS=1 reports a version of cl_khr_command_buffer that does not exist yet.
   bool has_later_command_buffers = false;
   bool marks_optimised_builds = false;  ///< MOCK_MARK_OPTIMISED=1 defines OPTIMISED in them.
+  /// MOCK_CONTEXTS: the processes that have one are "listed" as files, or only one may, which is "exclusive".
+  std::string contexts;
+  std::string endless_word;  ///< MOCK_ENDLESS_BUILD: the build of a source that contains this never ends.
 };
 
 const Settings& settings();

@@ -66,6 +66,14 @@ bool relies_on_lockstep(const FaultRecord& record, std::span<const FaultRecord> 
   });
 }
 
+bool is_reported_for_lockstep(const shadow::Signature& signature) {
+  auto* earlier = signature.find_state<LockstepFindings>();
+  if (!earlier) return false;
+  const std::lock_guard lock{earlier->mutex};
+  const auto warning = earlier->first.find(report::Severity::warning);
+  return warning != earlier->first.end() && warning->second.scope_id == report::current_scope();
+}
+
 report::Finding lockstep(const shadow::Launch& launch, std::span<const FaultRecord> all) {
   const FaultRecord* widest = nullptr;
   std::set<std::uint32_t> lines;

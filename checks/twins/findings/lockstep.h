@@ -16,4 +16,7 @@ bool relies_on_lockstep(const FaultRecord& record, std::span<const FaultRecord> 
 /// that was as severe.
 report::Finding lockstep(const shadow::Launch& launch, std::span<const FaultRecord> all);
 
+/// Whether the kernel has drawn that finding as a warning in the current scope.
+bool is_reported_for_lockstep(const shadow::Signature& signature);
+
 }  // namespace clsan::twins

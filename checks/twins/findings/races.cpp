@@ -32,6 +32,8 @@ std::string deed(const Site& site, const std::array<std::uint64_t, 3>& item) {
 std::string cure(const FaultRecord& access) {
   const Site* other = access.other();
   const char* fence = access.is_in_local() ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE";
+  if (access.is_noted)
+    return "if it happens again, another report names the other access. With --lean-twins=0 the first one does.";
   if (access.fault == abi::CLSAN_EQUAL_WRITES)
     return "this is harmless on most devices, but undefined. Let one work-item write, or use atomic_xchg.";
   if (access.fault == abi::CLSAN_RACE_OF_GROUPS) {
@@ -59,6 +61,8 @@ std::string cure(const FaultRecord& access) {
 }
 
 const char* doubt(const FaultRecord& access) {
+  if (access.fault == abi::CLSAN_NOTED_WRITES)
+    return "Both may have written the same value, which most devices forgive.";
   if (access.space().is_synchronised_by_hand)
     return "The kernel seems to have locks, flags or counters of its own, which may order these accesses.";
   const auto polls = [](const Site* site) { return site && site->is_volatile && !site->is_atomic && site->reads; };
@@ -89,6 +93,10 @@ report::Finding data_race(const FaultRecord& found) {
   const FaultRecord access = in_order(found);
   report::Finding finding = ordered_race(access);
   if (access.count > 1) finding.details.push_back(fmt::format("Seen {} times in {}.", access.count, launch_of(access)));
+  if (access.is_noted) {
+    finding.variant = "noted";
+    finding.details.emplace_back("That launch ran a lean twin, which records only one race of each work-item.");
+  }
   const char* reason = doubt(access);
   if (reason) finding.details.emplace_back(reason);
   if (reason || access.fault >= abi::CLSAN_UNFENCED) finding.severity = report::Severity::warning;

@@ -23,7 +23,9 @@ struct Overlap {
 };
 
 size_t whole_words(size_t bytes) { return (bytes + 3) / 4 * 4; }
-size_t cell_bytes(size_t bytes, unsigned grain) { return (whole_words(bytes) >> grain) * kCell; }
+size_t cell_bytes(size_t bytes, unsigned grain, size_t cell = kCell) {
+  return ((whole_words(bytes) >> grain) * cell + kCell - 1) / kCell * kCell;
+}
 
 std::vector<Overlap> written_regions(const ShadowLayout::Request& request) {
   const shadow::Arguments& arguments = request.arguments;
@@ -77,7 +79,7 @@ ShadowLayout::ShadowLayout(const Request& request) : places(request.arguments.li
 }
 
 unsigned ShadowLayout::lay_out_local(const Request& request) {
-  const cl_ulong finds = request.finds & ~cl_ulong{abi::CLSAN_FINDS_DIVERGENCE};
+  const cl_ulong finds = request.finds & (abi::CLSAN_FINDS_RACES | abi::CLSAN_FINDS_UNINIT);
   const std::vector<Argument>& arguments = request.arguments.list;
   const std::vector<std::uint32_t>& variables = request.kernel.local_variables;
   const auto fits = [&](size_t bytes, unsigned used) {
@@ -117,18 +119,26 @@ void ShadowLayout::lay_out_global(const Request& request) {
     if (argument.memory()) places[index].s[0] = abi::clsan_pack_place(argument.usable_origin(), kWordGrain);
   }
   if (!(request.finds & abi::CLSAN_FINDS_RACES)) return;
+  const std::vector<std::uint32_t>& lean_grains = request.kernel.grains;
+  const size_t cell = lean_grains.empty() ? kCell : sizeof(abi::LeanCell);
   for (const Overlap& region : written_regions(request)) {
+    const auto end_with = [&](unsigned used) {
+      return global_bytes + cell_bytes(region.end - region.begin, used, cell);
+    };
     unsigned grain = std::countr_zero(request.kernel.global.finest_access);
-    const auto end_with = [&](unsigned used) { return global_bytes + cell_bytes(region.end - region.begin, used); };
     if (end_with(grain) > std::min(kRoomForFineCells, request.global_room)) grain = kWordGrain;
-    if (end_with(grain) > request.global_room) {
+    if (!lean_grains.empty()) grain = lean_grains.at(region.arguments[0]);
+    const auto has_other_grain = [&](std::uint32_t index) {
+      return !lean_grains.empty() && lean_grains.at(index) != grain;
+    };
+    if (end_with(grain) > request.global_room || std::ranges::any_of(region.arguments, has_other_grain)) {
       without_cells.insert(without_cells.end(), region.arguments.begin(), region.arguments.end());
       continue;
     }
     for (const std::uint32_t index : region.arguments) {
       places[index] = {
           {abi::clsan_pack_place(request.arguments.list[index].usable_origin(), abi::CLSAN_FINDS_RACES | grain),
-           (abi::kSideTableBytes + global_bytes) / kCell - (region.begin >> grain)}};
+           (abi::kSideTableBytes + global_bytes) / cell - (region.begin >> grain)}};
     }
     global_bytes = end_with(grain);
   }

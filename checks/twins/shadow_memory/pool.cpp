@@ -1,5 +1,6 @@
 #include "checks/twins/shadow_memory/pool.h"
 
+#include "checks/twins/findings/lockstep.h"
 #include "checks/twins/shadow_memory/init_bits.h"
 #include "report/reporter.h"
 #include "shadow/describe.h"
@@ -36,6 +37,7 @@ void report_gaps(const ShadowLayout& layout, const TwinKernel& twin, const shado
 ShadowPool::ShadowPool(const shadow::Queue& queue)
     : queue_(static_cast<cl_command_queue>(queue.handle)),
       out_of_order_(queue.out_of_order),
+      runs_warps_of_32_(queue.device.lockstep_width == 32),
       resources_(queue.context->resources),
       local_memory_(queue.device.local_memory),
       room_(queue.device.max_allocation - std::min<size_t>(queue.device.max_allocation, abi::kSideTableBytes)) {}
@@ -85,6 +87,8 @@ Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel, cons
                                 what_to_find(twin.facts()),
                                 local_memory_ - local_used,
                                 room_};
+  if (runs_warps_of_32_ && twin.facts().may_rely_on_lockstep && is_reported_for_lockstep(*kernel.signature))
+    request.finds |= abi::CLSAN_TRUSTS_WARPS;
   ShadowLayout layout{request};
   if (layout.has_too_many_work_items) {
     if (!kernel.signature->has_state) return "a launch has too many work-items to tell apart";
@@ -110,6 +114,7 @@ Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel, cons
     request.global_room = layout.global_bytes - 1;
     layout = ShadowLayout{request};
   }
+  if (twin.build().is_lean && !layout.without_cells.empty()) return "a lean twin's cells do not fit";
   report_gaps(layout, twin, *kernel.signature);
 
   lease.buffers.resize(arguments.size());

@@ -35,6 +35,7 @@ class ShadowPool : public shadow::State {
 
   cl_command_queue queue_;
   bool out_of_order_;
+  bool runs_warps_of_32_;
   std::shared_ptr<ContextResources> resources_;
   size_t local_memory_;
   Mutex mutex_;

@@ -10,8 +10,8 @@ namespace clsan::compiler {
 using PassMaker = std::unique_ptr<Pass>(const PassInputs&);
 PassMaker make_bounds_pass, make_lean_pass, make_uninit_pass, make_races_pass, make_shadow_pass, make_barriers_pass,
     make_pocl_barrier_blocks_pass, make_pocl_joins_pass;
-PassMaker make_division_pass, make_event_arrays_pass, make_events_pass, make_finite_math_pass, make_lockstep_pass,
-    make_nan_pass;
+PassMaker make_division_pass, make_event_arrays_pass, make_events_pass, make_finite_math_pass, make_lean_deep_pass,
+    make_lockstep_pass, make_nan_pass;
 
 namespace {
 
@@ -20,6 +20,7 @@ enum class When : std::uint8_t {
   requested,  ///< TwinRequest::passes names it.
   deep,       ///< These share shadow memory and its epochs, so a twin has all of them or none.
   deep_on_gpu,
+  lean_and_deep,
   on_cpu,
   finite_math,  ///< A unit's options promise that there are no NaNs and no infinities.
 };
@@ -43,6 +44,7 @@ constexpr PassRow kPasses[] = {
     {kRacesPass, When::deep, make_races_pass, {"races.cl", "shortcuts.cl"}},
     {"events", When::deep, make_events_pass, {"events.cl"}},
     {"shadow", When::deep, make_shadow_pass, {"shadow.cl"}},
+    {"lean_deep", When::lean_and_deep, make_lean_deep_pass, {"lean_deep.cl"}},
     {"lockstep", When::deep_on_gpu, make_lockstep_pass},
     {kBarriersPass, When::deep, make_barriers_pass, {"barriers.cl"}},
     {kPoclBarrierBlocksPass, When::requested, make_pocl_barrier_blocks_pass},
@@ -60,6 +62,7 @@ bool runs(const PassRow& row, const TwinRequest& request) {
   if (row.when == When::requested) return request.asks_for(row.name);
   if (row.when == When::deep) return request.is_deep();
   if (row.when == When::deep_on_gpu) return request.is_deep() && request.is_for_gpu;
+  if (row.when == When::lean_and_deep) return request.is_deep() && request.is_lean();
   if (row.when == When::finite_math) return has_finite_math_unit(request);
   return row.when == When::always || !request.is_for_gpu;
 }

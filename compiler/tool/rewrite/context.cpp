@@ -109,7 +109,9 @@ Code FunctionContext::guard(GuardedAccess access) {
     if (auto condition = pass->guard(*this, access)) conditions.push_back(std::move(*condition));
   }
   if (conditions.empty()) return "1";
-  return conditions.size() == 1 ? conditions[0] : "(" + code::join(conditions, " && ") + ")";
+  return conditions.size() == 1
+             ? conditions[0]
+             : "(" + code::join(conditions, unit.request.is_lean() && unit.twin.is_deep ? " & " : " && ") + ")";
 }
 
 }  // namespace clsan::compiler

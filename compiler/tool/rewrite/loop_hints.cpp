@@ -54,8 +54,8 @@ void rewrite_loop_hint(FunctionContext& function, const clang::Stmt& loop, std::
   if (!hint) return;
   TokenStream& tokens = function.unit.tokens;
   drop_attributes_before(tokens, tokens.index(loop.getBeginLoc()));
-  // Unrolled, a deep twin takes minutes to compile and is no faster.
-  if (function.unit.twin.is_deep || attributed->getAttrs().size() > 1) return;
+  // Unrolled, a deep twin with calls takes minutes to compile and is no faster.
+  if ((function.unit.twin.is_deep && !function.unit.request.is_lean()) || attributed->getAttrs().size() > 1) return;
   const std::string pragma = pragma_for(*hint, function.ast);
   if (pragma.empty()) return;
   if (function.unit.request.precedes_faster_twin) {

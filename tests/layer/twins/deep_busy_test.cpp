@@ -40,5 +40,30 @@ TEST(BusyDeepKernel, HasItsUninitialisedReadsFound) {
   EXPECT_THAT(run_armed(4), HasOnlyError({{"kind", "uninit-read"}, {"line", "10"}, {"arg_name", "fresh"}}));
 }
 
+// Each lane passes a value to the next one of its warp. When armed, the last lane of a warp passes it to the next warp.
+constexpr const char* kInStep = R"(
+  kernel void k(int armed, global int* out) {
+    volatile local int ring[64];
+    const int lane = get_local_id(0);
+    ring[lane] = lane;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int turn = 1; turn < 4; turn++) ring[lane & 32 | (lane + turn) & 31] += 1;
+    if (armed && lane == 31) out[0] = ring[32];
+  })";
+
+TEST(BusyDeepKernel, HasRacesBetweenWarpsFoundOnceItIsKnownToRelyOnLockstep) {
+  const auto run_in_step = [](int armed) {
+    const auto program = [&](Session& cl) {
+      cl_kernel kernel = with(cl.kernel("k", kInStep), 0, cl.ints(1));
+      cl.launch(kernel, {.global = 64, .local = 64});
+      cl.finish();
+      launch_until_lean_and_once_more(cl, kernel, {.global = 64, .local = 64}, armed);
+    };
+    return run_on_a_gpu(program, {"trust-repeats=0"}, Mode::deep);
+  };
+  EXPECT_THAT(run_in_step(0), AllOf(HasOnlyWarning({{"kind", "data-race"}}), Not(Logs({"seen 42 times"}))));
+  EXPECT_THAT(run_in_step(1), HasFinding({{"kind", "data-race"}, {"line", "7"}, {"other_line", "8"}}));
+}
+
 }  // namespace
 }  // namespace clsan::testing
