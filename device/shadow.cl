@@ -51,8 +51,9 @@ CLSAN_LOOPS uint clsan_touch(global ulong* log, global uint* flag, ulong launch,
     const ulong cell = cells + (at >> grain);
     for (bool settled = !used || !(in_local || (mode & CLSAN_FINDS_RACES)); !settled;) {
       const ulong seen = in_local ? ((volatile local ulong*)local_cells)[cell] : ((volatile global ulong*)pool)[cell];
-      const ulong old = in_local ? seen & ~(ulong)(CLSAN_WRITTEN | CLSAN_SPOILT) : seen;
       const ulong mine = access | (ulong)used << CLSAN_BYTES_SHIFT;
+      const ulong old =
+          in_local ? clsan_as_own_if_from_warp(seen & ~(ulong)(CLSAN_WRITTEN | CLSAN_SPOILT), mine, shape) : seen;
       clsan_Step step = {old, 0, CLSAN_NOBODY, CLSAN_NOBODY};
       if ((how & CLSAN_CLASS) && (mode & CLSAN_FINDS_RACES))
         step = clsan_step(old, mine, fenced, shape, first, sub_group_size, in_local);

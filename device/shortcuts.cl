@@ -6,11 +6,6 @@
 
 CLSAN_INLINE bool clsan_is_aligned_access(uint how) { return how & (CLSAN_ALIGNED_IN_GROUP | CLSAN_ALIGNED_IN_BUFFER); }
 
-// The bits of a local cell's id that do not count, once the lanes of a warp are taken for one work-item.
-CLSAN_INLINE ulong clsan_lane_bits(const clsan_Context* context) {
-  return clsan_mode_of_shape(context->shape) & CLSAN_TRUSTS_WARPS ? 31UL << clsan_id_shift(true) : 0;
-}
-
 // A cell that differs from an access in none of these bits records only the same work-item, at the same bytes.
 CLSAN_INLINE ulong clsan_owner_bits(const clsan_Context* context, bool in_local) {
   const ulong id = (1UL << clsan_epoch_shift(context->shape, in_local)) - (1UL << clsan_id_shift(in_local));
@@ -97,7 +92,7 @@ CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, volatile local u
   if (is_free & is_written) clsan_put_in_tile(context, place, before, mine | whole);
   const ulong word = *place, differences = word ^ (mine | whole), near = 0xFFUL << clsan_id_shift(true);
   const bool is_near = (differences & ~near) == 0;
-  const ulong lanes = clsan_lane_bits(context);
+  const ulong lanes = clsan_lane_bits(context->shape);
   if (is_near & ((differences & ~lanes) != 0))
     clsan_put_in_tile(context, place, word,
                       word | CLSAN_MANY_SUB_GROUPS | differences >> (clsan_id_shift(true) - CLSAN_HASH_SHIFT));
@@ -109,7 +104,7 @@ CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, volatile local u
 CLSAN_INLINE bool clsan_write_tile(const clsan_Context* context, volatile local ulong* place, ulong mine, uint how,
                                    ulong written) {
   const ulong seen = *place;
-  const ulong lanes = clsan_class_in_epoch(seen) == CLSAN_ATOMIC ? 0 : clsan_lane_bits(context);
+  const ulong lanes = clsan_class_in_epoch(seen) == CLSAN_ATOMIC ? 0 : clsan_lane_bits(context->shape);
   const bool is_own = !((seen ^ mine) & clsan_owner_bits(context, true) & ~lanes);
   const bool is_free = (seen < context->fenced_local) | !(seen & mine & CLSAN_BYTES);
   const bool only_sets = (how & (CLSAN_NEEDS | CLSAN_SETS)) == CLSAN_SETS;

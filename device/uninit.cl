@@ -81,7 +81,7 @@ CLSAN_INLINE void clsan_use(const clsan_Context* context, uint use, uint slots, 
 
 CLSAN_LOOPS void clsan_spoil(global ulong* log, uint first, size_t local_address, ulong cells, uint mode, uint object,
                              ulong offset, ulong starts, uint slots, uint unit, ulong origin, uint unwritten) {
-  if (!unwritten || !(mode & CLSAN_IN_LOCAL) || !(mode & CLSAN_FINDS_UNINIT)) return;
+  if (!unwritten || !(mode & CLSAN_FINDS_UNINIT)) return;
   volatile local ulong* const local_cells = (local ulong*)local_address;
   const uint grain = mode & CLSAN_GRAIN;
   local_cells[clsan_word_of_origin(object)] = origin;
@@ -99,7 +99,8 @@ CLSAN_LOOPS void clsan_spoil(global ulong* log, uint first, size_t local_address
 // A store to local memory leaves it as unwritten as the value is. This has to follow the store's clsan_track.
 CLSAN_INLINE void clsan_store_in_local(const clsan_Context* context, clsan_Bounds bounds, ulong address, ulong starts,
                                        uint slots, uint unit, bool is_outside, clsan_Poison poison) {
-  const uint unwritten = clsan_only_if(!is_outside, poison.slots), in_step = clsan_lanes_to_keep_in_step(context);
+  const uint unwritten = clsan_only_if(!is_outside & ((bounds.mode & CLSAN_IN_LOCAL) != 0), poison.slots);
+  const uint in_step = clsan_lanes_to_keep_in_step(context);
   if (CLSAN_CALLS_ALWAYS || __builtin_expect(unwritten, 0))
     clsan_spoil(context->log, context->first, (size_t)context->cells, bounds.cells, bounds.mode,
                 clsan_object_of(bounds.object), address - bounds.origin, starts, slots, unit, poison.origin, unwritten);

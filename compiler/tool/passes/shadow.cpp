@@ -9,6 +9,7 @@
 #include <bit>
 
 #include "compiler/tool/analysis/synchronisation.h"
+#include "compiler/tool/analysis/syntax.h"
 #include "compiler/tool/passes/table.h"
 #include "compiler/tool/rewrite/built_ins.h"
 #include "device/abi/shadow.h"
@@ -43,6 +44,17 @@ Code size_in_shadow(const GuardedAccess& access, const clang::ASTContext& contex
          " : " + code::spell(access.size);
 }
 
+bool names_local_memory(const clang::FunctionDecl& function) {
+  bool names_it = llvm::any_of(function.parameters(), [](const clang::ParmVarDecl* parameter) {
+    return parameter->getType()->isPointerType() && is_in_local_memory(parameter->getType()->getPointeeType());
+  });
+  for_each_node(function.getBody(), [&](const clang::Stmt* part) {
+    const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(part);
+    names_it |= name && is_in_local_memory(name->getDecl()->getType());
+  });
+  return names_it;
+}
+
 class ShadowPass final : public Pass {
  public:
   explicit ShadowPass(const TwinRequest& request) : inlines_shortcuts_(!request.precedes_faster_twin) {}
@@ -50,6 +62,7 @@ class ShadowPass final : public Pass {
   void begin(FunctionContext& function) override {
     offsets_.clear();
     variable_ends_[function.name].clear();
+    summaries_[function.name].add({.has_local_memory = names_local_memory(function.declaration)});
   }
 
   // Of the memory that a twin can prove things about, only local variables have cells.
@@ -103,7 +116,7 @@ class ShadowPass final : public Pass {
     const Summary all = summaries_.sum(reached);
     kernel.global.finest_access = all.finest_global;
     kernel.local.finest_access = all.finest_local;
-    kernel.shares |= all.uses_local_memory;
+    kernel.shares |= all.uses_local_memory && all.has_local_memory;
     kernel.local_variables = variable_ends_[kernel.name];
   }
 
@@ -125,11 +138,13 @@ class ShadowPass final : public Pass {
       finest_global = std::min(finest_global, other.finest_global);
       finest_local = std::min(finest_local, other.finest_local);
       uses_local_memory |= other.uses_local_memory;
+      has_local_memory |= other.has_local_memory;
     }
 
     std::uint32_t finest_global = kWordBytes;  ///< See SpaceUse::finest_access.
     std::uint32_t finest_local = kWordBytes;
-    bool uses_local_memory = false;
+    bool uses_local_memory = false;  ///< Any access through a generic pointer may.
+    bool has_local_memory = false;
   };
 
   void note_granule(const FunctionContext& function, const MemoryAccess& access) {
