@@ -61,26 +61,38 @@ bool takes_empty_local_arguments(const Device& device) {
          CL_MAKE_VERSION(3, 1, 0);
 }
 
+/// For the few words of an argument, a call of memcmp would cost more than all else that the shortcut does.
+[[gnu::always_inline]] inline bool are_equal(const char* first, const char* second, size_t size) {
+  size_t at = 0;
+  for (; at + 8 <= size; at += 8) {
+    if (std::memcmp(first + at, second + at, 8) != 0) return false;
+  }
+  for (; at < size; ++at) {
+    if (first[at] != second[at]) return false;
+  }
+  return true;
+}
+
 /// Whether the argument has this very value already, and passed the checks with it. Most calls in a loop change
 /// nothing.
-bool is_bound_already(const shadow::Kernel& kernel, cl_uint index, size_t size, const void* value) {
+[[gnu::always_inline]] inline bool is_bound_already(const shadow::Kernel& kernel, cl_uint index, size_t size,
+                                                    const void* value) {
   if (!value || index >= kernel.arguments->list.size()) return false;
   const Argument& bound = kernel.arguments->list[index];
   if (!bound.fits || bound.range || bound.size != size || (bound.object && !bound.object->alive())) return false;
-  // With a constant size, the comparison needs no call.
-  if (size == sizeof(cl_mem)) return std::memcmp(bound.bytes.data(), value, sizeof(cl_mem)) == 0;
-  return std::memcmp(bound.bytes.data(), value, size) == 0;
+  return are_equal(bound.bytes.data(), static_cast<const char*>(value), size);
 }
 
 /// The shortcut of set_argument(). The driver has the value too, so it is spared the call.
-bool keeps_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+[[gnu::always_inline]] inline bool keeps_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   const shadow::Kernel* kernel = shadow::borrow(handle);
   return kernel && !kernel->has_had_refusal && !shadow::visibility().unseen_arguments &&
          is_bound_already(*kernel, index, size, value);
 }
 
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  shadow::Kernel* const kernel = shadow::borrow(handle);
+  shadow::Kernel* kernel = shadow::borrow(handle);
+  if (!kernel) kernel = shadow::find(handle).get();
   const auto in_driver = [&] {
     const cl_int status = driver().clSetKernelArg(handle, index, size, value);
     if (kernel && status != CL_SUCCESS) kernel->has_had_refusal = true;

@@ -61,7 +61,9 @@ cl_int release_queue(cl_command_queue handle) {
 }
 
 bool release_spare_queue(cl_command_queue handle) {
-  if (const shadow::Queue* queue = shadow::borrow(handle)) dependencies::note_flush(*queue);
+  const shadow::Queue* queue = shadow::borrow(handle);
+  if (!queue) return false;
+  dependencies::note_flush(*queue);
   return release_spare<&cl_icd_dispatch::clReleaseCommandQueue>(handle);
 }
 

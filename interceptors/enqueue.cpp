@@ -33,7 +33,7 @@ bool add_follow_ups(shadow::WaitList& waits, const shadow::Queue* waiter) {
   bool is_stale = false;
   report::attempt([&] {
     for (cl_event handle : waits.given()) {
-      const shadow::Event* event = shadow::borrow(handle);
+      const auto event = shadow::find(handle);
       if (!event) is_stale |= refuse_if_released(shadow::ObjectType::event, handle) != CL_SUCCESS;
       const shadow::Queue* source = event ? event->queue() : nullptr;
       if (!source || (source == waiter && !waiter->out_of_order)) continue;

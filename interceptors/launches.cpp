@@ -36,7 +36,7 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
   report::attempt([&] {
     kernel->follow_scope();
     if (shadow::has_pools.load(std::memory_order_relaxed)) shadow::follow_pools(*kernel);
-    shadow::follow_frees(*kernel);
+    if (!kernel->has_plain_arguments()) shadow::follow_frees(*kernel);
     number.is_captured = capture::is_on && capture::CurrentLaunch::copy(command, *kernel, geometry, number.value);
     const bool is_excluded = report::is_excluded(kernel->signature->name);
     refusal = api::report_on_launch(*kernel, *command.queue, is_excluded);
@@ -48,11 +48,11 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
     const Placement at{given.queue, command.waits.count(), command.waits.list(), event};
     return shadow::with_room([&] { return in_driver(used, at); });
   };
-  const launch::Enqueue plain = std::cref(with_waits);
-  launch::LaunchMonitor monitor{command, plain};
+  launch::LaunchMonitor monitor{command, with_waits};
   const cl_int status = finish(command, launch::run(command, *kernel, geometry, number, monitor.enqueue()));
   if (status == CL_SUCCESS) {
-    report::attempt([&] { api::report_accepted_launch(*command.launch, command.queue->device); });
+    if (command.launch->has_changed)
+      report::attempt([&] { api::report_accepted_launch(*command.launch, command.queue->device); });
     monitor.follow();
   } else {
     report::attempt([&] { api::report_refused_launch(*kernel, geometry, command.queue->device, status); });
@@ -80,9 +80,11 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, con
 shadow::Geometry geometry_of(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local) {
   shadow::Geometry geometry{.dimensions = dimensions, .has_global = global != nullptr, .has_local = local != nullptr};
   if (dimensions > geometry.global.size()) return geometry;
-  if (offset) std::copy_n(offset, dimensions, geometry.offset.begin());
-  if (global) std::copy_n(global, dimensions, geometry.global.begin());
-  if (local) std::copy_n(local, dimensions, geometry.local.begin());
+  for (cl_uint axis = 0; axis < dimensions; ++axis) {
+    if (offset) geometry.offset[axis] = offset[axis];
+    if (global) geometry.global[axis] = global[axis];
+    if (local) geometry.local[axis] = local[axis];
+  }
   return geometry;
 }
 

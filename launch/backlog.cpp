@@ -24,6 +24,8 @@ void Backlog::add(Entry&& entry) {
     ++entries_.back().repeats;
     return;
   }
+  constexpr size_t kFirstCapacity = 8;  // Each checkpoint begins a new backlog.
+  if (entries_.empty()) entries_.reserve(kFirstCapacity);
   entry.enqueued = std::chrono::steady_clock::now();
   if (entries_.emplace_back(std::move(entry)).launch->twin) ++twins_;
 }

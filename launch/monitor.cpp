@@ -7,13 +7,7 @@
 
 namespace clsan::launch {
 
-LaunchMonitor::LaunchMonitor(const shadow::Command& command, const Enqueue& enqueue)
-    : command_(command), plain_(enqueue) {
-  if (!config::current().halt_on_error && config::current().watchdog_ms == 0) return;
-  monitored_ = [this](cl_kernel kernel, cl_event* event) { return enqueue_with_event(kernel, event); };
-}
-
-cl_int LaunchMonitor::enqueue_with_event(cl_kernel kernel, cl_event* event) {
+cl_int LaunchMonitor::operator()(cl_kernel kernel, cl_event* event) {
   const shadow::Queue& queue = *command_.queue;
   if (config::current().watchdog_ms > 0 && !queue.device.is_cpu) {
     cl_event marker = nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "config/current.h"
 #include "launch/run.h"
 
 namespace clsan::launch {
@@ -7,21 +8,23 @@ namespace clsan::launch {
 /// Follows one launch by its event, for the watchdog and halt-on-error. Without those options it does nothing.
 class LaunchMonitor {
  public:
-  LaunchMonitor(const shadow::Command& command, const Enqueue& enqueue);
+  LaunchMonitor(const shadow::Command& command, Enqueue enqueue) : command_(command), plain_(enqueue) {}
   LaunchMonitor(const LaunchMonitor&) = delete;
 
   /// What to enqueue the kernel with.
-  [[nodiscard]] const Enqueue& enqueue() const { return monitored_ ? monitored_ : plain_; }
+  [[nodiscard]] Enqueue enqueue() {
+    const config::Options& options = config::current();
+    return options.halt_on_error || options.watchdog_ms > 0 ? Enqueue{*this} : plain_;
+  }
+  /// Enqueues the kernel with an event.
+  cl_int operator()(cl_kernel kernel, cl_event* event);
 
   /// To be called when the driver has accepted the launch, with no lock held. It may wait.
   void follow() noexcept;
 
  private:
-  cl_int enqueue_with_event(cl_kernel kernel, cl_event* event);
-
   const shadow::Command& command_;
-  const Enqueue& plain_;
-  Enqueue monitored_;
+  Enqueue plain_;
   Owned<cl_event> ready_;
   Owned<cl_event> event_;
   std::uint64_t position_ = 0;

@@ -46,15 +46,14 @@ const char* obstacle_to_twins(const LaunchRequest& request) {
 
 class Planner {
  public:
-  Planner(const LaunchRequest& request, TwinProvider& twins, const config::Options& options)
-      : request_(request), twins_(twins), options_(options) {}
+  Planner(const LaunchRequest& request, TwinProvider& twins, const config::Options& options, LaunchPlan& plan)
+      : request_(request), twins_(twins), options_(options), plan_(plan) {}
 
-  LaunchPlan plan(const KernelHistory& history) {
+  void plan(const KernelHistory& history) {
     plan_.is_warm_up = history.launches < kWarmUpLaunches;
     plan_.execution.is_excluded = request_.is_excluded;
     choose_executable();
     choose_following(history);
-    return std::move(plan_);
   }
 
  private:
@@ -131,14 +130,16 @@ class Planner {
   const LaunchRequest& request_;
   TwinProvider& twins_;
   const config::Options& options_;
-  LaunchPlan plan_;
+  LaunchPlan& plan_;
 };
 
 }  // namespace
 
 LaunchPlan plan_launch(const LaunchRequest& request, const KernelHistory& history, TwinProvider& twins,
                        const config::Options& options) {
-  return Planner{request, twins, options}.plan(history);
+  LaunchPlan plan;
+  Planner{request, twins, options, plan}.plan(history);
+  return plan;
 }
 
 bool uses_twins(const config::Options& options) { return options.mode != config::Mode::fast; }

@@ -65,8 +65,7 @@ std::shared_ptr<shadow::Launch> QueueTracker::record_to_share(const Planned& pla
   return steady_.find(*planned.signature, *planned.arguments, planned.geometry, planned.plan.execution);
 }
 
-Launched QueueTracker::launch(const Planned& planned, cl_event* event,
-                              const std::function<cl_int(cl_event*)>& enqueue) {
+Launched QueueTracker::launch(const Planned& planned, cl_event* event, FunctionRef<cl_int(cl_event*)> enqueue) {
   const std::lock_guard lock{mutex_};
   const Execution& execution = planned.plan.execution;
   if (planned.plan.is_spot_check) blame_is_shared_ |= writers_.have_concurrent();

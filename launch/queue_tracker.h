@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -14,6 +13,7 @@
 #include "launch/progress.h"
 #include "launch/scan_pace.h"
 #include "launch/steady_launches.h"
+#include "support/function_ref.h"
 
 namespace clsan::launch {
 
@@ -55,7 +55,7 @@ class QueueTracker {
     const twins::TableLease& table;
   };
   /// Calls `enqueue` with the place for the launch's event, and records the launch if that succeeds.
-  Launched launch(const Planned& planned, cl_event* event, const std::function<cl_int(cl_event*)>& enqueue);
+  Launched launch(const Planned& planned, cl_event* event, FunctionRef<cl_int(cl_event*)> enqueue);
 
   /// Brackets any other command. The result is its position, or 0 if another thread's command makes that unknown.
   std::uint64_t begin_command();

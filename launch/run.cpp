@@ -121,7 +121,7 @@ class Runner {
     };
     return tracker_of(queue_).launch(
         {plan, kernel_.signature, arguments, geometry_, number_.value, command_.launch->has_changed, twin, table},
-        event, std::cref(enqueue));
+        event, enqueue);
   }
 
   Launched run_original(const LaunchPlan& plan) {

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <functional>
-
 #include "launch/queue_tracker.h"
 #include "shadow/command.h"
+#include "support/function_ref.h"
 
 /// Carries out a launch's plan.
 namespace clsan::launch {
 
 /// Enqueues a kernel with the program's sizes and the command's wait list.
-using Enqueue = std::function<cl_int(cl_kernel kernel, cl_event* event)>;
+using Enqueue = FunctionRef<cl_int(cl_kernel kernel, cl_event* event)>;
 
 /// A launch's number. It is given back if the launch fails, unless another thread has taken the next.
 struct Number {

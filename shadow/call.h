@@ -13,17 +13,18 @@ namespace clsan::shadow {
 /// The API call that this thread is in.
 class Call {
  public:
-  explicit Call(const char* called) : outer_(std::exchange(current, called)) {}
+  /// `called` is a literal.
+  explicit Call(std::string_view called) : outer_(std::exchange(current, called)) {}
   Call(const Call&) = delete;
   ~Call() { current = outer_; }
 
   static std::string_view name() { return current; }
   /// The same as a literal, which may be kept.
-  static const char* literal() { return current; }
+  static const char* literal() { return current.data(); }
 
  private:
-  static inline constinit thread_local const char* current = "";
-  const char* outer_;
+  static inline constinit thread_local std::string_view current = "";
+  std::string_view outer_;
   [[no_unique_address]] LockScope locks_;
 };
 

@@ -13,7 +13,7 @@ bool lacks_its_range(const Argument& argument) {
 }  // namespace
 
 void follow_frees(Kernel& kernel) {
-  if (kernel.has_plain_arguments() || std::ranges::none_of(kernel.arguments->list, lacks_its_range)) return;
+  if (std::ranges::none_of(kernel.arguments->list, lacks_its_range)) return;
   // Several threads may launch one kernel.
   const std::lock_guard lock{kernel.launching};
   for (size_t index = 0; index < kernel.arguments->list.size(); ++index) {

@@ -1,7 +1,5 @@
 #include "shadow/kernel.h"
 
-#include "support/hash.h"
-
 namespace clsan::shadow {
 namespace {
 
@@ -14,14 +12,6 @@ bool is_plain(const Argument& argument) {
 
 }  // namespace
 
-bool Kernel::has_plain_arguments() const {
-  const std::uint64_t question = mix(mix(0, arguments->version), Memory::deaths) << 1;
-  std::uint64_t answer = plainness_.load(std::memory_order_relaxed);
-  if ((answer ^ question) > 1) {
-    answer = question | (std::ranges::all_of(arguments->list, is_plain) ? 1 : 0);
-    plainness_.store(answer, std::memory_order_relaxed);
-  }
-  return answer != question;
-}
+bool Arguments::are_plain() const { return std::ranges::all_of(list, is_plain); }
 
 }  // namespace clsan::shadow

@@ -8,6 +8,7 @@
 #include "shadow/memory.h"
 #include "shadow/program.h"
 #include "shadow/usable_range.h"
+#include "support/hash.h"
 
 namespace clsan::shadow {
 
@@ -52,6 +53,9 @@ struct Arguments {
   [[nodiscard]] bool are_all_set() const {
     return std::ranges::all_of(list, [](const Argument& each) { return each.kind > Argument::Kind::unseen; });
   }
+  /// Whether all are set, and each object among them is live memory that has not been cut from other memory or from
+  /// the host's. A launch then need not search them for any that call for special care.
+  [[nodiscard]] bool are_plain() const;
   [[nodiscard]] bool has_unseen() const {
     return std::ranges::count(list, Argument::Kind::unseen, &Argument::kind) > 0;
   }
@@ -80,9 +84,13 @@ struct Kernel : Object {
     return *arguments;
   }
 
-  /// Whether all the arguments are set, and each object among them is live memory that has not been cut from other
-  /// memory or from the host's. A launch then need not search them for any that call for special care.
-  [[nodiscard]] bool has_plain_arguments() const;
+  /// Arguments::are_plain(), which is asked only when they have changed or some memory has died.
+  [[nodiscard]] bool has_plain_arguments() const {
+    const std::uint64_t question = mix(mix(0, arguments->version), Memory::deaths) << 1;
+    if ((plainness_.load(std::memory_order_relaxed) ^ question) > 1)
+      plainness_.store(question | (arguments->are_plain() ? 1 : 0), std::memory_order_relaxed);
+    return plainness_.load(std::memory_order_relaxed) == (question | 1);
+  }
 
   /// The first launch in a scope is checked as the first of all is, whatever earlier scopes have done.
   void follow_scope() {

@@ -19,7 +19,14 @@ struct Geometry {
       mixed = ((mixed * 1000003 + global[d]) * 1000003 + local[d]) * 1000003 + offset[d];
     return mixed;
   }
-  bool operator==(const Geometry&) const = default;
+  /// The default would call memcmp three times, in each of a launch's several comparisons.
+  bool operator==(const Geometry& other) const {
+    const auto differ = [&](size_t d) {
+      return (offset[d] ^ other.offset[d]) | (global[d] ^ other.global[d]) | (local[d] ^ other.local[d]);
+    };
+    return (differ(0) | differ(1) | differ(2)) == 0 && dimensions == other.dimensions &&
+           has_global == other.has_global && has_local == other.has_local;
+  }
 
   cl_uint dimensions = 1;
   std::array<size_t, 3> offset{0, 0, 0};

@@ -103,11 +103,6 @@ std::shared_ptr<Object> look_up(ObjectType type, const void* handle) {
   return object->alive() || visibility().tracks_all(type) ? object : nullptr;
 }
 
-Object* borrow_from_table(ObjectType type, const void* handle) {
-  const auto object = look_up(type, handle);
-  return object && object->alive() ? object.get() : nullptr;
-}
-
 std::shared_ptr<Memory> look_up_svm(const void* pointer) {
   Table& from = table(ObjectType::svm);
   const std::lock_guard lock{from.mutex};

@@ -34,9 +34,6 @@ void add(const std::shared_ptr<Object>& object);
 /// The object with this handle, alive or dead. Only the latest dead ones are remembered.
 std::shared_ptr<Object> look_up(ObjectType type, const void* handle);
 
-/// The rest of borrow(), for a handle that the index lacks.
-Object* borrow_from_table(ObjectType type, const void* handle);
-
 /// The live object with this handle, if clsan saw it created.
 template <TrackedHandle Handle>
 auto find(Handle handle) {
@@ -52,11 +49,11 @@ auto find(Handle handle) {
   return std::static_pointer_cast<Record>(std::move(object));
 }
 
-/// As find(), but it takes no lock and no share of the record. It is for a handle that the program has passed to the
-/// current call, and so holds a reference to, before the driver can have run a callback that gives that up.
+/// As find(), but it takes no lock and no share of the record, and may miss one. It is for a handle that the program
+/// has passed to the current call, and so holds a reference to, before a callback can have given that up.
 inline Object* borrow(ObjectType type, const void* handle) {
   const auto* record = index_of(type).find(handle);
-  return record && (*record)->alive() ? record->get() : borrow_from_table(type, handle);
+  return record && (*record)->alive() ? record->get() : nullptr;
 }
 
 template <TrackedHandle Handle>

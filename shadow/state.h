@@ -23,7 +23,7 @@ class State {
   friend class Stateful;
 
   const void* type_ = nullptr;
-  State* next_ = nullptr;
+  std::atomic<State*> next_{nullptr};
 };
 
 /// A record with one slot for each type of State. Finding a slot takes no lock.
@@ -35,13 +35,15 @@ class Stateful {
   Stateful() = default;
   Stateful(const Stateful&) = delete;
   ~Stateful() {
-    for (State* state = first_; state;) delete std::exchange(state, state->next_);
+    for (State* state = first_; state;) delete std::exchange(state, state->next_.load());
   }
 
   /// Null until state() has been called.
   template <typename Own>
   [[nodiscard]] Own* find_state() const {
-    return find_from<Own>(first_.load(std::memory_order_acquire));
+    State* state = first_;
+    while (state && state->type_ != &type_tag<Own>) state = state->next_;
+    return static_cast<Own*>(state);
   }
 
   /// The first call makes it from the arguments.
@@ -56,21 +58,17 @@ class Stateful {
   }
 
  private:
+  /// It goes to the end of the list, since the states that every command needs are among the first to be made.
   template <typename Own, typename... Arguments>
   [[gnu::noinline]] Own& make_state(Arguments&&... arguments) const {
     auto made = std::make_unique<Own>(std::forward<Arguments>(arguments)...);
-    State& node = *made;
-    node.type_ = &type_tag<Own>;
-    while (!first_.compare_exchange_weak(node.next_, &node, std::memory_order_acq_rel)) {
-      if (Own* found = find_from<Own>(node.next_)) return *found;
+    static_cast<State&>(*made).type_ = &type_tag<Own>;
+    for (std::atomic<State*>* link = &first_;;) {
+      State* next = link->load();
+      if (!next && link->compare_exchange_strong(next, made.get())) return *made.release();
+      if (next->type_ == &type_tag<Own>) return static_cast<Own&>(*next);
+      link = &next->next_;
     }
-    return *made.release();
-  }
-
-  template <typename Own>
-  static Own* find_from(State* state) {
-    while (state && state->type_ != &type_tag<Own>) state = state->next_;
-    return static_cast<Own*>(state);
   }
 
   mutable std::atomic<State*> first_{nullptr};

@@ -84,7 +84,7 @@ void report_empty_group(const Kernel& kernel, const shadow::Geometry& geometry, 
 void report_accepted_launch(const shadow::LaunchDetails& launch, const Device& device) {
   const Kernel& kernel = launch.kernel;
   const shadow::Geometry& geometry = launch.geometry;
-  if (!launch.has_changed || !geometry.has_local || launch.is_excluded) return;
+  if (!geometry.has_local || launch.is_excluded) return;
   auto& first = kernel.signature->state<FirstLimits>(kernel, device);
   if (first.warning.is_done()) return;
   const bool is_suspect = first.device == device.handle

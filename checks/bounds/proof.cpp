@@ -33,20 +33,26 @@ size_t nodes_in(const compiler::Formula& formula) {
   return nodes;
 }
 
+/// Of a signature's possible accesses.
+struct ProofSize : shadow::State {
+  explicit ProofSize(const shadow::Signature& signature) {
+    for (const shadow::Parameter& parameter : signature.parameters) {
+      for (const compiler::Access& access : parameter.facts->possible_accesses) {
+        if (access.offset) nodes += nodes_in(*access.offset);
+        for (const compiler::Formula& guard : access.guards) nodes += nodes_in(guard);
+      }
+    }
+  }
+
+  size_t nodes = 0;
+};
+
 /// Arguments may change with each launch, and a long proof would then cost more than a small launch's checks.
 bool is_worth_proving(const shadow::Signature& signature, const shadow::Geometry& geometry) {
   constexpr size_t kNodesForAnyLaunch = 300;
   constexpr size_t kWorkItemsForEachNode = 2048;
-  const size_t most = kNodesForAnyLaunch + geometry.work_items() / kWorkItemsForEachNode;
-  size_t nodes = 0;
-  for (const shadow::Parameter& parameter : signature.parameters) {
-    for (const compiler::Access& access : parameter.facts->possible_accesses) {
-      if (access.offset) nodes += nodes_in(*access.offset);
-      for (const compiler::Formula& guard : access.guards) nodes += nodes_in(guard);
-      if (nodes > most) return false;
-    }
-  }
-  return true;
+  return signature.state<ProofSize>(signature).nodes <=
+         kNodesForAnyLaunch + geometry.work_items() / kWorkItemsForEachNode;
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kMostUnscanned = 256;  // Allocations.
 constexpr size_t kMostSuspects = 64;    // Of one allocation.
 constexpr size_t kMostConcurrent = 8;
+constexpr size_t kFirstCapacity = 16;
 constexpr std::uint64_t kNotCleared = UINT64_MAX;
 
 /// An allocation's latest writers in each queue, which last until their scans are collected.
@@ -93,7 +94,11 @@ const Writers::Entry* Writers::find(const shadow::Allocation& allocation) const 
 
 const Writers::Entry& Writers::append(Entry entry) {
   // The two lists stay in step even if memory runs out.
-  if (allocations_.size() == allocations_.capacity()) allocations_.reserve(2 * allocations_.size() + 1);
+  if (entries_.size() == entries_.capacity()) {
+    const size_t capacity = 2 * entries_.size() + kFirstCapacity;
+    allocations_.reserve(capacity);
+    entries_.reserve(capacity);
+  }
   const Entry& added = entries_.emplace_back(std::move(entry));
   allocations_.push_back(added.allocation.get());
   return added;

@@ -20,7 +20,7 @@ constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 /// Fingerprints of a kernel's recent launches in whose sizes and numbers the source showed no stray access.
 struct Cleared : shadow::State {
-  std::array<std::atomic<size_t>, 8> fingerprints{};
+  std::array<std::atomic<size_t>, 64> fingerprints{};
 };
 
 /// Of all that decides where the kernel's accesses fall. Libraries repeat it with new kernel objects and buffers.

@@ -1,6 +1,7 @@
 #include "report/symbols/stack.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <map>
 #include <new>
@@ -166,6 +167,8 @@ const StackRecord* record_of(std::uintptr_t caller, std::uintptr_t frame) try {
 }
 
 constinit thread_local Stack being_replayed;
+/// In any thread. It spares each launch the look-up of a thread's variable, which is a call in a loaded library.
+constinit std::atomic<bool> has_replayed{false};
 
 const StackRecord* as_replay(const StackRecord* record) try {
   ProcessWide<Stacks>::with([&](Stacks& stacks) { record = stacks.records.intern_replay(*record, being_replayed); });
@@ -176,11 +179,13 @@ const StackRecord* as_replay(const StackRecord* record) try {
 
 }  // namespace
 
-ReplayScope::ReplayScope(Stack recorded_at) : outer_(std::exchange(being_replayed, recorded_at)) {}
+ReplayScope::ReplayScope(Stack recorded_at) : outer_(std::exchange(being_replayed, recorded_at)) {
+  has_replayed.store(true, std::memory_order_relaxed);
+}
 
 ReplayScope::~ReplayScope() { being_replayed = outer_; }
 
-bool is_replaying() { return !being_replayed.empty(); }
+bool is_replaying() { return has_replayed.load(std::memory_order_relaxed) && !being_replayed.empty(); }
 
 Stack Stack::recording() const { return empty() ? Stack{} : record_->recording; }
 
@@ -188,7 +193,7 @@ Stack Stack::recording() const { return empty() ? Stack{} : record_->recording; 
   Stack stack;
   stack.record_ = record_of(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),
                             reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)));
-  if (!being_replayed.empty() && !stack.empty()) stack.record_ = as_replay(stack.record_);
+  if (is_replaying() && !stack.empty()) stack.record_ = as_replay(stack.record_);
   return stack;
 }
 
