@@ -4,6 +4,7 @@
 #include <clsan.h>
 
 #include <atomic>
+#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -355,7 +356,7 @@ TEST_F(DeepRepeatOnAGpu, StaysInTheDeepTwinWhileTheCheaperOneIsBuilt) {
     const Shift shift{cl, unprovable_.c_str()};
     repeat(cl, [&](int /*step*/) { cl.launch(shift.as_usual(), kEight); });
     cl.finish();
-    while (!std::filesystem::exists("begun-2")) std::this_thread::yield();
+    while (!std::filesystem::exists("begun-2")) std::this_thread::sleep_for(std::chrono::milliseconds{1});
     require(!std::filesystem::exists("ended-2"));
     std::ofstream{"go"}.flush();
   });
@@ -366,12 +367,14 @@ TEST_F(DeepRepeatOnAGpu, IsTrustedThoughTheHostNeverWaits) {
   const Result result = run({.device = Device::nvidia_mock, .mode = Mode::deep}, [](Session& cl) {
     const Shift shift{cl};
     for (int step = 0; step < 2; ++step) cl.launch(shift.as_usual(), kEight);
-    // The mock's kernels run on the host, which can thus see how far they are without a call.
-    static std::atomic<int> is_reached{0};
-    cl_mem flag = cl.buffer(sizeof is_reached, CL_MEM_USE_HOST_PTR, &is_reached);
-    cl.launch(with(cl.kernel("raise", "kernel void raise(global int* flag) { *flag = 1; }"), flag));
+    // A callback tells how far the device is, and makes clsan collect nothing.
+    static std::atomic<bool> is_reached{false};
+    cl_event marker = nullptr;
+    must(clEnqueueMarkerWithWaitList(cl.queue, 0, nullptr, &marker));
+    must(clSetEventCallback(
+        cl.own(marker, clReleaseEvent), CL_COMPLETE, [](cl_event, cl_int, void*) { is_reached = true; }, nullptr));
     must(clFlush(cl.queue));
-    while (!is_reached) std::this_thread::yield();
+    while (!is_reached) std::this_thread::sleep_for(std::chrono::milliseconds{1});
     for (int step = 2; step < kSteps; ++step) cl.launch(shift.kernel, kEight);
     cl.finish();
   });
