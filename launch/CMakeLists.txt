@@ -1,1 +1,1 @@
-clsan_module(launch USES clsan_bounds clsan_capture_record clsan_redzones clsan_twins)
+clsan_module(launch USES clsan_bounds clsan_capture_record clsan_dependencies clsan_redzones clsan_twins)

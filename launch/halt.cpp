@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "checks/dependencies/ordering.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
 #include "report/reporter.h"
@@ -21,9 +22,11 @@ constexpr Clock::duration kTimeout = 10s;
 constexpr Clock::duration kTimeoutWithUserEvents = 100ms;
 
 constinit thread_local bool last_awaited_user_event = false;
+// A driver may run commands in the order of their enqueues, so that a user event also holds up those that are free.
+constinit thread_local bool driver_holds_up_others = false;
 
-Clock::duration timeout(cl_int state, bool has_unset_events) {
-  if (state <= CL_RUNNING || !has_unset_events) return kTimeout;
+Clock::duration timeout(cl_int state, bool may_be_held) {
+  if (state <= CL_RUNNING || !may_be_held) return kTimeout;
   if (state == CL_QUEUED) return last_awaited_user_event ? 0s : kTimeoutWithUserEvents;
   return last_awaited_user_event ? kTimeoutWithUserEvents : kTimeout;
 }
@@ -35,16 +38,18 @@ cl_int state_of(cl_event event) {
   return status == CL_SUCCESS ? state : status;
 }
 
-void give_up(cl_int state, bool has_unset_events) {
+void give_up(cl_int state, bool has_unset_events, bool may_be_held) {
   last_awaited_user_event = has_unset_events && state > CL_RUNNING;
-  if (last_awaited_user_event) return;
+  if (last_awaited_user_event && may_be_held) return;
+  driver_holds_up_others |= last_awaited_user_event;
   report::gap(report::Gap::halt_timed_out);
 }
 
 }  // namespace
 
-void await_results(const shadow::Queue& queue, cl_event launch, std::uint64_t position) {
+void await_results(const shadow::Command& command, cl_event launch, std::uint64_t position) {
   if (in_callback) return;
+  const shadow::Queue& queue = *command.queue;
   shadow::Context& context = *queue.context;
   QueueTracker& tracker = tracker_of(queue);
   tracker.scan_and_flush();
@@ -57,7 +62,9 @@ void await_results(const shadow::Queue& queue, cl_event launch, std::uint64_t po
     if (state < CL_COMPLETE || context.device_lost || !tracker.awaits(position, scanned_at)) break;
     const auto waited = Clock::now() - start;
     const bool has_unset_events = context.unset_user_events > 0;
-    if (waited >= timeout(state, has_unset_events)) return give_up(state, has_unset_events);
+    const bool may_be_held =
+        has_unset_events && (driver_holds_up_others || dependencies::may_await_user_event(command));
+    if (waited >= timeout(state, may_be_held)) return give_up(state, has_unset_events, may_be_held);
     std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 8, 10us, 5ms));
   }
   last_awaited_user_event = false;

@@ -42,7 +42,7 @@ void LaunchMonitor::follow() noexcept {
                           .ready = std::move(ready_)});
     }
     if (config::current().halt_on_error && !launch.is_excluded) {
-      await_results(queue, event_.get(), position_);
+      await_results(command_, event_.get(), position_);
     }
   });
 }

@@ -59,6 +59,19 @@ TEST_P(Halt, UserEventThatHoldsUpOtherLaunchesDoesNotDelayTheStop) {
   });
 }
 
+TEST(HaltBesideAUserEvent, WaitsForALaunchThatIsSlowToStart) {
+  const Result result = run({.device = Device::pocl, .options = {"halt-on-error=1"}}, [](Session& cl) {
+    show_place_on_abort();
+    cl_kernel poke = with(cl.kernel("poke"), cl.ints(100), cl_long{100});
+    cl.launch(with(cl.kernel("fill"), cl.ints(1), 1), {.after = cl.user_event()});
+    cl_command_queue queue = cl.new_queue();
+    const auto dawdle = [](void*) { usleep(300'000); };
+    must(clEnqueueNativeKernel(queue, dawdle, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, nullptr));
+    launch_guilty(cl, poke, {.queue = queue});
+  });
+  EXPECT_THAT(result, HaltsInTheEnqueue(2));
+}
+
 TEST_P(Halt, LaunchesBehindAUserEventDoNotBlockTheProgram) {
   expect(AllOf(IsClean(), ::testing::Not(HasNote()), Prints("sum=200\n")), [](Session& cl) {
     cl_mem buffer = cl.ints(1);
