@@ -26,6 +26,7 @@ Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
             .argument_info_can_break_builds = true,
             .understates_group_size = true};
   if (name.starts_with("Portable Computing Language")) {
+    const bool is_5_or_6 = has_driver_between(device, {5, 0}, {7, 0});
     return {.link_needs_argument_info_option = true,
             .argument_info_needs_option = true,
             .argument_info_without_any_options = true,
@@ -33,7 +34,8 @@ Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
             .build_drops_other_devices = true,
             .binaries_cost_a_full_compilation = true,
             .ignores_sub_buffer_offsets = true,
-            .barriers_need_own_blocks = has_driver_between(device, {5, 0}, {7, 0})};
+            .barriers_need_own_blocks = is_5_or_6,
+            .must_inline_id_queries = is_5_or_6};
   }
   if (name.starts_with("AMD Accelerated Parallel Processing")) {
     return {.extra_options_variables = {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"},

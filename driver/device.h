@@ -31,6 +31,8 @@ struct Quirks {
   bool ignores_sub_buffer_offsets = false;
   /// The compiler crashes where nested branches end at a barrier in a loop.
   bool barriers_need_own_blocks = false;
+  /// The compiler may abort if SPIR-V forbids it to inline a function that asks for an id.
+  bool must_inline_id_queries = false;
   /// Part of the name of a library, other than the ICD itself, that calls abort() when the device faults.
   const char* library_that_aborts = nullptr;
   /// An image that is made from a sub-buffer starts at the first byte of the parent.

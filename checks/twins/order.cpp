@@ -63,7 +63,8 @@ Order::Order(Details details)
                  .kernels = details.only_kernel.empty() ? std::move(details.kernels) : std::set{details.only_kernel},
                  .is_for_gpu = !device.is_cpu,
                  .passes = passes_for(config::current(), device, details.is_deep),
-                 .has_64_bit_atomics = device.has_64_bit_atomics},
+                 .has_64_bit_atomics = device.has_64_bit_atomics,
+                 .must_inline_id_queries = device.quirks.must_inline_id_queries},
                 std::move(details.originals),
                 details.is_ahead,
                 details.only_kernel};

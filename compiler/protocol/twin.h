@@ -42,12 +42,13 @@ struct TwinRequest {
   /// By their names in compiler/tool/passes/table.cpp. Every twin checks bounds.
   std::set<std::string> passes;
   bool has_64_bit_atomics = true;
+  bool must_inline_id_queries = false;  ///< Checks ask for ids, so no function of a SPIR-V twin may forbid inlining.
   /// By kernel, the size to require as cl_intel_required_subgroup_size allows, unless the source requires one.
   std::map<std::string, std::uint32_t> sub_group_sizes;
 
   void serialize(auto& archive) {
     archive(program, largest_group, kernels, is_for_gpu, precedes_faster_twin, passes, has_64_bit_atomics,
-            sub_group_sizes);
+            must_inline_id_queries, sub_group_sizes);
   }
 };
 

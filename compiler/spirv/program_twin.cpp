@@ -121,8 +121,7 @@ class ProgramRewriter {
                                              : import_of_twin(function, *definition, context_, builder));
       }
     }
-    // That pass marks PoCL 5 and 6. Version 5 aborts if it may not inline a function that asks for an id, as checks do.
-    if (context_.request.asks_for(kPoclBarrierBlocksPass)) {
+    if (context_.request.must_inline_id_queries) {
       for (Function& function : kept)
         function.head.operands.at(0) &=
             ~Word{spv::FunctionControlDontInlineMask | spv::FunctionControlOptNoneINTELMask};
