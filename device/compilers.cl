@@ -12,7 +12,8 @@
 // A call that the optimiser cannot see into, remove, copy or merge. PoCL 5 and 6 abort on inline assembly.
 #define CLSAN_OPAQUE static __attribute__((noinline, noduplicate, nomerge))
 CLSAN_OPAQUE bool clsan_hide(volatile bool value) { return value; }
-#define CLSAN_JOIN (void)clsan_hide(true)  // See compiler/tool/passes/pocl_joins.cpp.
+#define CLSAN_JOIN (void)clsan_hide(true)         // See compiler/tool/passes/pocl_joins.cpp.
+#define CLSAN_OUTLINED __attribute__((noinline))  // See compiler/tool/passes/pocl_outlining.cpp.
 // PoCL adds barriers of its own to the loops that it takes for uniform, and is often wrong about those of a twin. Its
 // search for uniform code ends at a branch with two sides whose condition depends on the work-item.
 #define CLSAN_SEEM_TO_DIVERGE           \
@@ -47,6 +48,7 @@ CLSAN_INLINE size_t clsan_global_linear_id(void) {
 #define CLSAN_FOLLOWS_FIRST 0
 #define clsan_hide(value) (value)
 #define CLSAN_JOIN
+#define CLSAN_OUTLINED
 #define CLSAN_SEEM_TO_DIVERGE
 #define CLSAN_TABLE private
 #endif

@@ -9,7 +9,7 @@ namespace clsan::compiler {
 // Each is defined in the file of its name.
 using PassMaker = std::unique_ptr<Pass>(const PassInputs&);
 PassMaker make_bounds_pass, make_lean_pass, make_uninit_pass, make_races_pass, make_shadow_pass, make_barriers_pass,
-    make_pocl_barrier_blocks_pass, make_pocl_joins_pass;
+    make_pocl_barrier_blocks_pass, make_pocl_joins_pass, make_pocl_outlining_pass;
 PassMaker make_division_pass, make_event_arrays_pass, make_events_pass, make_finite_math_pass, make_lockstep_pass,
     make_nan_pass;
 
@@ -47,6 +47,7 @@ constexpr PassRow kPasses[] = {
     {kBarriersPass, When::deep, make_barriers_pass, {"barriers.cl"}},
     {kPoclBarrierBlocksPass, When::requested, make_pocl_barrier_blocks_pass},
     {"pocl_joins", When::on_cpu, make_pocl_joins_pass},
+    {"pocl_outlining", When::on_cpu, make_pocl_outlining_pass},
 };
 
 bool has_finite_math_unit(const TwinRequest& request) {

@@ -1,5 +1,7 @@
 // What clsan-compiler answers grows no faster than the source, and not at all with code that never runs.
 
+#include <regex>
+
 #include "compiler/protocol/quotation.h"
 #include "tool.h"
 
@@ -56,6 +58,34 @@ TEST(Growth, HelpersAreStaticWhereTheyCanBe) {
   EXPECT_THAT(source, HasSubstr("static void own"));
   EXPECT_THAT(source, Not(HasSubstr("static void shared")));
   EXPECT_THAT(source, Not(HasSubstr("static void one")));
+}
+
+/// How many helpers stay out of line if a kernel calls `count` of them, each with 200 operations and then `rest`.
+std::size_t outlined_helpers(int count, const std::string& rest = "", bool is_for_gpu = false) {
+  std::string body = "(uint x, global uint* p) {";
+  for (int round = 0; round < 50; ++round) body += "x += turn(x);";
+  std::string source = "uint turn(uint x) { return x << 3 | x >> 29; } uint stage0" + body + "return x; }\n";
+  std::string calls;
+  for (int index = 1; index <= count; ++index) {
+    source += "uint stage" + std::to_string(index);
+    source.append(body).append(rest).append("; return x; }\n");
+    calls += "x = stage" + std::to_string(index) + "(x, p);";
+  }
+  source += "kernel void k(global uint* p, uint x) {" + calls + "*p = x; }";
+  const std::string twin = twin_of({.program = {{{.source = source}}}, .is_for_gpu = is_for_gpu}).units.at(0).source;
+  const std::regex outlined(R"(#define CLSAN_INLINING_\d+ CLSAN_OUTLINED)");
+  return std::distance(std::sregex_iterator(twin.begin(), twin.end(), outlined), std::sregex_iterator());
+}
+
+TEST(Growth, OnlyAVeryLongKernelForACpuKeepsItsHelpersOutOfLine) {
+  EXPECT_EQ(outlined_helpers(50), 50);
+  EXPECT_EQ(outlined_helpers(30), 0);
+  EXPECT_EQ(outlined_helpers(50, "", true), 0);
+}
+
+TEST(Growth, HelperThatPoclWouldInlineOrNestIsNotKeptOutOfLine) {
+  for (const char* rest : {"x += p[x]", "x += get_local_id(0)", "barrier(CLK_LOCAL_MEM_FENCE)", "x = stage0(x, p)"})
+    EXPECT_EQ(outlined_helpers(50, rest), 0) << rest;
 }
 
 TEST(Growth, APragmaOutlivesTheFunctionThatIsLeftOut) {
