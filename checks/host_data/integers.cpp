@@ -3,9 +3,21 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <set>
+#include <vector>
 
 namespace clsan::host_data {
+namespace {
+
+/// Whether they are multiples of a round float, as `i * 1e-42f` gives, or are mostly round themselves, as in a table.
+bool are_chosen_denormals(std::span<const std::int32_t> values) {
+  const std::int32_t step =
+      std::reduce(values.begin(), values.end(), 0, [](auto one, auto other) { return std::gcd(one, other); });
+  return is_round_denormal(step) || 2 * std::ranges::count_if(values, is_round_denormal) >= std::ssize(values);
+}
+
+}  // namespace
 
 // The usual NaN, with its sign bit set, is -2^22 as an integer.
 bool is_small_integer(std::int32_t bits) { return bits != 0 && bits > -(1 << 21) && bits < (1 << 21); }
@@ -31,18 +43,16 @@ bool are_all_small(std::span<const std::uint64_t> words) {
 bool look_like_integers(std::span<const std::uint64_t> words) {
   if (!are_all_small(words)) return false;
   constexpr size_t kEnough = 4;
-  size_t positive = 0;
-  size_t nonzero = 0;
+  std::vector<std::int32_t> nonzero;
   for (const std::uint64_t word : words) {
     for (const auto half : {static_cast<std::int32_t>(word), static_cast<std::int32_t>(word >> 32)}) {
-      positive += half > 0;
-      nonzero += half != 0;
+      if (half != 0) nonzero.push_back(half);
     }
   }
-  const bool is_constant = std::ranges::adjacent_find(words, std::not_equal_to{}) == words.end();
-  if (positive > 0 && is_constant && is_round_denormal(static_cast<std::int32_t>(words[0]))) return false;
+  const size_t positive = std::ranges::count_if(nonzero, [](std::int32_t half) { return half > 0; });
+  if (positive == nonzero.size() && are_chosen_denormals(nonzero)) return false;
   // Fewer may be the ids in records whose floats are still 0. Negative ones alone may be a fill of NaN.
-  return positive >= kEnough && 4 * nonzero >= 3 * words.size();
+  return positive >= kEnough && 4 * nonzero.size() >= 3 * words.size();
 }
 
 bool look_like_longs(std::span<const std::uint64_t> words) {

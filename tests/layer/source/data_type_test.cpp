@@ -1,3 +1,5 @@
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -99,6 +101,22 @@ TEST(DataType, TailOfACurveThatUnderflowsIsNoIntegers) {
     read_with(cl, "halve", cl.buffer(bell.size() * sizeof(float), CL_MEM_COPY_HOST_PTR, bell.data()), 32);
   });
   EXPECT_THAT(result, IsClean());
+}
+
+Result upload_floats(float (*value_at)(int)) {
+  return run([=](Session& cl) {
+    std::vector<float> values(25);
+    for (int i = 0; i < std::ssize(values); ++i) values[i] = value_at(i);
+    read_with(cl, "halve", cl.buffer(values.size() * sizeof(float), CL_MEM_COPY_HOST_PTR, values.data()), 25);
+  });
+}
+
+TEST(DataType, DenormalsThatAProgramChoseAreNoIntegers) {
+  EXPECT_THAT(upload_floats([](int) { return 1e-40F; }), IsClean());
+  EXPECT_THAT(upload_floats([](int i) { return static_cast<float>(i) * 1e-40F; }), IsClean());
+  EXPECT_THAT(upload_floats([](int i) { return std::array{1e-39F, 3e-40F, 1e-41F, 1e-45F, 0.0F}[i % 5]; }), IsClean());
+  EXPECT_THAT(upload_floats([](int i) { return std::bit_cast<float>(1000 * i); }), Misreads("in", "32-bit integers"));
+  EXPECT_THAT(upload_floats([](int i) { return std::bit_cast<float>(7130 + i); }), Misreads("in", "32-bit integers"));
 }
 
 TEST(DataType, OptionalInputIsJudgedOnlyOnceItIsUsed) {
