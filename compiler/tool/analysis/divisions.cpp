@@ -3,8 +3,11 @@
 //   mean = select(sum / count, 0, is_empty);
 //   mean = sum / count;  if (count == 0) mean = 0;
 //   int mean = sum / count;  if (i < n) out[i] = mean;
+//   mean = sum / count;  if (is_empty) mean = 0;  out[i] = mean;
+//   out[i] = sum / count;  if (is_empty) out[i] = 0;
 //
-// The first two are left unchecked, and the third is checked where `mean` is read.
+// The first two are left unchecked. The next two are checked where `mean` is read, and the last after its `if`, unless
+// an assignment has replaced the quotient by then.
 
 #include "compiler/tool/analysis/divisions.h"
 
@@ -20,8 +23,8 @@ using llvm::dyn_cast;
 using llvm::dyn_cast_or_null;
 using llvm::isa;
 
-// Each one costs a check.
-constexpr std::size_t kMostReadsOfQuotient = 8;
+// Each read costs a check.
+constexpr std::size_t kMostMentionsOfQuotient = 8;
 
 /// Of an integer constant, or of one that fills a vector.
 std::optional<std::int64_t> small_constant(const clang::Expr* expression, const clang::ASTContext& context) {
@@ -59,6 +62,23 @@ bool only_computes(const clang::Stmt* statement) {
       statement);
 }
 
+Quotients::Fate fate_among(const Overwrites& overwrites) {
+  Quotients::Fate fate{.deadline = overwrites.last};
+  for (const clang::BinaryOperator* assignment : overwrites.assignments)
+    fate.replacements.push_back(assignment->getRHS());
+  return fate;
+}
+
+/// The variable that the formula initialises. The declarations may be null.
+const clang::VarDecl* initialised_by(const clang::Expr* formula, const clang::DeclStmt* declarations) {
+  if (!declarations) return nullptr;
+  for (const clang::Decl* declaration : declarations->decls()) {
+    const auto* variable = dyn_cast<clang::VarDecl>(declaration);
+    if (variable && variable->getInit() == formula) return variable;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 const clang::Expr* doubtful_divisor(const clang::Stmt& statement, const clang::ASTContext& context) {
@@ -75,8 +95,11 @@ const clang::Expr* doubtful_divisor(const clang::Stmt& statement, const clang::A
   return small_constant(divisor, context) == 0 && !division->getLHS()->isEvaluatable(context) ? divisor : nullptr;
 }
 
-Quotients::Quotients(const clang::FunctionDecl& function, const clang::ParentMap& parents)
-    : context_(function.getASTContext()), parents_(parents) {
+Quotients::Quotients(const clang::FunctionDecl& function, const clang::ParentMap& parents, EffectCache& effects)
+    : context_(function.getASTContext()),
+      parents_(parents),
+      effects_(effects),
+      aliased_(effects.of(function.getBody()).aliased) {
   for_each_evaluated(function.getBody(), [&](const clang::Stmt& node) {
     order_.try_emplace(&node, order_.size());
     if (const clang::Expr* tested = operand_tested_for_zero(&node, context_)) tested_for_zero_.push_back(tested);
@@ -104,17 +127,50 @@ bool Quotients::may_be_passed_over(const clang::Expr& value) const {
   return call && call->getArg(call->getNumArgs() - 1) != formula;
 }
 
-// A check in an inner loop would be made again in each turn.
-bool Quotients::has_few_reads_and_no_other_use(const clang::VarDecl& variable, const clang::Stmt& scope) const {
-  const auto mentions = mentions_.find(&variable);
-  if (mentions == mentions_.end()) return true;
-  return mentions->second.size() <= kMostReadsOfQuotient && llvm::all_of(mentions->second, [&](const clang::Stmt* use) {
-           do {
-             use = parents_.getParent(use);
-           } while (llvm::isa_and_nonnull<clang::ParenExpr, clang::ExtVectorElementExpr>(use));
-           const auto* read = dyn_cast_or_null<clang::ImplicitCastExpr>(use);
-           return read && read->getCastKind() == clang::CK_LValueToRValue && loop_around(read) == loop_around(&scope);
-         });
+bool Quotients::lies_in(const clang::Stmt* part, const clang::Stmt* whole) const {
+  while (part && part != whole) part = parents_.getParent(part);
+  return part == whole;
+}
+
+bool Quotients::is_whole_statement(const clang::Stmt* expression) const {
+  const clang::Stmt* user = parents_.getParent(expression);
+  if (isa<clang::CompoundStmt>(user)) return !llvm::isa_and_nonnull<clang::StmtExpr>(parents_.getParent(user));
+  return !isa<clang::Expr, clang::DeclStmt, clang::ReturnStmt, clang::AsmStmt>(user) &&
+         condition_of(user) != expression;
+}
+
+bool Quotients::is_tested_in_time(const clang::BinaryOperator& division, bool goes_to_variable) const {
+  const clang::Expr* formula = formula_around(division);
+  return llvm::any_of(tested_for_zero_, [&](const clang::Expr* tested) {
+    const bool comes_in_time =
+        formula_around(*tested) == formula || (goes_to_variable && order_.lookup(tested) > order_.lookup(&division));
+    return comes_in_time && are_alike(tested, division.getRHS(), context_);
+  });
+}
+
+std::optional<Quotients::Fate> Quotients::fate_in(const clang::VarDecl* variable, const clang::Stmt& division) const {
+  if (!variable || !is_private_variable(*variable)) return std::nullopt;
+  Fate fate{.variable = variable};
+  if (const clang::Expr* first = variable->getInit()) fate.replacements.push_back(first);
+  const auto mentions = mentions_.find(variable);
+  if (mentions == mentions_.end()) return fate;
+  if (mentions->second.size() > kMostMentionsOfQuotient) return std::nullopt;
+  for (const clang::Expr* mention : mentions->second) {
+    const clang::Stmt* use = parents_.getParent(mention);
+    while (llvm::isa_and_nonnull<clang::ParenExpr, clang::ExtVectorElementExpr>(use)) use = parents_.getParent(use);
+    const auto* read = dyn_cast_or_null<clang::ImplicitCastExpr>(use);
+    const auto* assignment = dyn_cast_or_null<clang::BinaryOperator>(use);
+    if (read && read->getCastKind() == clang::CK_LValueToRValue) {
+      // A check in an inner loop would be made again in each turn.
+      if (!lies_in(&division, loop_around(read))) return std::nullopt;
+    } else if (assignment && assignment->getOpcode() == clang::BO_Assign) {
+      fate.replacements.push_back(assignment->getRHS());
+    } else if (!assignment || !assignment->isAssignmentOp() || !is_whole_statement(assignment)) {
+      return std::nullopt;
+    }
+  }
+  if (llvm::any_of(fate.replacements, llvm::IsaPred<clang::InitListExpr>)) return std::nullopt;
+  return fate;
 }
 
 Quotients::Fate Quotients::fate_of(const clang::BinaryOperator& division) const {
@@ -122,23 +178,24 @@ Quotients::Fate Quotients::fate_of(const clang::BinaryOperator& division) const 
   const clang::Expr* formula = formula_around(division);
   const clang::Stmt* user = division.isAssignmentOp() ? &division : parents_.getParent(formula);
   const auto* declarations = dyn_cast_or_null<clang::DeclStmt>(user);
-  const auto* assignment = dyn_cast_or_null<clang::BinaryOperator>(user);
-  const bool goes_to_variable =
-      declarations || (assignment && assignment->isAssignmentOp() && !path_of(assignment->getLHS(), context_).pointer);
-  const bool is_tested = llvm::any_of(tested_for_zero_, [&](const clang::Expr* tested) {
-    const bool comes_in_time =
-        formula_around(*tested) == formula || (goes_to_variable && order_.lookup(tested) > order_.lookup(&division));
-    return comes_in_time && are_alike(tested, division.getRHS(), context_);
-  });
-  if (is_tested || !declarations) return {.may_be_discarded = is_tested};
-  for (const clang::Decl* declaration : declarations->decls()) {
-    const auto* variable = dyn_cast<clang::VarDecl>(declaration);
-    if (variable && variable->getInit() == formula && !variable->getType()->isPointerType() &&
-        has_few_reads_and_no_other_use(*variable, *declarations)) {
-      return {.variable = variable};
-    }
+  const auto* store = dyn_cast_or_null<clang::BinaryOperator>(user);
+  if (store && !store->isAssignmentOp()) store = nullptr;
+  if (is_tested_in_time(division, declarations || (store && !path_of(store->getLHS(), context_).pointer)))
+    return {.may_be_discarded = true};
+
+  const clang::VarDecl* variable = store ? named_variable(store->getLHS()) : initialised_by(formula, declarations);
+  if (store ? !is_whole_statement(store) : !variable) return {};
+  if (formula->getType()->isPointerType() || (store && store->getType()->isPointerType())) return {};
+  if (variable && aliased_.contains(variable)) return {};
+  std::optional<Fate> fate = fate_in(variable, division);
+  if (!fate) {
+    fate = fate_among(store ? overwrites_after(*store, parents_, effects_, context_)
+                            : overwrites_after(*declarations, *variable, parents_, effects_));
   }
-  return {};
+  fate->is_update = store && store->isCompoundAssignmentOp();
+  fate->keeps_lanes = store == &division || formula->IgnoreParens() == &division;
+  if (!fate->is_update) std::erase(fate->replacements, formula);
+  return *fate;
 }
 
 }  // namespace clsan::compiler

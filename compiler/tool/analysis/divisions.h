@@ -1,9 +1,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <vector>
 
-#include "compiler/tool/frontend/clang.h"
+#include "compiler/tool/analysis/overwrites.h"
 
 namespace clsan::compiler {
 
@@ -15,11 +17,17 @@ class Quotients {
  public:
   struct Fate {
     bool may_be_discarded = false;
-    /// If it only gives a variable the value that this keeps, the variable's reads are what matters.
+    /// If the quotient only goes into a variable whose uses are all known, the variable's reads are what matters.
     const clang::VarDecl* variable = nullptr;
+    /// Otherwise it matters only if it is still in its place at the end of this statement. Null if it does at once.
+    const clang::Stmt* deadline = nullptr;
+    /// Each of these expressions gives the variable or the place a new value.
+    std::vector<const clang::Expr*> replacements;
+    bool is_update = false;    ///< The old value stays a part of the new one, as with `+=`.
+    bool keeps_lanes = false;  ///< The lanes of the variable are those of the quotient.
   };
 
-  Quotients(const clang::FunctionDecl& function, const clang::ParentMap& parents);
+  Quotients(const clang::FunctionDecl& function, const clang::ParentMap& parents, EffectCache& effects);
 
   [[nodiscard]] Fate fate_of(const clang::BinaryOperator& division) const;
   /// Whether the value goes into a choice that evaluates both its sides, such as `select`.
@@ -28,11 +36,18 @@ class Quotients {
  private:
   /// The largest expression that only computes with the value.
   [[nodiscard]] const clang::Expr* formula_around(const clang::Expr& value) const;
-  [[nodiscard]] bool has_few_reads_and_no_other_use(const clang::VarDecl& variable, const clang::Stmt& scope) const;
+  [[nodiscard]] bool is_tested_in_time(const clang::BinaryOperator& division, bool goes_to_variable) const;
+  /// Nothing unless the variable has a few reads, none of them in a loop that the division is outside, and is otherwise
+  /// only assigned.
+  [[nodiscard]] std::optional<Fate> fate_in(const clang::VarDecl* variable, const clang::Stmt& division) const;
+  [[nodiscard]] bool is_whole_statement(const clang::Stmt* expression) const;
+  [[nodiscard]] bool lies_in(const clang::Stmt* part, const clang::Stmt* whole) const;
   [[nodiscard]] const clang::Stmt* loop_around(const clang::Stmt* part) const;
 
   const clang::ASTContext& context_;
   const clang::ParentMap& parents_;
+  EffectCache& effects_;
+  const std::set<const clang::VarDecl*>& aliased_;
   llvm::DenseMap<const clang::Stmt*, std::size_t> order_;  ///< A statement comes before its parts.
   std::vector<const clang::Expr*> tested_for_zero_;
   std::map<const clang::VarDecl*, std::vector<const clang::Expr*>> mentions_;

@@ -21,6 +21,15 @@ const clang::VarDecl* named_variable(const clang::Expr* expression) {
   return name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
 }
 
+std::vector<const clang::VarDecl*> variables_in(const clang::Expr* expression) {
+  std::vector<const clang::VarDecl*> variables;
+  for_each_evaluated(expression, [&](const clang::Stmt& node) {
+    if (const clang::VarDecl* variable = named_variable(dyn_cast<clang::DeclRefExpr>(&node)))
+      variables.push_back(variable);
+  });
+  return variables;
+}
+
 const clang::FunctionDecl* called_helper(const clang::CallExpr& call) {
   const clang::FunctionDecl* callee = call.getDirectCallee();
   return callee && !callee->isWeak() ? callee->getDefinition() : nullptr;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "compiler/tool/frontend/clang.h"
 
@@ -15,6 +16,8 @@ void for_each_evaluated(const clang::Stmt* statement, llvm::function_ref<void(co
 
 /// The variable that the expression names or reads, if it does no more than that. The expression may be null.
 const clang::VarDecl* named_variable(const clang::Expr* expression);
+/// All that it names, from left to right.
+std::vector<const clang::VarDecl*> variables_in(const clang::Expr* expression);
 
 /// The definition of the function called, if this unit has it and no other can replace it.
 const clang::FunctionDecl* called_helper(const clang::CallExpr& call);

@@ -64,6 +64,50 @@ TEST(DivideByZero, QuotientThatIsDiscardedDrawsNoReport) {
   EXPECT_THAT(run_dividing(source, 1), AllOf(IsClean(), RanOnlyTwins(), Prints(bare.out)));
 }
 
+TEST(DivideByZero, QuotientThatAnAssignmentReplacesDrawsNoReport) {
+  const std::string source = dividing_kernel(R"(
+    const bool is_empty = id == 2;
+    int a, b = 0, c = 7, total = 0;
+    a = 60 / d; if (is_empty) a = 0; out[0] = a;
+    if (id > 0) b = 61 % d; b = select(b, 1, (int)is_empty); out[1] = b;
+    c /= d; c += 62 / d; if (!is_empty) out[2] = c;
+    int4 lanes = 63 / (int4)(1, d, 3, 4); if (is_empty) lanes.y = 0; vstore4(lanes, 1, out);
+    for (int k = 0; k < 2; k++) { int fresh = 1; total += fresh; if (k == 0) fresh = 64 / d; }
+    int looped = 65 / d; if (is_empty) looped = 0; for (int k = 0; k < id; k++) total += looped;
+    struct { int mean; } s; s.mean = 66 / d; if (is_empty) s.mean = 0; out[3] = s.mean + total;
+    out[8] = 67 / d;
+    out[9] = 68 % d;
+    if (is_empty) out[8] = out[9] = 0;
+    all[16 * get_global_id(0) + 10] = 69 / d;
+    if (id == 1) all[16 * get_global_id(0) + 10] = 1; else if (is_empty) all[16 * get_global_id(0) + 10] = 2;
+  )");
+  const Result bare = run_dividing(source, 1, {.wrapping = Wrapping::bare});
+  for (const Mode mode : {Mode::precise, Mode::deep})
+    EXPECT_THAT(run_dividing(source, 1, {.mode = mode}), AllOf(IsClean(), RanOnlyTwins(), Prints(bare.out)));
+}
+
+TEST(DivideByZero, QuotientThatIsUsedOrKeptDespiteAnAssignmentIsFound) {
+  const std::string source = dividing_kernel(R"(
+    int a, b, c = 0, sum = 0, at = 8;
+    a = 60 / d; if (id == 1) a = 0; out[0] = a;               //> divide-by-zero; work_item=[2,0,0]; count=1
+    b = 61 / d; if (b > 9) b = 9; b = 0; out[1] = b;          //> divide-by-zero
+    for (int k = 0; k < 2; k++) { out[2] = c; c = 62 / d; }   //> divide-by-zero
+    for (int k = 0; k < 2; k++) sum += 63 / (d + k); out[3] = sum;  //> divide-by-zero
+    int4 lanes = 64 / (int4)(1, d, 3, 4); lanes.x = 0; vstore4(lanes, 1, out);  //> divide-by-zero
+    int chained; out[13] = chained = 65 / d; chained = 0;     //> divide-by-zero
+    out[at] = 66 / d; at++; out[at] = 0;                      //> divide-by-zero
+    out[10] = 67 / d; if (id == 1) out[10] = 0;               //> divide-by-zero; work_item=[2,0,0]; count=1
+    out[11] = 68 / d; out[12] = out[11]; out[11] = 0;         //> divide-by-zero
+    int seen = 69 / d, *alias = &seen; out[14] = *alias; seen = 0;  //> divide-by-zero
+    int lent, *loan = &lent; lent = 70 / d; a = *loan; lent = 0; out[14] += a;  //> divide-by-zero
+    global int* p = out + 0 * (72 / d); if (id == 9) p = 0; *p += 1;  //> divide-by-zero
+    out[15] = 71 / d; if (id == 2) return; out[15] = 0;       //> divide-by-zero
+  )");
+  const Result bare = run_dividing(source, 0, {.wrapping = Wrapping::bare});
+  EXPECT_THAT(run_dividing(source, 0), AllOf(IsClean(), RanOnlyTwins(), Prints(bare.out)));
+  EXPECT_THAT(run_dividing(source, 1), FindsWhatIsMarkedIn(source));
+}
+
 TEST(DivideByZero, ChecksAroundBarriersKeepTheResults) {
   const std::string source = dividing_kernel(R"(
     local int tile[4];
@@ -106,7 +150,7 @@ Result run_large_division(const std::string& value, int n, const Conditions& con
 }
 
 TEST(DivideByZero, LaunchThatIsSafeOtherwiseStillGetsItsTwin) {
-  for (const char* value : {"p[i] = 9 / p[i]", "p[i] %= i - n", "switch (n) default: n = 9 / (n - 3)"})
+  for (const char* value : {"p[i] = 9 / p[i]", "p[i] %= i - n", "{ switch (n) default: n = 9 / (n - 3); p[i] = n; }"})
     EXPECT_THAT(run_large_division(value, 3), HasOnlyWarning({{"kind", "divide-by-zero"}})) << value;
 }
 
