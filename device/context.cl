@@ -114,8 +114,8 @@ typedef struct {
   clsan_Copy recent[4];
   uint met_unwritten;  // Whether the latest access did.
 #if CLSAN_LEAN
-  uint code, has_bits;  // See lean_deep.cl. The second tells whether the latest access has a bitmap.
-  uint noted_race, noted_use;
+  uint is_allowed, has_bits;                     // Whether the latest access is in bounds, and has a bitmap too.
+  uint code, noted_cell, noted_race, noted_use;  // See lean_deep.cl, as for the next.
   ulong noted_race_at, noted_poison;
 #endif
   clsan_Poison passed[CLSAN_PASSED_POISONS];  // That of a helper's result, and those of its arguments.

@@ -2,6 +2,31 @@
 // there is no branch and no call: a work-item notes one race and one use of an unwritten value, and records them when
 // the kernel ends. abi/shadow.h describes the lean cell.
 
+// An atomic OR and a load, each of which gives `otherwise` or 0 unless it is wanted. Left to itself, NVIDIA's compiler
+// puts a branch round them, and then each waits for the one before.
+#ifdef __NV_CL_C_VERSION
+CLSAN_INLINE uint clsan_or_if(bool is_wanted, global uint* word, uint bits) {
+  uint seen = 0;
+  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p atom.global.or.b32 %0, [%2], %3; }"
+                   : "+r"(seen)
+                   : "r"((uint)is_wanted), "l"((ulong)word), "r"(bits));
+  return seen;
+}
+CLSAN_INLINE uint clsan_load_if(bool is_wanted, global uint* word, uint otherwise) {
+  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.global.u32 %0, [%2]; }"
+                   : "+r"(otherwise)
+                   : "r"((uint)is_wanted), "l"((ulong)word));
+  return otherwise;
+}
+#else
+CLSAN_INLINE uint clsan_or_if(bool is_wanted, global uint* word, uint bits) {
+  return is_wanted ? atomic_or(word, bits) : 0;
+}
+CLSAN_INLINE uint clsan_load_if(bool is_wanted, global uint* word, uint otherwise) {
+  return is_wanted ? *word : otherwise;
+}
+#endif
+
 // What the work-item adds to a cell beside its class. No code has all the bits of another, so the OR of the codes of
 // some work-items equals one of them only if there is no other. It is a Berger code.
 CLSAN_INLINE uint clsan_code_of(uint id) {
@@ -13,24 +38,25 @@ CLSAN_INLINE void clsan_enter_lean(clsan_Context* context) {
   context->code = clsan_code_of(context->first + context->local_index);
 }
 
-// The driver's compiler must know the grain, or each access would be a loop.
+// The driver's compiler must know the grain, or each access would be a loop. Cells and bits then count from the
+// pointer itself, whose origin is a multiple of 128 bytes.
 CLSAN_INLINE clsan_Bounds clsan_with_grain(clsan_Bounds bounds, uint grain) {
+  const ulong origin = bounds.base - bounds.origin;
   bounds.mode = (bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT)) | grain;
+  bounds.origin = bounds.base;
+  bounds.cells += origin >> grain;
+  bounds.bitmap += origin / CLSAN_BYTES_IN_WORD;
   return bounds;
 }
 
-// Only the access that brings a race into a cell is noted. Two writes may have had the same value, so they do not take
-// the place of a race that is sure to matter.
+// It keeps the first, since a later one may only have met a race that others made.
 CLSAN_INLINE void clsan_note_race(clsan_Context* context, uint site, uint use, clsan_Bounds bounds, ulong at,
                                   uint seen) {
-  const uint others = seen & ~(uint)CLSAN_CLASS;
-  const bool was_written = (seen & CLSAN_CLASS) == CLSAN_PLAIN_WRITE;
-  const bool is_new = was_written ? others == clsan_code_of(others >> CLSAN_LEAN_ID_SHIFT)
-                                  : (others != 0) & (((seen | use) & CLSAN_CLASS) == CLSAN_PLAIN_WRITE);
-  const bool are_writes = was_written & (use == CLSAN_PLAIN_WRITE);
-  const bool is_noted = is_new & (others != context->code) & (!are_writes | (context->noted_race == 0));
-  const uint word = clsan_pack_object(clsan_object_of(bounds.object), (site + 1) << 1);
-  context->noted_race = is_noted ? word | clsan_pack_object(0, are_writes) : context->noted_race;
+  const bool conflicts = use == CLSAN_PLAIN_WRITE ? seen != 0 : (seen & CLSAN_CLASS & ~use) != 0;
+  const bool is_noted = conflicts & ((seen ^ context->code) > CLSAN_CLASS) & (context->noted_cell == 0);
+  const uint word = clsan_pack_object(clsan_object_of(bounds.object), site << 1 | (use == CLSAN_PLAIN_WRITE));
+  context->noted_cell = is_noted ? seen : context->noted_cell;
+  context->noted_race = is_noted ? word : context->noted_race;
   context->noted_race_at = is_noted ? at : context->noted_race_at;
 }
 
@@ -44,8 +70,7 @@ CLSAN_INLINE void clsan_use(clsan_Context* context, uint use, uint slots, clsan_
 
 // Which of the `width` bytes from `at` are unwritten, as far as they lie in one word of the bitmap.
 CLSAN_INLINE uint clsan_unwritten_at(clsan_Bounds bounds, ulong at, uint width, bool is_followed) {
-  uint word = ~0U;
-  if (is_followed) word = bounds.bitmap[at / CLSAN_BYTES_IN_WORD];
+  const uint word = clsan_load_if(is_followed, bounds.bitmap + at / CLSAN_BYTES_IN_WORD, ~0U);
   return ~word >> at % CLSAN_BYTES_IN_WORD & ((1U << width) - 1);
 }
 
@@ -54,22 +79,21 @@ CLSAN_INLINE bool clsan_track(clsan_Context* context, uint site, uint how, clsan
                               uint size, ulong lanes, uint value_hash, bool is_outside) {
   const ulong offset = address - bounds.origin;
   const uint grain = bounds.mode & CLSAN_GRAIN, width = 1U << grain, use = how & CLSAN_CLASS;
-  const bool is_performed = !is_outside & !(offset & (width - 1));
-  const bool has_cells = is_performed & ((bounds.mode & CLSAN_FINDS_RACES) != 0);
-  context->has_bits = is_performed & ((bounds.mode & CLSAN_FINDS_UNINIT) != 0);
+  const bool has_cells = context->is_allowed & ((bounds.mode & CLSAN_FINDS_RACES) != 0);
+  context->has_bits = context->is_allowed & ((bounds.mode & CLSAN_FINDS_UNINIT) != 0);
   bool lacks_some = false, has_some = false;
   for (uint part = 0; part < size; part += width) {
     if (lanes != ~0UL && !(lanes >> (part >> (how >> CLSAN_UNIT_SHIFT)) & 1)) continue;
     const ulong at = offset + part;
     if (use) {
-      uint seen = 0;
-      if (has_cells) seen = atomic_or((global uint*)context->pool + bounds.cells + (at >> grain), context->code | use);
+      global uint* const cell = (global uint*)context->pool + bounds.cells + (at >> grain);
+      const uint seen = clsan_or_if(has_cells, cell, context->code | use);
       clsan_note_race(context, site, use, bounds, offset, seen);
     }
     if (!(how & (CLSAN_NEEDS | CLSAN_SETS))) continue;
     const uint missing = clsan_unwritten_at(bounds, at, width, context->has_bits);
-    if ((how & CLSAN_SETS) && missing)
-      atomic_or(bounds.bitmap + at / CLSAN_BYTES_IN_WORD, missing << at % CLSAN_BYTES_IN_WORD);
+    if (how & CLSAN_SETS)
+      clsan_or_if(missing != 0, bounds.bitmap + at / CLSAN_BYTES_IN_WORD, missing << at % CLSAN_BYTES_IN_WORD);
     lacks_some |= missing != 0;
     has_some |= missing != (1U << width) - 1;
   }
@@ -96,15 +120,21 @@ CLSAN_INLINE clsan_Poison clsan_loaded(const clsan_Context* context, uint site, 
   return poison;
 }
 
+// Only the access that brought the race into a cell is recorded.
+CLSAN_INLINE void clsan_record_noted_race(const clsan_Context* context, uint item) {
+  const uint others = context->noted_cell & ~(uint)CLSAN_CLASS, race = clsan_detail_of(context->noted_race);
+  const bool was_written = (context->noted_cell & CLSAN_CLASS) == CLSAN_PLAIN_WRITE;
+  if (others == 0 || (was_written && others != clsan_code_of(others >> CLSAN_LEAN_ID_SHIFT))) return;
+  clsan_record(context->log, context->flag, context->launch,
+               clsan_pack_site(race >> 1, was_written && (race & 1) ? CLSAN_NOTED_WRITES : CLSAN_NOTED_RACE),
+               clsan_object_of(context->noted_race), context->shape, clsan_pack_offset(context->noted_race_at, 0),
+               item);
+}
+
 CLSAN_INLINE void clsan_record_noted_deep(const clsan_Context* context) {
-  if (__builtin_expect((context->noted_race | context->noted_use) == 0, 1)) return;
-  const uint item = context->first + context->local_index, race = clsan_detail_of(context->noted_race);
-  if (race) {
-    clsan_record(context->log, context->flag, context->launch,
-                 clsan_pack_site((race >> 1) - 1, race & 1 ? CLSAN_NOTED_WRITES : CLSAN_NOTED_RACE),
-                 clsan_object_of(context->noted_race), context->shape, clsan_pack_offset(context->noted_race_at, 0),
-                 item);
-  }
+  if (__builtin_expect((context->noted_cell | context->noted_use) == 0, 1)) return;
+  const uint item = context->first + context->local_index;
+  clsan_record_noted_race(context, item);
   clsan_blame_origin(context->log, context->flag, context->launch, context->shape, item, (context->noted_use >> 1) - 1,
                      context->noted_poison, context->noted_use != 0, context->noted_use & 1 ? 3 : 1);
   context->flag[CLSAN_LEAN_TAG] = (uint)clsan_without_serial(context->launch);

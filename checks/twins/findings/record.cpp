@@ -62,7 +62,9 @@ void unpack_ids(const Entry& entry, Packing packing, FaultRecord& access) {
   access.work_item = work_item_with(abi::clsan_item_of(~entry.inverted_who), entry.size, launch.geometry);
   const shadow::Argument* argument =
       access.object < abi::CLSAN_FIRST_DECLARED ? &launch.arguments->list.at(access.object) : nullptr;
-  const size_t origin = argument && argument->memory() ? argument->usable_origin() : 0;
+  // A lean twin counts from the argument itself.
+  const size_t origin =
+      argument && argument->memory() && access.kernel().grains.empty() ? argument->usable_origin() : 0;
   access.offset = static_cast<std::int64_t>(abi::clsan_offset_of(nearest) - origin);
   access.farthest = static_cast<std::int64_t>(abi::clsan_offset_of(entry.farthest) - origin);
 }
@@ -156,10 +158,10 @@ std::optional<shadow::AllocationNumbers::Meaning> FaultRecord::allocation() cons
   return launch->allocations->meaning_of(root - abi::CLSAN_FIRST_ALLOCATION);
 }
 
-const compiler::SpaceUse& FaultRecord::space() const {
-  const auto kernel =
-      std::ranges::find(launch->twin->kernels, launch->signature->name, &compiler::TwinKernelInfo::name);
-  return is_in_local() ? kernel->local : kernel->global;
+const compiler::TwinKernelInfo& FaultRecord::kernel() const {
+  return *std::ranges::find(launch->twin->kernels, launch->signature->name, &compiler::TwinKernelInfo::name);
 }
+
+const compiler::SpaceUse& FaultRecord::space() const { return is_in_local() ? kernel().local : kernel().global; }
 
 }  // namespace clsan::twins

@@ -15,6 +15,7 @@ struct FaultRecord {
   [[nodiscard]] const compiler::Site* other() const {
     return other_site ? &launch->twin->sites.at(*other_site) : nullptr;
   }
+  [[nodiscard]] const compiler::TwinKernelInfo& kernel() const;
   [[nodiscard]] bool is_race() const;
   [[nodiscard]] bool is_uninit() const;
   [[nodiscard]] bool is_non_finite_store() const;

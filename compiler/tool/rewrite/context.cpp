@@ -109,9 +109,13 @@ Code FunctionContext::guard(GuardedAccess access) {
     if (auto condition = pass->guard(*this, access)) conditions.push_back(std::move(*condition));
   }
   if (conditions.empty()) return "1";
-  return conditions.size() == 1
-             ? conditions[0]
-             : "(" + code::join(conditions, unit.request.is_lean() && unit.twin.is_deep ? " & " : " && ") + ")";
+  if (unit.request.is_lean() && access.shadow) {
+    // The last one updates shadow memory. It learns the others' verdict from the context, and so needs no branch.
+    const Code update = std::exchange(conditions.back(), "1");
+    const Code verdict = Code(code::kContext) + "->is_allowed";
+    return "(" + verdict + " = " + code::join(conditions, " && ") + ", " + update + ", " + verdict + ")";
+  }
+  return conditions.size() == 1 ? conditions[0] : "(" + code::join(conditions, " && ") + ")";
 }
 
 }  // namespace clsan::compiler

@@ -78,9 +78,8 @@ class Pass {
   virtual void before(FunctionContext& /*function*/, const clang::Stmt& /*statement*/) {}
   virtual void after(FunctionContext& /*function*/, const clang::Stmt& /*statement*/) {}
 
-  /// A condition for performing the access, which is evaluated only if those of earlier passes hold, unless the twin
-  /// is lean and deep. It is asked for each load, store and update in memory whose bounds are known, also those of
-  /// built-ins.
+  /// A condition for performing the access, which is evaluated only if those of earlier passes hold. It is asked for
+  /// each load, store and update in memory whose bounds are known, also those of built-ins.
   virtual std::optional<Code> guard(FunctionContext& /*function*/, GuardedAccess& /*access*/) { return std::nullopt; }
   /// Whether guard() must also be asked for accesses to this type that are proven to be in bounds.
   [[nodiscard]] virtual bool guards_proven(clang::QualType /*element*/) const { return false; }

@@ -35,8 +35,12 @@ constexpr Launch kTwoGroups{.global = 8, .local = 4};
 
 Result run_lean_deep(int armed, bool recurs = false) {
   const auto program = [&](Session& cl) {
-    cl_kernel kernel = with(cl.kernel("k", kIndependent), 0, cl.ints(9), cl.ints(4), cl.ints(4), cl.ints(18),
-                            cl.buffer(17 * sizeof(int)), cl.ints(1));
+    // Offsets must count from the argument, wherever it lies in its buffer.
+    const size_t origin = cl.base_alignment();
+    cl_mem out = cl.sub_buffer(cl.ints(origin), origin, 9 * sizeof(int));
+    cl_mem fresh = cl.sub_buffer(cl.buffer(2 * origin), origin, 17 * sizeof(int));
+    cl_kernel kernel =
+        with(cl.kernel("k", kIndependent), 0, out, cl.ints(4), cl.ints(4), cl.ints(18), fresh, cl.ints(1));
     launch_until_lean_and_once_more(cl, kernel, kTwoGroups, armed);
     if (recurs) cl.launch(kernel, kTwoGroups);
     cl.finish();
