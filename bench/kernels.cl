@@ -7,6 +7,14 @@ kernel void raise(global uint* values) { values[get_global_id(0) + (values[get_g
 
 kernel void lower(global uint* values) { values[get_global_id(0) + (values[get_global_id(0)] == INT_MAX)] -= 2; }
 
+// A simulation has many kernels like this.
+#define ADVANCE(name)                                                                                            \
+  kernel void name(global uint* out, global const uint* a, global const uint* b, global const uint* c, float4 box, \
+                   uint time) {                                                                                  \
+    const size_t i = get_global_id(0);                                                                           \
+    out[i + (a[i] == INT_MAX)] = (b[i] & c[i] & time) + (uint)box.x;                                             \
+  }
+
 kernel void axpy(global float* y, global const float* x, float a) {
   const size_t i = get_global_id(0);
   y[i] += a * x[i];

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <memory>
 #include <random>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -19,6 +21,7 @@ constexpr std::size_t kTinySize = 256;
 // clsan checks the first 256 launches of each kernel one by one.
 constexpr std::size_t kLaunchesToSteadyState = 300;
 constexpr std::size_t kShortWarmUp = 3;
+constexpr cl_uint kBuffersOfAdvance = 4;
 
 cl::Buffer tiny_buffer(const Device& device) { return device.filled<cl_uint>(kTinySize, 0); }
 
@@ -82,6 +85,81 @@ Job waited(const Device& device) {
   return {step, kLaunchesToSteadyState};
 }
 
+Job changing(const Device& device) {
+  cl::Kernel kernel(device.build("ADVANCE(advance)"), "advance");
+  const cl::Buffer values = tiny_buffer(device);
+  for (cl_uint index = 0; index < kBuffersOfAdvance; ++index) kernel.setArg(index, values);
+  kernel.setArg(kBuffersOfAdvance, cl_float4{});
+  const auto step = [&device, kernel, values, time = cl_uint{0}]() mutable {
+    kernel.setArg(kBuffersOfAdvance + 1, ++time);
+    device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, kTinySize);
+  };
+  return {step, kLaunchesToSteadyState};
+}
+
+/// A time step as OpenMM makes it. Many kernels share buffers, and have all their arguments set before each launch.
+/// Some run in a second queue, and the host waits for a small read.
+class Simulation {
+ public:
+  explicit Simulation(const Device& device) : main_(device.queue), side_(device.context, device.device) {
+    for (cl::Buffer& buffer : buffers_) buffer = tiny_buffer(device);
+    const auto name = [](std::size_t number) { return "advance_" + std::to_string(number); };
+    std::string source;
+    for (std::size_t number = 0; number < kKernels; ++number) source += "ADVANCE(" + name(number) + ")\n";
+    const cl::Program program = device.build(source);
+    for (std::size_t number = 0; number < kKernels; ++number)
+      kernels_.at(number) = cl::Kernel(program, name(number).c_str());
+  }
+
+  void step() {
+    launch(main_, 0, kFork);
+    order(main_, side_);
+    cl::Event read;
+    main_.enqueueReadBuffer(buffers_.front(), CL_FALSE, 0, sizeof count_, &count_, nullptr, &read);
+    launch(side_, kFork, kFork + kOnTheSide);
+    launch(main_, kFork + kOnTheSide, kJoin);
+    read.wait();
+    order(side_, main_);
+    launch(main_, kJoin, kKernels);
+  }
+
+ private:
+  static constexpr std::size_t kKernels = 28;
+  static constexpr std::size_t kFork = 6;
+  static constexpr std::size_t kOnTheSide = 10;
+  static constexpr std::size_t kJoin = 20;
+
+  static void order(const cl::CommandQueue& first, const cl::CommandQueue& second) {
+    std::vector<cl::Event> done(1);
+    first.enqueueMarkerWithWaitList(nullptr, done.data());
+    first.flush();
+    second.enqueueBarrierWithWaitList(&done);
+  }
+
+  /// Each kernel writes a buffer of its own, and reads those of the kernels before the fork.
+  void launch(const cl::CommandQueue& queue, std::size_t begin, std::size_t end) {
+    for (std::size_t number = begin; number < end; ++number) {
+      cl::Kernel& kernel = kernels_.at(number);
+      kernel.setArg(0, buffers_.at(number));
+      for (cl_uint index = 1; index < kBuffersOfAdvance; ++index)
+        kernel.setArg(index, buffers_.at((number + index) % kFork));
+      kernel.setArg(kBuffersOfAdvance, cl_float4{});
+      kernel.setArg(kBuffersOfAdvance + 1, cl_uint{0});
+      queue.enqueueNDRangeKernel(kernel, cl::NullRange, kTinySize);
+    }
+  }
+
+  cl::CommandQueue main_;
+  cl::CommandQueue side_;
+  std::array<cl::Buffer, kKernels> buffers_;
+  std::array<cl::Kernel, kKernels> kernels_;
+  cl_uint count_ = 0;
+};
+
+Job simulation(const Device& device) {
+  return {[own = std::make_shared<Simulation>(device)] { own->step(); }, kLaunchesToSteadyState};
+}
+
 Job axpy(const Device& device) {
   const std::size_t count = floats_that_fit(device, (device.is_gpu() ? 64 : 4) * kMebi);
   return large(device, launcher(device, "axpy", count, cl::NullRange, device.filled(count, 0.0F),
@@ -133,6 +211,8 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"indirect_repeated", repeated<kIndirect>},
     {"indirect_alternating", alternating<kIndirect, false>},
     {"indirect_waited", waited<kIndirect>},
+    {"indirect_changing", changing},
+    {"step_of_28_in_two_queues", simulation},
     {"axpy", axpy},
     {"gather", gather},
     {"matmul_tiled", matmul},

@@ -10,7 +10,7 @@ struct Device;
 
 /// A workload with its kernels and buffers in place.
 struct Job {
-  /// Enqueues one launch, or makes and releases one buffer. Times are given for one step.
+  /// Enqueues one launch or one step of a simulation, or makes and releases one buffer. Times are given for one step.
   std::function<void()> step;
   std::size_t warm_up_steps = 0;
 };

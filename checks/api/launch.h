@@ -16,7 +16,8 @@ cl_int report_on_launch(const shadow::Kernel& kernel, const shadow::Queue& queue
 /// Warns of a local size of 0 before the driver sees it, as some drivers crash.
 void report_empty_group(const shadow::Kernel& kernel, const shadow::Geometry& geometry, const Device& device);
 
-/// Warns, once for each kernel, of a local size that the driver should have refused.
+/// Warns, once for each kernel, of a local size that the driver should have refused. It is for a launch that has
+/// changed.
 void report_accepted_launch(const shadow::LaunchDetails& launch, const Device& device);
 
 /// Reports why the launch failed with `status`, if its sizes or unset arguments are the reason.

@@ -21,6 +21,9 @@ struct Blamed : shadow::State {
   std::map<std::pair<std::optional<std::uint32_t>, Side>, shadow::Span> damage;
 };
 
+/// It spares each launch of a correct program the search for its kernel's state.
+constinit std::atomic<bool> is_any_suspected{false};
+
 Blamed& record_of(const Suspect& suspect) { return suspect.run.last->signature->state<Blamed>(); }
 
 shadow::Span damage_in(const Corruption& corruption, Side side) {
@@ -64,6 +67,7 @@ void report_side(const Corruption& corruption, Side side) {
     suspects = {*likely};
   } else {
     for (const Suspect& suspect : suspects) record_of(suspect).is_suspected = true;
+    is_any_suspected = true;
   }
   report::submit(finding_against(std::move(suspects), corruption, side));
 }
@@ -94,7 +98,7 @@ void report_corruption(std::vector<Corruption> found) {
 }
 
 bool is_suspected(const shadow::Signature& kernel) {
-  const Blamed* blamed = kernel.find_state<Blamed>();
+  const Blamed* blamed = is_any_suspected ? kernel.find_state<Blamed>() : nullptr;
   return blamed && blamed->is_suspected.load(std::memory_order_relaxed);
 }
 

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 namespace clsan::shadow {
 namespace {
@@ -55,6 +57,37 @@ TEST(Quarantine, HandleCountsFromItsLatestDeath) {
   create_and_release(&handle);
   release_others(kRemembered - 1);
   EXPECT_NE(look_up(ObjectType::sampler, &handle), nullptr);
+}
+
+TEST(HandleIndex, LendsOnlyTheLiveRecordOfAHandle) {
+  static char handle = 0;
+  const auto borrowed = [] { return borrow(ObjectType::sampler, &handle); };
+  EXPECT_EQ(borrowed(), nullptr);
+  create_and_release(&handle);
+  EXPECT_EQ(borrowed(), nullptr);
+  const auto second = create(&handle);
+  EXPECT_EQ(borrowed(), second.get());
+  EXPECT_EQ(borrow(ObjectType::memory, &handle), nullptr);
+  EXPECT_EQ(borrow(ObjectType::sampler, nullptr), nullptr);
+}
+
+TEST(HandleIndex, ObjectsThatItHasNoRoomForAreStillFound) {
+  static std::array<char, 10000> handles{};
+  std::vector<std::shared_ptr<Kernel>> kernels;
+  for (char& handle : handles) {
+    kernels.emplace_back(std::make_shared<Kernel>())->handle = &handle;
+    add(kernels.back());
+  }
+  std::size_t missed = 0;
+  for (const auto& kernel : kernels) {
+    auto* const handle = static_cast<cl_kernel>(kernel->handle);
+    ASSERT_EQ(find(handle), kernel);
+    const Kernel* borrowed = borrow(handle);
+    ASSERT_TRUE(!borrowed || borrowed == kernel.get());
+    missed += borrowed ? 0 : 1;
+  }
+  EXPECT_GT(missed, 0);
+  EXPECT_LT(missed, kernels.size());
 }
 
 }  // namespace

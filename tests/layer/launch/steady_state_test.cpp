@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <regex>
@@ -315,6 +316,40 @@ TEST_P(SteadyBlame, TwinsFaultIsReportedByTheEndOfEachKindOfWait) {
     });
     EXPECT_THAT(result, AllOf(Prints("findings=1\n"), HasOnlyError({{"kernel", "stray"}, {"line", 4}})))
         << static_cast<int>(wait);
+  }
+}
+
+TEST(SteadyLaunch, BufferThatIsReleasedLateIsRefusedAtTheNextLaunch) {
+  const Result result = run({.mode = Mode::fast}, [](Session& cl) {
+    cl_mem cells = cl.ints(1);
+    cl_kernel fill = cl.kernel("fill");
+    for (int step = 0; step < kSettlingSteps; ++step) cl.launch(with(fill, cells, 1));
+    cl.finish();
+    cl.release(cells);
+    show("launch", cl.try_launch(fill));
+    show("argument", set_argument(fill, 0, cells));
+  });
+  EXPECT_THAT(result, AllOf(Prints("launch=-38\nargument=-38\n"), HasFindings(2),
+                            HasFinding({{"kind", "use-after-release"}, {"kernel", "fill"}})));
+}
+
+TEST(SteadyLaunch, ValueThatDiffersInOneByteReachesTheKernel) {
+  for (const Mode mode : {Mode::fast, Mode::precise}) {
+    const Result result = run({.mode = mode}, [](Session& cl) {
+      cl_mem out = cl.ints(1);
+      cl_kernel sum = cl.kernel("sum", R"(
+        typedef struct { uchar bytes[19]; } Bytes;
+        kernel void sum(global int* out, Bytes given) {
+          for (int i = 0; i < 19; ++i) *out += given.bytes[i];
+        })");
+      std::array<cl_uchar, 19> bytes{};
+      for (cl_uchar& byte : bytes) {
+        byte = 1;
+        for (int repeat = 0; repeat < 2; ++repeat) cl.launch(with(sum, out, bytes));
+      }
+      show("sum", cl.read(out, 1)[0]);
+    });
+    EXPECT_THAT(result, AllOf(IsClean(), Prints("sum=380\n")));
   }
 }
 

@@ -70,6 +70,15 @@ queue.finish()
   EXPECT_THAT(result.err, ContainsRegex("buffer created at +ints  sim.py:7\n +<module>  cell119:120\n"));
 }
 
+TEST(Python, CodeThatTakesThePlaceOfCodeWithTheSameNameHasItsOwnLine) {
+  const Result result = run_script(R"(for gap in range(100, 120):
+    exec(compile("x = 0" + "\n" * gap + "buffer = ints(100);", "cell", "exec"))
+poke(queue, (1,), None, buffer, np.int32(100))
+queue.finish()
+)");
+  EXPECT_THAT(result.err, ContainsRegex("buffer created at +ints  sim.py:7\n +<module>  cell:120\n"));
+}
+
 TEST(Python, CallsThatReleaseTheGilHaveTheirLineInAnyThread) {
   const Result result = run_script(R"(def read():
     try: cl.enqueue_copy(queue, np.empty(101, np.int32), ints(100))
