@@ -97,6 +97,11 @@ bool Precedent::has_nothing_to_mark(const Operand& operand, size_t index) const 
   return (epoch != 0 && epoch == bytes_[index].epoch) || written.covers(shadow::span_of(*operand.whole));
 }
 
+bool Precedent::knows_what_to_mark(const Operand& operand, size_t index) const {
+  const auto& [epoch, before, after] = bytes_[index];
+  return before && after && operand.initialisation.written.covers(*before);
+}
+
 bool Precedent::has_operands(const std::vector<Operand>& operands) const {
   for (size_t index = 0; index < operands.size(); ++index) {
     if (!has_nothing_to_mark(operands[index], index)) return false;
@@ -106,15 +111,14 @@ bool Precedent::has_operands(const std::vector<Operand>& operands) const {
 
 bool Precedent::serves(const std::vector<Operand>& operands) const {
   for (size_t index = 0; index < operands.size(); ++index) {
-    const auto& [epoch, before, after] = bytes_[index];
-    const bool is_as_initialised = before && after && operands[index].initialisation.written.covers(*before);
-    if (!is_as_initialised && !has_nothing_to_mark(operands[index], index)) return false;
+    if (!knows_what_to_mark(operands[index], index) && !has_nothing_to_mark(operands[index], index)) return false;
   }
   return true;
 }
 
 ByteSet Precedent::writes_to(const std::vector<Operand>& operands, size_t index) const {
-  return has_nothing_to_mark(operands[index], index) ? ByteSet{} : bytes_[index].after.value_or(ByteSet{});
+  if (has_nothing_to_mark(operands[index], index) || !knows_what_to_mark(operands[index], index)) return {};
+  return bytes_[index].after.value_or(ByteSet{});
 }
 
 }  // namespace clsan::twins

@@ -34,7 +34,7 @@ class Precedent : public std::enable_shared_from_this<Precedent> {
 
   /// Whether each of these is at least as initialised as its own was, and it can tell what a launch would add to that.
   [[nodiscard]] bool serves(const std::vector<Operand>& operands) const;
-  /// What such a launch leaves written in one of them, as far as that may be new to its bitmap.
+  /// What a launch of its shape leaves written in one of them, as far as that is known and may be new to the bitmap.
   [[nodiscard]] ByteSet writes_to(const std::vector<Operand>& operands, size_t index) const;
 
  private:
@@ -46,6 +46,7 @@ class Precedent : public std::enable_shared_from_this<Precedent> {
   };
 
   [[nodiscard]] bool has_nothing_to_mark(const Operand& operand, size_t index) const;
+  [[nodiscard]] bool knows_what_to_mark(const Operand& operand, size_t index) const;
   void watch_bitmap(shadow::Command& command, size_t index, std::optional<ByteSet> Bytes::* when);
   void watch(shadow::Command& command, cl_mem buffer, size_t size, const shadow::SnapshotReader& reader);
   void count_arrival();

@@ -42,8 +42,8 @@ bool is_rechecked(std::uint64_t launch) { return std::has_single_bit(launch) && 
 }  // namespace
 
 struct Repeat::ShapeHistory {
-  [[nodiscard]] size_t count(Precedent::State state) const {
-    return std::ranges::count(precedents, state, &Precedent::state);
+  [[nodiscard]] size_t count_pending() const {
+    return std::ranges::count(precedents, Precedent::State::pending, &Precedent::state);
   }
 
   /// A clean precedent that serves a launch with these operands, or null.
@@ -52,6 +52,11 @@ struct Repeat::ShapeHistory {
       return each->state() == Precedent::State::clean && each->serves(operands);
     });
     return found ? *found : nullptr;
+  }
+
+  [[nodiscard]] std::shared_ptr<Precedent> latest_clean() const {
+    const auto found = std::ranges::find(precedents, Precedent::State::clean, &Precedent::state);
+    return found == precedents.end() ? nullptr : *found;
   }
 
   /// Whether one that would serve it has yet to finish.
@@ -63,8 +68,7 @@ struct Repeat::ShapeHistory {
 
   /// Null if there have been enough for now.
   std::shared_ptr<Precedent> add_precedent(const std::vector<Operand>& operands) {
-    if (count(Precedent::State::pending) >= kFirstPrecedents ||
-        precedents_made >= kFirstPrecedents + launches / kLaunchesForPrecedent) {
+    if (count_pending() >= kFirstPrecedents || precedents_made >= kFirstPrecedents + launches / kLaunchesForPrecedent) {
       return nullptr;
     }
     ++precedents_made;
@@ -108,7 +112,6 @@ Repeat::~Repeat() {
 }
 
 void Repeat::consult(History& history) {
-  using State = Precedent::State;
   // With a user event still to be set, a command that is enqueued later may run earlier.
   if (has_faulted(*kernel_.signature) || kernel_.program->context->may_await_user_event()) return;
   auto& histories = kernel_.signature->state<Histories>();
@@ -125,23 +128,25 @@ void Repeat::consult(History& history) {
   }
   ++same->launches;
   const bool is_oblivious = !history.oblivious.needs_written_buffers || launch->reads_only_written_bytes;
-  if (is_oblivious) followed_ = same->follow(operands_);
-  const bool is_awaited = !followed_ && same->awaits(operands_);
-  if (!followed_ && !is_awaited && !in_callback) own_ = same->add_precedent(operands_);
-  const bool has_pending = same->count(State::pending) > 0;
+  const std::shared_ptr<Precedent> followed = is_oblivious ? same->follow(operands_) : nullptr;
+  guide_ = followed ? followed : same->latest_clean();
+  const bool is_awaited = !followed && same->awaits(operands_);
+  if (!followed && !is_awaited && !in_callback) own_ = same->add_precedent(operands_);
+  const bool has_pending = same->count_pending() > 0;
   if (has_pending) histories.awaits_precedent = true;
 
-  if (!followed_ && !(is_awaited && is_oblivious) && !(has_pending && same->count(State::clean) == 0)) return;
+  const bool is_hopeful = followed || (is_awaited && is_oblivious) || (has_pending && !guide_);
+  if (!is_hopeful) return;
   history.work += std::max<std::uint64_t>(geometry_.work_items(), launch->words);
   prospect_ = {.is_hopeful = true,
-               .is_trusted = followed_ && !is_rechecked(same->launches),
+               .is_trusted = followed && !is_rechecked(same->launches),
                .launches = ++history.launches,
                .work = history.work};
 }
 
 void Repeat::mark_writes(shadow::Command& command) const {
   for (size_t index = 0; index < operands_.size(); ++index)
-    mark_written(command, operands_[index].whole, followed_->writes_to(operands_, index));
+    mark_written(command, operands_[index].whole, guide_->writes_to(operands_, index));
 }
 
 void Repeat::before_deep_twin(shadow::Command& command, const TwinKernel& twin) {
@@ -157,10 +162,10 @@ void Repeat::before_deep_twin(shadow::Command& command, const TwinKernel& twin) 
 
 void Repeat::after_deep_twin(const shadow::Command& command, const TwinKernel& twin) {
   if (own_ && is_watched_) std::exchange(own_, nullptr)->watch_end(command, twin);
-  // The next kernel may then follow its own precedent, even while this one has no cheaper twin.
-  for (size_t index = 0; followed_ && index < operands_.size(); ++index) {
+  // The next kernel may then follow its own precedent, though this launch could not.
+  for (size_t index = 0; guide_ && index < operands_.size(); ++index) {
     const Operand& operand = operands_[index];
-    note_written(*operand.whole, operand.initialisation.epoch, followed_->writes_to(operands_, index));
+    note_written(*operand.whole, operand.initialisation.epoch, guide_->writes_to(operands_, index));
   }
 }
 

@@ -47,7 +47,8 @@ class Repeat {
   const shadow::Geometry& geometry_;
   Prospect prospect_;
   std::vector<Operand> operands_;
-  std::shared_ptr<const Precedent> followed_;
+  /// A clean one of its shape, which tells what it writes. For a trusted launch it is the one that serves it.
+  std::shared_ptr<const Precedent> guide_;
   std::shared_ptr<Precedent> own_;  ///< If this launch is to be one, until it has been enqueued.
   bool is_watched_ = false;
 };

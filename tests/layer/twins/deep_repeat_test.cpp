@@ -225,6 +225,23 @@ TEST_P(DeepRepeat, FollowsAnotherThroughANewBufferThatIsPartlyWritten) {
   EXPECT_THAT(result, FindsLate("uninit-read", 2 * kSteps + 1, 2 * kTrusted));
 }
 
+TEST_P(DeepRepeat, IsTrustedAgainOneKernelAfterAScatter) {
+  const Result result = run_deep([](Session& cl) {
+    const Shift first{cl};
+    const Shift second{cl};
+    cl_kernel scatter = cl.kernel("scatter", R"(
+      kernel void scatter(global int* out, global const int* in) { out[get_global_id(0) + in[0]] = 0; })");
+    repeat(cl, [&](int /*step*/) {
+      cl_mem scattered = cl.buffer(kBytes);
+      cl_mem between = cl.buffer(kBytes);
+      cl.launch(with(scatter, scattered, first.in), kEight);
+      cl.launch(with(first.kernel, first.weight, between, scattered, 0, 1), kEight);
+      cl.launch(with(second.kernel, second.weight, second.out, between, 0, 1), kEight);
+    });
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), Trusts(kTrusted)));
+}
+
 TEST_P(DeepRepeat, NeverFollowsALaunchWhoseFindingWasSuppressed) {
   const TempFolder folder;
   std::ofstream{folder.path() / "rules"} << "kind=data-race kernel=shift\n";
@@ -251,7 +268,8 @@ std::string shift_with(const std::string& body) {
 
 TEST_P(DeepRepeat, IsNoneIfTheDataDecidesAnAddress) {
   const std::string source = shift_with("out[id >> in[id]] = id;");
-  EXPECT_THAT(run_then(with_other_data, source.c_str()), FindsLate("data-race", kSteps + 1, 0));
+  EXPECT_THAT(run_then(with_other_data, source.c_str()),
+              AllOf(HasFinding({{"kind", "data-race"}, {"launch", kSteps + 1}}), Trusts(0)));
 }
 
 TEST_P(DeepRepeat, IsNoneIfTheDataDecidesABarrier) {
