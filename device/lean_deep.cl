@@ -1,31 +1,6 @@
 // The deep checks of a lean twin, for a kernel whose work-items share neither barriers nor local memory. As in lean.cl
-// there is no branch and no call: a work-item notes one race and one use of an unwritten value, and records them when
+// there is no call and no retry: a work-item notes one race and one use of an unwritten value, and records them when
 // the kernel ends. abi/shadow.h describes the lean cell.
-
-// An atomic OR and a load, each of which gives `otherwise` or 0 unless it is wanted. Left to itself, NVIDIA's compiler
-// puts a branch round them, and then each waits for the one before.
-#ifdef __NV_CL_C_VERSION
-CLSAN_INLINE uint clsan_or_if(bool is_wanted, global uint* word, uint bits) {
-  uint seen = 0;
-  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p atom.global.or.b32 %0, [%2], %3; }"
-                   : "+r"(seen)
-                   : "r"((uint)is_wanted), "l"((ulong)word), "r"(bits));
-  return seen;
-}
-CLSAN_INLINE uint clsan_load_if(bool is_wanted, global uint* word, uint otherwise) {
-  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.global.u32 %0, [%2]; }"
-                   : "+r"(otherwise)
-                   : "r"((uint)is_wanted), "l"((ulong)word));
-  return otherwise;
-}
-#else
-CLSAN_INLINE uint clsan_or_if(bool is_wanted, global uint* word, uint bits) {
-  return is_wanted ? atomic_or(word, bits) : 0;
-}
-CLSAN_INLINE uint clsan_load_if(bool is_wanted, global uint* word, uint otherwise) {
-  return is_wanted ? *word : otherwise;
-}
-#endif
 
 // What the work-item adds to a cell beside its class. No code has all the bits of another, so the OR of the codes of
 // some work-items equals one of them only if there is no other. It is a Berger code.
@@ -70,7 +45,7 @@ CLSAN_INLINE void clsan_use(clsan_Context* context, uint use, uint slots, clsan_
 
 // Which of the `width` bytes from `at` are unwritten, as far as they lie in one word of the bitmap.
 CLSAN_INLINE uint clsan_unwritten_at(clsan_Bounds bounds, ulong at, uint width, bool is_followed) {
-  const uint word = clsan_load_if(is_followed, bounds.bitmap + at / CLSAN_BYTES_IN_WORD, ~0U);
+  const uint word = is_followed ? bounds.bitmap[at / CLSAN_BYTES_IN_WORD] : ~0U;
   return ~word >> at % CLSAN_BYTES_IN_WORD & ((1U << width) - 1);
 }
 
@@ -87,13 +62,13 @@ CLSAN_INLINE bool clsan_track(clsan_Context* context, uint site, uint how, clsan
     const ulong at = offset + part;
     if (use) {
       global uint* const cell = (global uint*)context->pool + bounds.cells + (at >> grain);
-      const uint seen = clsan_or_if(has_cells, cell, context->code | use);
+      const uint seen = has_cells ? atomic_or(cell, context->code | use) : 0;
       clsan_note_race(context, site, use, bounds, offset, seen);
     }
     if (!(how & (CLSAN_NEEDS | CLSAN_SETS))) continue;
     const uint missing = clsan_unwritten_at(bounds, at, width, context->has_bits);
-    if (how & CLSAN_SETS)
-      clsan_or_if(missing != 0, bounds.bitmap + at / CLSAN_BYTES_IN_WORD, missing << at % CLSAN_BYTES_IN_WORD);
+    if ((how & CLSAN_SETS) && missing)
+      atomic_or(bounds.bitmap + at / CLSAN_BYTES_IN_WORD, missing << at % CLSAN_BYTES_IN_WORD);
     lacks_some |= missing != 0;
     has_some |= missing != (1U << width) - 1;
   }

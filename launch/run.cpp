@@ -2,6 +2,7 @@
 
 #include "checks/redzones/blame.h"
 #include "checks/redzones/stand_ins.h"
+#include "checks/twins/shadow_memory/full_bitmaps.h"
 #include "checks/twins/shadow_memory/pool.h"
 #include "driver/status.h"
 #include "launch/callbacks.h"
@@ -153,6 +154,7 @@ class Runner {
     twins::TwinKernel* twin = nullptr;
     twins::ShadowPool::Lease lease;
     twins::Refusal refusal = twins_.bind(build, twin);
+    if (!refusal && build.is_deep && !build.only_kernel.empty()) twins::look_for_full_bitmaps(command_);
     if (!refusal && build.is_deep) refusal = twins::ShadowPool::of(queue_).prepare(*twin, kernel_, geometry_, lease);
     if (!refusal && twin->facts().takes_allocations) {
       if (!build.is_deep) lease.table = twins::lease_table(kernel_);

@@ -1,6 +1,7 @@
 #include "checks/twins/shadow_memory/pool.h"
 
 #include "checks/twins/findings/lockstep.h"
+#include "checks/twins/shadow_memory/full_bitmaps.h"
 #include "checks/twins/shadow_memory/init_bits.h"
 #include "report/reporter.h"
 #include "shadow/describe.h"
@@ -120,7 +121,8 @@ Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel, cons
   lease.buffers.resize(arguments.size());
   for (size_t index = 0; index < arguments.size() && (request.finds & abi::CLSAN_FINDS_UNINIT); ++index) {
     const shadow::Memory* memory = arguments[index].memory();
-    if (memory && kernel.signature->parameters[index].takes_buffer()) lease.buffers[index] = bitmap_of(*memory);
+    if (memory && kernel.signature->parameters[index].takes_buffer())
+      lease.buffers[index] = bitmap_unless_full(*memory);
     if (lease.buffers[index]) layout.places[index].s[0] |= abi::CLSAN_FINDS_UNINIT;
   }
   Refusal refusal = twin.use_shadow_memory(*kernel.signature, layout, cells.get(), lease.buffers);

@@ -40,6 +40,22 @@ TEST(BusyDeepKernel, HasItsUninitialisedReadsFound) {
   EXPECT_THAT(run_armed(4), HasOnlyError({{"kind", "uninit-read"}, {"line", "10"}, {"arg_name", "fresh"}}));
 }
 
+TEST(BusyDeepKernel, FollowsAFullBufferAgainOnceUnwrittenBytesAreCopiedIn) {
+  constexpr const char* kStep = R"(
+    kernel void k(int reads, global int* all) { all[get_global_id(0)] = reads ? all[get_global_id(0)] : 1; })";
+  const auto program = [](Session& cl) {
+    cl_mem all = cl.buffer(32);
+    cl_kernel kernel = with(cl.kernel("k", kStep), 0, all);
+    launch_until_lean_and_once_more(cl, kernel, {.global = 8});
+    launch_until_lean_and_once_more(cl, kernel, {.global = 8});
+    must(clEnqueueCopyBuffer(cl.queue, cl.buffer(4), all, 0, 12, 4, 0, nullptr, nullptr));
+    cl.launch(kernel, {.global = 8});
+    cl.finish();
+  };
+  EXPECT_THAT(run_on_a_gpu(program, {"trust-repeats=0"}, Mode::deep),
+              HasOnlyError({{"kind", "uninit-read"}, {"offset", "12"}, {"launch", "83"}}));
+}
+
 // Each lane passes a value to the next one of its warp. When armed, the last lane of a warp passes it to the next warp.
 constexpr const char* kInStep = R"(
   kernel void k(int armed, global int* out) {
