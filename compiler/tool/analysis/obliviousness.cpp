@@ -13,6 +13,7 @@
 
 #include "compiler/tool/analysis/obliviousness.h"
 
+#include <clang/AST/ExprCXX.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/tool/analysis/dependence_graph.h"

@@ -111,7 +111,8 @@ TEST(Obliviousness, GivesUpOnHelpersThatMultiply) {
   std::string helpers = "int f0(int x) { return x; }";
   for (int level = 1; level <= 40; ++level) {
     const std::string call = "f" + std::to_string(level - 1) + "(x)";
-    helpers += "int f" + std::to_string(level) + "(int x) { return " + call + " + " + call + "; }";
+    helpers += "int f" + std::to_string(level) + "(int x) { return ";
+    helpers.append(call).append(" + ").append(call).append("; }");
   }
   EXPECT_EQ(verdict_on("out[f4(n)] = 0;", helpers), "n");
   EXPECT_EQ(verdict_on("out[f40(n)] = 0;", helpers), kNotOblivious);

@@ -312,6 +312,24 @@ TEST_P(DeepRepeat, EndsWithOtherGroupsOrAnotherBitOfTheStep) {
   EXPECT_THAT(run_until(kEight, 1), FindsLate("barrier-divergence"));
 }
 
+// On a GPU, such pointers rule a lean twin out.
+TEST_P(DeepRepeat, EndsWhenPointersIntoOneAllocationComeToOverlap) {
+  const std::string source = shift_with("out[id] = id / (1 - in[id]);");
+  const Result result = run_deep([&](Session& cl) {
+    const Shift shift{cl, source.c_str()};
+    int* const block = static_cast<int*>(cl.svm(2 * kBytes));
+    const int zero = 0;
+    must(clEnqueueSVMMemFill(cl.queue, block, &zero, sizeof zero, 2 * kBytes, 0, nullptr, nullptr));
+    const auto write_at = [&](int at) {
+      cl.launch(with(shift.kernel, shift.weight, Svm{block + at}, Svm{block}, 0, 1), kEight);
+    };
+    repeat(cl, [&](int /*step*/) { write_at(8); });
+    write_at(7);
+    cl.finish();
+  });
+  EXPECT_THAT(result, FindsLate("data-race"));
+}
+
 TEST_P(DeepRepeat, StillHasItsDivisorsChecked) {
   const std::string source = shift_with("out[id] = 5 / (1 - in[id]);");
   EXPECT_THAT(run_then(with_other_data, source.c_str()),
