@@ -1,5 +1,6 @@
 #include "launch/kernel_twins.h"
 
+#include "checks/bounds/formula_arguments.h"
 #include "checks/bounds/proof.h"
 #include "checks/twins/lean.h"
 #include "config/current.h"
@@ -53,6 +54,9 @@ bool KernelTwins::is_proven_safe() {
   bool is_safe = false;
   report::attempt([&] {
     Remembered::Proof& last = lock_and_recall().proof;
+    if (last.arguments && last.arguments != kernel_.arguments &&
+        bounds::FormulaArguments::of(*kernel_.signature).are_alike(last.arguments->list, kernel_.arguments->list))
+      last.arguments = kernel_.arguments;
     if (last.arguments != kernel_.arguments || last.geometry != geometry_) {
       const bounds::Inputs inputs{kernel_.arguments->list, geometry_};
       const bool has_good_values =

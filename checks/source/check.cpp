@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "checks/bounds/formula_arguments.h"
 #include "checks/source/accesses.h"
 #include "checks/source/element_size.h"
 #include "checks/source/uninitialised.h"
@@ -27,11 +28,14 @@ struct Cleared : shadow::State {
 size_t fingerprint(const shadow::Kernel& kernel, const shadow::Geometry& geometry) {
   size_t mixed = geometry.fingerprint();
   const auto mix = [&](size_t value) { mixed = (std::rotl(mixed, 29) ^ value) * kGoldenRatio; };
-  for (const Argument& argument : kernel.arguments->list) {
+  const auto& mentioned = bounds::FormulaArguments::of(*kernel.signature);
+  for (size_t index = 0; index < kernel.arguments->list.size(); ++index) {
+    const Argument& argument = kernel.arguments->list[index];
     mix(static_cast<size_t>(argument.kind));
     mix(argument.offset);
     if (argument.range) mix(argument.usable().begin);
-    mix(argument.memory() ? argument.usable().end : std::hash<std::string>{}(argument.bytes));
+    if (argument.memory()) mix(argument.usable().end);
+    if (mentioned.include(index)) mix(std::hash<std::string>{}(argument.bytes));
   }
   return mixed;
 }

@@ -49,6 +49,19 @@ TEST_P(Proof, EndsWithALargerLaunch) {
   EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}, {"offset", 400}, {"launch", kPastWarmUp + 2}}));
 }
 
+TEST_P(Proof, EndsWithALimitThatChangesAfterValuesThatDoNotMatter) {
+  const Result result = run({.mode = GetParam()}, [](Session& cl) {
+    cl_kernel stamp = cl.kernel("stamp",
+                                "kernel void stamp(global int* out, int time, int n) {"
+                                "  if (get_global_id(0) < n) out[get_global_id(0)] = time; }");
+    const std::array buffers{cl.ints(100), cl.ints(100)};
+    for (int time = 0; time <= kPastWarmUp; ++time)
+      cl.launch(with(stamp, buffers.at(time % 2), time, time < kPastWarmUp ? 100 : 101), {.global = 128});
+    cl.finish();
+  });
+  EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}, {"offset", 400}}));
+}
+
 TEST_P(Proof, EndsWithAReadOnlyBuffer) {
   const Result result = after_safe_launches([](Session& cl, cl_kernel guarded, cl_mem) {
     cl.launch(with(guarded, cl.buffer(400, CL_MEM_READ_ONLY)), {.global = 128});
