@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -37,9 +38,11 @@ struct Options {
   std::size_t cache_size = std::size_t{512} << 20U;
   int compiler_timeout = 60;
   int build_timeout = 300;
+  std::optional<int> builders;  ///< Nothing lets the machine decide.
   bool early_proofs = true;
   bool wait_for_twins = false;
   bool lean_twins = true;
+  bool trust_repeats = true;
   bool perform_bad_accesses = false;
   std::string keep_twins;
   std::string save_sources;

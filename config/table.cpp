@@ -64,6 +64,8 @@ constexpr std::array kTable{
     row<&Options::build_timeout, values::Seconds>(
         "build-timeout",
         "Check a program's kernels as in fast mode if its twins take more seconds than this to build."),
+    row<&Options::builders, values::Processes>(
+        "builders", "On NVIDIA, build twins in up to this many other processes, each of which takes GPU memory."),
     row<&Options::early_proofs, values::Switch>(
         "early-proofs", "On a GPU, try proofs from a kernel's first launch on, so that it may never need a twin."),
     row<&Options::wait_for_twins, values::Switch>(
@@ -87,6 +89,8 @@ constexpr std::array kTable{
         "fill-new-memory", "Fill new buffers and SVM with bytes that read as NaN or as a huge integer."),
     row<&Options::barriers, values::Switch>(
         "barriers", "In deep mode, look for barriers and async copies that a work-group does not reach together."),
+    row<&Options::trust_repeats, values::Switch>(
+        "trust-repeats", "In deep mode, check a launch as in precise mode if it can only repeat a clean one."),
     row<&Options::dependencies, values::Switch>(
         "dependencies", "Look for commands that use the same memory with nothing to order them."),
     row<&Options::nan, values::Switch>(

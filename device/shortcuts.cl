@@ -92,18 +92,20 @@ CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, volatile local u
   if (is_free & is_written) clsan_put_in_tile(context, place, before, mine | whole);
   const ulong word = *place, differences = word ^ (mine | whole), near = 0xFFUL << clsan_id_shift(true);
   const bool is_near = (differences & ~near) == 0;
-  if (is_near & (differences != 0))
+  const ulong lanes = clsan_lane_bits(context->shape);
+  if (is_near & ((differences & ~lanes) != 0))
     clsan_put_in_tile(context, place, word,
                       word | CLSAN_MANY_SUB_GROUPS | differences >> (clsan_id_shift(true) - CLSAN_HASH_SHIFT));
   const bool is_forgotten = is_free & !(word & mine & CLSAN_BYTES);
   return is_near | clsan_joins_many(word, mine, whole) |
-         (is_written & (is_forgotten | clsan_repeats_own(word, mine, true)));
+         (is_written & (is_forgotten | clsan_repeats_own(word & ~lanes, mine & ~lanes, true)));
 }
 
 CLSAN_INLINE bool clsan_write_tile(const clsan_Context* context, volatile local ulong* place, ulong mine, uint how,
                                    ulong written) {
   const ulong seen = *place;
-  const bool is_own = !((seen ^ mine) & clsan_owner_bits(context, true));
+  const ulong lanes = clsan_class_in_epoch(seen) == CLSAN_ATOMIC ? 0 : clsan_lane_bits(context->shape);
+  const bool is_own = !((seen ^ mine) & clsan_owner_bits(context, true) & ~lanes);
   const bool is_free = (seen < context->fenced_local) | !(seen & mine & CLSAN_BYTES);
   const bool only_sets = (how & (CLSAN_NEEDS | CLSAN_SETS)) == CLSAN_SETS;
   const ulong all = (seen & CLSAN_WRITTEN) | written;

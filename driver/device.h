@@ -23,6 +23,9 @@ struct Quirks {
   bool understates_group_size = false;
   /// Environment variables whose values the driver adds to every build's options, in this order.
   std::array<const char*, 2> extra_options_variables{};
+  /// The builds of a process wait for each other and hold up its launches, but a binary that another process has just
+  /// built loads at once.
+  bool builds_one_program_at_a_time = false;
   /// A build for some of a program's devices drops the others' builds. PoCL goes on calling those successful.
   bool build_drops_other_devices = false;
   /// Asking for a binary compiles every kernel once more, and the driver has a cache of its own.
@@ -31,6 +34,8 @@ struct Quirks {
   bool ignores_sub_buffer_offsets = false;
   /// The compiler crashes where nested branches end at a barrier in a loop.
   bool barriers_need_own_blocks = false;
+  /// The compiler may abort if SPIR-V forbids it to inline a function that asks for an id.
+  bool must_inline_id_queries = false;
   /// Part of the name of a library, other than the ICD itself, that calls abort() when the device faults.
   const char* library_that_aborts = nullptr;
   /// An image that is made from a sub-buffer starts at the first byte of the parent.

@@ -2,6 +2,7 @@
 
 #include "checks/redzones/blame.h"
 #include "checks/redzones/stand_ins.h"
+#include "checks/twins/shadow_memory/full_bitmaps.h"
 #include "checks/twins/shadow_memory/pool.h"
 #include "driver/status.h"
 #include "launch/callbacks.h"
@@ -44,6 +45,7 @@ void count(const LaunchPlan& plan, const shadow::Signature& signature) {
   counters().launches.fetch_add(1, std::memory_order_relaxed);
   signature.launches.fetch_add(1, std::memory_order_relaxed);
   if (plan.execution.is_excluded) counters().excluded_launches.fetch_add(1, std::memory_order_relaxed);
+  if (plan.is_trusted) counters().trusted_launches.fetch_add(1, std::memory_order_relaxed);
   if (plan.counts_as_instrumented) counters().instrumented_launches.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -85,6 +87,7 @@ class Runner {
     for (;;) {
       const LaunchPlan plan = plan_launch(request, history, twins_, config::current());
       if (const cl_int refusal = announce(plan, history)) return {refusal};
+      if (plan.is_trusted) report::attempt([&] { twins_.repeat()->mark_writes(command_); });
       const std::optional<Launched> launched = plan.execution.twin ? run_twin(plan) : run_original(plan);
       if (!launched) continue;
       // If the driver refuses the original too, the launch is at fault and not the twin.
@@ -151,13 +154,17 @@ class Runner {
     twins::TwinKernel* twin = nullptr;
     twins::ShadowPool::Lease lease;
     twins::Refusal refusal = twins_.bind(build, twin);
+    if (!refusal && build.is_deep && !build.only_kernel.empty()) twins::look_for_full_bitmaps(command_);
     if (!refusal && build.is_deep) refusal = twins::ShadowPool::of(queue_).prepare(*twin, kernel_, geometry_, lease);
     if (!refusal && twin->facts().takes_allocations) {
       if (!build.is_deep) lease.table = twins::lease_table(kernel_);
       refusal = twin->use_allocations(lease.table.table);
     }
     if (refusal) return refusal;
+    twins::Repeat* const repeat = build.is_deep ? twins_.repeat() : nullptr;
+    if (repeat) report::attempt([&] { repeat->before_deep_twin(command_, *twin); });
     launched = track(plan, kernel_.arguments, twin, command_.event, lease.table);
+    if (repeat && launched.status == CL_SUCCESS) report::attempt([&] { repeat->after_deep_twin(command_, *twin); });
     if (launched.status == CL_SUCCESS) return std::nullopt;
     return (plan.has_state ? "the driver gave " : "it does not fit the device, which gave ") +
            status_name(launched.status);

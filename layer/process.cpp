@@ -20,6 +20,7 @@
 #include "layer/interrupts.h"
 #include "layer/python_interrupt.h"
 #include "programs/background_build.h"
+#include "programs/builders.h"
 #include "report/attempt.h"
 #include "shadow/objects.h"
 #include "shadow/parent_pool.h"
@@ -38,13 +39,18 @@ report::Totals totals() {
   const shadow::Usage peak = shadow::peak_usage();
   return {launch::counters().launches - before_fork.launches,
           launch::counters().instrumented_launches - before_fork.launches_instrumented,
-          launch::counters().excluded_launches - before_fork.launches_excluded, peak.bytes, peak.objects};
+          launch::counters().excluded_launches - before_fork.launches_excluded,
+          peak.bytes,
+          peak.objects,
+          launch::counters().trusted_launches - before_fork.launches_trusted};
 }
 
 void after_fork_in_child() {
   is_forked = true;
-  before_fork = {launch::counters().launches, launch::counters().instrumented_launches,
-                 launch::counters().excluded_launches};
+  before_fork = {.launches = launch::counters().launches,
+                 .launches_instrumented = launch::counters().instrumented_launches,
+                 .launches_excluded = launch::counters().excluded_launches,
+                 .launches_trusted = launch::counters().trusted_launches};
 }
 
 /// exit() runs the destructors of its thread's variables first, while the driver's static objects are all intact.
@@ -107,7 +113,10 @@ void start_process() {
   capture::start(launch::wait_for_results);
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
   launch::call_before_warm_up_launches(before_warm_up_launch);
-  shadow::call_to_make_room(launch::finish_last_scans);
+  shadow::call_to_make_room([]() noexcept {
+    const bool had_builders = programs::dismiss_builders();
+    return launch::finish_last_scans() || had_builders;
+  });
   if (config::current().handle_signals) {
     keep_ending_thread();
     catch_crashes();

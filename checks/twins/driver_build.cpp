@@ -3,28 +3,77 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <thread>
 
 #include "compiler/client/cache.h"
 #include "programs/background_build.h"
+#include "programs/build_thread.h"
+#include "support/process_wide.h"
 
 namespace clsan::twins {
 namespace {
 
-class Builder {
+/// Frameworks often build one source twice in a row. The second twin then waits, and finds the first in the cache.
+class Turn {
  public:
-  Builder(cl_context context, const Device& device) : context_(context), device_(device) {}
+  explicit Turn(const std::string& key) : hash_(std::hash<std::string>{}(key)) {
+    // A thread that makes its own build may be inside the other one.
+    while (!take() && programs::is_build_thread) {
+      if (programs::BackgroundBuild::of_this_thread()->is_abandoned()) throw programs::BuildAbandoned{};
+      std::this_thread::sleep_for(std::chrono::milliseconds{2});
+    }
+  }
+  Turn(const Turn&) = delete;
+  ~Turn() {
+    if (is_ours_) ProcessWide<Taken>::with([&](Taken& taken) { taken.hashes.erase(hash_); });
+  }
 
-  [[nodiscard]] Owned<cl_program> build(const compiler::Twin& twin) const {
+ private:
+  struct Taken {
+    void after_fork() { hashes.clear(); }
+    std::set<size_t> hashes;
+  };
+
+  bool take() {
+    ProcessWide<Taken>::with([&](Taken& taken) { is_ours_ = taken.hashes.insert(hash_).second; });
+    return is_ours_;
+  }
+
+  size_t hash_;
+  bool is_ours_ = false;
+};
+
+/// A builder's machine code comes through the driver's own cache. If that is off, each load repeats half of the build.
+/// One slow load proves nothing, since a load also waits for the kernels that have been enqueued.
+void note_load(bool was_quick) {
+  constexpr int kEnoughSlowLoads = 4;
+  static constinit std::atomic<bool> has_cache{false};
+  static constinit std::atomic<int> slow_loads{0};
+  if (was_quick) has_cache = true;
+  if (!has_cache && ++slow_loads == kEnoughSlowLoads) programs::dismiss_builders();
+}
+
+class DriverBuild {
+ public:
+  DriverBuild(cl_context context, const Device& device) : context_(context), device_(device) {}
+
+  [[nodiscard]] Owned<cl_program> build(const compiler::Twin& twin, programs::Purpose purpose) const {
     std::string key = device_.compiler_identity;
     for (const compiler::TwinUnit& unit : twin.units) key += '\0' + unit.options + '\0' + unit.source;
     for (const compiler::Link& link : twin.links) key += fmt::format("\n{} {}", link.first_unit, link.unit_count);
     // A driver may apply a link's options, such as that for denormals, without putting them into the binary.
     const bool keeps_binary = !device_.quirks.binaries_cost_a_full_compilation &&
                               std::ranges::all_of(twin.links, &std::string::empty, &compiler::Link::options);
+    const Turn turn{key};
     if (const auto binary = keeps_binary ? compiler::cache::load("binary", key) : std::nullopt) {
       if (auto program = from_binary(*binary, twin.units[0].options)) return program;
     }
-    auto program = twin.units.size() == 1 && twin.links.empty() ? from_source(twin.units[0]) : from_units(twin);
+    const bool is_one_unit = twin.units.size() == 1 && twin.links.empty();
+    auto program = is_one_unit ? from_builder(twin.units[0], purpose, key) : nullptr;
+    if (program) return program;
+    const programs::BuildInPlace in_place;
+    program = is_one_unit ? from_source(twin.units[0]) : from_units(twin);
     if (const std::string binary = keeps_binary ? binary_of(program.get()) : ""; !binary.empty()) {
       compiler::cache::store("binary", key, binary);
     }
@@ -59,6 +108,19 @@ class Builder {
     auto program = create(unit);
     require(driver().clBuildProgram(program.get(), 1, &device_.handle, unit.options.c_str(), nullptr, nullptr),
             program.get());
+    return program;
+  }
+
+  /// Null if it has to be built in this process.
+  [[nodiscard]] Owned<cl_program> from_builder(const compiler::TwinUnit& unit, programs::Purpose purpose,
+                                               const std::string& key) const {
+    const auto built = unit.is_il ? std::nullopt : programs::ask_builder(device_, {unit.source, unit.options}, purpose);
+    if (!built) return nullptr;
+    compiler::cache::store("binary", key, built->binary);
+    const auto before = programs::time_worked_by_thread();
+    auto program = from_binary(built->binary, unit.options);
+    const std::chrono::duration<double> taken = programs::time_worked_by_thread() - before;
+    note_load(program && taken.count() < built->seconds / 5);
     return program;
   }
 
@@ -132,9 +194,10 @@ class Builder {
 
 }  // namespace
 
-Owned<cl_program> build_with_driver(const compiler::Twin& twin, cl_context context, const Device& device) {
+Owned<cl_program> build_with_driver(const compiler::Twin& twin, programs::Purpose purpose, cl_context context,
+                                    const Device& device) {
   const programs::DriverBuildScope scope;
-  return Builder{context, device}.build(twin);
+  return DriverBuild{context, device}.build(twin, purpose);
 }
 
 }  // namespace clsan::twins

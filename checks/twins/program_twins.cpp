@@ -6,6 +6,7 @@
 #include <atomic>
 #include <utility>
 
+#include "checks/twins/lean.h"
 #include "device/abi/shadow.h"
 #include "driver/callback.h"
 #include "report/filter.h"
@@ -15,7 +16,7 @@
 namespace clsan::twins {
 namespace {
 
-constexpr size_t kMostSpecialised = 3;  // Builds for particular kernels or group sizes. The next one suits all.
+constexpr int kMostSpecialised = 3;  // Builds for particular kernels or group sizes. The next one suits all.
 constexpr size_t kMostForOneKernel = 3;
 constexpr size_t kManyKernels = 64;
 // The header of a deep twin's shadow memory, and the gaps that a driver may leave around it.
@@ -23,6 +24,11 @@ constexpr size_t kLocalMemoryForDeepTwin = abi::kGroupHeaderBytes + 512;
 
 // A program may build much that it never launches, so only so many twins are begun before a launch asks for one.
 constexpr int kMostAhead = 32;
+
+// A twin takes about three times as long to build as its original, so that many builders keep up with the program.
+constexpr int kBuildersForParts = 3;
+// With few kernels in each, a launch seldom waits for one that never runs.
+constexpr size_t kParts = 12;
 
 constinit std::atomic<int> ordered_ahead{0};
 
@@ -40,7 +46,7 @@ bool is_part_of_device(const shadow::Context& context, const Device& device) {
 
 bool serves(const Order::Build& build, const std::string& kernel, const Wish& wish) {
   const compiler::TwinKernelInfo* twin = build ? build->find(kernel) : nullptr;
-  return twin && build->suits(*twin, wish.device.handle, wish.geometry);
+  return twin && !(build->is_lean && wish.avoids_lean_twin) && build->suits(*twin, wish.device.handle, wish.geometry);
 }
 
 compiler::GroupSize group_of(const shadow::Geometry& geometry, const Device& device) {
@@ -113,21 +119,25 @@ std::shared_ptr<ProgramTwins> ProgramTwins::of(shadow::Program& program) {
   return current.twins;
 }
 
-std::shared_ptr<const Order> ProgramTwins::order_ahead(const shadow::Context& context, const shadow::Analyses& analyses,
-                                                       bool is_deep) {
+Orders ProgramTwins::order_ahead(const shadow::Context& context, const shadow::Analyses& analyses, bool is_deep) {
   const Device* device = device_to_build_ahead_for(context, analyses);
-  if (!device) return nullptr;
+  if (!device) return {};
   ++ordered_ahead;
-  return std::make_shared<const Order>(Order::Details{.context = context,
-                                                      .device = *device,
-                                                      .analysis = analyses.begin()->second,
-                                                      .is_deep = is_deep,
-                                                      .is_ahead = true});
+  Orders orders(programs::most_builders(*device) >= kBuildersForParts ? kParts : 1);
+  const auto analysis = std::make_shared<programs::SettledAnalysis>(analyses.begin()->second);
+  for (size_t index = 0; index < orders.size(); ++index) {
+    orders[index] =
+        std::make_shared<const Order>(Order::Details{.context = context,
+                                                     .device = *device,
+                                                     .is_deep = is_deep,
+                                                     .ahead = Order::Ahead{{index, orders.size()}, analysis}});
+  }
+  return orders;
 }
 
-void ProgramTwins::adopt(std::shared_ptr<const Order> order) {
+void ProgramTwins::adopt(const Orders& orders) {
   const std::lock_guard lock{mutex_};
-  orders_.push_back(std::move(order));
+  orders_.insert(orders_.end(), orders.begin(), orders.end());
 }
 
 void ProgramTwins::describe_originals_once() {
@@ -148,18 +158,17 @@ void ProgramTwins::kernel_created(const shadow::Signature& signature, bool is_de
   describe_originals_once();
   if (report::is_excluded(signature.name)) return;
   std::unique_lock lock{mutex_};
-  created_.insert(signature.name);
-  kernels_in_source_ = signature.source->kernels.size();
+  const std::vector<compiler::KernelFacts>& all = signature.source->kernels;
+  created_.emplace(signature.name, std::ranges::find(all, signature.name, &compiler::KernelFacts::name) - all.begin());
+  kernels_in_source_ = all.size();
   if (signature.is_provable() && proofs_come_first(is_deep)) return;
-  const bool is_most_of_it =
-      has_few_kernels(*signature.source) || 2 * created_.size() > signature.source->kernels.size();
+  const bool is_most_of_it = Part{}.is_worth_it(*signature.source) || 2 * created_.size() > all.size();
   if ((!is_most_of_it && originals_.empty()) || std::exchange(is_too_late_for_ahead_, true)) return;
   lock.unlock();
   const Device* device = device_to_build_ahead_for(*program_.context, program_.analyses());
   if (!device) return;
-  // It has been begun already, unless it was linked or built with a callback.
-  if (has_few_kernels(*signature.source) && !originals_on(*device) && !orders_for({device->handle, is_deep}).empty())
-    return;
+  const auto is_begun = [&](const auto& each) { return each->part() && each->part()->is_worth_it(*signature.source); };
+  if (!originals_on(*device) && std::ranges::any_of(orders_for({device->handle, is_deep}), is_begun)) return;
   ++ordered_ahead;
   order(*device, is_deep, "", {});
 }
@@ -168,7 +177,7 @@ std::unique_lock<ProgramTwins::BuildMutex> ProgramTwins::lock_for_building() {
   return in_callback ? std::unique_lock<BuildMutex>{} : std::unique_lock{building_};
 }
 
-ProgramTwins::Orders ProgramTwins::orders_for(const Variant& variant) {
+Orders ProgramTwins::orders_for(const Variant& variant) {
   const std::lock_guard lock{mutex_};
   Orders found;
   std::ranges::copy_if(orders_, std::back_inserter(found),
@@ -176,13 +185,23 @@ ProgramTwins::Orders ProgramTwins::orders_for(const Variant& variant) {
   return found;
 }
 
-std::vector<ProgramTwins::Build> ProgramTwins::common_builds(const Device& device, bool is_deep) {
+std::vector<ProgramTwins::Build> ProgramTwins::common_builds(const Device& device, bool is_deep,
+                                                             const std::string& kernel) {
   ordered_ahead = 0;
+  std::unique_lock lock{mutex_};
+  const auto position = created_.contains(kernel) ? std::optional{created_.at(kernel)} : std::nullopt;
+  lock.unlock();
   std::vector<Build> builds;
   for (const auto& each : orders_for({device.handle, is_deep})) {
+    if (position && each->part() && !each->part()->has(*position)) continue;
     if (Build build = in_callback ? each->result() : each->wait()) builds.push_back(std::move(build));
   }
   return builds;
+}
+
+bool ProgramTwins::has_enough_specialised(const Device& device, bool is_deep) {
+  const auto was_on_demand = [](const auto& each) { return !each->part(); };
+  return std::ranges::count_if(orders_for({device.handle, is_deep}), was_on_demand) >= kMostSpecialised;
 }
 
 const Originals* ProgramTwins::originals_on(const Device& device) {
@@ -192,14 +211,15 @@ const Originals* ProgramTwins::originals_on(const Device& device) {
 }
 
 std::shared_ptr<const Order> ProgramTwins::order(const Device& device, bool is_deep, const std::string& only_kernel,
-                                                 compiler::GroupSize group, std::set<std::string> kernels) {
+                                                 compiler::GroupSize group, std::set<std::string> kernels,
+                                                 bool may_be_lean) {
   const auto analysis = in_callback ? nullptr : program_.analysis(device.handle);
   if (!analysis) return nullptr;
   const Originals* originals = originals_on(device);
-  auto placed =
-      std::make_shared<const Order>(Order::Details{*program_.context, device, analysis, is_deep, only_kernel, group,
-                                                   originals ? *originals : Originals{}, false, std::move(kernels)});
-  adopt(placed);
+  auto placed = std::make_shared<const Order>(Order::Details{*program_.context, device, analysis, is_deep, only_kernel,
+                                                             group, originals ? *originals : Originals{}, std::nullopt,
+                                                             std::move(kernels), may_be_lean});
+  adopt({placed});
   return placed;
 }
 
@@ -229,22 +249,22 @@ ProgramTwins::Build ProgramTwins::build_for_created(const Device& device, bool i
   const auto builds = common_builds(device, is_deep);
   std::unique_lock lock{mutex_};
   is_too_late_for_ahead_ = true;
-  std::set<std::string> missing = created_;
+  std::set<std::string> missing;
+  for (const auto& [kernel, position] : created_) missing.insert(kernel);
   lock.unlock();
   std::erase_if(missing, [&](const std::string& kernel) {
     return std::ranges::any_of(builds, [&](const Build& build) { return build->is_meant_for(kernel); });
   });
   if (missing.empty()) return builds.empty() ? nullptr : builds.back();
-  if (builds.size() >= kMostSpecialised) missing.clear();
+  if (has_enough_specialised(device, is_deep)) missing.clear();
   return add_common(device, is_deep, {}, std::move(missing));
 }
 
 ProgramTwins::Build ProgramTwins::choose_common(const std::string& kernel, const Wish& wish) {
-  const auto builds = common_builds(wish.device, wish.is_deep);
-  for (const Build& build : builds) {
+  for (const Build& build : common_builds(wish.device, wish.is_deep, kernel)) {
     if (build->is_meant_for(kernel) && (!build->find(kernel) || serves(build, kernel, wish))) return build;
   }
-  if (builds.size() >= kMostSpecialised) return add_common(wish.device, wish.is_deep, {});
+  if (has_enough_specialised(wish.device, wish.is_deep)) return add_common(wish.device, wish.is_deep, {});
   if (builds_in_parts(wish.device)) {
     Build part = build_for_created(wish.device, wish.is_deep);
     if (part && part->is_meant_for(kernel)) return part;
@@ -252,7 +272,8 @@ ProgramTwins::Build ProgramTwins::choose_common(const std::string& kernel, const
   return add_common(wish.device, wish.is_deep, group_of(wish.geometry, wish.device));
 }
 
-std::shared_ptr<const Order> ProgramTwins::order_faster(const std::string& kernel, const Wish& wish) {
+std::shared_ptr<const Order> ProgramTwins::order_faster(const Offer& common, const Wish& wish) {
+  const std::string& kernel = common.kernel->name;
   const Orders own = orders_for({wish.device.handle, wish.is_deep, kernel});
   if (!own.empty()) {
     if (!own.back()->is_done()) return own.back();
@@ -260,7 +281,9 @@ std::shared_ptr<const Order> ProgramTwins::order_faster(const std::string& kerne
     if (serves(last, kernel, wish)) return own.back();
     if (own.size() >= kMostForOneKernel || !last || !last->find(kernel)) return nullptr;
   }
-  auto placed = order(wish.device, wish.is_deep, kernel, group_of(wish.geometry, wish.device));
+  const bool may_be_lean =
+      !wish.is_deep || (!wish.avoids_lean_twin && can_be_lean_and_deep(*common.build->twin, *common.kernel));
+  auto placed = order(wish.device, wish.is_deep, kernel, group_of(wish.geometry, wish.device), {}, may_be_lean);
   // The program may release a sub-device while its context lives on.
   if (placed && (config::current().wait_for_twins || is_part_of_device(*program_.context, wish.device)))
     std::ignore = placed->wait();
@@ -278,13 +301,38 @@ Choice ProgramTwins::build_for(const std::string& kernel, const Wish& wish) {
   const Offer common = offer_of(build);
   if (!common.kernel) return {{.refusal = build->why_not(kernel)}};
 
-  build->count_work(*common.kernel, wish.geometry);
+  if (wish.counts_as_work) build->count_work(*common.kernel, wish.geometry);
   if (wish.avoids_own_build || !build->should_specialise(*common.kernel, wish.geometry, wish.work_for_own_build))
     return {common};
-  const auto faster = order_faster(kernel, wish);
+  const auto faster = order_faster(common, wish);
   if (!faster) build->never_specialise(*common.kernel);
   if (faster && serves(faster->result(), kernel, wish)) return {offer_of(faster->result())};
   return {common, faster};
+}
+
+Choice ProgramTwins::ready_build_for(const std::string& kernel, const Wish& wish) {
+  const std::string only_kernel = wish.avoids_own_build ? "" : kernel;
+  const auto choose = [&]() -> std::optional<Choice> {
+    size_t tried = 0;
+    std::shared_ptr<const Order> under_way;
+    for (const auto& each : orders_for({wish.device.handle, false, only_kernel})) {
+      if (!each->is_done()) under_way = each;
+      const Build build = each->result();
+      if (serves(build, kernel, wish)) return Choice{{build.get(), build->find(kernel)}};
+      if (build && build->is_meant_for(kernel)) tried += build->find(kernel) ? 1 : kMostForOneKernel;
+    }
+    // Builds for a sub-device have to be waited for.
+    const bool may_order =
+        !under_way && tried < kMostForOneKernel && !is_part_of_device(*program_.context, wish.device);
+    return may_order ? std::nullopt : std::optional{Choice{{}, under_way}};
+  };
+  if (const auto choice = choose()) return *choice;
+  const std::unique_lock building{building_, std::try_to_lock};
+  if (!building) return {};
+  const auto placed =
+      choose() ? nullptr : order(wish.device, false, only_kernel, group_of(wish.geometry, wish.device), {kernel});
+  if (placed && config::current().wait_for_twins) std::ignore = placed->wait();
+  return choose().value_or(Choice{});
 }
 
 StateHolder ProgramTwins::choose_state_holder(const Device& device, bool may_be_deep) {

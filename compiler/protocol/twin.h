@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -21,7 +23,7 @@ using GroupSize = std::array<std::uint32_t, 3>;
 inline constexpr const char* kRacesPass = "races";
 inline constexpr const char* kUninitPass = "uninit";
 inline constexpr const char* kBarriersPass = "barriers";
-/// Only for a twin that is not deep. It is much faster on a GPU, but records only one bad access of each work-item.
+/// It makes a twin much faster on a GPU, but that twin records only one bad access of each work-item.
 inline constexpr const char* kLeanPass = "lean";
 inline constexpr const char* kNanPass = "nan";
 inline constexpr const char* kPoclBarrierBlocksPass = "pocl_barrier_blocks";
@@ -42,12 +44,13 @@ struct TwinRequest {
   /// By their names in compiler/tool/passes/table.cpp. Every twin checks bounds.
   std::set<std::string> passes;
   bool has_64_bit_atomics = true;
+  bool must_inline_id_queries = false;  ///< Checks ask for ids, so no function of a SPIR-V twin may forbid inlining.
   /// By kernel, the size to require as cl_intel_required_subgroup_size allows, unless the source requires one.
   std::map<std::string, std::uint32_t> sub_group_sizes;
 
   void serialize(auto& archive) {
     archive(program, largest_group, kernels, is_for_gpu, precedes_faster_twin, passes, has_64_bit_atomics,
-            sub_group_sizes);
+            must_inline_id_queries, sub_group_sizes);
   }
 };
 
@@ -100,6 +103,20 @@ struct SpaceUse {
   void serialize(auto& archive) { archive(finest_access, is_synchronised_by_hand, compares_and_swaps, has_locks); }
 };
 
+/// Of a data-oblivious kernel. Its accesses, its barriers and its poison follow from the launch's sizes, from which
+/// bytes have been written, and from what this lists. They never depend on the values in memory.
+struct Obliviousness {
+  static constexpr std::uint64_t kAllBits = UINT64_MAX;
+
+  /// The arguments that matter, by their index, each with the bits that do. `kAllBits` is for a value of any size.
+  std::map<std::uint32_t, std::uint64_t> scalars;
+  bool depends_on_groups = false;
+  /// The data chooses between values from buffers, so this holds only if no buffer that it reads has unwritten bytes.
+  bool needs_written_buffers = false;
+
+  void serialize(auto& archive) { archive(scalars, depends_on_groups, needs_written_buffers); }
+};
+
 struct TwinKernelInfo {
   std::string name;
   bool relies_on_group = false;
@@ -118,10 +135,13 @@ struct TwinKernelInfo {
   bool lacks_votes = false;           ///< Its work-groups may diverge at a barrier that it cannot check beforehand.
   bool may_rely_on_lockstep = false;  ///< It has volatile memory, fences or assembly, which such code needs.
   std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
+  std::vector<std::uint32_t> grains;           ///< In a twin that is lean and deep, that of each parameter's cells.
+  std::optional<Obliviousness> oblivious;      ///< Only a deep twin tells.
 
   void serialize(auto& archive) {
     archive(name, relies_on_group, knows_all_origins, sees_all_writes, takes_allocations, exposes_addresses,
-            gains_from_group, has_checks, global, local, shares, lacks_votes, may_rely_on_lockstep, local_variables);
+            gains_from_group, has_checks, global, local, shares, lacks_votes, may_rely_on_lockstep, local_variables,
+            grains, oblivious);
   }
 };
 
