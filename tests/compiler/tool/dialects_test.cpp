@@ -75,7 +75,7 @@ TEST(Dialects, AGenericPointerSharesMemoryOnlyIfTheKernelHasLocalMemory) {
   const auto shares = [](const std::string& parameter, const std::string& body) {
     const std::string source = "void put(int* to) { *to = 1; } kernel void k(" + parameter + ") { " + body + " }";
     const Unit unit{.source = source, .options = "-cl-std=CL2.0", .dialect = nvidia()};
-    return twin_of({.program = {{unit}}, .passes = {kRacesPass}}).kernels.at(0).shares;
+    return compiler::twin_of({.program = {{unit}}, .passes = {kRacesPass}}).kernels.at(0).shares;
   };
   EXPECT_FALSE(shares("global int* p", "put(p);"));
   EXPECT_TRUE(shares("local int* p", "put(p);"));
