@@ -49,7 +49,10 @@ class BuildsInContext : public shadow::State {
  public:
   void add(const SharedBuild& build) {
     const std::lock_guard lock{mutex_};
-    std::erase_if(builds_, [](const auto& each) { return each.expired(); });
+    std::erase_if(builds_, [](const auto& each) {
+      const SharedBuild earlier = each.lock();
+      return !earlier || earlier->is_done();
+    });
     builds_.push_back(build);
   }
 
@@ -84,10 +87,20 @@ class BuildThreads {
     });
   }
 
+  /// Whether a build had to be taken over, and no thread has come for work since.
+  static bool are_stuck() {
+    bool answer = false;
+    Shared::with([&](BuildThreads& all) { answer = all.are_stuck_; });
+    return answer;
+  }
+
   /// Makes the build on the caller's thread, unless it has begun.
   static void take_over(const SharedBuild& build) {
     bool is_ours = false;
-    Shared::with([&](BuildThreads& all) { is_ours = all.begin(build); });
+    Shared::with([&](BuildThreads& all) {
+      is_ours = all.begin(build);
+      all.are_stuck_ |= is_ours;
+    });
     if (!is_ours) return;
     build->perform();
     Shared::with([&](BuildThreads& all) { std::erase(all.begun_, build); });
@@ -174,6 +187,7 @@ class BuildThreads {
       if (build) build->perform();
       const SharedBuild done = std::exchange(build, nullptr);
       Shared::with([&](BuildThreads& all) {
+        all.are_stuck_ = false;
         std::erase(all.begun_, done);
         if (!done || all.threads_ <= all.limit_) build = all.begin_next();
         if (build) return;
@@ -188,6 +202,7 @@ class BuildThreads {
 
   std::deque<std::weak_ptr<BackgroundBuild>> queue_;
   std::vector<SharedBuild> begun_;
+  bool are_stuck_ = false;
   int threads_ = 0;
   int least_limit_ = 1;
   int limit_ = std::min(2, cores_for_builds());  ///< A build that is awaited gets a thread regardless.
@@ -227,7 +242,8 @@ bool BackgroundBuild::wait() {
   const auto ends_by = [&](Clock::time_point time) { return ended_.wait_until(time) == std::future_status::ready; };
   if (begun_in_ == 0) {
     BuildThreads::add(shared_from_this(), true);
-    if (!ends_by(Clock::now() + kTimeForThreadToStart)) BuildThreads::take_over(shared_from_this());
+    if (BuildThreads::are_stuck() || !ends_by(Clock::now() + kTimeForThreadToStart))
+      BuildThreads::take_over(shared_from_this());
   }
   if (begun_in_ != getpid()) return is_done();
 

@@ -18,6 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using compiler::Builder;
+using Builders = std::list<std::shared_ptr<Builder>>;
 using Clock = std::chrono::steady_clock;
 
 constexpr int kMostBuilders = 6;
@@ -89,7 +90,7 @@ class Crew {
     if (std::erase(busy_, builder) > 0 && is_usable) idle_.push_back(builder);
   }
 
-  void give_all_to(std::list<std::shared_ptr<Builder>>& others) {
+  void give_all_to(Builders& others) {
     for (auto* builders : {&starting_, &idle_, &busy_}) others.splice(others.end(), *builders);
   }
 
@@ -128,9 +129,9 @@ class Crew {
     std::erase_if(idle_, [](const auto& builder) { return builder->has_news(); });
   }
 
-  std::list<std::shared_ptr<Builder>> starting_;
-  std::list<std::shared_ptr<Builder>> idle_;
-  std::list<std::shared_ptr<Builder>> busy_;
+  Builders starting_;
+  Builders idle_;
+  Builders busy_;
   std::vector<Job*> line_;
   Clock::time_point last_start_;
   int twins_in_place_ = 0;
@@ -138,7 +139,17 @@ class Crew {
 };
 
 struct Crews {
-  void after_fork() { *this = {}; }
+  /// The jobs of the parent's threads still have shares of their builders, which would keep those from ending.
+  void after_fork() {
+    std::ranges::for_each(take_builders(), &Builder::disown);
+    *this = {};
+  }
+
+  Builders take_builders() {
+    Builders builders;
+    for (auto& [device, crew] : by_device) crew.give_all_to(builders);
+    return builders;
+  }
 
   std::map<std::string, Crew> by_device;
   int builds_in_place = 0;
@@ -165,9 +176,33 @@ bool is_answered(const Job& job, const compiler::BuildRequest& request) {
     if (job.builder->has_news(10 * kPause)) return true;
   }
   if (compiler::cache::load("slow", request.source)) return false;
-  if (job.builder->has_news(kTimeToFinishForCache)) return true;
+  for (const auto end = Clock::now() + kTimeToFinishForCache; Clock::now() < end;) {
+    // Only an exit or a context's release awaits it now, and no launch has asked for such a part.
+    if (job.purpose == Purpose::part_ahead && job.is_awaited()) return false;
+    if (job.builder->has_news(10 * kPause)) return true;
+  }
   compiler::cache::store("slow", request.source, "");
   return false;
+}
+
+std::optional<compiler::BuiltProgram> build_in_builder(const Job& job, const compiler::BuildRequest& request) {
+  job.builder->ask(request);
+  const bool has_answer = is_answered(job, request);
+  auto built = has_answer ? job.builder->answer() : std::nullopt;
+  with_crew_of(job, [&](Crew& crew, Crews&) { crew.take_back(job.builder, has_answer); });
+  return built;
+}
+
+std::string name_of_this_run() {
+  static const auto first_asked = std::chrono::system_clock::now().time_since_epoch().count();
+  return std::to_string(first_asked);
+}
+
+/// Such a run has left in the cache whatever its launches used instead. A program that is quicker than a builder would
+/// otherwise start builders in every run.
+bool was_dropped_by_another_run(const compiler::BuildRequest& part) {
+  const auto run = compiler::cache::load("dropped", part.source);
+  return run && *run != name_of_this_run();
 }
 
 }  // namespace
@@ -185,19 +220,15 @@ std::optional<compiler::BuiltProgram> ask_builder(const Device& device, const co
                                                   Purpose purpose) {
   const int most = most_builders(device);
   if (most == 0) return std::nullopt;
+  const bool is_part = purpose == Purpose::part_ahead;
+  if (is_part && was_dropped_by_another_run(request)) throw BuildAbandoned{};
   Job job{target_for(device), most, purpose};
   wait_in_line(job);
-  if (!job.builder) {
-    // In place, a part that may never be launched would only hold the program up.
-    if (job.is_abandoned() || (purpose == Purpose::part_ahead && !job.is_awaited())) throw BuildAbandoned{};
-    return std::nullopt;
-  }
-  job.builder->ask(request);
-  const bool has_answer = is_answered(job, request);
-  auto built = has_answer ? job.builder->answer() : std::nullopt;
-  with_crew_of(job, [&](Crew& crew, Crews&) { crew.take_back(job.builder, has_answer); });
-  if (!built && job.is_abandoned()) throw BuildAbandoned{};
-  return built;
+  if (auto built = job.builder ? build_in_builder(job, request) : std::nullopt) return built;
+  // In place, a part that may never be launched would only hold the program up, or crash it as it did its builder.
+  if (!job.is_abandoned() && (!is_part || job.is_awaited())) return std::nullopt;
+  if (is_part) compiler::cache::store("dropped", request.source, name_of_this_run());
+  throw BuildAbandoned{};
 }
 
 void BuildInPlace::count(int change) {
@@ -205,10 +236,10 @@ void BuildInPlace::count(int change) {
 }
 
 bool dismiss_builders() noexcept {
-  std::list<std::shared_ptr<Builder>> builders;
+  Builders builders;
   ProcessWide<Crews>::with([&](Crews& all) {
     all.are_dismissed = true;
-    for (auto& [device, crew] : all.by_device) crew.give_all_to(builders);
+    builders = all.take_builders();
   });
   std::ranges::for_each(builders, &Builder::hang_up);
   std::ranges::for_each(builders, &Builder::await_end);

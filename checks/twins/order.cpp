@@ -27,11 +27,14 @@ struct TwinWork {
     const programs::Purpose purpose = !only_kernel.empty()                ? programs::Purpose::faster_twin
                                       : ahead && !request.kernels.empty() ? programs::Purpose::part_ahead
                                                                           : programs::Purpose::common_twin;
-    return build_twin(std::move(request), only_kernel, purpose, originals, *resources, device);
+    const auto build = build_twin(std::move(request), only_kernel, purpose, originals, *resources, device);
+    // The fault may lie with a kernel that the program never creates, so the others get another try without it.
+    return ahead && !build->program && build->kernels.size() > 1 ? nullptr : build;
   } catch (const programs::BuildAbandoned&) {
     return nullptr;
   } catch (const std::exception& failure) {
-    return failed_build(failure.what());
+    // A failed build would stand for the kernels of all parts.
+    return ahead ? nullptr : failed_build(failure.what());
   }
 
   /// False if none of them calls for a twin yet.

@@ -41,7 +41,8 @@ class Order {
   using Build = std::shared_ptr<const TwinBuild>;
 
   /// Such an order comes to nothing if the analysis shows that the twin is of no use, that it has to match the
-  /// originals, or that much of it may go unused.
+  /// originals, or that much of it may go unused. So does a part that is dropped, or that has several kernels and
+  /// fails.
   struct Ahead {
     Part part;
     std::shared_ptr<programs::SettledAnalysis> analysis;

@@ -7,6 +7,7 @@
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -107,6 +108,7 @@ int main(int count, char** arguments) {
   std::array<int, 2> lifeline{};
   const pid_t worker = ::pipe(lifeline.data()) == 0 ? ::fork() : -1;
   if (worker == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     clsan::compiler::work(arguments[1], std::strtoul(arguments[2], nullptr, 10));
   } else if (worker > 0) {
     ::close(lifeline[1]);

@@ -39,6 +39,8 @@ class Builder {
   void hang_up() const;
   /// Waits a short while, until it has given the device's memory back.
   void await_end() const;
+  /// For a forked child. It leaves the builder to the parent.
+  void disown() { socket_ = {}; }
 
  private:
   File socket_;

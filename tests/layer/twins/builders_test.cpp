@@ -1,11 +1,15 @@
 // On NVIDIA, other processes build the twins. The layer below clsan makes a file "begun-N" for each twin that the
 // program's own process builds, and the mock makes one for each process with a context.
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -25,6 +29,9 @@ constexpr const char* kThreeKernels = R"(
   kernel void b(int at, global int* out) { out[at + out[1]] = 0; }
   kernel void c(int at, global int* out) { out[at + out[2]] = 0; })";
 constexpr const char* kOnlyInLeanTwins = "clsan_record_noted(clsan)";
+// The program's own source has only the macro.
+constexpr const char* kNameInUnused = "-DSTRANGE=only_in_unused_twin";
+constexpr const char* kOnlyInUnusedTwin = "int only_in_unused_twin";
 
 // The places for builders are the machine's, so there must be enough for tests that run at the same time.
 Conditions with_builders(Environment environment = {}) {
@@ -57,6 +64,29 @@ std::vector<std::string> builders() {
 
 /// A zombie has no command line.
 bool is_running(const std::string& process) { return std::ifstream{"/proc/" + process + "/cmdline"}.get() != EOF; }
+
+bool builders_end_soon() {
+  for (int look = 0; look < 1000 && std::ranges::any_of(builders(), is_running); ++look)
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  return std::ranges::none_of(builders(), is_running);
+}
+
+pid_t parent_of(const std::string& process) {
+  const std::string status = read_file("/proc/" + process + "/status");
+  return std::stoi(status.substr(status.find("PPid:") + 5));
+}
+
+/// The last is never created. Only its twin contains kOnlyInUnusedTwin, and shares a part with the first of 13.
+std::string kernels_and_an_unused_one(int count) {
+  std::string source = kOneKernel;
+  for (int other = 2; other < count; ++other) source += "kernel void other" + std::to_string(other) + "(int x) {}";
+  return source + "kernel void unused(global int* out) { int STRANGE = out[0]; out[STRANGE] = 0; }";
+}
+
+void fault_in_first(Session& cl, cl_program program) {
+  cl.launch(with(cl.own(make(clCreateKernel, program, "k"), clReleaseKernel), 4, cl.ints(4)));
+  cl.finish();
+}
 
 cl_kernel make_busy(Session& cl) {
   cl_kernel kernel = with(cl.kernel("k", kOneKernel), 0, cl.ints(4));
@@ -94,6 +124,80 @@ TEST(Builders, MakeTheTwinsOfKernelsThatAreYetToBeCreated) {
     require(files_that_start("begun-").empty() && files_that_start("twin-").size() == 3);
   });
   EXPECT_THAT(result, AllOf(HasFindings(3), HasFinding({{"kernel", "c"}, {"line", "4"}}), RanOnlyTwins()));
+}
+
+TEST(Builders, KernelIsCheckedThoughAnUnusedOneBreaksItsPart) {
+  Conditions conditions = with_builders({{"MOCK_FAIL_BUILD", kOnlyInUnusedTwin}});
+  conditions.options.emplace_back("exclude-kernels=other*");
+  const auto result = run(conditions, [](Session& cl) {
+    fault_in_first(cl, cl.program(kernels_and_an_unused_one(13).c_str(), kNameInUnused));
+  });
+  EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
+}
+
+TEST(Builders, UnusedPartThatEndsItsBuilderIsNotBuiltInTheProgram) {
+  const auto result = run(with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}}), [](Session& cl) {
+    cl_program program = cl.program(kernels_and_an_unused_one(2).c_str(), kNameInUnused);
+    await_files("endless", 1);
+    await_files("twin-", 1);
+    // The supervisors take their workers with them.
+    for (const std::string& worker : builders()) {
+      if (is_running(worker)) kill(parent_of(worker), SIGKILL);
+    }
+    require(builders_end_soon());
+    fault_in_first(cl, program);
+    require(files_that_start("begun-").empty());
+  });
+  EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
+}
+
+TEST(Builders, AreNotStartedAgainForAPartThatARunDidWithout) {
+  const TempFolder cache;
+  Conditions conditions = with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}});
+  conditions.options.insert(conditions.options.end(), {"cache-size=64M", "cache-dir=" + cache.path().string()});
+  const auto first = run(conditions, [](Session& cl) {
+    fault_in_first(cl, cl.program(kernels_and_an_unused_one(2).c_str(), kNameInUnused));
+    await_files("endless", 1);
+  });
+  EXPECT_THAT(first, HasOnlyError({{"kind", "oob-write"}}));
+  conditions.environment.erase("MOCK_ENDLESS_BUILD");
+  const auto second = run(conditions, [](Session& cl) {
+    cl_program program = cl.program(kernels_and_an_unused_one(2).c_str(), kNameInUnused);
+    fault_in_first(cl, program);
+    ask<cl_uint>(clGetContextInfo, cl.context, CL_CONTEXT_REFERENCE_COUNT);
+    require(builders().empty() && files_that_start("begun-").empty());
+    cl.launch(with(cl.own(make(clCreateKernel, program, "unused"), clReleaseKernel), cl.ints(4)));
+    cl.finish();
+  });
+  EXPECT_THAT(second, AllOf(HasFinding({{"kernel", "k"}}), RanOnlyTwins()));
+}
+
+// With so many kernels no part is built, which the launch has to learn from each of them.
+TEST(Builders, LibrarysConstructorCanLaunch) {
+  const auto result = run(with_builders(), [](Session& cl) {
+    static Session* session = nullptr;
+    session = &cl;
+    void (*const launch)() = [] {
+      session->launch(with(session->kernel("k", kernels_and_an_unused_one(65).c_str()), 4, session->ints(4)));
+    };
+    setenv("ON_LOAD", std::to_string(reinterpret_cast<std::uintptr_t>(launch)).c_str(), 1);
+    require(dlopen(built("tests/mock/libclsan_plugin.so").c_str(), RTLD_NOW) != nullptr);
+    cl.finish();
+  });
+  EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
+}
+
+TEST(Builders, EndThoughAForkedChildLivesOn) {
+  const auto result = run(with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}}), [](Session& cl) {
+    cl_program program = cl.program(kernels_and_an_unused_one(2).c_str(), kNameInUnused);
+    await_files("endless", 1);
+    const pid_t child = fork();
+    while (child == 0) pause();
+    cl.release(program);
+    show("ended", builders_end_soon());
+    kill(child, SIGKILL);
+  });
+  EXPECT_THAT(result, AllOf(Prints("ended=1\n"), IsClean()));
 }
 
 TEST(Builders, LeaveTheWorkToTheProgramIfTheDeviceTakesOnlyOneProcess) {
