@@ -169,7 +169,7 @@ TEST(Builders, AreNotStartedAgainForAPartThatARunDidWithout) {
     cl.launch(with(cl.own(make(clCreateKernel, program, "unused"), clReleaseKernel), cl.ints(4)));
     cl.finish();
   });
-  EXPECT_THAT(second, AllOf(HasFinding({{"kernel", "k"}}), RanOnlyTwins()));
+  EXPECT_THAT(second, AllOf(HasOnlyError({{"kernel", "k"}}), RanOnlyTwins()));
 }
 
 // With so many kernels no part is built, which the launch has to learn from each of them.
