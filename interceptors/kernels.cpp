@@ -28,7 +28,10 @@ cl_int create_kernels(cl_program program, cl_uint room, cl_kernel* kernels, cl_u
 cl_kernel clone_kernel(cl_kernel handle, cl_int* status) {
   cl_kernel clone = tracked(driver().clCloneKernel(handle, status));
   const auto source = shadow::find(handle);
-  if (const auto kernel = shadow::find(clone); kernel && source) kernel->arguments = source->arguments;
+  if (const auto kernel = shadow::find(clone); kernel && source) {
+    kernel->arguments = source->arguments;
+    kernel->has_had_refusal = source->has_had_refusal;
+  }
   return clone;
 }
 

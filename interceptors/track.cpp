@@ -51,14 +51,14 @@ void look_for_svm_under(shadow::Memory& buffer, const void* host_ptr) {
 }
 
 bool is_event_stack_sampled() {
-  constexpr std::uint64_t kAllAtFirst = 4096;
+  constexpr std::uint64_t kAllAtFirst = 1024;
   constexpr std::uint64_t kThenOneIn = 61;  // A prime, so as not to fall in step with the program's loops.
   static constinit std::atomic<std::uint64_t> events{0};
   const std::uint64_t number = events.fetch_add(1, std::memory_order_relaxed);
   return number < kAllAtFirst || number % kThenOneIn == 0 || report::needs_every_stack();
 }
 
-/// Events are many, so beyond the first thousands only a sample gets a stack.
+/// Events are many, so beyond the first thousand only a sample gets a stack.
 std::shared_ptr<shadow::Event> created_event(cl_event handle, std::shared_ptr<shadow::Object> owner) {
   auto event = std::make_shared<shadow::Event>();
   event->handle = handle;

@@ -30,7 +30,7 @@ constexpr auto kWaitThatStartsBuilders = 100ms;
 constexpr int kTwinsWithoutBuilders = 2;
 // The driver makes one context at a time, and those that are begun together all end last.
 constexpr auto kTimeBetweenStarts = 100ms;
-constexpr auto kTimeToFinishForCache = 2s;
+constexpr auto kLongestBuildToFinishForCache = 2s;
 constexpr auto kPause = 2ms;
 
 Builder::Target target_for(const Device& device) {
@@ -169,14 +169,15 @@ void wait_in_line(Job& job) {
   with_crew_of(job, [&](Crew& crew, Crews&) { crew.leave(job); });
 }
 
-/// A build that nobody needs any more may still end soon, and then serves the next run. If it does not, the cache says
-/// so, and no later run waits for it.
+/// A short build is finished even if nobody needs it any more, and then serves the next run. If it proves long, the
+/// cache says so, and no later run waits for it.
 bool is_answered(const Job& job, const compiler::BuildRequest& request) {
+  const auto end = Clock::now() + kLongestBuildToFinishForCache;
   while (!job.is_abandoned()) {
     if (job.builder->has_news(10 * kPause)) return true;
   }
   if (compiler::cache::load("slow", request.source)) return false;
-  for (const auto end = Clock::now() + kTimeToFinishForCache; Clock::now() < end;) {
+  while (Clock::now() < end) {
     // Only an exit or a context's release awaits it now, and no launch has asked for such a part.
     if (job.purpose == Purpose::part_ahead && job.is_awaited()) return false;
     if (job.builder->has_news(10 * kPause)) return true;
