@@ -14,7 +14,7 @@ CLSAN_INLINE void clsan_enter_lean(clsan_Context* context) {
 }
 
 // The driver's compiler must know the grain, or each access would be a loop. Cells and bits then count from the
-// pointer itself, whose origin is a multiple of 128 bytes.
+// pointer itself, which the layer sees to be at the start of a word of the bitmap.
 CLSAN_INLINE clsan_Bounds clsan_with_grain(clsan_Bounds bounds, uint grain) {
   const ulong origin = bounds.base - bounds.origin;
   bounds.mode = (bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT)) | grain;

@@ -42,14 +42,13 @@ CLSAN_INLINE bool clsan_may_share_sub_group(uint a, uint b, uint row, uint sub_g
 
 // The bits of a local cell's id that do not count, once the lanes of a warp are taken for one work-item.
 CLSAN_INLINE ulong clsan_lane_bits(ulong shape) {
-  return CLSAN_FOR_GPU && (clsan_mode_of_shape(shape) & CLSAN_TRUSTS_WARPS) ? 31UL << clsan_id_shift(true) : 0;
+  const bool trusts_warps = CLSAN_FOR_GPU && CLSAN_MAY_TRUST_WARPS && (clsan_mode_of_shape(shape) & CLSAN_TRUSTS_WARPS);
+  return trusts_warps ? 31UL << clsan_id_shift(true) : 0;
 }
 
-// Lockstep excuses only plain accesses.
 CLSAN_INLINE ulong clsan_as_own_if_from_warp(ulong cell, ulong mine, ulong shape) {
   const ulong apart = (cell ^ mine) & ((1UL << CLSAN_LOCAL_ID_BITS) - 1) << clsan_id_shift(true);
-  const bool are_plain = clsan_class_in_epoch(cell) != CLSAN_ATOMIC && clsan_class_in_epoch(mine) != CLSAN_ATOMIC;
-  return are_plain && !(apart & ~clsan_lane_bits(shape)) ? cell ^ apart : cell;
+  return apart & ~clsan_lane_bits(shape) ? cell : cell ^ apart;
 }
 
 // What an access makes of a cell. It may forget accesses to other bytes of the granule, but never invents one.

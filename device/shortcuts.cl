@@ -104,8 +104,7 @@ CLSAN_INLINE bool clsan_read_tile(const clsan_Context* context, volatile local u
 CLSAN_INLINE bool clsan_write_tile(const clsan_Context* context, volatile local ulong* place, ulong mine, uint how,
                                    ulong written) {
   const ulong seen = *place;
-  const ulong lanes = clsan_class_in_epoch(seen) == CLSAN_ATOMIC ? 0 : clsan_lane_bits(context->shape);
-  const bool is_own = !((seen ^ mine) & clsan_owner_bits(context, true) & ~lanes);
+  const bool is_own = !((seen ^ mine) & clsan_owner_bits(context, true) & ~clsan_lane_bits(context->shape));
   const bool is_free = (seen < context->fenced_local) | !(seen & mine & CLSAN_BYTES);
   const bool only_sets = (how & (CLSAN_NEEDS | CLSAN_SETS)) == CLSAN_SETS;
   const ulong all = (seen & CLSAN_WRITTEN) | written;

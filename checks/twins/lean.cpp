@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/current.h"
+#include "device/abi/bitmap.h"
 #include "shadow/memory.h"
 #include "shadow/tolerated_views.h"
 
@@ -17,7 +18,10 @@ bool is_plain(const shadow::Argument& argument, const compiler::ParameterFacts* 
   if (!memory) return argument.kind == shadow::Argument::Kind::null;
   const cl_mem_flags breakable =
       (!facts || facts->may_write ? CL_MEM_READ_ONLY : 0) | (!facts || facts->may_read ? CL_MEM_WRITE_ONLY : 0);
-  return argument.offset == 0 && argument.usable().begin == 0 && (memory->flags & breakable) == 0;
+  // Intel's driver for GPUs lets a sub-buffer begin at any multiple of 4 bytes.
+  const bool starts_word_of_bitmap = memory->origin % abi::CLSAN_BYTES_IN_WORD == 0;
+  return argument.offset == 0 && argument.usable().begin == 0 && starts_word_of_bitmap &&
+         (memory->flags & breakable) == 0;
 }
 
 }  // namespace

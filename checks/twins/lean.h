@@ -18,7 +18,7 @@ bool can_be_lean_and_deep(const compiler::Twin& twin, const compiler::TwinKernel
 /// one.
 bool own_twin_is_faster(const Device& device, bool is_deep);
 
-/// Whether each pointer starts a memory of known size, and no access can break a buffer's flags.
+/// Whether each pointer starts an aligned memory of known size, and no access can break a buffer's flags.
 bool suit_lean_twin(const shadow::Arguments& arguments, const shadow::Signature& signature);
 
 /// After a fault the kernel stays with a full twin, in which no bad access hides a later one.

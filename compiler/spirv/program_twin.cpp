@@ -53,6 +53,7 @@ std::string runtime_for(const TwinContext& context, const FunctionSummary& all) 
       {"CLSAN_SITE_BITS", abi::site_bits(twin.sites.size())},
       {"CLSAN_SUB_GROUPS", twin.has_sub_group_barriers},
       {"CLSAN_INLINES_SHORTCUTS", 0},
+      {"CLSAN_MAY_TRUST_WARPS", 0},
       {"CLSAN_FINE_IN_BUFFERS", 1},
       {"CLSAN_FINE_IN_GROUP", 1},
       {"CLSAN_PASSED_POISONS", 1},

@@ -44,7 +44,7 @@ class LeanDeepPass final : public Pass {
     for_each_node(function.declaration.getBody(), [&](const clang::Stmt* part) {
       summaries_[function.name].mixes_types |= changes_scalar(*part, function.ast);
     });
-    if (!function.starts_kernel) return;
+    if (!is_kernel(function.declaration)) return;
     for (const clang::ParmVarDecl* parameter : function.declaration.parameters()) {
       const clang::QualType pointee = parameter->getType()->getPointeeType();
       scalars_of_parameters_[function.name].push_back(pointee.isNull() ? "" : scalar_in(pointee, function.ast));

@@ -39,11 +39,20 @@ class RacesPass final : public Pass {
     if (!access.shadow) return std::nullopt;
     if (const char* name = class_of(access)) access.shadow->how.emplace_back(name);
     if (access.stored) access.shadow->value_hash = hash_of(*access.stored);
+    is_local_memory_plain_ &= !access.is_atomic || !may_be_local(access.element);
     return std::nullopt;
+  }
+
+  void guard_copy(FunctionContext& /*function*/, BuiltinCall& /*copy*/, llvm::ArrayRef<CopySide> /*sides*/) override {
+    is_local_memory_plain_ = false;
   }
 
   void summarise(TwinKernelInfo& kernel, const std::set<std::string>& reached) override {
     synchronisation_.sum(reached).describe(kernel);
+  }
+
+  [[nodiscard]] Code macros(const Twin& /*twin*/) const override {
+    return code::define("CLSAN_MAY_TRUST_WARPS", is_local_memory_plain_);
   }
 
  private:
@@ -58,6 +67,8 @@ class RacesPass final : public Pass {
   std::set<const clang::Stmt*> read_only_;
   std::size_t open_intervals_ = 0;  ///< How many of those the walk is in.
   Summaries<Synchronisation> synchronisation_;
+  /// Lockstep excuses no race with an atomic or an async copy, and to find those a cell must tell the lanes apart.
+  bool is_local_memory_plain_ = true;
 };
 
 }  // namespace

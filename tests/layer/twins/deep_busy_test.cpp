@@ -81,5 +81,34 @@ TEST(BusyDeepKernel, HasRacesBetweenWarpsFoundOnceItIsKnownToRelyOnLockstep) {
   EXPECT_THAT(run_in_step(1), HasFinding({{"kind", "data-race"}, {"line", "7"}, {"other_line", "8"}}));
 }
 
+TEST(BusyDeepKernel, HasRacesInAWarpFoundThatLockstepDoesNotExcuse) {
+  const auto run_with = [](const std::string& when_armed) {
+    const std::string source = R"(
+      kernel void k(int armed, global int* out) {
+        volatile local int ring[16];
+        local int tile[16];
+        const int lane = get_local_id(0);
+        ring[lane] = tile[lane] = lane;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        ring[(lane + 1) % 16] += ring[lane];
+        if (armed) {)" + when_armed +
+                               "}}";
+    const auto program = [&](Session& cl) {
+      cl_kernel kernel = with(cl.kernel("k", source.c_str()), 0, cl.ints(16));
+      for (const int armed : {0, 1}) {
+        cl.launch(with(kernel, armed), {.global = 16, .local = 16});
+        cl.finish();
+      }
+    };
+    return run_on_a_gpu(program, {}, Mode::deep);
+  };
+  const auto has_race = HasFinding({{"kind", "data-race"}, {"severity", "error"}, {"line", "9"}, {"launch", "2"}});
+  EXPECT_THAT(run_with("if (lane < 2) out[lane] = vload4(0, (local char*)tile).x; if (lane == 1) atomic_inc(tile);"),
+              has_race);
+  EXPECT_THAT(run_with("tile[15 - lane] = 1; event_t e = async_work_group_copy(out, tile, 16, 0);"
+                       "wait_group_events(1, &e);"),
+              has_race);
+}
+
 }  // namespace
 }  // namespace clsan::testing

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "harness/busy_kernels.h"
 #include "harness/harness.h"
 #include "harness/kernel_generator.h"
 #include "harness/marks.h"
@@ -22,10 +23,12 @@ cl_mem counting_from(Session& cl, cl_uint first, size_t count) {
   return cl.buffer(count * sizeof(cl_uint), CL_MEM_COPY_HOST_PTR, words.data());
 }
 
-Program printing_memory_after(const std::string& source, size_t group_size = kGeneratedGroupSize) {
+Program printing_memory_after(const std::string& source, size_t group_size = kGeneratedGroupSize,
+                              cl_uint launches = 4) {
   return [=](Session& cl) {
     cl_kernel kernel = cl.kernel("generated", source.c_str());
-    for (cl_uint n = 0; n < 4; ++n) {
+    for (cl_uint launch = 0; launch < launches; ++launch) {
+      const cl_uint n = launch % 4;
       cl_mem out = counting_from(cl, 100, kItems * kGeneratedOutputs);
       cl_mem records = counting_from(cl, 1000, kItems * kGeneratedRecordWords);
       cl.launch(with(kernel, out, records, counting_from(cl, 7 * n + 1, kGeneratedInputs), n),
@@ -53,6 +56,23 @@ TEST_P(GeneratedKernels, TwinsLeaveTheSameMemory) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, GeneratedKernels, ::testing::Range(0U, kernel_count()));
+
+using GeneratedBusyKernels = GeneratedKernels;
+
+TEST_P(GeneratedBusyKernels, LeanDeepTwinsLeaveTheSameMemory) {
+  const std::string source = "#define ALONE\n#define local private\n" + generate_kernel(GetParam());
+  SCOPED_TRACE(source);
+  const Program printing = printing_memory_after(source, 1, kLaunchesUntilLean);
+  const Result original = run({.wrapping = Wrapping::bare}, printing);
+  const TempFolder twins;
+  EXPECT_THAT(run_on_a_gpu(printing, {"trust-repeats=0", "keep-twins=" + twins.path().string()}, Mode::deep),
+              AllOf(IsClean(), RanOnlyTwins(), Prints(original.out)));
+  std::vector<std::string> kept;
+  for (const auto& file : std::filesystem::directory_iterator(twins.path())) kept.push_back(read_file(file));
+  EXPECT_THAT(kept, ::testing::UnorderedElementsAre(Mentions({"CLSAN_LEAN 0"}), Mentions({"CLSAN_LEAN 1"})));
+}
+
+INSTANTIATE_TEST_SUITE_P(, GeneratedBusyKernels, ::testing::Range(0U, kernel_count() / 4));
 
 }  // namespace
 }  // namespace clsan::testing

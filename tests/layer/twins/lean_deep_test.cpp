@@ -113,5 +113,18 @@ TEST(LeanDeepTwin, IsNotGivenOneBufferUnderTwoTypes) {
               AllOf(HasFinding({{"kind", "data-race"}, {"line", "7"}, {"other_line", "8"}}), RanOnlyTwins()));
 }
 
+TEST(LeanDeepTwin, ServesAKernelThatCallsAnotherAndTheOneThatIsCalled) {
+  constexpr const char* kNested = R"(
+    kernel void inner(int armed, global short* out) { out[armed ? 0 : get_global_id(0)] += 1; }
+    kernel void outer(int armed, global short* out) { inner(armed, out); })";
+  for (const char* name : {"outer", "inner"}) {
+    const auto program = [&](Session& cl) {
+      launch_until_lean_and_once_more(cl, with(cl.kernel(name, kNested), 0, cl.ints(4)), kTwoGroups);
+    };
+    EXPECT_THAT(run_on_a_gpu(program, {"trust-repeats=0"}, Mode::deep),
+                AllOf(HasFinding({{"kind", "data-race"}, {"line", "2"}, {"launch", "41"}}), IsFromLeanTwin()));
+  }
+}
+
 }  // namespace
 }  // namespace clsan::testing
