@@ -13,11 +13,14 @@ CLSAN_INLINE void clsan_enter_lean(clsan_Context* context) {
   context->code = clsan_code_of(context->first + context->local_index);
 }
 
+// A bit beyond those of any mode. clsan_if_in_buffer knows a buffer by a mode that is not 0, which its grain may be.
+enum { CLSAN_HAS_GRAIN = 128 };
+
 // The driver's compiler must know the grain, or each access would be a loop. Cells and bits then count from the
 // pointer itself, which the layer sees to be at the start of a word of the bitmap.
 CLSAN_INLINE clsan_Bounds clsan_with_grain(clsan_Bounds bounds, uint grain) {
   const ulong origin = bounds.base - bounds.origin;
-  bounds.mode = (bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT)) | grain;
+  bounds.mode = (bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT)) | CLSAN_HAS_GRAIN | grain;
   bounds.origin = bounds.base;
   bounds.cells += origin >> grain;
   bounds.bitmap += origin / CLSAN_BYTES_IN_WORD;

@@ -120,17 +120,16 @@ void ShadowLayout::lay_out_global(const Request& request) {
   }
   if (!(request.finds & abi::CLSAN_FINDS_RACES)) return;
   const std::vector<std::uint32_t>& lean_grains = request.kernel.grains;
-  const size_t cell = lean_grains.empty() ? kCell : sizeof(abi::LeanCell);
+  const bool is_lean = !lean_grains.empty();
+  const size_t cell = is_lean ? sizeof(abi::LeanCell) : kCell;
   for (const Overlap& region : written_regions(request)) {
     const auto end_with = [&](unsigned used) {
       return global_bytes + cell_bytes(region.end - region.begin, used, cell);
     };
     unsigned grain = std::countr_zero(request.kernel.global.finest_access);
     if (end_with(grain) > std::min(kRoomForFineCells, request.global_room)) grain = kWordGrain;
-    if (!lean_grains.empty()) grain = lean_grains.at(region.arguments[0]);
-    const auto has_other_grain = [&](std::uint32_t index) {
-      return !lean_grains.empty() && lean_grains.at(index) != grain;
-    };
+    if (is_lean) grain = lean_grains.at(region.arguments[0]);
+    const auto has_other_grain = [&](std::uint32_t index) { return is_lean && lean_grains.at(index) != grain; };
     if (end_with(grain) > request.global_room || std::ranges::any_of(region.arguments, has_other_grain)) {
       without_cells.insert(without_cells.end(), region.arguments.begin(), region.arguments.end());
       continue;

@@ -126,5 +126,20 @@ TEST(LeanDeepTwin, ServesAKernelThatCallsAnotherAndTheOneThatIsCalled) {
   }
 }
 
+TEST(LeanDeepTwin, KnowsAGenericPointerIntoAFullBufferOfBytesWithoutRaces) {
+  constexpr const char* kGeneric = R"(
+    void put(char* to, char value) { *to = value; }
+    kernel void k(int armed, global char* out, global const char* fresh) {
+      put(out + get_global_id(0), armed ? fresh[0] : 0);
+    })";
+  const auto program = [&](Session& cl) {
+    cl.need(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 1);
+    cl_kernel kernel = cl.own(make(clCreateKernel, cl.program(kGeneric, "-cl-std=CL3.0"), "k"), clReleaseKernel);
+    launch_until_lean_and_once_more(cl, with(kernel, 0, cl.ints(2), cl.buffer(1)), kTwoGroups);
+  };
+  EXPECT_THAT(run_on_a_gpu(program, {"trust-repeats=0", "races=0"}, Mode::deep),
+              HasOnlyError({{"kind", "uninit-read"}, {"arg_name", "fresh"}}));
+}
+
 }  // namespace
 }  // namespace clsan::testing
