@@ -26,6 +26,8 @@ struct Quirks {
   /// The builds of a process wait for each other and hold up its launches, but a binary that another process has just
   /// built loads at once.
   bool builds_one_program_at_a_time = false;
+  /// A launch that waits for a user event also holds up later ones that do not, even in an out-of-order queue.
+  bool user_events_hold_up_others = false;
   /// A build for some of a program's devices drops the others' builds. PoCL goes on calling those successful.
   bool build_drops_other_devices = false;
   /// Asking for a binary compiles every kernel once more, and the driver has a cache of its own.

@@ -133,7 +133,7 @@ std::array<Watched, kRelays>& watched_functions() {
   for (Word& word : std::span{words}.subspan(1)) word = va_arg(others, Word);
   Watched& function = watched_functions()[slot];
   report::attempt([&] {
-    const shadow::Call call{function.name.c_str()};
+    const shadow::Call call{function.name};
     const Reach reach = function.pattern->reach;
     std::call_once(function.first_call, allow_for, function.name, *function.pattern);
     if (reach == Reach::sets_argument)

@@ -22,7 +22,8 @@ constexpr Clock::duration kTimeout = 10s;
 constexpr Clock::duration kTimeoutWithUserEvents = 100ms;
 
 constinit thread_local bool last_awaited_user_event = false;
-// A driver may run commands in the order of their enqueues, so that a user event also holds up those that are free.
+// A driver without the quirk may yet run commands in the order of their enqueues, so that a user event also holds up
+// those that are free.
 constinit thread_local bool driver_holds_up_others = false;
 
 Clock::duration timeout(cl_int state, bool may_be_held) {
@@ -63,7 +64,8 @@ void await_results(const shadow::Command& command, cl_event launch, std::uint64_
     const auto waited = Clock::now() - start;
     const bool has_unset_events = context.unset_user_events > 0;
     const bool may_be_held =
-        has_unset_events && (driver_holds_up_others || dependencies::may_await_user_event(command));
+        has_unset_events && (queue.device.quirks.user_events_hold_up_others || driver_holds_up_others ||
+                             dependencies::may_await_user_event(command));
     if (waited >= timeout(state, may_be_held)) return give_up(state, has_unset_events, may_be_held);
     std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 8, 10us, 5ms));
   }

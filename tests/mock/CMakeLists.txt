@@ -1,5 +1,5 @@
 add_library(clsan_mock_driver MODULE arguments.cpp driver.cpp extensions.cpp fault.cpp identity.cpp late_upload.cpp
-  leniency.cpp memory.cpp miscompile.cpp processes.cpp programs.cpp settings.cpp sub_groups.cpp)
+  leniency.cpp memory.cpp miscompile.cpp order.cpp processes.cpp programs.cpp settings.cpp sub_groups.cpp)
 target_link_libraries(clsan_mock_driver PRIVATE clsan_opencl_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(clsan_mock_driver PRIVATE -O0)
 

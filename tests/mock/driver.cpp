@@ -40,6 +40,7 @@ cl_platform_id take_over_pocl() {
   patch_late_uploads(*table);
   patch_programs(*table);
   patch_miscompilation(*table);
+  patch_order(*table);
   patch_processes(*table);
   patch_sub_groups(*table);
   patch_arguments(*table);

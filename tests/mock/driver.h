@@ -16,6 +16,7 @@ void patch_identity(cl_icd_dispatch& table);
 void patch_extensions(cl_icd_dispatch& table);
 void patch_memory(cl_icd_dispatch& table);
 void patch_late_uploads(cl_icd_dispatch& table);
+void patch_order(cl_icd_dispatch& table);
 void patch_processes(cl_icd_dispatch& table);
 void patch_programs(cl_icd_dispatch& table);
 void patch_miscompilation(cl_icd_dispatch& table);

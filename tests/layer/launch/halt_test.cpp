@@ -49,14 +49,31 @@ TEST_P(Halt, StopsInsideTheGuiltyEnqueueHoweverLateItComes) {
   });
 }
 
-TEST_P(Halt, UserEventThatHoldsUpOtherLaunchesDoesNotDelayTheStop) {
-  expect(HaltsInTheEnqueue(2), [](Session& cl) {
+TEST(HaltBesideAUserEvent, StopsAtALaunchThatOvertakesOneWhichIsHeldUp) {
+  const auto program = [](Session& cl) {
     show_place_on_abort();
     cl_command_queue queue = cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     cl_kernel poke = with(cl.kernel("poke"), cl.ints(100), cl_long{100});
     cl.launch(with(cl.kernel("fill"), cl.ints(1), 1), {.queue = queue, .after = cl.user_event()});
     launch_guilty(cl, poke, {.queue = queue});
+  };
+  for (const Mode mode : {Mode::fast, Mode::precise})
+    EXPECT_THAT(run({.device = Device::pocl, .mode = mode, .options = {"halt-on-error=1"}}, program),
+                HaltsInTheEnqueue(2));
+}
+
+TEST(HaltBesideAUserEvent, DoesNotWaitInVainWhereNoLaunchOvertakes) {
+  const Conditions conditions{
+      .device = Device::nvidia_mock, .options = {"halt-on-error=1"}, .environment = {{"MOCK_KEEPS_ORDER", "1"}}};
+  const Result result = run(conditions, [](Session& cl) {
+    cl_command_queue queue = cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event gate = cl.user_event();
+    cl.launch(with(cl.kernel("fill"), cl.ints(1), 1), {.queue = queue, .after = gate});
+    cl.launch(with(cl.kernel("fill"), cl.ints(1), 1), {.queue = queue});
+    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    must(clFinish(queue));
   });
+  EXPECT_THAT(result, AllOf(IsClean(), ::testing::Not(HasNote())));
 }
 
 TEST(HaltBesideAUserEvent, WaitsForALaunchThatIsSlowToStart) {
