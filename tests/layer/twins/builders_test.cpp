@@ -192,7 +192,9 @@ TEST(Builders, EndThoughAForkedChildLivesOn) {
     cl_program program = cl.program(kernels_and_an_unused_one(2).c_str(), kNameInUnused);
     await_files("endless", 1);
     const pid_t child = fork();
-    while (child == 0) pause();
+    if (child == 0) {
+      for (;;) pause();
+    }
     cl.release(program);
     show("ended", builders_end_soon());
     kill(child, SIGKILL);
