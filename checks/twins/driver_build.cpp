@@ -3,46 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
-#include <thread>
 
 #include "compiler/client/cache.h"
 #include "programs/background_build.h"
-#include "programs/build_thread.h"
-#include "support/process_wide.h"
+#include "programs/build_turn.h"
 
 namespace clsan::twins {
 namespace {
-
-/// Frameworks often build one source twice in a row. The second twin then waits, and finds the first in the cache.
-class Turn {
- public:
-  explicit Turn(const std::string& key) : hash_(std::hash<std::string>{}(key)) {
-    // A thread that makes its own build may be inside the other one.
-    while (!take() && programs::is_build_thread) {
-      if (programs::BackgroundBuild::of_this_thread()->is_abandoned()) throw programs::BuildAbandoned{};
-      std::this_thread::sleep_for(std::chrono::milliseconds{2});
-    }
-  }
-  Turn(const Turn&) = delete;
-  ~Turn() {
-    if (is_ours_) ProcessWide<Taken>::with([&](Taken& taken) { taken.hashes.erase(hash_); });
-  }
-
- private:
-  struct Taken {
-    void after_fork() { hashes.clear(); }
-    std::set<size_t> hashes;
-  };
-
-  bool take() {
-    ProcessWide<Taken>::with([&](Taken& taken) { is_ours_ = taken.hashes.insert(hash_).second; });
-    return is_ours_;
-  }
-
-  size_t hash_;
-  bool is_ours_ = false;
-};
 
 /// A builder's machine code comes through the driver's own cache. If that is off, each load repeats half of the build.
 /// One slow load proves nothing, since a load also waits for the kernels that have been enqueued.
@@ -65,7 +32,7 @@ class DriverBuild {
     // A driver may apply a link's options, such as that for denormals, without putting them into the binary.
     const bool keeps_binary = !device_.quirks.binaries_cost_a_full_compilation &&
                               std::ranges::all_of(twin.links, &std::string::empty, &compiler::Link::options);
-    const Turn turn{key};
+    const programs::BuildTurn turn{key};
     if (const auto binary = keeps_binary ? compiler::cache::load("binary", key) : std::nullopt) {
       if (auto program = from_binary(*binary, twin.units[0].options)) return program;
     }

@@ -55,6 +55,18 @@ TEST(BackgroundBuild, TwinIsBuiltBesideTheProgramAndChecksItsFirstLaunch) {
   EXPECT_THAT(result, AllOf(Prints("twin 1\n"), FindsItWithATwin()));
 }
 
+TEST(BackgroundBuild, OneSourceThatIsBuiltTwiceAtOnceHasOneTwinCompiled) {
+  const Environment held{{"HELD_TWIN", "1"}, {"HELD_SECONDS", "1"}};
+  const auto result = run(with_slow_compiler(held, {"cache-size=64M", "cache-dir=own-cache"}), [](Session& cl) {
+    begin_twin(cl);
+    cl_kernel again = cl.own(make(clCreateKernel, cl.program(kScatter), "scatter"), clReleaseKernel);
+    cl.launch(with(again, cl.ints(4), 4));
+    cl.finish();
+    require(!std::filesystem::exists("begun-2"));
+  });
+  EXPECT_THAT(result, FindsItWithATwin());
+}
+
 TEST(BackgroundBuild, NoTwinIsBuiltForAProgramThatWillNotBeChecked) {
   for (const char* option : {"mode=fast", "exclude-kernels=scatter"}) {
     const auto result = run(with_slow_compiler({}, {option}), [](Session& cl) {

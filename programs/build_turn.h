@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace clsan::programs {
+
+/// Frameworks often build one source twice in a row. The second twin then waits for its turn, and finds the first in
+/// the cache.
+class BuildTurn {
+ public:
+  /// Throws BuildAbandoned.
+  explicit BuildTurn(const std::string& key);
+  BuildTurn(const BuildTurn&) = delete;
+  ~BuildTurn();
+
+ private:
+  bool take();
+
+  std::size_t hash_;
+  bool is_ours_ = false;
+};
+
+}  // namespace clsan::programs
