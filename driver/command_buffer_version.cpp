@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "driver/dispatch.h"
+#include "driver/platform_devices.h"
 
 namespace clsan {
 namespace {
@@ -28,14 +29,8 @@ std::optional<CommandBufferVersion> interpret(cl_version base, cl_version update
 }  // namespace
 
 std::optional<CommandBufferVersion> command_buffer_version(cl_platform_id platform) {
-  cl_uint count = 0;
-  if (driver().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) return std::nullopt;
-  std::vector<cl_device_id> devices(count);
-  if (driver().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr) != CL_SUCCESS)
-    return std::nullopt;
-
   std::optional<CommandBufferVersion> common;
-  for (cl_device_id device : devices) {
+  for (cl_device_id device : platform_devices(platform)) {
     const auto extensions =
         query_list<cl_name_version>(driver().clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS_WITH_VERSION);
     const auto base = version_among(extensions, "cl_khr_command_buffer");

@@ -68,11 +68,12 @@ bool KernelTwins::is_proven_safe() {
   return is_safe;
 }
 
-bool KernelTwins::may_run_lean_twin(Remembered& remembered) const {
+bool KernelTwins::must_avoid_lean_twin(Remembered& remembered) const {
+  if (!twins::has_lean_twins(device_)) return false;
   Remembered::Leanness& last = remembered.leanness;
   if (last.arguments != kernel_.arguments)
     last = {kernel_.arguments, twins::suit_lean_twin(*kernel_.arguments, *kernel_.signature)};
-  return last.suit && !twins::has_faulted(*kernel_.signature);
+  return !last.suit || twins::has_faulted(*kernel_.signature);
 }
 
 twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) try {
@@ -80,7 +81,7 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
   Remembered& remembered = lock_and_recall();
   const auto& last = remembered.kernels.at(is_deep);
   auto& faster = remembered.faster.at(is_deep);
-  const bool avoids_lean_twin = twins::has_lean_twins(device_) && !may_run_lean_twin(remembered);
+  const bool avoids_lean_twin = must_avoid_lean_twin(remembered);
   const bool avoids_own_build = remembered.too_large_for_faster == geometry_ || (avoids_lean_twin && !is_deep);
   if (last && !(last->build().is_lean && avoids_lean_twin) &&
       last->build().suits(last->facts(), device_.handle, geometry_)) {
@@ -119,7 +120,7 @@ twins::Offer KernelTwins::ready_twin() {
   report::attempt([&] {
     Remembered& remembered = lock_and_recall();
     if (refusals_.at(0) || remembered.too_large_for_faster == geometry_) return;
-    const bool avoids_own_build = twins::has_lean_twins(device_) && !may_run_lean_twin(remembered);
+    const bool avoids_own_build = must_avoid_lean_twin(remembered);
     const auto& last = remembered.kernels.at(0);
     if (last && last->build().suits(last->facts(), device_.handle, geometry_) &&
         last->build().only_kernel.empty() == avoids_own_build) {

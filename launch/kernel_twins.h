@@ -36,7 +36,7 @@ class KernelTwins final : public TwinProvider {
   struct Remembered;
 
   Remembered& lock_and_recall();
-  bool may_run_lean_twin(Remembered& remembered) const;
+  bool must_avoid_lean_twin(Remembered& remembered) const;
 
   shadow::Kernel& kernel_;
   const Device& device_;

@@ -9,6 +9,7 @@
 #include "compiler/client/cache.h"
 #include "config/current.h"
 #include "driver/dispatch.h"
+#include "driver/platform_devices.h"
 #include "programs/background_build.h"
 #include "report/symbols/module.h"
 #include "support/process_wide.h"
@@ -36,10 +37,7 @@ constexpr auto kPause = 2ms;
 Builder::Target target_for(const Device& device) {
   const cl_icd_dispatch* own_functions = *reinterpret_cast<cl_icd_dispatch* const*>(device.handle);
   const auto library = report::module_holding(reinterpret_cast<std::uintptr_t>(own_functions->clGetPlatformInfo));
-  cl_uint count = 0;
-  driver().clGetDeviceIDs(device.platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-  std::vector<cl_device_id> all(count);
-  driver().clGetDeviceIDs(device.platform, CL_DEVICE_TYPE_ALL, count, all.data(), nullptr);
+  const std::vector<cl_device_id> all = platform_devices(device.platform);
   const auto index = static_cast<std::uint32_t>(std::ranges::find(all, device.handle) - all.begin());
   return {library ? library->path : "", index, device.name};
 }

@@ -1,12 +1,14 @@
 // Reports where a launch that is about to be enqueued disagrees with its kernel's source.
 
-#include <bit>
+#include <array>
+#include <atomic>
 
 #include "checks/bounds/formula_arguments.h"
 #include "checks/source/accesses.h"
 #include "checks/source/element_size.h"
 #include "checks/source/uninitialised.h"
 #include "shadow/check.h"
+#include "support/hash.h"
 
 namespace clsan::source {
 namespace {
@@ -17,8 +19,6 @@ using shadow::Argument;
 using shadow::LaunchDetails;
 using shadow::report_at_launch;
 
-constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-
 /// Fingerprints of a kernel's recent launches in whose sizes and numbers the source showed no stray access.
 struct Cleared : shadow::State {
   std::array<std::atomic<size_t>, 64> fingerprints{};
@@ -27,15 +27,15 @@ struct Cleared : shadow::State {
 /// Of all that decides where the kernel's accesses fall. Libraries repeat it with new kernel objects and buffers.
 size_t fingerprint(const shadow::Kernel& kernel, const shadow::Geometry& geometry) {
   size_t mixed = geometry.fingerprint();
-  const auto mix = [&](size_t value) { mixed = (std::rotl(mixed, 29) ^ value) * kGoldenRatio; };
+  const auto add = [&](size_t value) { mixed = mix(mixed, value); };
   const auto& mentioned = bounds::FormulaArguments::of(*kernel.signature);
   for (size_t index = 0; index < kernel.arguments->list.size(); ++index) {
     const Argument& argument = kernel.arguments->list[index];
-    mix(static_cast<size_t>(argument.kind));
-    mix(argument.offset);
-    if (argument.range) mix(argument.usable().begin);
-    if (argument.memory()) mix(argument.usable().end);
-    if (mentioned.include(index)) mix(std::hash<std::string>{}(argument.bytes));
+    add(static_cast<size_t>(argument.kind));
+    add(argument.offset);
+    if (argument.range) add(argument.usable().begin);
+    if (argument.memory()) add(argument.usable().end);
+    if (mentioned.include(index)) add(std::hash<std::string>{}(argument.bytes));
   }
   return mixed;
 }

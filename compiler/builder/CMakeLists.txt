@@ -1,5 +1,5 @@
 add_executable(clsan_builder_tool main.cpp)
-target_link_libraries(clsan_builder_tool PRIVATE clsan_compiler_protocol clsan_opencl_headers ${CMAKE_DL_LIBS})
+target_link_libraries(clsan_builder_tool PRIVATE clsan_compiler_protocol clsan_driver ${CMAKE_DL_LIBS})
 # It leaves the driver its own C++ runtime.
 target_link_options(clsan_builder_tool PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(clsan_builder_tool PROPERTIES

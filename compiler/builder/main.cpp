@@ -21,6 +21,7 @@
 
 #include "compiler/protocol/builder.h"
 #include "compiler/protocol/protocol.h"
+#include "driver/dispatch.h"
 
 namespace clsan::compiler {
 namespace {
@@ -45,14 +46,6 @@ cl_device_id find_device(const char* driver, cl_uint index) {
   return devices[index];
 }
 
-std::string text_of(auto query, auto object, cl_uint name) {
-  std::size_t size = 0;
-  query(object, name, 0, nullptr, &size);
-  std::string text(size, '\0');
-  query(object, name, size, text.data(), nullptr);
-  return text.substr(0, text.find('\0'));
-}
-
 BuiltProgram build(const BuildRequest& request, cl_context context, cl_device_id device) {
   const cl_icd_dispatch& driver = functions_of(device);
   const std::clock_t start = std::clock();
@@ -68,7 +61,7 @@ BuiltProgram build(const BuildRequest& request, cl_context context, cl_device_id
     std::array<char*, 1> places{built.binary.data()};
     if (driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof places, &places, nullptr) != CL_SUCCESS)
       built.binary.clear();
-    built.kernel_names = text_of(driver.clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
+    built.kernel_names = query_text(driver.clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
     built.seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   }
   driver.clReleaseProgram(program);
@@ -79,7 +72,8 @@ void work(const char* driver, cl_uint index) {
   cl_device_id device = find_device(driver, index);
   cl_context context =
       device ? functions_of(device).clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr) : nullptr;
-  if (!context || !send_message(kSocket, text_of(functions_of(device).clGetDeviceInfo, device, CL_DEVICE_NAME))) return;
+  if (!context || !send_message(kSocket, query_text(functions_of(device).clGetDeviceInfo, device, CL_DEVICE_NAME)))
+    return;
   for (pollfd socket{kSocket, POLLIN}; TEMP_FAILURE_RETRY(::poll(&socket, 1, kIdleMilliseconds)) > 0;) {
     const auto request = receive_message(kSocket);
     if (!request || !send_message(kSocket, encode(build(decode<BuildRequest>(*request), context, device)))) return;

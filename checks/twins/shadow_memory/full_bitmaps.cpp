@@ -39,11 +39,4 @@ void look_for_full_bitmaps(shadow::Command& command) {
   }
 }
 
-SharedBuffer bitmap_unless_full(const shadow::Memory& memory) {
-  const shadow::Memory& whole = memory.whole();
-  const bool is_full =
-      memory.context->unset_user_events == 0 && initialisation_of(whole).written.covers(span_of(whole));
-  return is_full ? nullptr : bitmap_of(memory);
-}
-
 }  // namespace clsan::twins

@@ -8,7 +8,4 @@ namespace clsan::twins {
 /// For a launch of a busy kernel. Now and then it has its buffers' bitmaps read, without a wait.
 void look_for_full_bitmaps(shadow::Command& command);
 
-/// Like bitmap_of(), but null too if that is known to have all its bits set.
-SharedBuffer bitmap_unless_full(const shadow::Memory& memory);
-
 }  // namespace clsan::twins

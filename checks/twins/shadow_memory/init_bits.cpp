@@ -351,6 +351,12 @@ std::unique_ptr<shadow::Check> make_init_bits_check() { return std::make_unique<
 
 SharedBuffer bitmap_of(const Memory& memory) { return bitmap_of(memory, false); }
 
+SharedBuffer bitmap_unless_full(const Memory& memory) {
+  const Memory& whole = memory.whole();
+  const bool is_full = !may_overtake(memory) && initialisation_of(whole).written.covers(shadow::span_of(whole));
+  return is_full ? nullptr : bitmap_of(memory);
+}
+
 Initialisation initialisation_of(const Memory& whole) {
   if (InitBits* bits = config::current().uninit_reads ? bits_of(&whole) : nullptr) {
     const std::lock_guard lock{bits->mutex};

@@ -11,6 +11,8 @@ namespace clsan::twins {
 
 /// For a launch. Null if every byte counts as written.
 SharedBuffer bitmap_of(const shadow::Memory& memory);
+/// Like bitmap_of(), but null too if that is known to have all its bits set.
+SharedBuffer bitmap_unless_full(const shadow::Memory& memory);
 
 /// What the host knows of a whole's bitmap, as a command that is enqueued now will find it.
 struct Initialisation {

@@ -1,7 +1,6 @@
 #include "checks/twins/shadow_memory/pool.h"
 
 #include "checks/twins/findings/lockstep.h"
-#include "checks/twins/shadow_memory/full_bitmaps.h"
 #include "checks/twins/shadow_memory/init_bits.h"
 #include "report/reporter.h"
 #include "shadow/describe.h"
