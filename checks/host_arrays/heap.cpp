@@ -14,6 +14,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <thread>
 
 #include "report/scope.h"
 
@@ -87,6 +89,11 @@ class Budget {
 
 constinit Budget budget;
 
+std::vector<Extent> list_memory() {
+  budget.spend(Budget::kListOfMappings);
+  return anonymous_memory();
+}
+
 Extent main_heap() {
   static const Address start = start_of_brk_heap();
   return {start, reinterpret_cast<Address>(sbrk(0))};
@@ -145,11 +152,11 @@ Address own_mapping_size(Address page) {
 /// The system merges neighbouring mappings, so there is no start to walk from. Instead this looks at every page that
 /// could begin one. If data had passed for a header, they would not add up to what malloc() says that it has mapped:
 /// a false one adds its size, and may hide true ones.
-bool is_own_mapping(Extent mapping, const std::vector<Extent>& memory, Extent heap) {
+bool census_finds(Extent mapping, Extent heap) {
   const Address mapped = mallinfo2().hblkhd;
   Address counted = 0;
   bool is_found = false;
-  for (const Extent& run : memory) {
+  for (const Extent& run : list_memory()) {
     Address next = run.begin;
     const auto count = [&](Address page) {
       const Address size = page < next || heap.holds(page) ? 0 : own_mapping_size(page);
@@ -163,6 +170,18 @@ bool is_own_mapping(Extent mapping, const std::vector<Extent>& memory, Extent he
     if (mapping.end - mapping.begin > mapped || !all_resident_pages(run, count)) return false;
   }
   return is_found && counted == mapped;
+}
+
+/// Another thread, even the driver's, spoils a census if it allocates or frees a large block meanwhile. The pause lets
+/// one that was stopped in the middle of that finish.
+bool is_own_mapping(Extent mapping, Extent heap) {
+  constexpr int kAttempts = 6;
+  constexpr std::chrono::microseconds kPause{100};
+  for (int attempt = 0; attempt < kAttempts && budget.left() > 0; ++attempt) {
+    if (attempt > 0) std::this_thread::sleep_for(kPause * (1 << attempt));
+    if (census_finds(mapping, heap)) return true;
+  }
+  return false;
 }
 
 /// The header before the pointer, if the words there could be one.
@@ -197,12 +216,11 @@ std::optional<Extent> overrun_heap_block(Extent range, bool is_sampled) {
       header ? header->block_at(chunk).end < range.end && budget.left() > 0 : heap.holds(pointer) && budget.has_spare();
   if (!is_worth_a_proof) return std::nullopt;
 
-  budget.spend(Budget::kListOfMappings);
-  const std::vector<Extent> all_memory = anonymous_memory();
   if (header && header->home() == Home::own_mapping) {
     const Extent mapping{chunk - header->before, chunk + header->size()};
-    return is_own_mapping(mapping, all_memory, heap) ? std::optional{header->block_at(chunk)} : std::nullopt;
+    return is_own_mapping(mapping, heap) ? std::optional{header->block_at(chunk)} : std::nullopt;
   }
+  const std::vector<Extent> all_memory = list_memory();
   const auto memory = std::ranges::find_if(all_memory, [&](const Extent& run) { return run.holds(pointer); });
   if (memory == all_memory.end()) return std::nullopt;
   const auto chunks =

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
@@ -106,6 +107,22 @@ TEST_F(HostArray, EachSortOfHeapBlockIsKnown) {
       show("status", download(cl, block, malloc_usable_size(block) + 1));
     });
     EXPECT_THAT(result, AllOf(IsShortArray("heap block"), Prints("status=" + std::to_string(CL_INVALID_VALUE) + "\n")));
+  }
+}
+
+TEST_F(HostArray, LargeBlockIsKnownWhileAnotherThreadFrees) {
+  // The drivers' own threads do that, as Intel's does after a fill. One of the delays meets the check.
+  for (std::chrono::microseconds delay{250}; delay.count() <= 16'000; delay *= 2) {
+    const Result result = run([=](Session& cl) {
+      cl_mem buffer = cl.buffer(2 * kLarge);
+      char* block = allocate(kLarge);
+      const std::jthread other{[delay, passing = allocate(kLarge)] {
+        std::this_thread::sleep_for(delay);
+        std::free(passing);
+      }};
+      clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, kLarge + getpagesize(), block, 0, nullptr, nullptr);
+    });
+    EXPECT_THAT(result, IsShortArray("heap block")) << delay.count();
   }
 }
 
