@@ -1,8 +1,10 @@
-// What the driver does about several processes, and a build that never ends.
+// What the driver does about several processes, and builds that are slow or never end.
 
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <chrono>
+#include <ctime>
 #include <filesystem>
 
 #include "driver.h"
@@ -29,9 +31,21 @@ cl_context create_context(const cl_context_properties* properties, cl_uint count
   return next.clCreateContext(properties, count, devices, notify, data, status);
 }
 
+std::chrono::nanoseconds time_worked() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                      void (*notify)(cl_program, void*), void* data) {
-  if (ask_text(pocl().clGetProgramInfo, program, CL_PROGRAM_SOURCE).find(settings().endless_word) == std::string::npos)
+  const std::string source = ask_text(pocl().clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+  if (settings().slow_builds == (source.empty() ? "binary" : "source")) {
+    const auto end = time_worked() + std::chrono::milliseconds{600};
+    while (time_worked() < end) {
+    }
+  }
+  if (settings().endless_word.empty() || source.find(settings().endless_word) == std::string::npos)
     return next.clBuildProgram(program, count, devices, options, notify, data);
   close(creat("endless", 0600));
   for (;;) pause();
@@ -42,7 +56,7 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
 void patch_processes(cl_icd_dispatch& table) {
   next = table;
   if (!settings().contexts.empty()) table.clCreateContext = create_context;
-  if (!settings().endless_word.empty()) table.clBuildProgram = build_program;
+  if (!settings().endless_word.empty() || !settings().slow_builds.empty()) table.clBuildProgram = build_program;
 }
 
 }  // namespace clsan::mock

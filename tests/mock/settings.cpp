@@ -43,6 +43,7 @@ const Settings& settings() {
       .marks_optimised_builds = number("MOCK_MARK_OPTIMISED") != 0,
       .contexts = text("MOCK_CONTEXTS"),
       .endless_word = text("MOCK_ENDLESS_BUILD"),
+      .slow_builds = text("MOCK_SLOW_BUILD"),
       .keeps_order = number("MOCK_KEEPS_ORDER") != 0,
   };
   return *instance;

@@ -35,6 +35,8 @@ struct Settings {
   /// MOCK_CONTEXTS: the processes that have one are "listed" as files, or only one may, which is "exclusive".
   std::string contexts;
   std::string endless_word;  ///< MOCK_ENDLESS_BUILD: the build of a source that contains this never ends.
+  /// MOCK_SLOW_BUILD: each build from "source" keeps its thread busy for a while, or each from a "binary".
+  std::string slow_builds;
   bool keeps_order = false;  ///< MOCK_KEEPS_ORDER=1, even in an out-of-order queue.
 };
 

@@ -83,6 +83,9 @@ std::string kernels_and_an_unused_one(int count) {
   return source + "kernel void unused(global int* out) { int STRANGE = out[0]; out[STRANGE] = 0; }";
 }
 
+/// A build holds a reference, so the layer has to wait before it can give the count.
+void wait_for_builds(Session& cl) { ask<cl_uint>(clGetContextInfo, cl.context, CL_CONTEXT_REFERENCE_COUNT); }
+
 void fault_in_first(Session& cl, cl_program program) {
   cl.launch(with(cl.own(make(clCreateKernel, program, "k"), clReleaseKernel), 4, cl.ints(4)));
   cl.finish();
@@ -97,8 +100,7 @@ cl_kernel make_busy(Session& cl) {
 void fault_in_lean_twin(Session& cl) {
   cl_kernel kernel = make_busy(cl);
   await_files("twin-", 2);
-  // This waits for the rest of the build.
-  ask<cl_uint>(clGetContextInfo, cl.context, CL_CONTEXT_REFERENCE_COUNT);
+  wait_for_builds(cl);
   cl.launch(with(kernel, 4));
   cl.finish();
 }
@@ -164,7 +166,7 @@ TEST(Builders, AreNotStartedAgainForAPartThatARunDidWithout) {
   const auto second = run(conditions, [](Session& cl) {
     cl_program program = cl.program(kernels_and_an_unused_one(2).c_str(), kNameInUnused);
     fault_in_first(cl, program);
-    ask<cl_uint>(clGetContextInfo, cl.context, CL_CONTEXT_REFERENCE_COUNT);
+    wait_for_builds(cl);
     require(builders().empty() && files_that_start("begun-").empty());
     cl.launch(with(cl.own(make(clCreateKernel, program, "unused"), clReleaseKernel), cl.ints(4)));
     cl.finish();
@@ -208,6 +210,22 @@ TEST(Builders, LeaveTheWorkToTheProgramIfTheDeviceTakesOnlyOneProcess) {
     require(fs::exists("begun-2"));
   });
   EXPECT_THAT(result, FindsItWithALeanTwin());
+}
+
+TEST(Builders, AreGivenUpIfTheDriverCompilesTheirBinariesAgain) {
+  const auto with_slow = [](const char* builds) {
+    return run(with_builders({{"MOCK_SLOW_BUILD", builds}}), [](Session& cl) {
+      cl.program((std::string{kThreeKernels} + kOneKernel).c_str());
+      await_files("twin-", 4);
+      wait_for_builds(cl);
+      make_busy(cl);
+      await_files("twin-", 6);
+      wait_for_builds(cl);
+      show("faster twin built in place", fs::exists("begun-2"));
+    });
+  };
+  EXPECT_THAT(with_slow("binary"), AllOf(Prints("faster twin built in place=1\n"), IsClean(), RanOnlyTwins()));
+  EXPECT_THAT(with_slow("source"), AllOf(Prints("faster twin built in place=0\n"), IsClean(), RanOnlyTwins()));
 }
 
 TEST(Builders, EndWhenTheProgramLacksMemory) {
