@@ -1,6 +1,6 @@
 add_library(clsan_layer MODULE crash_site.cpp dispatch_table.cpp driver_abort.cpp ending.cpp ending_thread.cpp
-  entry.cpp fatal_signals.cpp interrupts.cpp memory_calls.cpp original_loader.cpp process.cpp python_interrupt.cpp
-  report_calls.cpp)
+  entry.cpp fatal_signals.cpp generated_code.cpp interrupts.cpp memory_calls.cpp original_loader.cpp process.cpp
+  python_interrupt.cpp report_calls.cpp)
 clsan_expose(clsan_layer PRIVATE)
 clsan_precompile(clsan_layer)
 target_link_libraries(clsan_layer PRIVATE clsan_header clsan_interceptors ${CMAKE_DL_LIBS})

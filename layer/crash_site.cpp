@@ -7,14 +7,24 @@
 #include <array>
 #include <span>
 
+#include "checks/host_arrays/address_space.h"
+#include "layer/generated_code.h"
+
 namespace clsan::layer {
 namespace {
 
-void* program_counter(const ucontext_t& context) {
+/// Where a frame pointer leads.
+struct FrameRecord {
+  std::uintptr_t next;
+  void* code;
+};
+
+FrameRecord innermost_frame(const ucontext_t& context) {
+  const mcontext_t& machine = context.uc_mcontext;
 #if defined(__x86_64__)
-  return reinterpret_cast<void*>(context.uc_mcontext.gregs[REG_RIP]);
+  return {static_cast<std::uintptr_t>(machine.gregs[REG_RBP]), reinterpret_cast<void*>(machine.gregs[REG_RIP])};
 #else
-  return reinterpret_cast<void*>(context.uc_mcontext.pc);
+  return {machine.regs[29], reinterpret_cast<void*>(machine.pc)};
 #endif
 }
 
@@ -45,6 +55,39 @@ bool runs_generated_kernels(const Dl_info& place) {
          file.find("libOclCpuBackEnd") != std::string_view::npos;
 }
 
+/// Such code has no tables to unwind by, but it keeps frame pointers. A crash in a library that it calls does not
+/// count, since the driver's own kernel for transfers calls memcpy().
+std::optional<CrashSite::Generated> generated_kernel_at(FrameRecord frame) {
+  constexpr int kDeepestCall = 32;
+  void* callee = nullptr;
+  for (int depth = 0; depth < kDeepestCall; ++depth) {
+    if (Dl_info place{}; dladdr(frame.code, &place) != 0) {
+      if (!callee || !runs_generated_kernels(place)) break;
+      return CrashSite::Generated{reinterpret_cast<std::uintptr_t>(callee),
+                                  reinterpret_cast<std::uintptr_t>(frame.code)};
+    }
+    callee = frame.code;
+    if (!host_arrays::try_read(frame.next, &frame, sizeof frame)) break;
+  }
+  return std::nullopt;
+}
+
+/// The vector function ABI names a vectorised variant _ZGV<signature>_<name>.
+std::string scalar_name(const std::string& symbol) {
+  return symbol.starts_with("_ZGV") ? symbol.substr(symbol.find('_', 1) + 1) : symbol;
+}
+
+std::string_view kernel_on_stack(void* crashed_at) {
+  std::array<void*, 24> all{};
+  const std::span frames{all.data(), static_cast<size_t>(backtrace(all.data(), all.size()))};
+  for (auto frame = std::ranges::find(frames, crashed_at); frame != frames.end(); ++frame) {
+    Dl_info place{};
+    const std::string_view kernel = dladdr(*frame, &place) != 0 ? kernel_in(place) : std::string_view{};
+    if (!kernel.empty()) return kernel;
+  }
+  return {};
+}
+
 }  // namespace
 
 void CrashSite::prepare() {
@@ -52,22 +95,15 @@ void CrashSite::prepare() {
   backtrace(&frame, 1);
 }
 
-CrashSite::CrashSite(const ucontext_t& context) {
-  std::array<void*, 24> all{};
-  const std::span frames{all.data(), static_cast<size_t>(backtrace(all.data(), all.size()))};
-  void* const crashed_at = program_counter(context);
-  bool in_no_library = false;
-  for (auto frame = std::ranges::find(frames, crashed_at); frame != frames.end(); ++frame) {
-    Dl_info place{};
-    if (dladdr(*frame, &place) == 0) {
-      in_no_library = true;
-      continue;
-    }
-    kernel_ = kernel_in(place);
-    is_generated_ = in_no_library && runs_generated_kernels(place);
-    if (is_kernel_code()) return;
-    in_no_library = false;
-  }
+CrashSite::CrashSite(const ucontext_t& context)
+    : generated_(generated_kernel_at(innermost_frame(context))),
+      kernel_(kernel_on_stack(innermost_frame(context).code)) {}
+
+std::optional<std::string> CrashSite::kernel() const {
+  if (!generated_) return std::string{kernel_};
+  const auto driver = report::module_holding(generated_->caller);
+  const auto symbol = driver ? generated_function_at(generated_->code, *driver) : std::nullopt;
+  return symbol ? std::optional{scalar_name(*symbol)} : std::nullopt;
 }
 
 }  // namespace clsan::layer

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "launch/collect.h"
@@ -60,8 +61,9 @@ std::vector<launch::Suspect> suspects_where(Predicate is_suspect) {
 
 /// The crashed thread was in a kernel, so it holds none of the locks that reporting takes.
 void report_crash(int signal, const siginfo_t& info, const CrashSite& site) {
+  const auto kernel = site.kernel();
   const auto suspects = suspects_where([&](const launch::QueueTracker& tracker, const shadow::LaunchRange& run) {
-    return tracker.device().is_cpu && site.may_be_in(run.last->signature->symbol);
+    return tracker.device().is_cpu && (!kernel || *kernel == run.last->signature->symbol);
   });
   if (suspects.empty()) return;
   launch::collect_results();
@@ -77,6 +79,16 @@ void report_abort() {
   if (suspects.empty())
     suspects = suspects_where([](const launch::QueueTracker&, const shadow::LaunchRange&) { return true; });
   if (!suspects.empty()) report_death({.symptom = "the driver called abort()"}, suspects);
+}
+
+/// Reporting overflows the usual alternate stack. A thread of the program's may have one, and Intel's driver runs
+/// kernels on any thread that waits for them.
+void with_whole_stack(const auto& work) {
+  stack_t stack{};
+  sigaltstack(nullptr, &stack);
+  const auto attempt = [&] { report::attempt(work); };
+  if (!(stack.ss_flags & SS_ONSTACK)) return attempt();
+  report::attempt([&] { std::thread{attempt}.join(); });
 }
 
 size_t index_of(int signal) { return static_cast<size_t>(std::ranges::find(kSignals, signal) - kSignals.begin()); }
@@ -115,7 +127,7 @@ void handle(size_t generation, int signal, siginfo_t* info, void* context) {
     const CrashSite site{*static_cast<ucontext_t*>(context)};
     if (site.is_kernel_code()) {
       const std::lock_guard lock{reporting};
-      report::attempt([&] { report_crash(signal, *info, site); });
+      with_whole_stack([&] { report_crash(signal, *info, site); });
     }
   }
   errno = saved_errno;

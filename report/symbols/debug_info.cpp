@@ -163,15 +163,15 @@ void DebugInfo::search_all_units(StructSearch& search) const {
   }
 }
 
-bool DebugInfo::defines(std::string_view symbol) const {
+std::optional<std::uintptr_t> DebugInfo::address_of(std::string_view symbol) const {
   const int count = file_ == nullptr ? 0 : dwfl_module_getsymtab(file_);
   for (int index = 0; index < count; ++index) {
     GElf_Sym entry{};
     GElf_Addr address = 0;
     const char* name = dwfl_module_getsym_info(file_, index, &entry, &address, nullptr, nullptr, nullptr);
-    if (name != nullptr && entry.st_shndx != SHN_UNDEF && symbol == name) return true;
+    if (name != nullptr && entry.st_shndx != SHN_UNDEF && symbol == name) return address;
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace clsan::report

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,8 @@ class DebugInfo {
 
   /// The calls at an address in the file, inlined ones first. There is always at least one.
   [[nodiscard]] std::vector<Frame> frames_at(std::uintptr_t address) const;
-  [[nodiscard]] bool defines(std::string_view symbol) const;
+  /// In the file. Nothing unless the module defines the symbol.
+  [[nodiscard]] std::optional<std::uintptr_t> address_of(std::string_view symbol) const;
 
   /// Looks in the compilation units that hold these addresses in the file.
   void search_units_at(std::span<const std::uintptr_t> addresses, StructSearch& search) const;

@@ -55,7 +55,7 @@ bool Symbolizer::is_plumbing(const Module* module, OpenFiles& files) {
   if (module == nullptr || module->is_program) return false;
   if (is_clsan_or_loader(*module)) return true;
   if (const auto known = plumbing_.find(module); known != plumbing_.end()) return known->second;
-  return plumbing_[module] = files.try_emplace(module, *module).first->second.defines("clGetLayerInfo");
+  return plumbing_[module] = files.try_emplace(module, *module).first->second.address_of("clGetLayerInfo").has_value();
 }
 
 std::vector<Frame> Symbolizer::frames_at(const Module* module, std::uintptr_t return_address, OpenFiles& files) {

@@ -11,7 +11,12 @@ namespace {
 
 constexpr int kHandlerStatus = 42;
 
-const Conditions kOnPocl{.device = Device::pocl, .mode = Mode::fast};
+Result run_on_cpu(const Program& program, const Conditions& conditions = {.mode = Mode::fast}) {
+  return run(conditions, [&](Session& cl) {
+    cl.need(CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU);
+    program(cl);
+  });
+}
 
 void crash_in_a_kernel(Session& cl) {
   cl_mem buffer = cl.ints(64);
@@ -42,7 +47,7 @@ ResultMatcher BlamesScatter() {
 }
 
 TEST(Signal, CrashInAHelperThatIsNotInlinedNamesTheKernel) {
-  const Result result = run(kOnPocl, [](Session& cl) {
+  const Result result = run_on_cpu([](Session& cl) {
     const char* source = R"(
       static __attribute__((noinline)) void put(global int* to, long at) { to[at] = 1; }
       kernel void far(global int* to, long at) { put(to, at); to[0] = 2; })";
@@ -52,19 +57,48 @@ TEST(Signal, CrashInAHelperThatIsNotInlinedNamesTheKernel) {
   EXPECT_THAT(result, HasFinding({{"kind", "device-fault"}, {"kernel", "far"}}));
 }
 
+TEST(Signal, CrashAfterABarrierNamesTheKernel) {
+  const Result result = run_on_cpu([](Session& cl) {
+    const char* source = R"(
+      kernel void far(global int* to, long at) {
+        local int shared[8];
+        shared[get_local_id(0)] = to[get_local_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        to[at + get_global_id(0)] = shared[7 - get_local_id(0)];
+      })";
+    cl_kernel far = with(cl.kernel("far", source), cl.ints(8), cl_long{1} << 44);
+    cl.launch(with(cl.kernel("increment"), cl.ints(1)));
+    cl.launch(far, {.global = 256, .local = 8});
+    cl.finish();
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(1), HasFinding({{"kind", "device-fault"}, {"kernel", "far"}})));
+}
+
+// Intel's driver copies with a kernel of this name.
+TEST(Signal, CrashInATransferIsNotBlamedOnTheLaunchBeforeIt) {
+  const Result result = run_on_cpu([](Session& cl) {
+    constexpr size_t kBytes = 1 << 20;
+    cl_mem buffer = cl.ints(kBytes / sizeof(int));
+    void* read_only = mmap(nullptr, kBytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    cl.launch(with(cl.kernel("copy", "kernel void copy(global int* to) { to[to[0]] = 0; }"), buffer));
+    clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, kBytes, read_only, 0, nullptr, nullptr);
+  });
+  EXPECT_THAT(result, AllOf(HasFindings(1), HasFinding({{"kind", "transfer-bounds"}}), ExitsWith(128 + SIGSEGV)));
+}
+
 TEST(Signal, WhatATwinRecordedBeforeItCrashedIsReported) {
-  const Conditions performing{.device = Device::pocl, .mode = Mode::precise, .options = {"perform-bad-accesses=1"}};
-  EXPECT_THAT(run(performing, crash_in_a_kernel),
+  const Conditions performing{.mode = Mode::precise, .options = {"perform-bad-accesses=1"}};
+  EXPECT_THAT(run_on_cpu(crash_in_a_kernel, performing),
               AllOf(HasFindings(2), HasFinding({{"kind", "oob-write"}, {"kernel", "scatter"}, {"launch", 2}}),
                     HasFinding({{"kind", "device-fault"}, {"kernel", "scatter"}})));
 }
 
 TEST(Signal, CrashInAKernelIsReportedAndStillKillsTheProcess) {
-  EXPECT_THAT(run(kOnPocl, crash_in_a_kernel), AllOf(BlamesScatter(), ExitsWith(128 + SIGSEGV)));
+  EXPECT_THAT(run_on_cpu(crash_in_a_kernel), AllOf(BlamesScatter(), ExitsWith(128 + SIGSEGV)));
 }
 
 TEST(Signal, HandlerInstalledBeforeTheFirstLaunchRunsAfterTheReport) {
-  const Result result = run(kOnPocl, [](Session& cl) {
+  const Result result = run_on_cpu([](Session& cl) {
     std::signal(SIGSEGV, [](int) { _exit(kHandlerStatus); });
     crash_in_a_kernel(cl);
   });
@@ -72,7 +106,7 @@ TEST(Signal, HandlerInstalledBeforeTheFirstLaunchRunsAfterTheReport) {
 }
 
 TEST(Signal, HandlerGetsTheFaultsDetails) {
-  const Result result = run(kOnPocl, [](Session& cl) {
+  const Result result = run_on_cpu([](Session& cl) {
     struct sigaction action = {};
     action.sa_flags = SA_SIGINFO;
     action.sa_sigaction = [](int, siginfo_t* info, void* context) {
@@ -85,7 +119,7 @@ TEST(Signal, HandlerGetsTheFaultsDetails) {
 }
 
 TEST(Signal, HostCrashWhileAKernelRunsIsNotBlamedOnIt) {
-  const Result result = run(kOnPocl, [](Session& cl) {
+  const Result result = run_on_cpu([](Session& cl) {
     start_endless_kernel(cl);
     crash_on_the_host();
   });
@@ -93,7 +127,7 @@ TEST(Signal, HostCrashWhileAKernelRunsIsNotBlamedOnIt) {
 }
 
 TEST(Signal, CrashInAHostThreadThatNeverUsedOpenClIsNotBlamedOnAKernel) {
-  const Result result = run(kOnPocl, [](Session& cl) {
+  const Result result = run_on_cpu([](Session& cl) {
     start_endless_kernel(cl);
     std::thread(crash_on_the_host).join();
   });
@@ -101,7 +135,7 @@ TEST(Signal, CrashInAHostThreadThatNeverUsedOpenClIsNotBlamedOnAKernel) {
 }
 
 TEST(Signal, CrashInAnEventCallbackIsNotBlamedOnAKernel) {
-  const Result result = run(kOnPocl, [](Session& cl) {
+  const Result result = run_on_cpu([](Session& cl) {
     cl_event user_event = cl.user_event();
     cl_kernel increment = with(cl.kernel("increment"), cl.ints(1));
     cl_event first = cl.launch_with_event(increment, {.after = user_event});
