@@ -15,6 +15,11 @@ inline cl_icd_dispatch& driver() {
   return table;
 }
 
+/// The entry points of the driver itself, past all layers. Each of its objects starts with a pointer to them.
+inline const cl_icd_dispatch& functions_of(const void* object) {
+  return **static_cast<const cl_icd_dispatch* const*>(object);
+}
+
 struct Release {
   void operator()(cl_context handle) const { driver().clReleaseContext(handle); }
   void operator()(cl_command_queue handle) const { driver().clReleaseCommandQueue(handle); }

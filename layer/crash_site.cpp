@@ -7,8 +7,8 @@
 #include <array>
 #include <span>
 
-#include "checks/host_arrays/address_space.h"
 #include "layer/generated_code.h"
+#include "support/try_read.h"
 
 namespace clsan::layer {
 namespace {
@@ -67,7 +67,9 @@ std::optional<CrashSite::Generated> generated_kernel_at(FrameRecord frame) {
                                   reinterpret_cast<std::uintptr_t>(frame.code)};
     }
     callee = frame.code;
-    if (!host_arrays::try_read(frame.next, &frame, sizeof frame)) break;
+    const auto caller = try_read<FrameRecord>(frame.next);
+    if (!caller) break;
+    frame = *caller;
   }
   return std::nullopt;
 }

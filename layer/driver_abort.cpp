@@ -78,8 +78,7 @@ void remember_driver_of(const Device& device) {
   add_library_with(driver().clEnqueueNDRangeKernel);
   // A CPU's driver aborts over its own troubles, such as those of its compiler. Its kernels' faults are signals.
   if (device.is_cpu) return;
-  // Every object of an ICD starts with a pointer to its dispatch table.
-  add_library_with((*reinterpret_cast<const cl_icd_dispatch* const*>(device.handle))->clEnqueueNDRangeKernel);
+  add_library_with(functions_of(device.handle).clEnqueueNDRangeKernel);
   if (device.quirks.library_that_aborts) helper_library = device.quirks.library_that_aborts;
 }
 

@@ -5,8 +5,8 @@
 
 #include <elf.h>
 
-#include "checks/host_arrays/address_space.h"
 #include "report/symbols/debug_info.h"
+#include "support/try_read.h"
 
 namespace clsan::layer {
 namespace {
@@ -26,8 +26,7 @@ struct Entry {
 /// Zeros where there is no memory, since another thread may release a program meanwhile.
 template <typename Value>
 Value element(Address array, size_t index = 0) {
-  Value value{};
-  return host_arrays::try_read(array + index * sizeof value, &value, sizeof value) ? value : Value{};
+  return try_read<Value>(array + index * sizeof(Value)).value_or(Value{});
 }
 
 std::string text_at(Address address) {

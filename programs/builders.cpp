@@ -35,8 +35,8 @@ constexpr auto kLongestBuildToFinishForCache = 2s;
 constexpr auto kPause = 2ms;
 
 Builder::Target target_for(const Device& device) {
-  const cl_icd_dispatch* own_functions = *reinterpret_cast<cl_icd_dispatch* const*>(device.handle);
-  const auto library = report::module_holding(reinterpret_cast<std::uintptr_t>(own_functions->clGetPlatformInfo));
+  const auto library =
+      report::module_holding(reinterpret_cast<std::uintptr_t>(functions_of(device.handle).clGetPlatformInfo));
   const std::vector<cl_device_id> all = platform_devices(device.platform);
   const auto index = static_cast<std::uint32_t>(std::ranges::find(all, device.handle) - all.begin());
   return {library ? library->path : "", index, device.name};

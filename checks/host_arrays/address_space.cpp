@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,12 +41,6 @@ bool has_hole(std::uintptr_t page, std::uintptr_t end) {
 }  // namespace
 
 std::uintptr_t page_size() { return getpagesize(); }
-
-bool try_read(std::uintptr_t address, void* into, std::size_t size) {
-  const iovec local{into, size};
-  const iovec remote{reinterpret_cast<void*>(address), size};
-  return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
-}
 
 std::optional<std::uintptr_t> first_unmapped(Extent range) {
   std::uintptr_t low = range.begin / page_size();

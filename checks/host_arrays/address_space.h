@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -18,8 +17,6 @@ struct Extent {
 };
 
 std::uintptr_t page_size();
-
-bool try_read(std::uintptr_t address, void* into, std::size_t size);
 
 /// The first address that is in no mapping.
 std::optional<std::uintptr_t> first_unmapped(Extent range);

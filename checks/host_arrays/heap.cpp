@@ -18,6 +18,7 @@
 #include <thread>
 
 #include "report/scope.h"
+#include "support/try_read.h"
 
 namespace clsan::host_arrays {
 namespace {
@@ -56,11 +57,6 @@ using Home = ChunkHeader::Home;
 [[gnu::no_sanitize("address", "thread")]] ChunkHeader header_at(Address chunk) {
   const auto* words = reinterpret_cast<const volatile Address*>(chunk);
   return {words[0], words[1]};
-}
-
-std::optional<ChunkHeader> try_header_at(Address chunk) {
-  ChunkHeader header{};
-  return try_read(chunk, &header, sizeof header) ? std::optional{header} : std::nullopt;
 }
 
 /// Bounds the time that proofs take, in steps of a walk. What lies above the reserve goes to pointers that raise no
@@ -127,10 +123,12 @@ std::optional<Extent> thread_heap_at(Address pointer, Extent memory) {
   // As of glibc 2.35. Under another layout, this or the walk finds nothing.
   struct HeapInfo {
     Address arena, previous, size, writable, page_size, padding;
-  } info{};
+  };
   constexpr Address kArenaSize = 2208;
   const Address start = pointer & ~(kThreadHeap - 1);
-  if (!memory.holds(start) || !try_read(start, &info, sizeof info)) return std::nullopt;
+  const auto found = memory.holds(start) ? try_read<HeapInfo>(start) : std::nullopt;
+  if (!found) return std::nullopt;
+  const HeapInfo& info = *found;
   const bool holds_arena = info.arena == start + sizeof info;
   const bool is_heap = info.arena % kThreadHeap == sizeof info && holds_arena == (info.previous == 0) &&
                        info.size <= info.writable && info.writable <= memory.end - start;
@@ -143,7 +141,7 @@ std::optional<Extent> thread_heap_at(Address pointer, Extent memory) {
 Address own_mapping_size(Address page) {
   constexpr Address kSmallestByDefault = Address{128} << 10;
   budget.spend(Budget::kSystemCall);
-  const auto header = try_header_at(page);
+  const auto header = try_read<ChunkHeader>(page);
   const bool is_header =
       header && header->before == 0 && header->word % page_size() == 2 && header->size() >= kSmallestByDefault;
   return is_header ? header->size() : 0;
@@ -193,7 +191,7 @@ std::optional<ChunkHeader> seeming_header(Address pointer, Extent heap, bool is_
   if (heap.holds(pointer) && pointer % kSmallestPage != 0) {
     header = header_at(chunk);
   } else if (is_sampled) {
-    header = try_header_at(chunk);
+    header = try_read<ChunkHeader>(chunk);
   }
   if (!header || !header->has_valid_size()) return std::nullopt;
   const bool fills_pages = ((chunk - header->before) | (chunk + header->size())) % kSmallestPage == 0;

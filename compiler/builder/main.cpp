@@ -30,9 +30,6 @@ constexpr int kSocket = STDIN_FILENO;
 /// A context holds memory of the device, so an idle builder ends.
 constexpr int kIdleMilliseconds = 3000;
 
-/// Every object of a driver starts with a pointer to its functions.
-const cl_icd_dispatch& functions_of(void* object) { return **static_cast<const cl_icd_dispatch**>(object); }
-
 /// It goes past the loader, which would start every other driver too. Null if there is no such device.
 cl_device_id find_device(const char* driver, cl_uint index) {
   void* library = ::dlopen(driver, RTLD_NOW);

@@ -4,7 +4,6 @@
 #include "report/symbols/python.h"
 
 #include <dlfcn.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,6 +22,7 @@
 #include "report/symbols/module.h"
 #include "report/symbols/ownership.h"
 #include "support/process_wide.h"
+#include "support/try_read.h"
 
 namespace clsan::report {
 namespace {
@@ -117,13 +117,8 @@ const std::optional<Interpreter>& interpreter() {
 template <std::size_t kCount>
 std::array<Address, kCount> words_at(Address address, bool may_vanish) {
   std::array<Address, kCount> words{};
-  const iovec to{words.data(), sizeof words};
-  const iovec from{reinterpret_cast<void*>(address), sizeof words};
-  if (!may_vanish) {
-    std::memcpy(to.iov_base, from.iov_base, sizeof words);
-  } else if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != sizeof words) {
-    words = {};
-  }
+  if (may_vanish) return try_read<std::array<Address, kCount>>(address).value_or(words);
+  std::memcpy(words.data(), reinterpret_cast<const void*>(address), sizeof words);
   return words;
 }
 

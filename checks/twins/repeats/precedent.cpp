@@ -46,9 +46,8 @@ void Precedent::watch_bitmap(shadow::Command& command, size_t index, std::option
   if (size > kLargestWatched || operand.initialisation.written.covers(shadow::span_of(*operand.whole))) return;
   const SharedBuffer bitmap = bitmap_of(*operand.whole);
   if (!bitmap) return;
-  watch(command, bitmap.get(), abi::bitmap_bytes(size), [this, index, when, size](std::span<const std::byte> bits) {
-    const auto& written = bytes_[index].*when = ByteSet::of_bitmap(bits, size);
-    if (written) note_written(*operands_[index].whole, bytes_[index].epoch, *written);
+  watch(command, bitmap.get(), abi::bitmap_bytes(size), [this, index, when](std::span<const std::byte> bits) {
+    bytes_[index].*when = note_snapshot(*operands_[index].whole, bytes_[index].epoch, bits);
   });
 }
 

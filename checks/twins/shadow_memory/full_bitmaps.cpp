@@ -33,7 +33,7 @@ void look_for_full_bitmaps(shadow::Command& command) {
     const SharedBuffer bitmap = bitmap_unless_full(*whole);
     if (!bitmap) continue;
     const auto read = [whole, epoch = initialisation_of(*whole).epoch](std::span<const std::byte> bits) {
-      if (const auto written = ByteSet::of_bitmap(bits, whole->size)) note_written(*whole, epoch, *written);
+      note_snapshot(*whole, epoch, bits);
     };
     shadow::take_snapshot(command, bitmap.get(), 0, abi::bitmap_bytes(whole->size), read, shadow::SnapshotFor::speed);
   }

@@ -374,6 +374,12 @@ void note_written(const Memory& whole, std::uint64_t epoch, const ByteSet& bytes
   if (bits->known.epoch == epoch) bits->known.written.add(bytes);
 }
 
+std::optional<ByteSet> note_snapshot(const Memory& whole, std::uint64_t epoch, std::span<const std::byte> bitmap) {
+  auto written = ByteSet::of_bitmap(bitmap, whole.size);
+  if (written) note_written(whole, epoch, *written);
+  return written;
+}
+
 bool has_one_user(const Memory& whole) {
   const InitBits* bits = whole.find_state<InitBits>();
   return bits && !bits->has_many_users && !visibility().unseen_commands && !visibility().unseen_writes;

@@ -25,6 +25,9 @@ Initialisation initialisation_of(const shadow::Memory& whole);
 /// Tells that the bitmap has had these bytes in that epoch, or that a launch which has been enqueued marks them.
 void note_written(const shadow::Memory& whole, std::uint64_t epoch, const ByteSet& bytes);
 
+/// The same for a snapshot of the bitmap. It gives the bytes, or nothing if they are too scattered to keep.
+std::optional<ByteSet> note_snapshot(const shadow::Memory& whole, std::uint64_t epoch,
+                                     std::span<const std::byte> bitmap);
 /// Whether all commands that have used the bitmap came from one thread and one in-order queue.
 bool has_one_user(const shadow::Memory& whole);
 

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "harness/harness.h"
+#include "harness/slow_compiler.h"
 #include "harness/terminal.h"
 
 namespace clsan::testing {
@@ -23,15 +24,9 @@ constexpr const char* kScatter = "kernel void scatter(global int* out, int at) {
 constexpr int kEnoughForAFasterTwin = 40;
 
 Conditions with_slow_compiler(Environment environment, std::vector<std::string> options = {}) {
-  environment["OPENCL_LAYERS"] = built("tests/mock/libclsan_slow_compiler_layer.so:") +
-                                 built("tests/mock/libclsan_tracing_layer.so:") + built("lib/libclsan.so");
   environment["TRACED_KERNEL"] = "scatter";
-  options.insert(options.begin(), {"cache-size=0", "wait-for-twins=0"});
-  return {.device = Device::nvidia_mock, .wrapping = Wrapping::layer, .options = options, .environment = environment};
-}
-
-void await_file(const char* name) {
-  while (!std::filesystem::exists(name)) std::this_thread::sleep_for(std::chrono::milliseconds{5});
+  return above_slow_compiler(std::move(environment), std::move(options),
+                             built("tests/mock/libclsan_tracing_layer.so:"));
 }
 
 void scatter_to(Session& cl, int at) {

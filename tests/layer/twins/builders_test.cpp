@@ -17,6 +17,7 @@
 #include "harness/busy_kernels.h"
 #include "harness/harness.h"
 #include "harness/marks.h"
+#include "harness/slow_compiler.h"
 
 namespace clsan::testing {
 namespace {
@@ -35,12 +36,8 @@ constexpr const char* kOnlyInUnusedTwin = "int only_in_unused_twin";
 
 // The places for builders are the machine's, so there must be enough for tests that run at the same time.
 Conditions with_builders(Environment environment = {}) {
-  environment["OPENCL_LAYERS"] = built("tests/mock/libclsan_slow_compiler_layer.so:") + built("lib/libclsan.so");
   environment.try_emplace("MOCK_CONTEXTS", "listed");
-  return {.device = Device::nvidia_mock,
-          .wrapping = Wrapping::layer,
-          .options = {"builders=32", "cache-size=0", "wait-for-twins=0", "keep-twins=."},
-          .environment = environment};
+  return above_slow_compiler(std::move(environment), {"builders=32", "keep-twins=."});
 }
 
 std::vector<std::string> files_that_start(const std::string& start) {

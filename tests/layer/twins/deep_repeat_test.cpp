@@ -11,6 +11,7 @@
 
 #include "harness/harness.h"
 #include "harness/marks.h"
+#include "harness/slow_compiler.h"
 
 namespace clsan::testing {
 namespace {
@@ -351,8 +352,7 @@ class DeepRepeatOnAGpu : public ::testing::Test {
   [[nodiscard]] std::vector<bool> depths() const {
     std::vector<bool> all;
     for (const auto& entry : std::filesystem::directory_iterator(twins_.path())) {
-      std::ifstream file{entry.path()};
-      all.push_back(std::string{std::istreambuf_iterator<char>{file}, {}}.find("CLSAN_DEEP 1") != std::string::npos);
+      all.push_back(read_file(entry).find("CLSAN_DEEP 1") != std::string::npos);
     }
     return all;
   }
@@ -381,18 +381,13 @@ TEST_F(DeepRepeatOnAGpu, IsProvenFromItsThirdLaunchWithNoBuild) {
 }
 
 TEST_F(DeepRepeatOnAGpu, StaysInTheDeepTwinWhileTheCheaperOneIsBuilt) {
-  const Conditions conditions{.device = Device::nvidia_mock,
-                              .wrapping = Wrapping::layer,
-                              .mode = Mode::deep,
-                              .options = {"cache-size=0", "wait-for-twins=0"},
-                              .environment = {{"OPENCL_LAYERS", built("tests/mock/libclsan_slow_compiler_layer.so:") +
-                                                                    built("lib/libclsan.so")},
-                                              {"HELD_TWIN", "2"}}};
+  Conditions conditions = above_slow_compiler({{"HELD_TWIN", "2"}});
+  conditions.mode = Mode::deep;
   const Result result = run(conditions, [&](Session& cl) {
     const Shift shift{cl, unprovable_.c_str()};
     repeat(cl, [&](int /*step*/) { cl.launch(shift.as_usual(), kEight); });
     cl.finish();
-    while (!std::filesystem::exists("begun-2")) std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    await_file("begun-2");
     require(!std::filesystem::exists("ended-2"));
     std::ofstream{"go"}.flush();
   });
