@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include "checks/twins/findings/aliases.h"
 #include "checks/twins/findings/decoders.h"
 #include "checks/twins/findings/object.h"
+#include "shadow/describe.h"
 
 namespace clsan::twins {
 namespace {
@@ -92,6 +94,10 @@ report::Finding race_between_sites(const FaultRecord& found) { return ordered_ra
 report::Finding data_race(const FaultRecord& found) {
   const FaultRecord access = in_order(found);
   report::Finding finding = ordered_race(access);
+  for (const std::uint32_t alias : aliases_at(access)) {
+    finding.details.push_back(fmt::format("That memory can also be reached through {}.",
+                                          shadow::argument_label(*access.launch->signature, alias)));
+  }
   if (access.count > 1) finding.details.push_back(fmt::format("Seen {} times in {}.", access.count, launch_of(access)));
   if (access.is_noted) {
     finding.variant = "noted";

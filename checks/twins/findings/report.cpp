@@ -1,5 +1,6 @@
 #include "checks/twins/findings/report.h"
 
+#include "checks/twins/findings/aliases.h"
 #include "checks/twins/findings/decoders.h"
 #include "checks/twins/findings/lockstep.h"
 #include "checks/twins/findings/nan.h"
@@ -31,6 +32,9 @@ void drop_reads_of_missed_writes(std::vector<FaultRecord>& records) {
 
 void report_faults(std::vector<FaultRecord> records) {
   drop_reads_of_missed_writes(records);
+  for (FaultRecord& record : records) {
+    if (record.is_race()) attribute_to_writer(record);
+  }
   // Entries lie in the log by their hashes, which would make the order of reports a matter of chance.
   std::ranges::stable_sort(records, {}, [](const FaultRecord& record) {
     const compiler::Position& at = record.site().position;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/twins/findings/aliases.h"
 #include "checks/twins/findings/secondary.h"
 
 namespace clsan::twins {
@@ -31,7 +32,7 @@ bool explains(const FaultRecord& cause, const FaultRecord& effect) {
       return effect.is_race() || effect.is_uninit();
     return cause.other_site == effect.other_site ? comes_first(cause, effect) : !effect.other_site;
   }
-  if (cause.object != effect.object) return false;
+  if (!are_in_same_memory(cause, effect)) return false;
   if (effect.fault == abi::CLSAN_COPY_IN_FLIGHT) {
     const bool has_copy = cause.site().is_async_copy || !cause.other() || cause.other()->is_async_copy;
     return cause.is_race() && has_copy && involves(cause, effect.site_index);

@@ -145,6 +145,57 @@ TEST(DeepRaces, ArgumentsThatShareMemoryShareCells) {
   expect_marked_findings(source, program, Device::any, Mode::deep);
 }
 
+/// Runs one group, in which `to` is a part of `from` that begins at the int `start`. The barriers between the turns
+/// order no write to global memory, but they do decide which access comes second.
+Result run_in_turns(const std::vector<std::string>& turns, bool is_written = true) {
+  std::string source =
+      "kernel void k(global int* from, global int* to, global int* out, int start) { const int id = get_global_id(0);";
+  for (const std::string& turn : turns) source += "\n" + turn + "; barrier(CLK_LOCAL_MEM_FENCE);";
+  source += "}";
+  return run({.mode = Mode::deep}, [&](Session& cl) {
+    const size_t origin = cl.base_alignment();
+    cl_mem whole = is_written ? cl.ints(origin) : cl.buffer(origin * sizeof(int));
+    const int start = static_cast<int>(origin / sizeof(int));
+    cl.launch(with(cl.kernel("k", source.c_str()), whole, cl.sub_buffer(whole, origin, 32), cl.ints(4), start),
+              {.global = 4, .local = 4});
+    cl.finish();
+  });
+}
+
+TEST(DeepRaces, OneThatAReadFindsIsAboutTheAliasThatWasWritten) {
+  EXPECT_THAT(run_in_turns({"if (id == 0) to[2] = 1", "if (id == 1) out[0] = from[start + 2]"}),
+              ::testing::AllOf(HasOnlyWarning({{"arg_name", "to"}, {"offset", "8"}, {"buffer_size", "32"}}),
+                               Logs({"That memory can also be reached through from (argument 0)."})));
+}
+
+TEST(DeepRaces, OneThatBothAliasesFindIsReportedOnce) {
+  for (const char* afterwards : {"", "if (id == 3) from[0] = 1"}) {
+    EXPECT_THAT(run_in_turns({"to[id] = 1;\nout[id] = from[start + (id ^ 1)]", afterwards}),
+                HasOnlyError({{"kind", "data-race"}, {"arg_name", "to"}, {"line", "2"}, {"other_line", "3"}}));
+  }
+}
+
+TEST(DeepRaces, OneThroughAnAliasExplainsAReadOfUnwrittenMemory) {
+  EXPECT_THAT(run_in_turns({"if (id == 1 && from[start] > 0) out[0] = 1; if (id == 0) to[0] = 1"}, false),
+              HasOnlyError({{"kind", "data-race"}, {"arg_name", "to"}}));
+}
+
+TEST(DeepRaces, OfPointersIntoOneAllocationTheNearestWriterIsNamed) {
+  const Result result = run({.mode = Mode::deep}, [](Session& cl) {
+    cl_kernel kernel = cl.kernel("k", R"(
+      kernel void k(global int* low, global int* high, global int* to, global const int* from) {
+        if (get_global_id(0) == 0) low[0] = high[0] = to[1] = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_global_id(0) == 1) high[1] = from[1];
+      })");
+    int* const all = static_cast<int*>(cl.svm(64 * sizeof(int)));
+    cl.launch(with(kernel, Svm{all}, Svm{all + 32}, Svm{all + 16}, Svm{all + 16}), {.global = 2, .local = 2});
+    cl.finish();
+  });
+  EXPECT_THAT(result, ::testing::AllOf(HasOnlyWarning({{"arg_name", "to"}}), Logs({"reached through from"}),
+                                       ::testing::Not(Logs({"reached through high"}))));
+}
+
 TEST(DeepRaces, WorkItemsAreNamedInThreeDimensions) {
   const Result result = run({.mode = Mode::deep}, [](Session& cl) {
     cl_kernel kernel = with(cl.kernel("k", R"(kernel void k(global int* g) {
