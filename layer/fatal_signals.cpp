@@ -98,17 +98,27 @@ Ending crash_by(int signal, const siginfo_t& info) {
   return {Ending::Cause::crash, signal, has_address ? reinterpret_cast<std::uintptr_t>(info.si_addr) : 0};
 }
 
+void die_of(int signal, siginfo_t* info, void* /*context*/) {
+  end_badly_from_handler(crash_by(signal, *info));
+  std::ignore = std::signal(signal, SIG_DFL);
+  // A fault happens again on return, and leaves its true state in the core dump.
+  if (info->si_code <= 0) std::ignore = raise(signal);
+}
+
+/// Stands in for the default action that follows a one-shot handler, so that the next fault is still explained. That
+/// may be another thread's, while the handler runs.
+void die_of_next(int signal) {
+  struct sigaction ours{};
+  ours.sa_sigaction = die_of;
+  ours.sa_flags = SA_SIGINFO;
+  sigaction(signal, &ours, nullptr);
+}
+
 void pass_on(const struct sigaction& next, int signal, siginfo_t* info, void* context) {
   const bool is_fault = info->si_code > 0;
   if (next.sa_handler == SIG_IGN && !is_fault) return;
-  if (next.sa_handler == SIG_DFL || next.sa_handler == SIG_IGN) {
-    end_badly_from_handler(crash_by(signal, *info));
-    std::ignore = std::signal(signal, SIG_DFL);
-    // A fault happens again on return, and leaves its true state in the core dump.
-    if (!is_fault) std::ignore = raise(signal);
-    return;
-  }
-  if (next.sa_flags & SA_RESETHAND) std::ignore = std::signal(signal, SIG_DFL);
+  if (next.sa_handler == SIG_DFL || next.sa_handler == SIG_IGN) return die_of(signal, info, context);
+  if (next.sa_flags & SA_RESETHAND) die_of_next(signal);
   next.sa_flags& SA_SIGINFO ? next.sa_sigaction(signal, info, context) : next.sa_handler(signal);
   // The handler has not taken the program out of its crash.
   const bool restored_default = !(next.sa_flags & SA_RESETHAND) && action_of(signal).sa_handler == SIG_DFL;

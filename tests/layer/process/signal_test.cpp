@@ -74,16 +74,36 @@ TEST(Signal, CrashAfterABarrierNamesTheKernel) {
   EXPECT_THAT(result, AllOf(HasFindings(1), HasFinding({{"kind", "device-fault"}, {"kernel", "far"}})));
 }
 
-// Intel's driver copies with a kernel of this name.
+/// Intel's driver copies with a kernel of the same name, on several threads.
+void crash_in_a_transfer(Session& cl, void (*before_launch)()) {
+  constexpr size_t kBytes = 1 << 20;
+  cl_mem buffer = cl.ints(kBytes / sizeof(int));
+  void* read_only = mmap(nullptr, kBytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  cl_kernel copy = with(cl.kernel("copy", "kernel void copy(global int* to) { to[to[0]] = 0; }"), buffer);
+  before_launch();
+  cl.launch(copy);
+  clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, kBytes, read_only, 0, nullptr, nullptr);
+}
+
+ResultMatcher BlamesTheTransfer() {
+  return AllOf(HasFindings(1), HasFinding({{"kind", "transfer-bounds"}}), ExitsWith(128 + SIGSEGV));
+}
+
 TEST(Signal, CrashInATransferIsNotBlamedOnTheLaunchBeforeIt) {
+  EXPECT_THAT(run_on_cpu([](Session& cl) { crash_in_a_transfer(cl, [] {}); }), BlamesTheTransfer());
+}
+
+// The handler of a driver's LLVM is of this kind.
+TEST(Signal, CrashThatOutlastsAOneShotHandlerIsExplained) {
   const Result result = run_on_cpu([](Session& cl) {
-    constexpr size_t kBytes = 1 << 20;
-    cl_mem buffer = cl.ints(kBytes / sizeof(int));
-    void* read_only = mmap(nullptr, kBytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    cl.launch(with(cl.kernel("copy", "kernel void copy(global int* to) { to[to[0]] = 0; }"), buffer));
-    clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, kBytes, read_only, 0, nullptr, nullptr);
+    crash_in_a_transfer(cl, [] {
+      struct sigaction once = {};
+      once.sa_flags = static_cast<int>(SA_RESETHAND);
+      once.sa_handler = [](int) { std::ignore = write(STDERR_FILENO, "handled\n", 8); };
+      sigaction(SIGSEGV, &once, nullptr);
+    });
   });
-  EXPECT_THAT(result, AllOf(HasFindings(1), HasFinding({{"kind", "transfer-bounds"}}), ExitsWith(128 + SIGSEGV)));
+  EXPECT_THAT(result, AllOf(BlamesTheTransfer(), Logs({"handled"})));
 }
 
 TEST(Signal, WhatATwinRecordedBeforeItCrashedIsReported) {
