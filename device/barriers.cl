@@ -89,6 +89,23 @@ CLSAN_INLINE ulong clsan_count_on(ulong now, uint lowest, uint from, uint to) {
   return (now + (1UL << from)) & ~((1UL << from) - (1UL << lowest));
 }
 
+// lean_cells.cl has those of a lean twin.
+#if !CLSAN_LEAN
+CLSAN_INLINE void clsan_begin_epoch(clsan_Context* context, uint fences) {
+  const uint in_local = clsan_epoch_shift(context->shape, true), in_global = clsan_epoch_shift(context->shape, false);
+  context->now_local = clsan_count_on(context->now_local, in_local, in_local + CLSAN_PHASE_BITS, 64);
+  context->now_global = clsan_count_on(context->now_global, in_global, in_global + CLSAN_PHASE_BITS, 64);
+  if (fences & CLK_LOCAL_MEM_FENCE) context->fenced_local = context->now_local & ~0UL << (in_local + CLSAN_PHASE_BITS);
+  if (fences & CLK_GLOBAL_MEM_FENCE)
+    context->fenced_global = context->now_global & ~0UL << (in_global + CLSAN_PHASE_BITS);
+}
+
+CLSAN_INLINE bool clsan_is_out_of_epochs(const clsan_Context* context) {
+  return ~context->fenced_local >> (clsan_epoch_shift(context->shape, true) + CLSAN_PHASE_BITS) == 0 ||
+         ~context->fenced_global >> (clsan_epoch_shift(context->shape, false) + CLSAN_PHASE_BITS) == 0;
+}
+#endif
+
 // Whether to go on to a call that the whole group must make.
 CLSAN_INLINE bool clsan_is_converged(clsan_Context* context, uint site) {
   context->barrier_hash =
@@ -101,12 +118,7 @@ CLSAN_INLINE bool clsan_is_converged(clsan_Context* context, uint site) {
 
 // The same for a barrier.
 CLSAN_INLINE bool clsan_arrive(clsan_Context* context, uint site, uint fences) {
-  const uint in_local = clsan_epoch_shift(context->shape, true), in_global = clsan_epoch_shift(context->shape, false);
-  context->now_local = clsan_count_on(context->now_local, in_local, in_local + CLSAN_PHASE_BITS, 64);
-  context->now_global = clsan_count_on(context->now_global, in_global, in_global + CLSAN_PHASE_BITS, 64);
-  if (fences & CLK_LOCAL_MEM_FENCE) context->fenced_local = context->now_local & ~0UL << (in_local + CLSAN_PHASE_BITS);
-  if (fences & CLK_GLOBAL_MEM_FENCE)
-    context->fenced_global = context->now_global & ~0UL << (in_global + CLSAN_PHASE_BITS);
+  clsan_begin_epoch(context, fences);
   return clsan_is_converged(context, site);
 }
 
@@ -156,11 +168,8 @@ CLSAN_INLINE void clsan_await_no_copy(const clsan_Context* context, uint site, u
 // Divergence that no vote could catch shows in the barriers that each work-item has passed.
 CLSAN_INLINE void clsan_leave(const clsan_Context* context) {
   if (!(context->traits & CLSAN_SHARES)) return;
-  if (context->local_index == 0 &&
-      (~context->fenced_local >> (clsan_epoch_shift(context->shape, true) + CLSAN_PHASE_BITS) == 0 ||
-       ~context->fenced_global >> (clsan_epoch_shift(context->shape, false) + CLSAN_PHASE_BITS) == 0)) {
+  if (context->local_index == 0 && clsan_is_out_of_epochs(context))
     clsan_blame(context, context->last_barrier, CLSAN_OUT_OF_EPOCHS, 0, 0, 0);
-  }
   if (!clsan_finds_divergence(context)) return;
   if (context->unawaited | context->pending) {
     const uint copy = CLSAN_FOLLOWS_EVENTS ? clsan_pending_copy(context, true, 0) : 0;

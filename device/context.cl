@@ -114,8 +114,10 @@ typedef struct {
   clsan_Copy recent[4];
   uint met_unwritten;  // Whether the latest access did.
 #if CLSAN_LEAN
-  uint is_allowed, has_bits;                     // Whether the latest access is in bounds, and has a bitmap too.
-  uint code, noted_cell, noted_race, noted_use;  // See lean_deep.cl, as for the next.
+  uint is_allowed, may_be_unwritten;        // Of the latest access.
+  uint code, code_in_group, code_in_local;  // Those for a cell of the launch, and for a group cell in either memory.
+  uint epoch, epoch_of_local_fence, epoch_of_global_fence;  // As a group cell holds them.
+  uint noted_cell, noted_race, noted_use;                   // See lean_deep.cl, as for the next.
   ulong noted_race_at, noted_poison;
 #endif
   clsan_Poison passed[CLSAN_PASSED_POISONS];  // That of a helper's result, and those of its arguments.

@@ -17,7 +17,9 @@ CLSAN_INLINE uint clsan_lanes_to_keep_in_step(const clsan_Context* context) {
   return context->traits & CLSAN_MAY_RELY_ON_LOCKSTEP ? clsan_active_lanes() : 0;
 }
 CLSAN_INLINE void clsan_keep_in_step(const clsan_Context* context, uint lanes) {
-  if (context->traits & CLSAN_MAY_RELY_ON_LOCKSTEP) clsan_wait_for_lanes(lanes);
+  // Either all the lanes are here together, or none finds that they are.
+  if ((context->traits & CLSAN_MAY_RELY_ON_LOCKSTEP) && __builtin_expect(clsan_active_lanes() != lanes, 0))
+    clsan_wait_for_lanes(lanes);
 }
 
 CLSAN_LOOPS clsan_Poison clsan_find_unwritten(size_t local_address, ulong cells, volatile global uint* bitmap,
@@ -96,6 +98,7 @@ CLSAN_LOOPS void clsan_spoil(global ulong* log, uint first, size_t local_address
   }
 }
 
+#if !CLSAN_LEAN
 // A store to local memory leaves it as unwritten as the value is. This has to follow the store's clsan_track.
 CLSAN_INLINE void clsan_store_in_local(const clsan_Context* context, clsan_Bounds bounds, ulong address, ulong starts,
                                        uint slots, uint unit, bool is_outside, clsan_Poison poison) {
@@ -106,6 +109,7 @@ CLSAN_INLINE void clsan_store_in_local(const clsan_Context* context, clsan_Bound
                 clsan_object_of(bounds.object), address - bounds.origin, starts, slots, unit, poison.origin, unwritten);
   clsan_keep_in_step(context, in_step);
 }
+#endif
 
 // Of all that a generic pointer can lead to, only a buffer has a mode without being local.
 CLSAN_INLINE uint clsan_if_in_buffer(clsan_Bounds bounds, uint slots) {

@@ -9,6 +9,7 @@
 #include "capture/record/recorder.h"
 #include "checks/redzones/blame.h"
 #include "checks/twins/findings/report.h"
+#include "checks/twins/standing.h"
 #include "driver/callback.h"
 #include "driver/status.h"
 #include "launch/device_fault.h"
@@ -99,6 +100,7 @@ void drain_for(std::chrono::milliseconds limit, bool may_ask_driver) {
 
 void report_results(Results results) {
   twins::report_faults(std::move(results.faults));
+  for (const auto& launch : results.deep_launches) twins::Standing::of(*launch->signature).is_judged = true;
   redzones::report_corruption(std::move(results.corruption));
 }
 

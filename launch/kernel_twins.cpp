@@ -2,7 +2,9 @@
 
 #include "checks/bounds/formula_arguments.h"
 #include "checks/bounds/proof.h"
+#include "checks/twins/findings/lockstep.h"
 #include "checks/twins/lean.h"
+#include "checks/twins/standing.h"
 #include "config/current.h"
 #include "report/attempt.h"
 
@@ -10,6 +12,8 @@ namespace clsan::launch {
 
 /// Guarded by the kernel's `launching` lock.
 struct KernelTwins::Remembered : shadow::State {
+  explicit Remembered(const shadow::Signature& signature) : standing(twins::Standing::of(signature)) {}
+
   struct Proof {
     std::shared_ptr<const shadow::Arguments> arguments;
     shadow::Geometry geometry;
@@ -33,6 +37,7 @@ struct KernelTwins::Remembered : shadow::State {
     faster = {};
   }
 
+  const twins::Standing& standing;
   Proof proof;
   Leanness leanness;
   std::array<std::unique_ptr<twins::TwinKernel>, 2> kernels;  ///< The precise and the deep one, as for the next.
@@ -47,7 +52,7 @@ KernelTwins::KernelTwins(shadow::Kernel& kernel, const Device& device, const sha
 
 KernelTwins::Remembered& KernelTwins::lock_and_recall() {
   if (!lock_) lock_ = std::unique_lock{kernel_.launching};
-  return kernel_.state<Remembered>();
+  return kernel_.state<Remembered>(*kernel_.signature);
 }
 
 bool KernelTwins::is_proven_safe() {
@@ -73,7 +78,10 @@ bool KernelTwins::must_avoid_lean_twin(Remembered& remembered) const {
   Remembered::Leanness& last = remembered.leanness;
   if (last.arguments != kernel_.arguments)
     last = {kernel_.arguments, twins::suit_lean_twin(*kernel_.arguments, *kernel_.signature)};
-  return !last.suit || twins::has_faulted(*kernel_.signature);
+  const twins::Standing& standing = remembered.standing;
+  // Each scope is to have its own report of lockstep, which only a full twin can give.
+  return !last.suit || standing.has_faulted ||
+         (standing.relies_on_warps && !twins::is_reported_for_lockstep(*kernel_.signature));
 }
 
 twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) try {
@@ -98,8 +106,8 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
 
   program_ = twins::ProgramTwins::of(*kernel_.program);
   auto [offer, under_way] = program_->build_for(
-      kernel_.signature->name,
-      {device_, geometry_, is_deep, work_for_own_build, avoids_own_build, avoids_lean_twin, !may_leave_deep_twins_});
+      kernel_.signature->name, {device_, geometry_, is_deep, work_for_own_build, avoids_own_build, avoids_lean_twin,
+                                !may_leave_deep_twins_, remembered.standing.is_judged});
   faster = std::move(under_way);
   // What cannot be built in a callback may be later.
   if (!offer.build && !in_callback) refused = {device_.handle, local, offer.refusal};
@@ -138,6 +146,8 @@ twins::Offer KernelTwins::ready_twin() {
 void KernelTwins::refuse(const twins::TwinBuild& build, std::string reason) {
   if (build.only_kernel.empty()) {
     refusals_.at(build.is_deep) = std::move(reason);
+  } else if (build.is_lean && build.is_deep) {
+    lock_and_recall().leanness.suit = false;
   } else {
     lock_and_recall().too_large_for_faster = geometry_;
   }

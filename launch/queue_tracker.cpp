@@ -385,7 +385,12 @@ void QueueTracker::collect(Results& results, Wait wait) {
   const std::shared_ptr<twins::Log> log = finished.empty() ? nullptr : log_;
   // Reading the log may wait for the driver's thread, which may be in a callback that enqueues here.
   lock.unlock();
-  if (!log || log->collect(finished, results.faults, wait != Wait::for_nothing)) return;
+  if (!log) return;
+  if (log->collect(finished, results.faults, wait != Wait::for_nothing)) {
+    const auto is_deep = [](const auto& launch) { return launch->twin->is_deep; };
+    std::ranges::copy_if(finished, std::back_inserter(results.deep_launches), is_deep);
+    return;
+  }
   lock.lock();
   std::ranges::move(unread_, std::back_inserter(finished));
   unread_ = std::move(finished);

@@ -27,6 +27,7 @@ struct Results {
   std::uint64_t number = 0;
   std::vector<redzones::Corruption> corruption;
   std::vector<twins::FaultRecord> faults;
+  Backlog::Launches deep_launches;  ///< Those whose faults are all among these.
 };
 
 /// Who waits for a command, which decides what clsan learns from the wait.

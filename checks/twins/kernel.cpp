@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "checks/twins/lean.h"
+#include "checks/twins/standing.h"
 #include "device/abi/arguments.h"
 #include "report/reporter.h"
 #include "support/hash.h"
@@ -175,7 +175,7 @@ bool TwinKernel::report_to(const Log& log, const shadow::Launch& record) {
   };
   const cl_ulong tag = tag_in(log, record.scope);
   // The program may not wait for a long time, and a fault that recurs meanwhile is to meet a full twin.
-  if (build_->is_lean && log.shows_lean_fault(tag)) remember_fault(signature_);
+  if (build_->is_lean && log.shows_lean_fault(tag)) Standing::of(signature_).has_faulted = true;
   const cl_ulong launch = abi::clsan_pack_launch(record.performs_bad_accesses, tag, record.serial);
   if (log_ != log.number()) {
     log_table_ = log.shared_table();

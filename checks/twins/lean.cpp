@@ -10,9 +10,6 @@
 namespace clsan::twins {
 namespace {
 
-/// A signature has this state from its first fault on.
-struct Faulted : shadow::State {};
-
 bool is_plain(const shadow::Argument& argument, const compiler::ParameterFacts* facts) {
   const shadow::Memory* memory = argument.memory();
   if (!memory) return argument.kind == shadow::Argument::Kind::null;
@@ -32,9 +29,10 @@ bool has_lean_twins(const Device& device) {
 }
 
 bool can_be_lean_and_deep(const compiler::Twin& twin, const compiler::TwinKernelInfo& kernel) {
-  const bool may_be_ordered = kernel.shares || twin.has_sub_group_barriers || kernel.may_rely_on_lockstep ||
-                              kernel.global.is_synchronised_by_hand || kernel.global.compares_and_swaps;
-  return !may_be_ordered && kernel.knows_all_origins && !kernel.takes_allocations && !config::current().nan &&
+  // Whether a compare-and-swap confirms a racing read depends on the other access, which a lean cell does not keep.
+  const bool needs_full_cells = twin.has_sub_group_barriers || kernel.has_async_copies ||
+                                kernel.global.compares_and_swaps || kernel.local.compares_and_swaps;
+  return !needs_full_cells && kernel.knows_all_origins && !kernel.takes_allocations && !config::current().nan &&
          std::ranges::none_of(twin.units, &compiler::TwinUnit::is_il);
 }
 
@@ -50,9 +48,5 @@ bool suit_lean_twin(const shadow::Arguments& arguments, const shadow::Signature&
   }
   return true;
 }
-
-void remember_fault(const shadow::Signature& signature) { signature.state<Faulted>(); }
-
-bool has_faulted(const shadow::Signature& signature) { return signature.find_state<Faulted>() != nullptr; }
 
 }  // namespace clsan::twins

@@ -11,7 +11,7 @@ namespace clsan::twins {
 /// Whether a kernel's own twin on this device is a lean one. In deep mode it also has to pass the next test.
 bool has_lean_twins(const Device& device);
 
-/// Whether the kernel of this deep twin can do with lean cells, as nothing can order its work-items.
+/// Whether the kernel of this deep twin can do with lean cells.
 bool can_be_lean_and_deep(const compiler::Twin& twin, const compiler::TwinKernelInfo& kernel);
 
 /// Whether a kernel's own twin is lean, or deep with its shortcuts in line, and so has cheaper checks than the common
@@ -20,9 +20,5 @@ bool own_twin_is_faster(const Device& device, bool is_deep);
 
 /// Whether each pointer starts an aligned memory of known size, and no access can break a buffer's flags.
 bool suit_lean_twin(const shadow::Arguments& arguments, const shadow::Signature& signature);
-
-/// After a fault the kernel stays with a full twin, in which no bad access hides a later one.
-void remember_fault(const shadow::Signature& signature);
-bool has_faulted(const shadow::Signature& signature);
 
 }  // namespace clsan::twins

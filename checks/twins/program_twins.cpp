@@ -304,6 +304,8 @@ Choice ProgramTwins::build_for(const std::string& kernel, const Wish& wish) {
   if (wish.counts_as_work) build->count_work(*common.kernel, wish.geometry);
   if (wish.avoids_own_build || !build->should_specialise(*common.kernel, wish.geometry, wish.work_for_own_build))
     return {common};
+  // A lean twin cannot tell lockstep from other races, and has to be told whether the kernel relies on it.
+  if (wish.is_deep && common.kernel->may_rely_on_lockstep && !wish.is_judged) return {common};
   const auto faster = order_faster(common, wish);
   if (!faster) build->never_specialise(*common.kernel);
   if (faster && serves(faster->result(), kernel, wish)) return {offer_of(faster->result())};

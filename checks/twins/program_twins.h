@@ -19,6 +19,7 @@ struct Wish {
   bool avoids_own_build = false;        ///< The device has refused that build such a launch.
   bool avoids_lean_twin = false;        ///< In deep mode, where a kernel's own twin need not be lean.
   bool counts_as_work = true;           ///< Not if such launches are likely to leave deep twins soon.
+  bool is_judged = false;               ///< See Standing.
 };
 
 struct Choice {

@@ -117,7 +117,19 @@ struct Obliviousness {
   void serialize(auto& archive) { archive(scalars, depends_on_groups, needs_written_buffers); }
 };
 
+/// What the host has to know to lay out the cells of a twin that is lean and deep.
+struct LeanCells {
+  std::vector<std::uint32_t> grains;  ///< Of each parameter.
+  std::uint32_t of_variables = 0;     ///< How many the local variables have.
+  bool are_paired = false;            ///< A group cell follows each cell of global memory, as the kernel has barriers.
+
+  void serialize(auto& archive) { archive(grains, of_variables, are_paired); }
+};
+
 struct TwinKernelInfo {
+  /// Lockstep excuses no race with an atomic or an async copy, and to find those a cell must tell the lanes apart.
+  [[nodiscard]] bool may_trust_warps() const { return !has_local_atomics && !has_async_copies; }
+
   std::string name;
   bool relies_on_group = false;
   bool knows_all_origins = true;  ///< Otherwise it has pointers that may go unchecked.
@@ -131,17 +143,19 @@ struct TwinKernelInfo {
 
   SpaceUse global;
   SpaceUse local;
-  bool shares = false;                ///< It needs the header in local memory.
+  bool shares = false;  ///< It needs the header in local memory.
+  bool has_async_copies = false;
+  bool has_local_atomics = false;
   bool lacks_votes = false;           ///< Its work-groups may diverge at a barrier that it cannot check beforehand.
   bool may_rely_on_lockstep = false;  ///< It has volatile memory, fences or assembly, which such code needs.
   std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
-  std::vector<std::uint32_t> grains;           ///< In a twin that is lean and deep, that of each parameter's cells.
-  std::optional<Obliviousness> oblivious;      ///< Only a deep twin tells.
+  std::optional<LeanCells> lean_cells;
+  std::optional<Obliviousness> oblivious;  ///< Only a deep twin tells.
 
   void serialize(auto& archive) {
     archive(name, relies_on_group, knows_all_origins, sees_all_writes, takes_allocations, exposes_addresses,
-            gains_from_group, has_checks, global, local, shares, lacks_votes, may_rely_on_lockstep, local_variables,
-            grains, oblivious);
+            gains_from_group, has_checks, global, local, shares, has_async_copies, has_local_atomics, lacks_votes,
+            may_rely_on_lockstep, local_variables, lean_cells, oblivious);
   }
 };
 

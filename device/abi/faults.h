@@ -22,6 +22,7 @@ enum clsan_Fault {
   CLSAN_UNFENCED,      // A barrier lies between the accesses, but does not fence their memory.
   CLSAN_EQUAL_WRITES,
   CLSAN_NOTED_WRITES,  // Likewise, and it does not know whether they were equal.
+  CLSAN_NOTED_UNFENCED,
   // events.cl
   CLSAN_COPY_IN_FLIGHT,
   // uninit.cl

@@ -132,12 +132,29 @@ CLSAN_INLINE uint clsan_site_shift(bool in_local) {
   return in_local ? CLSAN_LOCAL_SITE_SHIFT : CLSAN_GLOBAL_SITE_SHIFT;
 }
 
-// A lean twin has cells of 32 bits instead, and no barriers to tell apart. Each is the OR of all its accesses, so one
-// atomic updates it.
+// A lean twin has cells of 32 bits instead. Each is the OR of all its accesses, so one atomic updates it. An id is kept
+// as a code, which has its low bits and then the number of zeros among them. In global memory a cell is for the launch.
 //
-//    31               27 26                    2 1     0
-//   | zeros in the next |  low bits of the id   | class |
+//    31                    2 1     0
+//   |         codes         | class |
 enum { CLSAN_LEAN_ID_SHIFT = 2, CLSAN_LEAN_ID_BITS = 25 };
+
+// A group cell is for one epoch of one group, and has the codes of linear local ids. All cells of local memory are
+// such. In a kernel with barriers one also follows each cell of global memory, whose codes then stand for whole groups.
+//
+//       31        30      29   18      17          16      15    2 1     0
+//   | stored | written | epoch | unfenced | is write | codes | class |
+enum {
+  CLSAN_LEAN_LOCAL_ID_BITS = 10,
+  CLSAN_LEAN_CODES = 0x3FFF << CLSAN_LEAN_ID_SHIFT,
+  CLSAN_LEAN_IS_WRITE = 1 << 16,  // The class does not tell a plain write from a read and an atomic.
+  CLSAN_LEAN_UNFENCED = 1 << 17,  // Some of the accesses came before a barrier that does not fence this memory.
+  CLSAN_LEAN_EPOCH_SHIFT = 18,
+  CLSAN_LEAN_EPOCH = 0xFFF << CLSAN_LEAN_EPOCH_SHIFT,
+};
+// Of local memory. A store sets both, and then clears the second if its value is unwritten.
+#define CLSAN_LEAN_STORED 0x80000000U
+#define CLSAN_LEAN_WRITTEN 0x40000000U
 
 // The word `how`, which the rewriter gives for each access, has its class and what it means for uninitialised memory.
 // A bit of the access's lanes stands for 1 << unit bytes. An access is aligned if it uses all of some words, or a part

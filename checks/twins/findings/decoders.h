@@ -50,6 +50,7 @@ inline constexpr auto kDecoders = std::to_array<Decoder>({
     {abi::CLSAN_UNFENCED, Packing::cell, data_race},
     {abi::CLSAN_EQUAL_WRITES, Packing::cell, data_race},
     {abi::CLSAN_NOTED_WRITES, Packing::cell, data_race},
+    {abi::CLSAN_NOTED_UNFENCED, Packing::cell, data_race},
     {abi::CLSAN_COPY_IN_FLIGHT, Packing::cell, copy_in_flight},
     {abi::CLSAN_UNINIT, Packing::cell, uninit_read},
     {abi::CLSAN_PARTLY_UNINIT, Packing::cell, uninit_read},

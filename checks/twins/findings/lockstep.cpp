@@ -66,6 +66,11 @@ bool relies_on_lockstep(const FaultRecord& record, std::span<const FaultRecord> 
   });
 }
 
+bool ends_when_warps_are_trusted(const FaultRecord& record, std::span<const FaultRecord> all) {
+  return relies_on_lockstep(record, all) && record.is_in_local() && record.kernel().may_trust_warps() &&
+         record.launch->lockstep_width == kWarp && runs_in_step(record);
+}
+
 bool is_reported_for_lockstep(const shadow::Signature& signature) {
   auto* earlier = signature.find_state<LockstepFindings>();
   if (!earlier) return false;

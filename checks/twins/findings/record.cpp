@@ -47,7 +47,8 @@ void unpack_ids(const Entry& entry, Packing packing, FaultRecord& access) {
     access.lockstep_width = abi::clsan_warp_of(nearest);
     nearest = abi::clsan_without_warp(nearest);
   }
-  access.is_noted = access.fault == abi::CLSAN_NOTED_RACE || access.fault == abi::CLSAN_NOTED_WRITES;
+  access.is_noted = access.fault == abi::CLSAN_NOTED_RACE || access.fault == abi::CLSAN_NOTED_WRITES ||
+                    access.fault == abi::CLSAN_NOTED_UNFENCED;
   if (access.is_uninit()) access.use = abi::clsan_other_id_of(nearest);
   const std::uint32_t other_site = abi::clsan_detail_of(access.object);
   access.object = abi::clsan_object_of(access.object);
@@ -63,8 +64,7 @@ void unpack_ids(const Entry& entry, Packing packing, FaultRecord& access) {
   const shadow::Argument* argument =
       access.object < abi::CLSAN_FIRST_DECLARED ? &launch.arguments->list.at(access.object) : nullptr;
   // A lean twin counts from the argument itself.
-  const size_t origin =
-      argument && argument->memory() && access.kernel().grains.empty() ? argument->usable_origin() : 0;
+  const size_t origin = argument && argument->memory() && !access.kernel().lean_cells ? argument->usable_origin() : 0;
   access.offset = static_cast<std::int64_t>(abi::clsan_offset_of(nearest) - origin);
   access.farthest = static_cast<std::int64_t>(abi::clsan_offset_of(entry.farthest) - origin);
 }

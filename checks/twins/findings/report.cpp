@@ -7,8 +7,8 @@
 #include "checks/twins/findings/object.h"
 #include "checks/twins/findings/secondary.h"
 #include "checks/twins/findings/values.h"
-#include "checks/twins/lean.h"
 #include "checks/twins/shadow_memory/init_bits.h"
+#include "checks/twins/standing.h"
 #include "report/reporter.h"
 
 namespace clsan::twins {
@@ -42,7 +42,8 @@ void report_faults(std::vector<FaultRecord> records) {
   });
   const shadow::Launch* last_in_lockstep = nullptr;
   for (const FaultRecord& record : records) {
-    remember_fault(*record.launch->signature);
+    Standing& standing = Standing::of(*record.launch->signature);
+    (ends_when_warps_are_trusted(record, records) ? standing.relies_on_warps : standing.has_faulted) = true;
     if (record.is_non_finite_store()) {
       remember_if_nan(record);
       if (is_known_non_finite(record, records)) continue;

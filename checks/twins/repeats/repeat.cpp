@@ -8,7 +8,7 @@
 #include <list>
 #include <map>
 
-#include "checks/twins/lean.h"
+#include "checks/twins/standing.h"
 #include "driver/callback.h"
 
 namespace clsan::twins {
@@ -112,8 +112,10 @@ Repeat::~Repeat() {
 }
 
 void Repeat::consult(History& history) {
+  const Standing& standing = Standing::of(*kernel_.signature);
+  if (standing.has_faulted || standing.relies_on_warps) return;
   // With a user event still to be set, a command that is enqueued later may run earlier.
-  if (has_faulted(*kernel_.signature) || kernel_.program->context->may_await_user_event()) return;
+  if (kernel_.program->context->may_await_user_event()) return;
   auto& histories = kernel_.signature->state<Histories>();
   if (histories.awaits_precedent.exchange(false) && !in_callback) shadow::deliver_snapshots();
   std::optional<ShapedLaunch> launch = shape_of(kernel_, geometry_, history.oblivious);

@@ -23,8 +23,19 @@ struct Overlap {
 };
 
 size_t whole_words(size_t bytes) { return (bytes + 3) / 4 * 4; }
+size_t whole_cells(size_t bytes) { return (bytes + kCell - 1) / kCell * kCell; }
 size_t cell_bytes(size_t bytes, unsigned grain, size_t cell = kCell) {
-  return ((whole_words(bytes) >> grain) * cell + kCell - 1) / kCell * kCell;
+  return whole_cells((whole_words(bytes) >> grain) * cell);
+}
+
+/// In a full twin, all local memory has the finest grain that is needed, if that fits.
+unsigned grain_in_local(const ShadowLayout::Request& request) {
+  const std::vector<std::uint32_t>& variables = request.kernel.local_variables;
+  size_t all = variables.empty() ? 0 : variables.back();
+  for (const Argument& argument : request.arguments.list)
+    all += argument.kind == Argument::Kind::local ? whole_words(argument.size) : 0;
+  const unsigned finest = std::countr_zero(request.kernel.local.finest_access);
+  return abi::kGroupHeaderBytes + cell_bytes(all, finest) <= request.local_room ? finest : kWordGrain;
 }
 
 std::vector<Overlap> written_regions(const ShadowLayout::Request& request) {
@@ -80,36 +91,41 @@ ShadowLayout::ShadowLayout(const Request& request) : places(request.arguments.li
 
 unsigned ShadowLayout::lay_out_local(const Request& request) {
   const cl_ulong finds = request.finds & (abi::CLSAN_FINDS_RACES | abi::CLSAN_FINDS_UNINIT);
-  const std::vector<Argument>& arguments = request.arguments.list;
-  const std::vector<std::uint32_t>& variables = request.kernel.local_variables;
-  const auto fits = [&](size_t bytes, unsigned used) {
-    return local_bytes + cell_bytes(bytes, used) <= request.local_room;
-  };
+  const std::optional<compiler::LeanCells>& lean = request.kernel.lean_cells;
+  const size_t cell = lean ? sizeof(abi::LeanCell) : kCell;
+  const unsigned grain = finds == 0 || lean ? 0 : grain_in_local(request);
   local_bytes = abi::kGroupHeaderBytes;
-  size_t covered = 0;
-  unsigned grain = 0;
-  if (finds != 0) {
-    size_t all = variables.empty() ? 0 : variables.back();
-    for (const Argument& argument : arguments)
-      all += argument.kind == Argument::Kind::local ? whole_words(argument.size) : 0;
-    grain = std::countr_zero(request.kernel.local.finest_access);
-    if (!fits(all, grain)) grain = kWordGrain;
-
-    for (const std::uint32_t end : variables) covered = fits(end, grain) ? end : covered;
-    has_variables_without_cells = !variables.empty() && covered < variables.back();
-    local_bytes += cell_bytes(covered, grain);
-    for (std::uint32_t index = 0; index < arguments.size(); ++index) {
-      if (arguments[index].kind != Argument::Kind::local) continue;
-      if (!fits(arguments[index].size, grain)) {
-        without_cells.push_back(index);
-        continue;
-      }
-      places[index] = {{abi::clsan_pack_place(0, abi::CLSAN_IN_LOCAL | finds | grain), local_bytes / kCell}};
-      local_bytes += cell_bytes(arguments[index].size, grain);
+  const bool has_cells = finds != 0 || lean;
+  const size_t covered = has_cells ? lay_out_variables(request, grain) : 0;
+  for (std::uint32_t index = 0; index < places.size() && has_cells; ++index) {
+    const Argument& argument = request.arguments.list[index];
+    if (argument.kind != Argument::Kind::local) continue;
+    const unsigned own_grain = lean ? lean->grains.at(index) : grain;
+    const size_t end = local_bytes + cell_bytes(argument.size, own_grain, cell);
+    if (end > request.local_room) {
+      without_cells.push_back(index);
+      continue;
     }
+    places[index] = {{abi::clsan_pack_place(0, abi::CLSAN_IN_LOCAL | finds | own_grain), local_bytes / cell}};
+    local_bytes = end;
   }
   layout.s[1] = abi::clsan_pack_local_layout(covered, local_bytes / kCell);
   return grain;
+}
+
+size_t ShadowLayout::lay_out_variables(const Request& request, unsigned grain) {
+  if (const auto& lean = request.kernel.lean_cells) {
+    local_bytes += whole_cells(lean->of_variables * sizeof(abi::LeanCell));
+    has_variables_without_cells = local_bytes > request.local_room;
+    return 0;
+  }
+  const std::vector<std::uint32_t>& variables = request.kernel.local_variables;
+  size_t covered = 0;
+  for (const std::uint32_t end : variables)
+    covered = local_bytes + cell_bytes(end, grain) <= request.local_room ? end : covered;
+  has_variables_without_cells = !variables.empty() && covered < variables.back();
+  local_bytes += cell_bytes(covered, grain);
+  return covered;
 }
 
 void ShadowLayout::lay_out_global(const Request& request) {
@@ -119,17 +135,16 @@ void ShadowLayout::lay_out_global(const Request& request) {
     if (argument.memory()) places[index].s[0] = abi::clsan_pack_place(argument.usable_origin(), kWordGrain);
   }
   if (!(request.finds & abi::CLSAN_FINDS_RACES)) return;
-  const std::vector<std::uint32_t>& lean_grains = request.kernel.grains;
-  const bool is_lean = !lean_grains.empty();
-  const size_t cell = is_lean ? sizeof(abi::LeanCell) : kCell;
+  const std::optional<compiler::LeanCells>& lean = request.kernel.lean_cells;
+  const size_t cell = lean ? sizeof(abi::LeanCell) * (lean->are_paired ? 2 : 1) : kCell;
   for (const Overlap& region : written_regions(request)) {
     const auto end_with = [&](unsigned used) {
       return global_bytes + cell_bytes(region.end - region.begin, used, cell);
     };
     unsigned grain = std::countr_zero(request.kernel.global.finest_access);
     if (end_with(grain) > std::min(kRoomForFineCells, request.global_room)) grain = kWordGrain;
-    if (is_lean) grain = lean_grains.at(region.arguments[0]);
-    const auto has_other_grain = [&](std::uint32_t index) { return is_lean && lean_grains.at(index) != grain; };
+    if (lean) grain = lean->grains.at(region.arguments[0]);
+    const auto has_other_grain = [&](std::uint32_t index) { return lean && lean->grains.at(index) != grain; };
     if (end_with(grain) > request.global_room || std::ranges::any_of(region.arguments, has_other_grain)) {
       without_cells.insert(without_cells.end(), region.arguments.begin(), region.arguments.end());
       continue;

@@ -35,6 +35,8 @@ struct ShadowLayout {
  private:
   /// Returns the grain of the cells.
   unsigned lay_out_local(const Request& request);
+  /// Returns how many bytes of them a full twin follows.
+  size_t lay_out_variables(const Request& request, unsigned grain);
   void lay_out_global(const Request& request);
 };
 

@@ -114,7 +114,8 @@ Refusal ShadowPool::prepare(TwinKernel& twin, const shadow::Kernel& kernel, cons
     request.global_room = layout.global_bytes - 1;
     layout = ShadowLayout{request};
   }
-  if (twin.build().is_lean && !layout.without_cells.empty()) return "a lean twin's cells do not fit";
+  if (twin.build().is_lean && (!layout.without_cells.empty() || layout.has_variables_without_cells))
+    return "a lean twin's cells do not fit";
   report_gaps(layout, twin, *kernel.signature);
 
   lease.buffers.resize(arguments.size());

@@ -35,27 +35,41 @@ class RacesPass final : public Pass {
     open_intervals_ -= read_only_.count(&statement);
   }
 
-  std::optional<Code> guard(FunctionContext& /*function*/, GuardedAccess& access) override {
+  std::optional<Code> guard(FunctionContext& function, GuardedAccess& access) override {
     if (!access.shadow) return std::nullopt;
     if (const char* name = class_of(access)) access.shadow->how.emplace_back(name);
     if (access.stored) access.shadow->value_hash = hash_of(*access.stored);
-    is_local_memory_plain_ &= !access.is_atomic || !may_be_local(access.element);
+    summaries_[function.name].has_local_atomics |= access.is_atomic && may_be_local(access.element);
     return std::nullopt;
   }
 
-  void guard_copy(FunctionContext& /*function*/, BuiltinCall& /*copy*/, llvm::ArrayRef<CopySide> /*sides*/) override {
-    is_local_memory_plain_ = false;
+  void guard_copy(FunctionContext& function, BuiltinCall& /*copy*/, llvm::ArrayRef<CopySide> /*sides*/) override {
+    summaries_[function.name].has_async_copies = true;
   }
 
   void summarise(TwinKernelInfo& kernel, const std::set<std::string>& reached) override {
     synchronisation_.sum(reached).describe(kernel);
+    const Summary all = summaries_.sum(reached);
+    kernel.has_local_atomics = all.has_local_atomics;
+    kernel.has_async_copies = all.has_async_copies;
   }
 
-  [[nodiscard]] Code macros(const Twin& /*twin*/) const override {
-    return code::define("CLSAN_MAY_TRUST_WARPS", is_local_memory_plain_);
+  [[nodiscard]] Code macros(const Twin& twin) const override {
+    return code::define("CLSAN_MAY_TRUST_WARPS",
+                        llvm::all_of(twin.kernels, std::mem_fn(&TwinKernelInfo::may_trust_warps)));
   }
 
  private:
+  struct Summary {
+    void add(const Summary& other) {
+      has_local_atomics |= other.has_local_atomics;
+      has_async_copies |= other.has_async_copies;
+    }
+
+    bool has_local_atomics = false;
+    bool has_async_copies = false;
+  };
+
   /// Null for an access that is not followed.
   [[nodiscard]] const char* class_of(const MemoryAccess& access) const {
     if (access.writes) return access.is_atomic ? "CLSAN_ATOMIC" : "CLSAN_PLAIN_WRITE";
@@ -67,8 +81,7 @@ class RacesPass final : public Pass {
   std::set<const clang::Stmt*> read_only_;
   std::size_t open_intervals_ = 0;  ///< How many of those the walk is in.
   Summaries<Synchronisation> synchronisation_;
-  /// Lockstep excuses no race with an atomic or an async copy, and to find those a cell must tell the lanes apart.
-  bool is_local_memory_plain_ = true;
+  Summaries<Summary> summaries_;
 };
 
 }  // namespace

@@ -57,7 +57,8 @@ bool names_local_memory(const clang::FunctionDecl& function) {
 
 class ShadowPass final : public Pass {
  public:
-  explicit ShadowPass(const TwinRequest& request) : inlines_shortcuts_(!request.precedes_faster_twin) {}
+  explicit ShadowPass(const TwinRequest& request)
+      : inlines_shortcuts_(!request.precedes_faster_twin), is_lean_(request.is_lean()) {}
 
   void begin(FunctionContext& function) override {
     offsets_.clear();
@@ -69,7 +70,7 @@ class ShadowPass final : public Pass {
   [[nodiscard]] bool guards_proven(clang::QualType element) const override { return is_in_local_memory(element); }
 
   void extend_bounds(FunctionContext& function, const clang::VarDecl& variable, Code& bounds) override {
-    if (!is_in_local_memory(variable.getType())) return;
+    if (is_lean_ || !is_in_local_memory(variable.getType())) return;
     std::vector<std::uint32_t>& ends = variable_ends_[function.name];
     const std::uint32_t start = ends.empty() ? 0 : ends.back();
     const auto [entry, is_new] = offsets_.try_emplace(&variable, start);
@@ -155,6 +156,7 @@ class ShadowPass final : public Pass {
   }
 
   bool inlines_shortcuts_;
+  bool is_lean_;  ///< The pass `lean_deep` then gives local variables their cells.
   Summaries<Summary> summaries_;
   /// The local variables of a kernel lie one after another in shadow memory, in the order of their first use.
   std::map<const clang::VarDecl*, std::uint32_t> offsets_;

@@ -44,7 +44,7 @@ constexpr PassRow kPasses[] = {
     {kRacesPass, When::deep, make_races_pass, {"races.cl", "shortcuts.cl"}},
     {"events", When::deep, make_events_pass, {"events.cl"}},
     {"shadow", When::deep, make_shadow_pass, {"shadow.cl"}},
-    {"lean_deep", When::lean_and_deep, make_lean_deep_pass, {"lean_deep.cl"}},
+    {"lean_deep", When::lean_and_deep, make_lean_deep_pass, {"lean_cells.cl", "lean_deep.cl"}},
     {"lockstep", When::deep_on_gpu, make_lockstep_pass},
     {kBarriersPass, When::deep, make_barriers_pass, {"barriers.cl"}},
     {kPoclBarrierBlocksPass, When::requested, make_pocl_barrier_blocks_pass},

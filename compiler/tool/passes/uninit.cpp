@@ -225,6 +225,7 @@ class PoisonTracker {
     }
     if (may_be_global(access.element)) then.push_back(use(access.site, abi::CLSAN_AS_RESULT, slots, poison));
     if (may_be_local(access.element)) {
+      access.shadow->spoils_by = moved->bytes.unit;
       then.push_back(code::call("clsan_store_in_local", code::kContext, access.bounds, access.address,
                                 spell(moved->bytes), access.is_outside(), poison));
     }

@@ -29,7 +29,8 @@ struct ShadowUpdate {
   std::vector<bool> used;  ///< See MemoryAccess::used_bytes.
   std::vector<Code> how;   ///< The flags of the word `how` in device/abi/shadow.h.
   Code value_hash = "0";
-  std::vector<Code> then;  ///< Expressions to evaluate once the cells are up to date.
+  std::uint64_t spoils_by = 0;  ///< If it may leave local memory unwritten, the bytes that then go together.
+  std::vector<Code> then;       ///< Expressions to evaluate once the cells are up to date.
 };
 
 /// An access of the form `base[index]`, where the base is an array variable or a parameter that is never assigned.

@@ -1,4 +1,5 @@
-// A busy kernel on a GPU moves to a deep twin of its own, which has the shortcuts in line. It must find as much.
+// A busy kernel on a GPU that cannot have a lean twin moves to a full one of its own, which has the shortcuts in line.
+// It must find as much.
 
 #include "harness/busy_kernels.h"
 #include "harness/harness.h"
@@ -25,7 +26,7 @@ Result run_armed(int armed) {
     cl_kernel kernel = with(cl.kernel("k", kTiled), 0, cl.ints(8), cl.buffer(8));
     launch_until_lean_and_once_more(cl, kernel, {.global = 8, .local = 4}, armed);
   };
-  return run_on_a_gpu(program, {"trust-repeats=0"}, Mode::deep);
+  return run_on_a_gpu(program, {"trust-repeats=0", "lean-twins=0"}, Mode::deep);
 }
 
 TEST(BusyDeepKernel, IsSilentWhileItIsCorrect) { EXPECT_THAT(run_armed(0), AllOf(IsClean(), RanOnlyTwins())); }
@@ -75,7 +76,7 @@ TEST(BusyDeepKernel, HasRacesBetweenWarpsFoundOnceItIsKnownToRelyOnLockstep) {
       cl.finish();
       launch_until_lean_and_once_more(cl, kernel, {.global = 64, .local = 64}, armed);
     };
-    return run_on_a_gpu(program, {"trust-repeats=0"}, Mode::deep);
+    return run_on_a_gpu(program, {"trust-repeats=0", "lean-twins=0"}, Mode::deep);
   };
   EXPECT_THAT(run_in_step(0), AllOf(HasOnlyWarning({{"kind", "data-race"}}), Not(Logs({"seen 42 times"}))));
   EXPECT_THAT(run_in_step(1), HasFinding({{"kind", "data-race"}, {"line", "7"}, {"other_line", "8"}}));

@@ -7,6 +7,7 @@
 #include <random>
 #include <set>
 
+#include "harness/busy_kernels.h"
 #include "harness/harness.h"
 #include "harness/marks.h"
 
@@ -55,10 +56,12 @@ class RandomKernel {
     source_ += " out[id] = sum; }";
   }
 
-  void choose_pattern() {
+  /// A lean twin notes only one race of each work-item, so it gets at most one slice with a race.
+  void choose_pattern(bool is_for_lean_twin) {
     accesses_.clear();
+    const int chosen = is_for_lean_twin ? static_cast<int>(random_() % kSlices) : 0;
     for (int slice = 0; slice < kSlices; ++slice) {
-      bool may_race = random_() % 2 == 0;
+      bool may_race = is_for_lean_twin ? slice == chosen && random_() % 4 != 0 : random_() % 2 == 0;
       for (int tries = 0; tries < 40; ++tries) {
         const int site = static_cast<int>(random_() % (2 * kStages)) * kSlices + slice;
         const int size = sites_[site].size;
@@ -73,18 +76,23 @@ class RandomKernel {
     }
   }
 
-  void launch(Session& cl) const {
+  /// The idle launches before it make no access.
+  void launch(Session& cl, int idle_launches) const {
+    cl_kernel kernel = cl.kernel("k", source_.c_str());
     std::vector<int> table(sites_.size() * kItems, -1);
+    const auto launch_with_table = [&](int times) {
+      with(kernel, cl.buffer(table.size() * sizeof(int), CL_MEM_COPY_HOST_PTR, table.data()),
+           cl.ints(kSlices * kSliceBytes), Local{size_t{kSlices} * kSliceBytes}, cl.ints(kItems));
+      for (int count = 0; count < times; ++count) cl.launch(kernel, {.global = kItems, .local = kGroup});
+    };
+    launch_with_table(idle_launches);
     for (const Access& access : accesses_) table[access.site * kItems + access.item] = access.offset;
-    cl.launch(
-        with(cl.kernel("k", source_.c_str()), cl.buffer(table.size() * sizeof(int), CL_MEM_COPY_HOST_PTR, table.data()),
-             cl.ints(kSlices * kSliceBytes), Local{size_t{kSlices} * kSliceBytes}, cl.ints(kItems)),
-        {.global = kItems, .local = kGroup});
+    launch_with_table(1);
     cl.finish();
   }
 
   /// Returns the number of slices that have a race.
-  [[nodiscard]] size_t judge(const Result& result) const {
+  [[nodiscard]] size_t judge(const Result& result, bool is_of_lean_twin) const {
     std::set<int> racy;
     std::set<int> uninit;
     std::set<std::string> pairs;
@@ -105,15 +113,22 @@ class RandomKernel {
         continue;
       }
       found_racy.insert(sites_.at(site).slice);
+      EXPECT_FALSE(is_of_lean_twin && finding.contains("other_line"));
       if (!finding.contains("other_line")) continue;
       EXPECT_THAT(pairs, ::testing::Contains(finding["line"] + finding["work_item"] + " " + finding["other_line"] +
                                              finding["other_work_item"]));
     }
     EXPECT_EQ(found_racy, racy);
+    const bool has_found_uninit = !found_uninit.empty();
     // Where there is a race, what has been written is chance.
     for (auto* sites : {&uninit, &found_uninit})
       std::erase_if(*sites, [&](int site) { return racy.contains(sites_[site].slice); });
-    EXPECT_EQ(found_uninit, uninit);
+    if (is_of_lean_twin) {
+      EXPECT_THAT(found_uninit, ::testing::IsSubsetOf(uninit));
+      EXPECT_TRUE(has_found_uninit || uninit.empty());
+    } else {
+      EXPECT_EQ(found_uninit, uninit);
+    }
     return racy.size();
   }
 
@@ -168,11 +183,8 @@ class RandomKernel {
       "get_global_id(0), sum = 0, at;";
 };
 
-/// Only a GPU's twin takes the shortcuts of device/shortcuts.cl.
-using DeepRandom = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(, DeepRandom, ::testing::Values(Device::any, Device::nvidia_mock), device_name);
-
-TEST_P(DeepRandom, FindingsAgreeWithTheOracle) {
+/// Returns the number of slices that had a race.
+size_t judge_patterns(bool is_for_lean_twin) {
   const char* chosen = std::getenv("CLSAN_TEST_SEED");
   const unsigned first = chosen ? std::stoul(chosen) : 1;
   size_t racy = 0;
@@ -180,14 +192,28 @@ TEST_P(DeepRandom, FindingsAgreeWithTheOracle) {
     RandomKernel kernel(seed);
     for (int pattern = 0; pattern < kPatterns; ++pattern) {
       SCOPED_TRACE("seed " + to_string(seed) + ", pattern " + to_string(pattern));
-      kernel.choose_pattern();
-      const Result result = run({.mode = Mode::deep}, [&](Session& cl) { kernel.launch(cl); });
+      kernel.choose_pattern(is_for_lean_twin);
+      const auto program = [&](Session& cl) { kernel.launch(cl, is_for_lean_twin ? kLaunchesUntilLean : 0); };
+      const Result result =
+          is_for_lean_twin ? run_on_a_gpu(program, {}, Mode::deep) : run({.mode = Mode::deep}, program);
       if (is_replay()) continue;
       EXPECT_THAT(result, RanOnlyTwins());
-      racy += kernel.judge(result);
+      racy += kernel.judge(result, is_for_lean_twin);
     }
   }
-  EXPECT_THAT(racy, AllOf(::testing::Gt(kSlices), ::testing::Lt(2 * kPatterns * kSlices - kSlices)));
+  return racy;
+}
+
+/// Only a GPU's twin takes the shortcuts of device/shortcuts.cl.
+using DeepRandom = OnEachDevice;
+INSTANTIATE_TEST_SUITE_P(, DeepRandom, ::testing::Values(Device::any, Device::nvidia_mock), device_name);
+
+TEST_P(DeepRandom, FindingsAgreeWithTheOracle) {
+  EXPECT_THAT(judge_patterns(false), AllOf(::testing::Gt(kSlices), ::testing::Lt(2 * kPatterns * kSlices - kSlices)));
+}
+
+TEST(LeanDeepRandom, FindingsAgreeWithTheOracle) {
+  EXPECT_THAT(judge_patterns(true), AllOf(::testing::Gt(kPatterns / 2), ::testing::Lt(2 * kPatterns)));
 }
 
 }  // namespace

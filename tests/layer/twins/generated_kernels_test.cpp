@@ -60,10 +60,14 @@ INSTANTIATE_TEST_SUITE_P(, GeneratedKernels, ::testing::Range(0U, kernel_count()
 using GeneratedBusyKernels = GeneratedKernels;
 
 TEST_P(GeneratedBusyKernels, LeanDeepTwinsLeaveTheSameMemory) {
-  const std::string source = "#define ALONE\n#define local private\n" + generate_kernel(GetParam());
+  const std::string source = generate_kernel(GetParam());
   SCOPED_TRACE(source);
-  const Program printing = printing_memory_after(source, 1, kLaunchesUntilLean);
-  const Result original = run({.wrapping = Wrapping::bare}, printing);
+  const Program alone = printing_memory_after("#define ALONE\n" + source, 1, kLaunchesUntilLean);
+  const Result original = run({.wrapping = Wrapping::bare}, alone);
+  // The mock has PoCL run its twins, which lack the joins that PoCL needs around barriers.
+  const Program printing = std::getenv("CLSAN_TEST_PLATFORM")
+                               ? printing_memory_after(source, kGeneratedGroupSize, kLaunchesUntilLean)
+                               : alone;
   const TempFolder twins;
   EXPECT_THAT(run_on_a_gpu(printing, {"trust-repeats=0", "keep-twins=" + twins.path().string()}, Mode::deep),
               AllOf(IsClean(), RanOnlyTwins(), Prints(original.out)));

@@ -1,4 +1,4 @@
-// A busy kernel on a GPU that has no barriers and no local memory moves to a deep twin that is lean. A fault that
+// A busy kernel on a GPU moves to a deep twin that is lean. A fault that
 // happens only once there must be named, and one that recurs must be told in full.
 
 #include "harness/busy_kernels.h"
