@@ -68,8 +68,9 @@ std::shared_ptr<shadow::Launch> QueueTracker::record_to_share(const Planned& pla
 Launched QueueTracker::launch(const Planned& planned, cl_event* event, FunctionRef<cl_int(cl_event*)> enqueue) {
   const std::lock_guard lock{mutex_};
   const Execution& execution = planned.plan.execution;
-  if (planned.plan.is_spot_check) blame_is_shared_ |= writers_.have_concurrent();
-  const bool is_alone = planned.plan.scans_at_once || (planned.plan.is_spot_check && blame_is_shared_);
+  const bool is_spot_check = planned.plan.is_spot_check && !pace_.is_kept_by_waits(position_, progress_->reached());
+  if (is_spot_check) blame_is_shared_ |= writers_.have_concurrent();
+  const bool is_alone = planned.plan.scans_at_once || (is_spot_check && blame_is_shared_);
   std::shared_ptr<shadow::Launch> launch = record_to_share(planned);
   std::vector<shadow::Argument> reachable;
   std::vector<redzones::Target> targets;

@@ -16,6 +16,11 @@ class ScanPace {
            Clock::now() - scanned_ >= kLongestPause;
   }
 
+  /// Whether the program's waits bring scans, and their results, at least as often as spot checks would.
+  [[nodiscard]] bool is_kept_by_waits(std::uint64_t position, std::uint64_t reached) const {
+    return position - reached <= kMostAhead && position - scanned_at_ <= kMostCommands + kMostAhead;
+  }
+
   /// Counts a released buffer that is kept for the next scan, and tells whether enough of them are.
   bool allows_release(std::size_t bytes, std::size_t largest_allocation) {
     kept_bytes_ += bytes;
@@ -33,6 +38,7 @@ class ScanPace {
 
   static constexpr std::uint64_t kFirstWaits = 32;
   static constexpr std::uint64_t kMostCommands = 512;
+  static constexpr std::uint64_t kMostAhead = 64;
   static constexpr std::chrono::milliseconds kLongestPause{100};
   static constexpr std::size_t kMostKept = 12;  // With a few live ones, they fill one command.
   static constexpr std::size_t kMostKeptBytes = std::size_t{128} << 20;

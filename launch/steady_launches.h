@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
-#include <unordered_map>
 
 #include "launch/plan.h"
 
@@ -19,31 +19,26 @@ class SteadyLaunches {
                                                      const shadow::Arguments& arguments,
                                                      const shadow::Geometry& geometry,
                                                      const Execution& execution) const {
-    const auto found = last_.find(&signature);
-    if (found == last_.end()) return nullptr;
-    const Last& last = found->second;
-    const bool is_alike = last.period == period_ && last.execution == execution &&
-                          last.record->arguments.get() == &arguments && last.record->geometry == geometry &&
-                          last.record->scope == report::current_scope();
+    const Last& last = last_[signature.serial % kPlaces];
+    const bool is_alike = last.period == period_ && last.record->signature.get() == &signature &&
+                          last.execution == execution && last.record->arguments.get() == &arguments &&
+                          last.record->geometry == geometry && last.record->scope == report::current_scope();
     return is_alike ? last.record : nullptr;
   }
 
   void offer(const std::shared_ptr<shadow::Launch>& record, const Execution& execution) {
-    if (last_.size() == kMostKernels) last_.clear();
-    last_[record->signature.get()] = {record, execution, period_};
+    last_[record->signature->serial % kPlaces] = {record, execution, period_};
   }
 
   /// For a launch whose record is not to be shared.
-  void withdraw(const shadow::Signature& signature) {
-    if (const auto found = last_.find(&signature); found != last_.end()) found->second.period = 0;
-  }
+  void withdraw(const shadow::Signature& signature) { last_[signature.serial % kPlaces].period = 0; }
 
   /// Withdraws them all.
   void begin_period() { ++period_; }
   [[nodiscard]] std::uint64_t period() const { return period_; }
 
  private:
-  static constexpr std::size_t kMostKernels = 1024;
+  static constexpr std::size_t kPlaces = 256;  // Functions that share one take it from each other.
 
   struct Last {
     std::shared_ptr<shadow::Launch> record;
@@ -51,7 +46,7 @@ class SteadyLaunches {
     std::uint64_t period = 0;
   };
 
-  std::unordered_map<const shadow::Signature*, Last> last_;
+  std::array<Last, kPlaces> last_;
   std::uint64_t period_ = 1;
 };
 

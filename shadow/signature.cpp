@@ -117,7 +117,9 @@ std::string Number::name() const {
 }
 
 std::shared_ptr<Signature> ask_driver_for_signature(cl_kernel kernel, std::string name) {
+  static constinit std::atomic<std::uint32_t> serials{0};
   auto signature = std::make_shared<Signature>();
+  signature->serial = serials++;
   signature->name = as_written(name);
   signature->symbol = std::move(name);
   const auto count = query<cl_uint>(driver().clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);

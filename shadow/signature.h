@@ -63,6 +63,7 @@ struct Signature : Stateful {
   bool lists_possible_accesses = false;
   bool has_state = false;
   bool uses_sub_groups = false;
+  std::uint32_t serial = 0;                        ///< Signatures are numbered as they are made.
   mutable std::atomic<std::uint64_t> launches{0};  ///< Since the scope last changed.
   mutable report::OncePerScope met_scope;
 };

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -41,9 +45,8 @@ class Stateful {
   /// Null until state() has been called.
   template <typename Own>
   [[nodiscard]] Own* find_state() const {
-    State* state = first_;
-    while (state && state->type_ != &type_tag<Own>) state = state->next_;
-    return static_cast<Own*>(state);
+    State* state = hint_for(&type_tag<Own>).load(std::memory_order_acquire);
+    return static_cast<Own*>(state && state->type_ == &type_tag<Own> ? state : search(&type_tag<Own>));
   }
 
   /// The first call makes it from the arguments.
@@ -58,6 +61,19 @@ class Stateful {
   }
 
  private:
+  static constexpr std::size_t kHints = 8;
+
+  [[nodiscard]] std::atomic<State*>& hint_for(const void* type) const {
+    return hints_[std::bit_cast<std::uintptr_t>(type) % kHints];
+  }
+
+  [[gnu::noinline]] State* search(const void* type) const {
+    State* state = first_;
+    while (state && state->type_ != type) state = state->next_;
+    if (state) hint_for(type).store(state, std::memory_order_release);
+    return state;
+  }
+
   /// It goes to the end of the list, since the states that every command needs are among the first to be made.
   template <typename Own, typename... Arguments>
   [[gnu::noinline]] Own& make_state(Arguments&&... arguments) const {
@@ -72,6 +88,8 @@ class Stateful {
   }
 
   mutable std::atomic<State*> first_{nullptr};
+  /// The states that were last found. The driver's work empties the cache, so each step along the list is a miss.
+  mutable std::array<std::atomic<State*>, kHints> hints_{};
 };
 
 }  // namespace clsan::shadow
