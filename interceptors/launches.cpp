@@ -68,6 +68,24 @@ cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
   return launch_kernel({queue, count, list, event}, kernel, geometry_of(dimensions, offset, global, local), in_driver);
 }
 
+/// The shortcut of enqueue_range().
+bool enqueue_routine(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
+                     const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
+  if (count > 0 || list || event) return false;
+  const auto kernel = shadow::find(handle);
+  const shadow::Geometry geometry = geometry_of(dimensions, offset, global, local);
+  if (!kernel || !launch::may_be_routine(*kernel, geometry)) return false;
+  const shadow::Call call{"clEnqueueNDRangeKernel"};
+  Command command;
+  command.type = CommandType::launch;
+  command.queue_handle = queue;
+  command.queue = shadow::find(queue);
+  const auto in_driver = [&](cl_kernel used, cl_event* own) {
+    return driver().clEnqueueNDRangeKernel(queue, used, dimensions, offset, global, local, 0, nullptr, own);
+  };
+  return command.queue && launch::run_routine(command, *kernel, geometry, in_driver);
+}
+
 cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* list, cl_event* event) {
   const auto in_driver = [&](cl_kernel used, const Placement& at) {
     return driver().clEnqueueTask(queue, used, at.count, at.list, at.event);
@@ -89,7 +107,7 @@ shadow::Geometry geometry_of(cl_uint dimensions, const size_t* offset, const siz
 }
 
 void install_launches(cl_icd_dispatch& table) {
-  hook<CLSAN_ENTRY(clEnqueueNDRangeKernel), enqueue_range, Refuser::body>(table);
+  hook<CLSAN_ENTRY(clEnqueueNDRangeKernel), enqueue_range, Refuser::body, enqueue_routine>(table);
   hook<CLSAN_ENTRY(clEnqueueTask), enqueue_task, Refuser::body>(table);
 }
 

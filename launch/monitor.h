@@ -11,11 +11,10 @@ class LaunchMonitor {
   LaunchMonitor(const shadow::Command& command, Enqueue enqueue) : command_(command), plain_(enqueue) {}
   LaunchMonitor(const LaunchMonitor&) = delete;
 
+  static bool is_on(const config::Options& options) { return options.halt_on_error || options.watchdog_ms > 0; }
+
   /// What to enqueue the kernel with.
-  [[nodiscard]] Enqueue enqueue() {
-    const config::Options& options = config::current();
-    return options.halt_on_error || options.watchdog_ms > 0 ? Enqueue{*this} : plain_;
-  }
+  [[nodiscard]] Enqueue enqueue() { return is_on(config::current()) ? Enqueue{*this} : plain_; }
   /// Enqueues the kernel with an event.
   cl_int operator()(cl_kernel kernel, cl_event* event);
 

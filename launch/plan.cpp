@@ -54,7 +54,7 @@ class Planner {
       : request_(request), twins_(twins), options_(options), plan_(plan) {}
 
   void plan(const KernelHistory& history) {
-    plan_.is_warm_up = history.launches < kWarmUpLaunches;
+    plan_.is_warm_up = !is_past_warm_up(history.launches);
     plan_.execution.is_excluded = request_.is_excluded;
     choose_executable();
     choose_following(history);
@@ -161,6 +161,8 @@ LaunchPlan plan_launch(const LaunchRequest& request, const KernelHistory& histor
   Planner{request, twins, options, plan}.plan(history);
   return plan;
 }
+
+bool is_past_warm_up(std::uint64_t launches) { return launches >= kWarmUpLaunches; }
 
 bool uses_twins(const config::Options& options) { return options.mode != config::Mode::fast; }
 

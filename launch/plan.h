@@ -84,6 +84,8 @@ struct LaunchPlan {
 LaunchPlan plan_launch(const LaunchRequest& request, const KernelHistory& history, TwinProvider& twins,
                        const config::Options& options);
 
+/// For a kernel that has had so many launches.
+bool is_past_warm_up(std::uint64_t launches);
 bool uses_twins(const config::Options& options);
 bool uses_deep_twins(const config::Options& options);
 

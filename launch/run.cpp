@@ -1,16 +1,21 @@
 #include "launch/run.h"
 
+#include "checks/dependencies/check.h"
 #include "checks/redzones/blame.h"
 #include "checks/redzones/stand_ins.h"
 #include "checks/twins/shadow_memory/full_bitmaps.h"
 #include "checks/twins/shadow_memory/pool.h"
 #include "driver/status.h"
 #include "launch/callbacks.h"
+#include "launch/collect.h"
 #include "launch/kernel_twins.h"
+#include "launch/monitor.h"
 #include "launch/trackers.h"
 #include "report/attempt.h"
 #include "report/filter.h"
 #include "shadow/check.h"
+#include "shadow/mirror.h"
+#include "shadow/pooled_block.h"
 #include "shadow/tolerated_views.h"
 #include "shadow/visibility.h"
 
@@ -70,19 +75,7 @@ class Runner {
         twins_(kernel, queue_.device, geometry) {}
 
   Launched run() {
-    const bool has_all_arguments = has_plain_arguments_ || kernel_.arguments->are_all_set();
-    const LaunchRequest request{.signature = *kernel_.signature,
-                                .geometry = geometry_,
-                                .number = number_.value,
-                                .is_on_cpu = queue_.device.is_cpu,
-                                .is_excluded = report::is_excluded(kernel_.signature->name),
-                                .has_all_arguments = has_all_arguments,
-                                .has_unseen_arguments = shadow::visibility().unseen_arguments ||
-                                                        (!has_all_arguments && kernel_.arguments->has_unseen()),
-                                .has_event = command_.event != nullptr,
-                                .needs_stack = report::needs_every_stack() || report::is_replaying(),
-                                .performs_bad_accesses = shadow::performs_bad_accesses(*kernel_.arguments),
-                                .is_captured = number_.is_captured};
+    const LaunchRequest request = make_request();
     const KernelHistory history = take_history(kernel_, geometry_);
     for (;;) {
       const LaunchPlan plan = plan_launch(request, history, twins_, config::current());
@@ -96,11 +89,45 @@ class Runner {
     }
   }
 
+  void run_as_routine() {
+    const KernelHistory history{.launches = kernel_.signature->launches.load(std::memory_order_relaxed),
+                                .has_changed = false,
+                                .is_suspected = redzones::is_suspected(*kernel_.signature)};
+    const LaunchPlan plan = plan_launch(make_request(), history, twins_, config::current());
+    if (plan.keeps_stack || plan.gap) return;
+    describe(plan, history);
+    dependencies::FollowedCommand followed;
+    followed.before(command_);
+    plan.execution.twin ? void(run_twin(plan)) : void(run_original(plan));
+    if (number_.is_used) followed.after(command_, CL_SUCCESS);
+  }
+
  private:
+  [[nodiscard]] LaunchRequest make_request() const {
+    const bool has_all_arguments = has_plain_arguments_ || kernel_.arguments->are_all_set();
+    return {.signature = *kernel_.signature,
+            .geometry = geometry_,
+            .number = number_.value,
+            .is_on_cpu = queue_.device.is_cpu,
+            .is_excluded = report::is_excluded(kernel_.signature->name),
+            .has_all_arguments = has_all_arguments,
+            .has_unseen_arguments =
+                shadow::visibility().unseen_arguments || (!has_all_arguments && kernel_.arguments->has_unseen()),
+            .has_event = command_.event != nullptr,
+            .needs_stack = report::needs_every_stack() || report::is_replaying(),
+            .performs_bad_accesses = shadow::performs_bad_accesses(*kernel_.arguments),
+            .is_captured = number_.is_captured};
+  }
+
   cl_int announce(const LaunchPlan& plan, const KernelHistory& history) {
+    describe(plan, history);
+    if (plan.guards_process && before_warm_up_launch) report::attempt([&] { before_warm_up_launch(queue_); });
+    return shadow::checks().before(command_);
+  }
+
+  void describe(const LaunchPlan& plan, const KernelHistory& history) {
     const Execution& execution = plan.execution;
     if (!execution.twin) twins_.unlock();
-    if (plan.guards_process && before_warm_up_launch) report::attempt([&] { before_warm_up_launch(queue_); });
     command_.launch.emplace(shadow::LaunchDetails{.kernel = kernel_,
                                                   .geometry = geometry_,
                                                   .number = number_.value,
@@ -110,7 +137,6 @@ class Runner {
                                                   .compares_with_source = plan.compares_with_source,
                                                   .has_exact_bounds = execution.twin || execution.is_proven,
                                                   .records_writes = plan.records_writes});
-    return shadow::checks().before(command_);
   }
 
   /// `twin` is null for the program's own kernel.
@@ -215,6 +241,24 @@ Number::~Number() {
 Launched run(shadow::Command& command, Kernel& kernel, const shadow::Geometry& geometry, Number& number,
              const Enqueue& enqueue) {
   return Runner{command, kernel, geometry, number, enqueue}.run();
+}
+
+bool may_be_routine(const Kernel& kernel, const shadow::Geometry& geometry) {
+  const config::Options& options = config::current();
+  const bool is_watched = shadow::checks().need_routine_launches() || uses_deep_twins(options) ||
+                          LaunchMonitor::is_on(options) || shadow::has_pools.load(std::memory_order_relaxed) ||
+                          shadow::Mirror::any_is_open();
+  return !is_watched && !kernel.has_new_arguments && kernel.met_scope.is_done() &&
+         is_past_warm_up(kernel.signature->launches.load(std::memory_order_relaxed)) &&
+         kernel.last_shape.load(std::memory_order_relaxed) == geometry.fingerprint() && kernel.has_plain_arguments();
+}
+
+[[gnu::flatten]] bool run_routine(shadow::Command& command, Kernel& kernel, const shadow::Geometry& geometry,
+                                  const Enqueue& enqueue) noexcept {
+  Number number;
+  report::attempt([&] { Runner{command, kernel, geometry, number, enqueue}.run_as_routine(); });
+  if (number.is_used && tracker_of(*command.queue).is_due()) collect_results(command.queue->context.get());
+  return number.is_used;
 }
 
 void report_unseen_launch(const Kernel* kernel) noexcept {

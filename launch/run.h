@@ -29,6 +29,13 @@ void prepare_kernel(const shadow::Kernel& kernel) noexcept;
 Launched run(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry, Number& number,
              const Enqueue& enqueue);
 
+/// Whether the launch repeats the kernel's last one, after its warm-up, and nothing is on that looks at every launch.
+bool may_be_routine(const shadow::Kernel& kernel, const shadow::Geometry& geometry);
+/// Makes such a launch, which has no events, unless its plan or the driver calls for run() after all. It is *routine*
+/// then, and only the tracker and the check of dependencies learn of it.
+bool run_routine(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry,
+                 const Enqueue& enqueue) noexcept;
+
 /// Counts a launch that the driver accepted, though clsan does not know its queue or its kernel, which may be null.
 void report_unseen_launch(const shadow::Kernel* kernel) noexcept;
 

@@ -5,13 +5,13 @@
 namespace clsan::shadow {
 
 void Checks::add(std::unique_ptr<Check> check) {
-  const auto& added = all_.emplace_back(std::move(check));
-  if (added->needs_routine_launches()) for_routine_launches_.push_back(added);
+  need_routine_launches_ |= check->needs_routine_launches();
+  all_.push_back(std::move(check));
 }
 
 cl_int Checks::before(Command& command) const noexcept {
   cl_int refusal = CL_SUCCESS;
-  for (const auto& check : command.is_routine_launch() ? for_routine_launches_ : all_) {
+  for (const auto& check : all_) {
     report::attempt([&] { refusal = check->before(command); });
     if (refusal != CL_SUCCESS) break;
   }
@@ -20,8 +20,7 @@ cl_int Checks::before(Command& command) const noexcept {
 }
 
 void Checks::after(const Command& command, cl_int status) const noexcept {
-  const List& checks = status == CL_SUCCESS && command.is_routine_launch() ? for_routine_launches_ : all_;
-  for (const auto& check : checks) report::attempt([&] { check->after(command, status); });
+  for (const auto& check : all_) report::attempt([&] { check->after(command, status); });
 }
 
 void Checks::created(const Object& object) const {

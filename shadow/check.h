@@ -22,8 +22,8 @@ class Check {
  public:
   virtual ~Check() = default;
 
-  /// If not, it hears of a routine launch only when that fails. Most commands of a program that is bound by its
-  /// launches are of that kind; see Command::is_routine_launch().
+  /// If no check does, none hears of them. Most commands of a program that is bound by its launches are of that kind;
+  /// see launch/run.h.
   [[nodiscard]] virtual bool needs_routine_launches() const { return true; }
 
   /// May report, and may refuse the command by returning the error for the program. A launch whose twin is then
@@ -50,6 +50,7 @@ class Checks {
   /// To be called before any hook runs.
   void add(std::unique_ptr<Check> check);
   [[nodiscard]] bool empty() const { return all_.empty(); }
+  [[nodiscard]] bool need_routine_launches() const { return need_routine_launches_; }
 
   /// Stops at the first refusal.
   cl_int before(Command& command) const noexcept;
@@ -62,10 +63,8 @@ class Checks {
   void host_saw(const Completion& completion) const noexcept;
 
  private:
-  using List = std::vector<std::shared_ptr<Check>>;
-
-  List all_;
-  List for_routine_launches_;
+  std::vector<std::unique_ptr<Check>> all_;
+  bool need_routine_launches_ = false;
 };
 
 Checks& checks();

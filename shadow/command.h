@@ -136,10 +136,6 @@ class CommandScratch {
 struct Command {
   /// Where the driver is to put it.
   [[nodiscard]] Placement placement() const { return {queue_handle, waits.count(), waits.list(), event}; }
-  /// Whether it launches a kernel that is past its warm-up just as the last time, and has nothing to do with events.
-  [[nodiscard]] bool is_routine_launch() const {
-    return launch && !launch->has_changed && !launch->is_warm_up && !event && waits.count() == 0;
-  }
   /// What a transfer or a fill reads and writes. Null if there is no such side.
   [[nodiscard]] const Region* source() const { return first(Effect::Access::read); }
   [[nodiscard]] const Region* target() const { return first(Effect::Access::write); }

@@ -58,6 +58,9 @@ void share_mirrors(const shadow::LaunchDetails& launch) {
 
 class MapCheck final : public shadow::Check {
  public:
+  /// No launch is routine while a mirror is open.
+  [[nodiscard]] bool needs_routine_launches() const override { return false; }
+
   cl_int before(shadow::Command& command) override {
     if (command.map.mapping) report_on_zones(*command.map.memory, *command.map.mapping);
     if (!Mirror::any_is_open()) return CL_SUCCESS;
