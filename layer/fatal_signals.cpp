@@ -121,7 +121,7 @@ void pass_on(const struct sigaction& next, int signal, siginfo_t* info, void* co
   if (next.sa_flags & SA_RESETHAND) die_of_next(signal);
   next.sa_flags& SA_SIGINFO ? next.sa_sigaction(signal, info, context) : next.sa_handler(signal);
   // The handler has not taken the program out of its crash.
-  const bool restored_default = !(next.sa_flags & SA_RESETHAND) && action_of(signal).sa_handler == SIG_DFL;
+  const bool restored_default = action_of(signal).sa_handler == SIG_DFL;
   const bool is_doomed = is_fault ? restored_default : signal == SIGABRT && is_inside_abort();
   if (is_doomed) end_badly_from_handler(crash_by(signal, *info));
 }

@@ -106,6 +106,18 @@ TEST(Signal, CrashThatOutlastsAOneShotHandlerIsExplained) {
   EXPECT_THAT(result, AllOf(BlamesTheTransfer(), Logs({"handled"})));
 }
 
+TEST(Signal, CrashWhoseOneShotHandlerRestoresTheDefaultIsExplained) {
+  const Result result = run_on_cpu([](Session& cl) {
+    crash_in_a_transfer(cl, [] {
+      struct sigaction once = {};
+      once.sa_flags = static_cast<int>(SA_RESETHAND);
+      once.sa_handler = [](int signal) { std::ignore = std::signal(signal, SIG_DFL); };
+      sigaction(SIGSEGV, &once, nullptr);
+    });
+  });
+  EXPECT_THAT(result, BlamesTheTransfer());
+}
+
 TEST(Signal, WhatATwinRecordedBeforeItCrashedIsReported) {
   const Conditions performing{.mode = Mode::precise, .options = {"perform-bad-accesses=1"}};
   EXPECT_THAT(run_on_cpu(crash_in_a_kernel, performing),
