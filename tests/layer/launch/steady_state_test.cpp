@@ -353,6 +353,38 @@ TEST(SteadyLaunch, ValueThatDiffersInOneByteReachesTheKernel) {
   }
 }
 
+TEST(SteadyLaunch, ThatTheDriverRefusesIsNotCounted) {
+  for (const Mode mode : {Mode::fast, Mode::precise}) {
+    const Result result = run({.mode = mode}, [](Session& cl) {
+      cl_kernel tidy = with(cl.kernel("tidy", kSource), cl.ints(1), cl.ints(2));
+      for (int step = 0; step < kSettlingSteps; ++step) cl.launch(tidy);
+      cl_context other = cl.own(make(clCreateContext, nullptr, 1, &cl.device, nullptr, nullptr), clReleaseContext);
+      cl_command_queue foreign = cl.own(make(clCreateCommandQueue, other, cl.device, 0), clReleaseCommandQueue);
+      show("launch", cl.try_launch(tidy, {.queue = foreign}));
+      cl.launch(tidy);
+      cl.finish();
+    });
+    EXPECT_THAT(result, AllOf(Prints("launch=-34\n"), HasSummary({{"launches", kSettlingSteps + 1}})));
+  }
+}
+
+TEST(SteadyLaunch, IsStillComparedWithTheCommandsOfAnotherQueue) {
+  for (const Mode mode : {Mode::fast, Mode::precise}) {
+    const Result result = run({.mode = mode}, [](Session& cl) {
+      cl_command_queue other = cl.new_queue();
+      cl_mem own = cl.ints(1);
+      cl_kernel proven = with(cl.kernel("proven", kSource), own);
+      for (int step = 0; step < kSettlingSteps; ++step) cl.launch(proven);
+      cl.finish();
+      cl.launch(proven);
+      const int value = 1;
+      must(clEnqueueWriteBuffer(other, own, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr));
+      cl.finish();
+    });
+    EXPECT_THAT(result, AllOf(HasFindings(1), HasFinding({{"kind", "missing-dependency"}}), Logs({"launch 301"})));
+  }
+}
+
 Result dying_late(const std::vector<std::string>& options = {}) {
   return run({.device = Device::nvidia_mock,
               .mode = Mode::fast,
