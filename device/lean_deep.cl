@@ -201,6 +201,17 @@ CLSAN_INLINE void clsan_store_in_local(const clsan_Context* context, clsan_Bound
   }
 }
 
+// Whether lockstep may order the work-item's access and those that it saw in a cell.
+CLSAN_INLINE bool clsan_may_be_in_step(const clsan_Context* context, uint seen, bool in_group, bool had_one_user) {
+  const bool has_codes_of_groups = CLSAN_PAIRS_CELLS && !in_group;
+  const bool has_codes_of_warps = in_group && (seen & CLSAN_LEAN_STORED) && clsan_lane_bits(context->shape);
+  if (!(context->traits & CLSAN_MAY_RELY_ON_LOCKSTEP) || has_codes_of_groups || has_codes_of_warps) return false;
+  const uint ids = (1U << (in_group ? CLSAN_LEAN_LOCAL_ID_BITS : CLSAN_LEAN_ID_BITS)) - 1;
+  const uint other = ((seen >> CLSAN_LEAN_ID_SHIFT) - (in_group ? 0 : context->first)) & ids;
+  return !had_one_user ||
+         (other < clsan_group_size(context->shape) && (other ^ context->local_index) < CLSAN_WIDEST_WARP);
+}
+
 // Only the access that brought the race into a cell is recorded.
 CLSAN_INLINE void clsan_record_noted_race(const clsan_Context* context, uint item) {
   const uint seen = context->noted_cell, race = clsan_detail_of(context->noted_race);
@@ -208,9 +219,10 @@ CLSAN_INLINE void clsan_record_noted_race(const clsan_Context* context, uint ite
   const bool had_one_user = in_group ? clsan_is_one_code(seen & CLSAN_LEAN_CODES, CLSAN_LEAN_LOCAL_ID_BITS)
                                      : clsan_is_one_code(seen & ~(uint)CLSAN_CLASS, CLSAN_LEAN_ID_BITS);
   if (was_written && !had_one_user) return;
-  const uint fault = in_group && (seen & CLSAN_LEAN_UNFENCED) ? CLSAN_NOTED_UNFENCED
-                     : was_written && writes                  ? CLSAN_NOTED_WRITES
-                                                              : CLSAN_NOTED_RACE;
+  const uint fault = in_group && (seen & CLSAN_LEAN_UNFENCED)                      ? CLSAN_NOTED_UNFENCED
+                     : was_written && writes                                       ? CLSAN_NOTED_WRITES
+                     : clsan_may_be_in_step(context, seen, in_group, had_one_user) ? CLSAN_NOTED_IN_WARP
+                                                                                   : CLSAN_NOTED_RACE;
   clsan_record(context->log, context->flag, context->launch, clsan_pack_site(race >> 2, fault),
                clsan_object_of(context->noted_race), context->shape, clsan_pack_offset(context->noted_race_at, 0),
                item);
@@ -220,7 +232,7 @@ CLSAN_INLINE void clsan_record_noted_deep(const clsan_Context* context) {
   const uint finds = clsan_mode_of_shape(context->shape);
   const bool has_race = (context->noted_cell != 0) & ((finds & CLSAN_FINDS_RACES) != 0);
   const bool has_use = (context->noted_use != 0) & ((finds & CLSAN_FINDS_UNINIT) != 0);
-  if (__builtin_expect(!(has_race | has_use), 1)) return;
+  if (__builtin_expect(!(has_race | has_use | clsan_is_out_of_epochs(context)), 1)) return;
   const uint item = context->first + context->local_index;
   if (has_race) clsan_record_noted_race(context, item);
   clsan_blame_origin(context->log, context->flag, context->launch, context->shape, item, (context->noted_use >> 1) - 1,

@@ -89,7 +89,7 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
   Remembered& remembered = lock_and_recall();
   const auto& last = remembered.kernels.at(is_deep);
   auto& faster = remembered.faster.at(is_deep);
-  const bool avoids_lean_twin = must_avoid_lean_twin(remembered);
+  const bool avoids_lean_twin = must_avoid_lean_twin(remembered) || (is_deep && remembered.standing.has_many_barriers);
   const bool avoids_own_build = remembered.too_large_for_faster == geometry_ || (avoids_lean_twin && !is_deep);
   if (last && !(last->build().is_lean && avoids_lean_twin) &&
       last->build().suits(last->facts(), device_.handle, geometry_)) {

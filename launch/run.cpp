@@ -1,5 +1,6 @@
 #include "launch/run.h"
 
+#include "capture/record/recorder.h"
 #include "checks/dependencies/check.h"
 #include "checks/redzones/blame.h"
 #include "checks/redzones/stand_ins.h"
@@ -98,7 +99,9 @@ class Runner {
     describe(plan, history);
     dependencies::FollowedCommand followed;
     followed.before(command_);
-    plan.execution.twin ? void(run_twin(plan)) : void(run_original(plan));
+    // What follows from a refusal is left to run(), which can make room first.
+    Launched launched;
+    plan.execution.twin ? void(enqueue_twin(plan, launched)) : void(run_original(plan));
     if (number_.is_used) followed.after(command_, CL_SUCCESS);
   }
 
@@ -246,8 +249,8 @@ Launched run(shadow::Command& command, Kernel& kernel, const shadow::Geometry& g
 bool may_be_routine(const Kernel& kernel, const shadow::Geometry& geometry) {
   const config::Options& options = config::current();
   const bool is_watched = shadow::checks().need_routine_launches() || uses_deep_twins(options) ||
-                          LaunchMonitor::is_on(options) || shadow::has_pools.load(std::memory_order_relaxed) ||
-                          shadow::Mirror::any_is_open();
+                          LaunchMonitor::is_on(options) || capture::is_on ||
+                          shadow::has_pools.load(std::memory_order_relaxed) || shadow::Mirror::any_is_open();
   return !is_watched && !kernel.has_new_arguments && kernel.met_scope.is_done() &&
          is_past_warm_up(kernel.signature->launches.load(std::memory_order_relaxed)) &&
          kernel.last_shape.load(std::memory_order_relaxed) == geometry.fingerprint() && kernel.has_plain_arguments();

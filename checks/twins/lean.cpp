@@ -4,6 +4,7 @@
 
 #include "config/current.h"
 #include "device/abi/bitmap.h"
+#include "device/abi/shadow.h"
 #include "shadow/memory.h"
 #include "shadow/tolerated_views.h"
 
@@ -28,7 +29,10 @@ bool has_lean_twins(const Device& device) {
   return !device.is_cpu && options.lean_twins && !options.perform_bad_accesses;
 }
 
-bool can_be_lean_and_deep(const compiler::Twin& twin, const compiler::TwinKernelInfo& kernel) {
+bool can_be_lean_and_deep(const compiler::Twin& twin, const compiler::TwinKernelInfo& kernel,
+                          const shadow::Geometry& geometry) {
+  const auto [x, y, z] = geometry.local;
+  if (kernel.shares && x * y * z > 1U << abi::CLSAN_LEAN_LOCAL_ID_BITS) return false;
   // Whether a compare-and-swap confirms a racing read depends on the other access, which a lean cell does not keep.
   const bool needs_full_cells = twin.has_sub_group_barriers || kernel.has_async_copies ||
                                 kernel.global.compares_and_swaps || kernel.local.compares_and_swaps;

@@ -281,8 +281,8 @@ std::shared_ptr<const Order> ProgramTwins::order_faster(const Offer& common, con
     if (serves(last, kernel, wish)) return own.back();
     if (own.size() >= kMostForOneKernel || !last || !last->find(kernel)) return nullptr;
   }
-  const bool may_be_lean =
-      !wish.is_deep || (!wish.avoids_lean_twin && can_be_lean_and_deep(*common.build->twin, *common.kernel));
+  const bool may_be_lean = !wish.is_deep || (!wish.avoids_lean_twin &&
+                                             can_be_lean_and_deep(*common.build->twin, *common.kernel, wish.geometry));
   auto placed = order(wish.device, wish.is_deep, kernel, group_of(wish.geometry, wish.device), {}, may_be_lean);
   // The program may release a sub-device while its context lives on.
   if (placed && (config::current().wait_for_twins || is_part_of_device(*program_.context, wish.device)))

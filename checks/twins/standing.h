@@ -14,7 +14,9 @@ struct Standing : shadow::State {
   std::atomic<bool> has_faulted{false};
   /// It has had races that a twin no longer records once it trusts warps. They alone are no reason for a full twin.
   std::atomic<bool> relies_on_warps{false};
-  /// The results of a deep launch have come in, so the last says something.
+  /// A lean deep twin might not count them all.
+  std::atomic<bool> has_many_barriers{false};
+  /// The results of a deep launch have come in, so the others say something.
   std::atomic<bool> is_judged{false};
 };
 

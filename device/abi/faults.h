@@ -23,6 +23,7 @@ enum clsan_Fault {
   CLSAN_EQUAL_WRITES,
   CLSAN_NOTED_WRITES,  // Likewise, and it does not know whether they were equal.
   CLSAN_NOTED_UNFENCED,
+  CLSAN_NOTED_IN_WARP,  // The other access may have been a neighbour's, as for CLSAN_RACE_IN_WARP.
   // events.cl
   CLSAN_COPY_IN_FLIGHT,
   // uninit.cl
@@ -34,6 +35,7 @@ enum clsan_Fault {
   CLSAN_COPY_UNAWAITED,
   CLSAN_NO_SUCH_COPY,
   CLSAN_OUT_OF_EPOCHS,  // A group passed more barriers than a cell can count.
+  CLSAN_MANY_EPOCHS,    // It came near to what a lean cell can count. That is no fault.
   CLSAN_MISLED,         // The driver sent a work-item down the other side of a branch.
   // division.cl
   CLSAN_ZERO_DIVISOR,

@@ -36,7 +36,7 @@ enum class Packing : std::uint8_t {
 struct Decoder {
   abi::clsan_Fault fault;
   Packing packing;
-  report::Finding (*describe)(const FaultRecord&);  ///< Null for what is a gap and no fault.
+  report::Finding (*describe)(const FaultRecord&);  ///< Null for what is no fault.
 };
 
 inline constexpr auto kDecoders = std::to_array<Decoder>({
@@ -51,6 +51,7 @@ inline constexpr auto kDecoders = std::to_array<Decoder>({
     {abi::CLSAN_EQUAL_WRITES, Packing::cell, data_race},
     {abi::CLSAN_NOTED_WRITES, Packing::cell, data_race},
     {abi::CLSAN_NOTED_UNFENCED, Packing::cell, data_race},
+    {abi::CLSAN_NOTED_IN_WARP, Packing::cell, data_race},
     {abi::CLSAN_COPY_IN_FLIGHT, Packing::cell, copy_in_flight},
     {abi::CLSAN_UNINIT, Packing::cell, uninit_read},
     {abi::CLSAN_PARTLY_UNINIT, Packing::cell, uninit_read},
@@ -59,6 +60,7 @@ inline constexpr auto kDecoders = std::to_array<Decoder>({
     {abi::CLSAN_COPY_UNAWAITED, Packing::group, barrier_divergence},
     {abi::CLSAN_NO_SUCH_COPY, Packing::group, barrier_divergence},
     {abi::CLSAN_OUT_OF_EPOCHS, Packing::group, nullptr},
+    {abi::CLSAN_MANY_EPOCHS, Packing::group, nullptr},
     {abi::CLSAN_MISLED, Packing::group, barrier_divergence},
     {abi::CLSAN_ZERO_DIVISOR, Packing::access, division_by_zero},
     {abi::CLSAN_TESTED_NAN, Packing::access, finite_math},

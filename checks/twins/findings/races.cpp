@@ -67,7 +67,7 @@ const char* doubt(const FaultRecord& access) {
     return "Both may have written the same value, which most devices forgive.";
   if (access.fault == abi::CLSAN_NOTED_UNFENCED)
     return "A barrier that does not fence this memory may lie between them, which most devices forgive.";
-  if (access.is_noted && access.kernel().may_rely_on_lockstep)
+  if (access.fault == abi::CLSAN_NOTED_IN_WARP)
     return "The kernel may rely on lockstep, which orders the accesses of one warp on some devices.";
   if (access.space().is_synchronised_by_hand)
     return "The kernel seems to have locks, flags or counters of its own, which may order these accesses.";

@@ -47,8 +47,9 @@ void unpack_ids(const Entry& entry, Packing packing, FaultRecord& access) {
     access.lockstep_width = abi::clsan_warp_of(nearest);
     nearest = abi::clsan_without_warp(nearest);
   }
-  access.is_noted = access.fault == abi::CLSAN_NOTED_RACE || access.fault == abi::CLSAN_NOTED_WRITES ||
-                    access.fault == abi::CLSAN_NOTED_UNFENCED;
+  constexpr std::array kNotedRaces{abi::CLSAN_NOTED_RACE, abi::CLSAN_NOTED_WRITES, abi::CLSAN_NOTED_UNFENCED,
+                                   abi::CLSAN_NOTED_IN_WARP};
+  access.is_noted = std::ranges::count(kNotedRaces, access.fault) > 0;
   if (access.is_uninit()) access.use = abi::clsan_other_id_of(nearest);
   const std::uint32_t other_site = abi::clsan_detail_of(access.object);
   access.object = abi::clsan_object_of(access.object);

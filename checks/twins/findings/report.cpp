@@ -43,6 +43,10 @@ void report_faults(std::vector<FaultRecord> records) {
   const shadow::Launch* last_in_lockstep = nullptr;
   for (const FaultRecord& record : records) {
     Standing& standing = Standing::of(*record.launch->signature);
+    if (record.fault == abi::CLSAN_MANY_EPOCHS) {
+      standing.has_many_barriers = true;
+      continue;
+    }
     (ends_when_warps_are_trusted(record, records) ? standing.relies_on_warps : standing.has_faulted) = true;
     if (record.is_non_finite_store()) {
       remember_if_nan(record);

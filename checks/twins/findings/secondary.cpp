@@ -19,6 +19,14 @@ bool involves(const FaultRecord& race, std::uint32_t site) {
   return race.site_index == site || race.other_site == site;
 }
 
+/// A lean twin does not know the other site of a race.
+bool may_share_bytes(const FaultRecord& one, const FaultRecord& other) {
+  const auto end_of = [](const FaultRecord& each) {
+    return each.farthest + static_cast<std::int64_t>(each.site().size);
+  };
+  return one.offset < end_of(other) && other.offset < end_of(one);
+}
+
 bool comes_first(const FaultRecord& one, const FaultRecord& other) {
   return std::pair{one.fault, one.site_index} < std::pair{other.fault, other.site_index};
 }
@@ -47,7 +55,9 @@ bool explains(const FaultRecord& cause, const FaultRecord& effect) {
     return same_pair && comes_first(cause, effect);
   }
   // Whether the read came before the write that it races with is chance.
-  if (cause.is_race() && effect.is_uninit()) return !effect.site().writes && involves(cause, effect.site_index);
+  if (cause.is_race() && effect.is_uninit())
+    return !effect.site().writes &&
+           (involves(cause, effect.site_index) || (cause.is_noted && may_share_bytes(cause, effect)));
   return cause.fault == abi::CLSAN_UNINIT && effect.fault == abi::CLSAN_PARTLY_UNINIT &&
          cause.site_index == effect.site_index;
 }

@@ -21,7 +21,8 @@ bool is_clean_log(std::span<const std::byte> bytes, cl_ulong launch) {
   const auto log = std::make_unique<abi::clsan_Log>();
   std::memcpy(log.get(), bytes.data(), sizeof *log);
   return log->overflowed == 0 && std::ranges::none_of(log->entries, [&](const abi::clsan_LogEntry& entry) {
-           return entry.owner != 0 && abi::clsan_without_serial(entry.owner) == abi::clsan_without_serial(launch);
+           return entry.owner != 0 && abi::clsan_without_serial(entry.owner) == abi::clsan_without_serial(launch) &&
+                  abi::clsan_fault_of(static_cast<std::uint32_t>(entry.site_and_fault)) != abi::CLSAN_MANY_EPOCHS;
          });
 }
 

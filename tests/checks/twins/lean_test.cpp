@@ -25,5 +25,11 @@ TEST(LeanTwin, TakesNoSubBufferThatBeginsInsideAWordOfItsBitmap) {
   EXPECT_FALSE(suits_sub_buffer_at(132));
 }
 
+TEST(LeanTwin, TakesNoGroupWhoseIdsItsCellsCannotTellApart) {
+  const compiler::TwinKernelInfo kernel{.shares = true};
+  EXPECT_TRUE(can_be_lean_and_deep({}, kernel, {.local = {32, 32, 1}}));
+  EXPECT_FALSE(can_be_lean_and_deep({}, kernel, {.local = {32, 32, 2}}));
+}
+
 }  // namespace
 }  // namespace clsan::twins

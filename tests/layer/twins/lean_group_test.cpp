@@ -138,6 +138,66 @@ TEST(LeanGroup, SaysWhenItRunsOutOfEpochsAndInventsNoRace) {
   EXPECT_THAT(run_source(kSource, 1), AllOf(HasFindings(0), Logs({"more barriers than shadow memory can count"})));
 }
 
+TEST(LeanGroup, IsNotUsedForAKernelWhoseBarriersItCouldNotCount) {
+  constexpr const char* kSource = R"(
+    kernel void k(int armed, global int* out) {
+      local int tile[4];
+      for (int turn = 0; turn < 4200; turn++) {
+        tile[(get_local_id(0) + turn) % 4] = out[0];
+        barrier(CLK_LOCAL_MEM_FENCE);
+      }
+      tile[armed ? 0 : get_local_id(0)] = get_local_id(0);
+    })";
+  const auto run_long = [&](int armed, const std::string& option) {
+    const auto program = [&](Session& cl) {
+      cl_kernel kernel = with(cl.kernel("k", kSource), 0, cl.ints(1));
+      for (int launch = 0; launch < 3; ++launch) cl.launch(kernel, kTwoGroups);
+      cl.finish();
+      launch_until_lean_and_once_more(cl, kernel, kTwoGroups, armed);
+    };
+    return run_on_a_gpu(program, {option}, Mode::deep);
+  };
+  const auto has_no_gap = Not(Logs({"more barriers"}));
+  EXPECT_THAT(run_long(1, "trust-repeats=0"), AllOf(HasOnlyError({{"line", "8"}, {"other_line", "8"}}), has_no_gap));
+  EXPECT_THAT(run_long(0, "trust-repeats=1"), AllOf(IsClean(), has_no_gap, Not(HasSummary({{"launches_trusted", 0}}))));
+}
+
+TEST(LeanGroup, TakesAReadThatCameBeforeItsWriteForTheRaceAlone) {
+  constexpr const char* kSource = R"(
+    kernel void k(int armed, global int* out, global int* unused) {
+      local int tile[4];
+      const int lane = get_local_id(0);
+      if (!armed) tile[lane] = 1;
+      out[get_global_id(0)] = lane == 0 ? tile[armed ? 3 : 0] : 0;
+      if (armed && lane == 3) tile[3] = 1;
+    })";
+  EXPECT_THAT(run_source(kSource, 1), AllOf(HasOnlyError({{"kind", "data-race"}}), IsFromLeanTwin()));
+}
+
+TEST(LeanGroup, ExcusesOnlyNeighboursInAKernelThatMayRelyOnLockstep) {
+  const auto run_reading = [](const std::string& barrier, int element) {
+    const std::string source = R"(
+      kernel void k(int armed, global int* out) {
+        volatile local int own[4];
+        const int id = get_global_id(0);
+        own[get_local_id(0)] = 1;
+        )" + barrier + R"(
+        out[id] = own[get_local_id(0)] + out[armed && id == 5 ? )" +
+                               std::to_string(element) + " : 8];}";
+    return run_busy([&](Session& cl) {
+      cl_kernel kernel = with(cl.kernel("k", source.c_str()), 0, cl.ints(9));
+      cl.launch(kernel, kTwoGroups);
+      cl.finish();
+      launch_until_lean_and_once_more(cl, kernel, kTwoGroups);
+    });
+  };
+  for (const char* barrier : {"", "barrier(CLK_LOCAL_MEM_FENCE);"}) {
+    EXPECT_THAT(run_reading(barrier, 0), AllOf(HasOnlyError({{"kind", "data-race"}}), IsFromLeanTwin()));
+    EXPECT_THAT(run_reading(barrier, 6),
+                AllOf(HasOnlyWarning({{"kind", "data-race"}}), Logs({"may rely on lockstep"})));
+  }
+}
+
 // Each lane passes a value to the next one of its warp. When armed, the last lane of a warp reads from the next warp.
 constexpr const char* kInStep = R"(
   kernel void k(int armed, global int* out) {
@@ -161,7 +221,8 @@ Result run_in_step(int armed, bool waits_for_first) {
 
 TEST(LeanGroup, FindsRacesBetweenTheWarpsOfAKernelThatReliesOnLockstep) {
   EXPECT_THAT(run_in_step(0, true), HasOnlyWarning({{"kind", "data-race"}}));
-  EXPECT_THAT(run_in_step(1, true), AllOf(HasFindings(2), HasFinding({{"offset", "128"}}), IsFromLeanTwin()));
+  EXPECT_THAT(run_in_step(1, true), AllOf(HasFindings(2), HasFinding({{"offset", "128"}}),
+                                          Not(Logs({"may rely on lockstep"})), IsFromLeanTwin()));
 }
 
 TEST(LeanGroup, IsNotUsedUntilItIsKnownWhetherAKernelReliesOnLockstep) {
