@@ -360,11 +360,12 @@ TEST(SteadyLaunch, ThatTheDriverRefusesIsNotCounted) {
       for (int step = 0; step < kSettlingSteps; ++step) cl.launch(tidy);
       cl_context other = cl.own(make(clCreateContext, nullptr, 1, &cl.device, nullptr, nullptr), clReleaseContext);
       cl_command_queue foreign = cl.own(make(clCreateCommandQueue, other, cl.device, 0), clReleaseCommandQueue);
-      show("launch", cl.try_launch(tidy, {.queue = foreign}));
+      // Drivers differ in the error.
+      require(cl.try_launch(tidy, {.queue = foreign}) != CL_SUCCESS);
       cl.launch(tidy);
       cl.finish();
     });
-    EXPECT_THAT(result, AllOf(Prints("launch=-34\n"), HasSummary({{"launches", kSettlingSteps + 1}})));
+    EXPECT_THAT(result, AllOf(ExitsWith(0), HasSummary({{"launches", kSettlingSteps + 1}})));
   }
 }
 
