@@ -98,7 +98,7 @@ Code FunctionContext::guard_of_load(const Code& guard, const Code& pointer, clan
 
 Code FunctionContext::guard(GuardedAccess access) {
   access.site = add_site(access);
-  checks += access.is_proven && !may_have_cells(access.element) ? 0 : 1;
+  checks += access.is_proven ? 0 : 1;
   if (may_have_cells(access.element)) {
     std::vector<bool> used = access.used_bytes(ast);
     const bool is_all_padding = access.swizzled.empty() && !used.empty() && !llvm::is_contained(used, true);

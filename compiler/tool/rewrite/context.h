@@ -86,8 +86,7 @@ class FunctionContext {
   /// The jumps that passes have deferred, and the number of their regions. See deferred_jumps.h.
   std::set<const clang::Stmt*> deferred_jumps;
   std::size_t regions = 0;
-  /// The accesses so far that are not proven or that have cells, each as often as the loops around it are to be
-  /// unrolled.
+  /// The accesses so far that are not proven, each as often as the loops around it are to be unrolled.
   std::uint64_t checks = 0;
 
  private:

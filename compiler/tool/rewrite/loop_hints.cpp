@@ -51,18 +51,11 @@ std::int64_t copies_of_body(const clang::Stmt& loop, const clang::LoopHintAttr& 
 void rewrite_loop_hint(FunctionContext& function, const clang::Stmt& loop, std::uint64_t checks) {
   const auto* attributed = llvm::dyn_cast<clang::AttributedStmt>(function.parents.getParent(&loop));
   const auto* hint = attributed ? clang::getSpecificAttr<const clang::LoopHintAttr>(attributed->getAttrs()) : nullptr;
-  if (attributed && !hint) return;
-  TokenStream& tokens = function.unit.tokens;
-  const std::size_t keyword = tokens.index(loop.getBeginLoc());
-  if (hint) drop_attributes_before(tokens, keyword);
-  if (hint && attributed->getAttrs().size() > 1) return;
-  // Unrolled, a deep twin with calls takes minutes to compile and is no faster. A GPU's compiler does it unasked.
-  if (function.unit.twin.is_deep && !function.unit.request.is_lean()) {
-    if (function.unit.request.is_for_gpu && checks > 0)
-      tokens.replace({keyword, keyword}, "_Pragma(\"unroll 1\") " + tokens.text({keyword, keyword}));
-    return;
-  }
   if (!hint) return;
+  TokenStream& tokens = function.unit.tokens;
+  drop_attributes_before(tokens, tokens.index(loop.getBeginLoc()));
+  // Unrolled, a deep twin with calls takes minutes to compile and is no faster.
+  if ((function.unit.twin.is_deep && !function.unit.request.is_lean()) || attributed->getAttrs().size() > 1) return;
   const std::string pragma = pragma_for(*hint, function.ast);
   if (pragma.empty()) return;
   if (function.unit.request.precedes_faster_twin) {
@@ -70,7 +63,7 @@ void rewrite_loop_hint(FunctionContext& function, const clang::Stmt& loop, std::
     if (added > kMostUnrolledChecks) return;
     function.checks += added;
   }
-  tokens.add_directive(keyword, pragma);
+  tokens.add_directive(tokens.index(loop.getBeginLoc()), pragma);
 }
 
 }  // namespace clsan::compiler

@@ -4,8 +4,8 @@
 
 namespace clsan::compiler {
 
-/// Keeps the `#pragma unroll` before a loop, in a form that every driver knows, where a twin gains from it, and forbids
-/// unrolling where it loses. `checks` is how many it has inside.
+/// Keeps the `#pragma unroll` before a loop, in a form that every driver knows, where a twin gains from it.
+/// `checks` is how many it has inside.
 void rewrite_loop_hint(FunctionContext& function, const clang::Stmt& loop, std::uint64_t checks);
 
 }  // namespace clsan::compiler

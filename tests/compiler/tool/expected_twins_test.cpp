@@ -110,24 +110,6 @@ TEST(UnrollHint, IsDroppedBeforeALeanTwinIfItWouldMakeManyChecks) {
   EXPECT_EQ(hints_kept("UNROLLED(i, 100) { UNROLLED(j, n) p[i + j] = 0; }"), 1);
 }
 
-TEST(UnrollHint, ForbidsAGpuToUnrollTheCallsOfADeepTwin) {
-  const auto is_forbidden = [](const std::string& body, std::set<std::string> passes, bool is_for_gpu = true) {
-    const Unit unit{.source =
-                        "kernel void k(global int* p) { local int tile[8]; int own[8]; "
-                        "for (int i = 0; i < 8; i++) " +
-                        body + " }"};
-    const Twin twin = twin_of({.program = {{unit}}, .is_for_gpu = is_for_gpu, .passes = std::move(passes)});
-    const std::string& text = twin.units.at(0).source;
-    return text.find("unroll 1", text.find(kEndOfRuntime)) != std::string::npos;
-  };
-  EXPECT_TRUE(is_forbidden("p[i] = 0;", {kRacesPass}));
-  EXPECT_TRUE(is_forbidden("tile[i] = 0;", {kRacesPass}));
-  EXPECT_FALSE(is_forbidden("own[i] = 0;", {kRacesPass}));
-  EXPECT_FALSE(is_forbidden("p[i] = 0;", {kRacesPass, kLeanPass}));
-  EXPECT_FALSE(is_forbidden("p[i] = 0;", {kRacesPass}, false));
-  EXPECT_FALSE(is_forbidden("p[i] = 0;", {}));
-}
-
 Twin twin_with(std::set<std::string> passes) {
   const Unit unit{.source = "kernel void k() { if (get_local_id(0) == 0) barrier(CLK_LOCAL_MEM_FENCE); }"};
   return twin_of({.program = {{unit}}, .passes = std::move(passes)});
