@@ -77,17 +77,12 @@ class BuildsInContext : public shadow::State {
 
 }  // namespace
 
-/// The queue of builds: the awaited ones, and then the newest, since a program that has yet to launch what it built
-/// earlier may never do so. A thread ends when it finds the queue empty.
+/// The queue of builds. A thread ends when it finds the queue empty.
 class BuildThreads {
  public:
   static void add(const SharedBuild& build, bool is_awaited) {
     Shared::with([&](BuildThreads& all) {
-      const auto is_urgent = [](const auto& each) {
-        const SharedBuild other = each.lock();
-        return other && other->is_awaited_;
-      };
-      all.queue_.insert(std::ranges::find_if_not(all.queue_, is_urgent), build);
+      all.queue_.insert(is_awaited ? all.queue_.begin() : all.queue_.end(), build);
       if (is_awaited || all.threads_ < all.limit_) all.start_thread();
     });
   }

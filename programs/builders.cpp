@@ -4,7 +4,6 @@
 #include <list>
 #include <map>
 #include <thread>
-#include <tuple>
 
 #include "compiler/client/builder.h"
 #include "compiler/client/cache.h"
@@ -48,7 +47,7 @@ struct Job {
   [[nodiscard]] bool is_awaited() const { return !build || build->is_awaited(); }
   [[nodiscard]] bool is_abandoned() const { return build && build->is_abandoned(); }
   [[nodiscard]] bool is_needed() const { return is_awaited() || purpose == Purpose::probe; }
-  [[nodiscard]] auto rank() const { return std::tuple{!is_needed(), purpose, -since.time_since_epoch()}; }
+  [[nodiscard]] auto rank() const { return std::pair{!is_needed(), purpose}; }
 
   const Builder::Target target;
   const int most_builders;

@@ -2,7 +2,6 @@
 // of executable.
 
 #include <dlfcn.h>
-#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,7 +10,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <set>
 #include <thread>
 
 #include "harness/harness.h"
@@ -50,24 +48,6 @@ TEST(BackgroundBuild, TwinIsBuiltBesideTheProgramAndChecksItsFirstLaunch) {
         require(!std::filesystem::exists("begun-2"));
       });
   EXPECT_THAT(result, AllOf(Prints("twin 1\n"), FindsItWithATwin()));
-}
-
-TEST(BackgroundBuild, NewestProgramHasItsTwinFirst) {
-  const auto result = run(with_slow_compiler({{"HELD_TWIN", "1"}}, {"keep-twins=kept"}), [](Session& cl) {
-    // With one core there is one thread for builds.
-    cpu_set_t one{};
-    CPU_SET(sched_getcpu(), &one);
-    require(sched_setaffinity(0, sizeof one, &one) == 0);
-    cl.program("kernel void first(global int* out) { out[out[0]] = 1; }");
-    await_file("begun-1");
-    cl.program("kernel void second(global int* out) { out[out[0]] = 2; }");
-    cl.program(kScatter);
-    write_file("go", "");
-    await_file("begun-3");
-    const std::set<std::filesystem::path> kept{std::filesystem::directory_iterator{"kept"}, {}};
-    show("scatter_is_second", read_file(*std::next(kept.begin())).find("void scatter") != std::string::npos);
-  });
-  EXPECT_THAT(result, AllOf(IsClean(), Prints("scatter_is_second=1\n")));
 }
 
 TEST(BackgroundBuild, OneSourceThatIsBuiltTwiceAtOnceHasOneTwinCompiled) {
