@@ -170,11 +170,12 @@ CLSAN_INLINE void clsan_leave(const clsan_Context* context) {
   if (!(context->traits & CLSAN_SHARES)) return;
   if (context->local_index == 0 && clsan_is_out_of_epochs(context))
     clsan_blame(context, context->last_barrier, CLSAN_OUT_OF_EPOCHS, 0, 0, 0);
+#if CLSAN_FOR_GPU && !CLSAN_LEAN
   // The margin is for launches that go on longer.
   const ulong barriers = context->now_local >> (clsan_epoch_shift(context->shape, true) + CLSAN_PHASE_BITS);
-  if (CLSAN_FOR_GPU && !CLSAN_LEAN && context->local_index == 0 &&
-      barriers > (CLSAN_LEAN_EPOCH >> CLSAN_LEAN_EPOCH_SHIFT) / 2)
+  if (context->local_index == 0 && barriers > (CLSAN_LEAN_EPOCH >> CLSAN_LEAN_EPOCH_SHIFT) / 2)
     clsan_blame(context, context->last_barrier, CLSAN_MANY_EPOCHS, 0, 0, 0);
+#endif
   if (!clsan_finds_divergence(context)) return;
   if (context->unawaited | context->pending) {
     const uint copy = CLSAN_FOLLOWS_EVENTS ? clsan_pending_copy(context, true, 0) : 0;
