@@ -106,16 +106,19 @@ TEST(Signal, CrashThatOutlastsAOneShotHandlerIsExplained) {
   EXPECT_THAT(result, AllOf(BlamesTheTransfer(), Logs({"handled"})));
 }
 
+// Only one thread crashes, since a second would meet the default action and end the process at once.
 TEST(Signal, CrashWhoseOneShotHandlerRestoresTheDefaultIsExplained) {
   const Result result = run_on_cpu([](Session& cl) {
-    crash_in_a_transfer(cl, [] {
-      struct sigaction once = {};
-      once.sa_flags = static_cast<int>(SA_RESETHAND);
-      once.sa_handler = [](int signal) { std::ignore = std::signal(signal, SIG_DFL); };
-      sigaction(SIGSEGV, &once, nullptr);
-    });
+    cl_kernel increment = with(cl.kernel("increment"), cl.ints(1));
+    struct sigaction once = {};
+    once.sa_flags = static_cast<int>(SA_RESETHAND);
+    once.sa_handler = [](int signal) { std::ignore = std::signal(signal, SIG_DFL); };
+    sigaction(SIGSEGV, &once, nullptr);
+    cl.launch(increment);
+    cl.finish();
+    *static_cast<volatile int*>(mmap(nullptr, sizeof(int), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) = 1;
   });
-  EXPECT_THAT(result, BlamesTheTransfer());
+  EXPECT_THAT(result, AllOf(HasSummary({{"launches", 1}}), ExitsWith(128 + SIGSEGV)));
 }
 
 TEST(Signal, WhatATwinRecordedBeforeItCrashedIsReported) {
