@@ -6,6 +6,7 @@
 #include "checks/api/launch.h"
 #include "interceptors/hook.h"
 #include "interceptors/install.h"
+#include "launch/lead.h"
 #include "launch/monitor.h"
 #include "launch/run.h"
 #include "report/filter.h"
@@ -54,6 +55,7 @@ cl_int launch_kernel(const Placement& given, cl_kernel handle, const shadow::Geo
     if (command.launch->has_changed)
       report::attempt([&] { api::report_accepted_launch(*command.launch, command.queue->device); });
     monitor.follow();
+    if (command.launch->is_stopgap) launch::limit_lead(*command.queue);
   } else {
     report::attempt([&] { api::report_refused_launch(*kernel, geometry, command.queue->device, status); });
   }
@@ -71,7 +73,7 @@ cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 /// The shortcut of enqueue_range().
 bool enqueue_routine(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                      const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
-  if (count > 0 || list || event) return false;
+  if (count > 0 || list || event || !launch::has_routine_launches()) return false;
   const auto kernel = shadow::find(handle);
   const shadow::Geometry geometry = geometry_of(dimensions, offset, global, local);
   if (!kernel || !launch::may_be_routine(*kernel, geometry)) return false;

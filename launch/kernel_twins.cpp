@@ -95,10 +95,11 @@ twins::Offer KernelTwins::twin(bool is_deep, std::int64_t work_for_own_build) tr
       last->build().suits(last->facts(), device_.handle, geometry_)) {
     const twins::TwinBuild& build = last->build();
     if (!may_leave_deep_twins_) build.count_work(last->facts(), geometry_);
-    const bool stays = avoids_own_build ? build.only_kernel.empty()
-                                        : (faster && !faster->is_done()) ||
-                                              !build.should_specialise(last->facts(), geometry_, work_for_own_build);
-    if (stays) return {&build, &last->facts()};
+    const bool expects_faster = !avoids_own_build && faster && !faster->is_done();
+    const bool stays = avoids_own_build
+                           ? build.only_kernel.empty()
+                           : expects_faster || !build.should_specialise(last->facts(), geometry_, work_for_own_build);
+    if (stays) return {.build = &build, .kernel = &last->facts(), .expects_faster = expects_faster};
   }
   Remembered::Refused& refused = remembered.refused.at(is_deep);
   const auto local = geometry_.has_local ? std::optional{geometry_.local} : std::nullopt;

@@ -103,7 +103,10 @@ class Planner {
     if (!is_busy && (request_.is_on_cpu || !options_.early_proofs)) return false;
     const bool is_proven = request_.signature.is_provable() && !options_.nan && twins_.is_proven_safe();
     const twins::Offer offer = is_busy && !is_proven ? twins_.ready_twin() : twins::Offer{};
-    if (!prospect.is_trusted || (!is_proven && !offer.build)) return false;
+    if (!prospect.is_trusted || (!is_proven && !offer.build)) {
+      plan_.is_stopgap = is_busy && (is_proven || offer.build || offer.expects_faster);
+      return false;
+    }
     if (offer.build) use_twin(*offer.build, *offer.kernel);
     if (is_proven) plan_.execution.is_proven = plan_.execution.is_safe = true;
     return plan_.is_trusted = plan_.records_writes = true;
@@ -113,6 +116,7 @@ class Planner {
     twins::Offer offer = twins_.twin(is_deep, request_.is_on_cpu ? kWorthABuildOnCpu : kWorthABuildOnGpu);
     offer.build ? use_twin(*offer.build, *offer.kernel)
                 : fall_back(is_deep ? Gap::no_deep_twin : Gap::no_twin, std::move(offer.refusal));
+    plan_.is_stopgap = is_deep && offer.build && (plan_.is_stopgap || offer.expects_faster);
     return offer.build != nullptr;
   }
 

@@ -65,6 +65,7 @@ struct LaunchPlan {
   Execution execution;
   bool has_state = false;   ///< Its program-scope variables are in a twin, so that there is no other plan to try.
   bool is_trusted = false;  ///< It repeats a clean launch of a deep twin, and so needs none.
+  bool is_stopgap = false;  ///< It runs a deep twin only because a cheaper way is not ready yet.
   bool is_warm_up = false;
   bool is_recorded_alone = false;  ///< Even if it repeats the last launch.
   bool scans_at_once = false;      ///< A checkpoint follows it directly.

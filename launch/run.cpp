@@ -139,7 +139,8 @@ class Runner {
                                                   .has_changed = history.has_changed,
                                                   .compares_with_source = plan.compares_with_source,
                                                   .has_exact_bounds = execution.twin || execution.is_proven,
-                                                  .records_writes = plan.records_writes});
+                                                  .records_writes = plan.records_writes,
+                                                  .is_stopgap = plan.is_stopgap});
   }
 
   /// `twin` is null for the program's own kernel.
@@ -246,12 +247,14 @@ Launched run(shadow::Command& command, Kernel& kernel, const shadow::Geometry& g
   return Runner{command, kernel, geometry, number, enqueue}.run();
 }
 
-bool may_be_routine(const Kernel& kernel, const shadow::Geometry& geometry) {
+bool has_routine_launches() {
   const config::Options& options = config::current();
-  const bool is_watched = shadow::checks().need_routine_launches() || uses_deep_twins(options) ||
-                          LaunchMonitor::is_on(options) || capture::is_on ||
-                          shadow::has_pools.load(std::memory_order_relaxed) || shadow::Mirror::any_is_open();
-  return !is_watched && !kernel.has_new_arguments && kernel.met_scope.is_done() &&
+  return !shadow::checks().need_routine_launches() && !uses_deep_twins(options) && !LaunchMonitor::is_on(options) &&
+         !capture::is_on && !shadow::has_pools.load(std::memory_order_relaxed) && !shadow::Mirror::any_is_open();
+}
+
+bool may_be_routine(const Kernel& kernel, const shadow::Geometry& geometry) {
+  return !kernel.has_new_arguments && kernel.met_scope.is_done() &&
          is_past_warm_up(kernel.signature->launches.load(std::memory_order_relaxed)) &&
          kernel.last_shape.load(std::memory_order_relaxed) == geometry.fingerprint() && kernel.has_plain_arguments();
 }

@@ -29,7 +29,9 @@ void prepare_kernel(const shadow::Kernel& kernel) noexcept;
 Launched run(shadow::Command& command, shadow::Kernel& kernel, const shadow::Geometry& geometry, Number& number,
              const Enqueue& enqueue);
 
-/// Whether the launch repeats the kernel's last one, after its warm-up, and nothing is on that looks at every launch.
+/// Whether nothing is on that looks at every launch.
+bool has_routine_launches();
+/// Whether the launch repeats the kernel's last one, after its warm-up.
 bool may_be_routine(const shadow::Kernel& kernel, const shadow::Geometry& geometry);
 /// Makes such a launch, which has no events, unless its plan or the driver calls for run() after all. It is *routine*
 /// then, and only the tracker and the check of dependencies learn of it.

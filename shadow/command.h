@@ -93,6 +93,7 @@ struct LaunchDetails {
   bool compares_with_source = false;
   bool has_exact_bounds = false;  ///< A twin checks its accesses, or they are proven.
   bool records_writes = false;    ///< A deep twin or its precedent records all that it writes.
+  bool is_stopgap = false;        ///< It runs a deep twin only because a cheaper way is not ready yet.
 };
 
 /// Room for what checks carry from before() to after(). It is on the stack, so that a command allocates nothing.

@@ -59,6 +59,7 @@ struct Offer {
   const TwinBuild* build = nullptr;
   const compiler::TwinKernelInfo* kernel = nullptr;
   std::string refusal;
+  bool expects_faster = false;  ///< A faster twin is under way, or is to be once the device has caught up.
 };
 
 /// The one executable in which a program's kernels with state run on a device. Each executable has its own copy of

@@ -305,11 +305,12 @@ Choice ProgramTwins::build_for(const std::string& kernel, const Wish& wish) {
   if (wish.avoids_own_build || !build->should_specialise(*common.kernel, wish.geometry, wish.work_for_own_build))
     return {common};
   // A lean twin cannot tell lockstep from other races, and has to be told whether the kernel relies on it.
-  if (wish.is_deep && common.kernel->may_rely_on_lockstep && !wish.is_judged) return {common};
+  const Offer for_now{.build = common.build, .kernel = common.kernel, .expects_faster = true};
+  if (wish.is_deep && common.kernel->may_rely_on_lockstep && !wish.is_judged) return {for_now};
   const auto faster = order_faster(common, wish);
   if (!faster) build->never_specialise(*common.kernel);
   if (faster && serves(faster->result(), kernel, wish)) return {offer_of(faster->result())};
-  return {common, faster};
+  return {faster && !faster->is_done() ? for_now : common, faster};
 }
 
 Choice ProgramTwins::ready_build_for(const std::string& kernel, const Wish& wish) {
@@ -326,7 +327,7 @@ Choice ProgramTwins::ready_build_for(const std::string& kernel, const Wish& wish
     // Builds for a sub-device have to be waited for.
     const bool may_order =
         !under_way && tried < kMostForOneKernel && !is_part_of_device(*program_.context, wish.device);
-    return may_order ? std::nullopt : std::optional{Choice{{}, under_way}};
+    return may_order ? std::nullopt : std::optional{Choice{{.expects_faster = under_way != nullptr}, under_way}};
   };
   if (const auto choice = choose()) return *choice;
   const std::unique_lock building{building_, std::try_to_lock};

@@ -31,13 +31,13 @@ struct World final : TwinProvider {
     ++twins_asked_for;
     work = work_for_own_build;
     const auto& build = is_deep ? deep : precise;
-    return build ? twins::Offer{build.get(), build->find("k")}
+    return build ? twins::Offer{build.get(), build->find("k"), "", expects_faster}
                  : twins::Offer{.refusal = is_deep ? "too deep" : "too big"};
   }
   twins::Prospect prospect() override { return repeats; }
   twins::Offer ready_twin() override {
     ++twins_begun;
-    return precise ? twins::Offer{precise.get(), precise->find("k")} : twins::Offer{};
+    return precise ? twins::Offer{precise.get(), precise->find("k")} : twins::Offer{.expects_faster = is_building};
   }
   const twins::StateHolder& state_holder(bool /*may_be_deep*/) override { return holder; }
 
@@ -60,6 +60,8 @@ struct World final : TwinProvider {
   twins::StateHolder holder;
   twins::Prospect repeats;
   bool is_provable = false;
+  bool expects_faster = false;
+  bool is_building = false;  ///< The twin for trusted repeats.
   int twins_begun = 0;
   int twins_asked_for = 0;
   std::int64_t work = 0;
@@ -75,6 +77,7 @@ std::string words_for(const LaunchPlan& plan) {
   add(execution.is_safe, "safe");
   add(plan.has_state, "state");
   add(plan.is_trusted, "trusted");
+  add(plan.is_stopgap, "stopgap");
   add(plan.is_recorded_alone, "alone");
   add(plan.scans_at_once, "scan");
   add(plan.is_spot_check, "spot");
@@ -158,6 +161,16 @@ std::vector<Row> rows() { return {
   {"ARepeatIsNotProvenForNans", Mode::deep, [](World& w) { w.repeat(32); w.make_provable(); w.options.nan = true; },
    "twin safe trusted alone stack source writes counted"},
   {"ARepeatWithoutACheaperTwinIsNoGap", Mode::deep, [](World& w) { w.repeat(32); w.precise = nullptr; },
+   "deep safe alone stack source writes counted"},
+
+  {"ADeepTwinIsAStopgapForAFasterOne", Mode::deep, [](World& w) { w.expects_faster = true; },
+   "deep safe stopgap alone stack source writes counted"},
+  {"APreciseTwinIsNoStopgap", Mode::precise, [](World& w) { w.expects_faster = true; }, "twin safe alone stack source counted"},
+  {"ADeepTwinIsAStopgapForThatOfRepeats", Mode::deep, [](World& w) { w.repeat(32); w.precise = nullptr; w.is_building = true; },
+   "deep safe stopgap alone stack source writes counted"},
+  {"ADeepTwinIsAStopgapUntilThePrecedentEnds", Mode::deep, [](World& w) { w.repeat(32, false); w.make_provable(); },
+   "deep safe stopgap alone stack source writes counted"},
+  {"ARareRepeatIsNoStopgap", Mode::deep, [](World& w) { w.repeat(31, false); w.make_provable(); },
    "deep safe alone stack source writes counted"},
 
   {"WithoutADeepTwinThePreciseOneRuns", Mode::deep, [](World& w) { w.deep = nullptr; },

@@ -48,8 +48,6 @@ Result run_lean_deep(int armed, bool recurs = false) {
   return run_on_a_gpu(program, {"trust-repeats=0"}, Mode::deep);
 }
 
-ResultMatcher IsFromLeanTwin() { return Logs({"ran a lean twin"}); }
-
 TEST(LeanDeepTwin, IsSilentOnNeighbouringHalvesAndLanes) {
   EXPECT_THAT(run_lean_deep(0), AllOf(IsClean(), RanOnlyTwins()));
 }

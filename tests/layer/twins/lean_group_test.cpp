@@ -14,8 +14,6 @@ Result run_busy(const Program& program, std::vector<std::string> options = {}) {
   return run_on_a_gpu(program, std::move(options), Mode::deep);
 }
 
-ResultMatcher IsFromLeanTwin() { return Logs({"ran a lean twin"}); }
-
 constexpr const char* kTiled = R"(
   kernel void k(int armed, global int* all, global const int* fresh, local uchar* flags) {
     local int tile[8];
