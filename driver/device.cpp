@@ -22,6 +22,8 @@ Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
   const std::string name = query_text(driver().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
   if (name.starts_with("NVIDIA"))
     return {.has_host_located_buffers = true,
+            .pageable_reads_can_deadlock = true,
+            .submits_at_once = true,
             .argument_info_needs_option = true,
             .argument_info_can_break_builds = true,
             .understates_group_size = true,

@@ -13,6 +13,10 @@ namespace clsan {
 struct Quirks {
   /// clCreateBufferNV gives host memory that the device writes directly and that outlives a fault.
   bool has_host_located_buffers = false;
+  /// A read into memory that is not pinned may never return while another such read is unfinished.
+  bool pageable_reads_can_deadlock = false;
+  /// Each command goes to the device as it is enqueued, so a flush has nothing to do.
+  bool submits_at_once = false;
   bool link_needs_argument_info_option = false;
   bool argument_info_needs_option = false;
   /// Argument information is there without the option when the build has no options at all.

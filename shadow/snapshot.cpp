@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "shadow/staging.h"
 #include "support/process_wide.h"
 
 namespace clsan::shadow {
@@ -10,7 +11,8 @@ namespace {
 constexpr size_t kMostSnapshots = 256;
 
 struct Snapshot {
-  std::vector<std::byte> bytes;
+  std::shared_ptr<std::byte> bytes;
+  size_t size;
   SnapshotReader reader;
   SnapshotFor purpose;
   Owned<cl_event> read;
@@ -44,9 +46,10 @@ bool take_snapshot(Command& command, cl_mem buffer, size_t offset, size_t size, 
   if (under_way(purpose) >= kMostSnapshots) deliver_snapshots();
   if (under_way(purpose) >= kMostSnapshots || !command.queue) return false;
   std::list<Snapshot> one;
-  Snapshot& snapshot = one.emplace_back(std::vector<std::byte>(size), std::move(reader), purpose);
+  Snapshot& snapshot = one.emplace_back(staging_memory(*command.queue, size), size, std::move(reader), purpose);
+  if (!snapshot.bytes) return false;
   cl_event event = nullptr;
-  if (driver().clEnqueueReadBuffer(command.queue_handle, buffer, CL_FALSE, offset, size, snapshot.bytes.data(),
+  if (driver().clEnqueueReadBuffer(command.queue_handle, buffer, CL_FALSE, offset, size, snapshot.bytes.get(),
                                    command.waits.count(), command.waits.list(), &event) != CL_SUCCESS) {
     return false;
   }
@@ -66,7 +69,7 @@ void deliver_snapshots() {
   taken.remove_if([](const Snapshot& snapshot) {
     const auto state = query<cl_int>(driver().clGetEventInfo, snapshot.read.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
     if (state > CL_COMPLETE) return false;
-    if (state == CL_COMPLETE) report::attempt([&] { snapshot.reader(snapshot.bytes); });
+    if (state == CL_COMPLETE) report::attempt([&] { snapshot.reader({snapshot.bytes.get(), snapshot.size}); });
     --under_way(snapshot.purpose);
     return true;
   });

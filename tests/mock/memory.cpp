@@ -30,11 +30,14 @@ struct Mapping {
   bool writable;
 };
 
+using Blocks = std::map<const char*, size_t>;
+
 struct State {
   std::mutex mutex;
   std::map<cl_mem, HostCopy> copies;
   std::multimap<std::pair<cl_mem, void*>, Mapping> mappings;
-  std::map<const char*, size_t> svm_sizes;
+  Blocks svm_sizes;
+  Blocks pinned_sizes;
   std::map<void*, bool> svm_map_was_a_command;
 };
 
@@ -61,11 +64,11 @@ void remember(cl_mem buffer, HostCopy copy, void* allocation) {
   state().copies[buffer] = copy;
 }
 
-bool is_svm(const void* pointer) {
+bool is_in(const Blocks& blocks, const void* pointer) {
   const auto* byte = static_cast<const char*>(pointer);
   const std::lock_guard lock(state().mutex);
-  const auto after = state().svm_sizes.upper_bound(byte);
-  return after != state().svm_sizes.begin() && byte < std::prev(after)->first + std::prev(after)->second;
+  const auto after = blocks.upper_bound(byte);
+  return after != blocks.begin() && byte < std::prev(after)->first + std::prev(after)->second;
 }
 
 bool is_turn_to_fail() {
@@ -91,7 +94,7 @@ cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties
                                      size_t size, void* host_ptr, cl_int* status) {
   if (allocation_fails(size)) return refuse(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
   // SVM is the device's own memory, of which no copy is made.
-  if ((flags & CL_MEM_USE_HOST_PTR) && is_svm(host_ptr)) {
+  if ((flags & CL_MEM_USE_HOST_PTR) && is_in(state().svm_sizes, host_ptr)) {
     return pocl().clCreateBufferWithProperties(context, properties, flags, size, host_ptr, status);
   }
   const bool uses_host_ptr = (flags & kHostPtrFlags) == CL_MEM_USE_HOST_PTR;
@@ -139,7 +142,12 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
   cl_event mapped = nullptr;
   void* device_bytes = pocl().clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count, waits,
                                                  copy ? &mapped : event, status);
-  if (!device_bytes || !copy) return device_bytes;
+  if (!device_bytes) return nullptr;
+  if (!copy) {
+    const std::lock_guard lock(state().mutex);
+    state().pinned_sizes[static_cast<char*>(device_bytes)] = size;
+    return device_bytes;
+  }
 
   void* pointer = copy->bytes + offset;
   pocl().clEnqueueSVMMemcpy(queue, blocking, pointer, device_bytes, size, 1, &mapped, event);
@@ -170,6 +178,12 @@ cl_int unmap(cl_command_queue queue, cl_mem buffer, void* pointer, cl_uint wait_
   status = pocl().clEnqueueUnmapMemObject(queue, buffer, mapping->device_bytes, 1, &copied, event);
   pocl().clReleaseEvent(copied);
   return status;
+}
+
+cl_int read_if_pinned(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size, void* to,
+                      cl_uint wait_count, const cl_event* waits, cl_event* event) {
+  if (!blocking && !is_in(state().pinned_sizes, to)) std::abort();
+  return pocl().clEnqueueReadBuffer(queue, buffer, blocking, offset, size, to, wait_count, waits, event);
 }
 
 void* svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
@@ -226,6 +240,7 @@ void patch_memory(cl_icd_dispatch& table) {
   table.clEnqueueUnmapMemObject = unmap;
   table.clSVMAlloc = svm_alloc;
   table.clSVMFree = svm_free;
+  if (settings().needs_pinned_reads) table.clEnqueueReadBuffer = read_if_pinned;
   if (settings().pairs_svm_maps) {
     table.clEnqueueSVMMap = svm_map;
     table.clEnqueueSVMUnmap = svm_unmap;

@@ -45,6 +45,7 @@ const Settings& settings() {
       .endless_word = text("MOCK_ENDLESS_BUILD"),
       .slow_builds = text("MOCK_SLOW_BUILD"),
       .keeps_order = number("MOCK_KEEPS_ORDER") != 0,
+      .needs_pinned_reads = number("MOCK_NEEDS_PINNED_READS") != 0,
   };
   return *instance;
 }

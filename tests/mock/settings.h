@@ -38,6 +38,8 @@ struct Settings {
   /// MOCK_SLOW_BUILD: each build from "source" keeps its thread busy for a while, or each from a "binary".
   std::string slow_builds;
   bool keeps_order = false;  ///< MOCK_KEEPS_ORDER=1, even in an out-of-order queue.
+  /// MOCK_NEEDS_PINNED_READS=1: a read that does not block aborts unless its memory is pinned. NVIDIA's may hang.
+  bool needs_pinned_reads = false;
 };
 
 const Settings& settings();
