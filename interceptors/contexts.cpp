@@ -3,6 +3,7 @@
 #include "checks/dependencies/missing_flush.h"
 #include "interceptors/extension_hook.h"
 #include "interceptors/install.h"
+#include "interceptors/queue_references.h"
 #include "launch/collect.h"
 #include "launch/trackers.h"
 #include "programs/background_build.h"
@@ -27,9 +28,12 @@ cl_int get_context_info(cl_context handle, cl_context_info name, size_t size, vo
 }
 
 cl_int get_queue_info(cl_command_queue handle, cl_command_queue_info name, size_t size, void* value, size_t* size_ret) {
+  const auto queue = name == CL_QUEUE_REFERENCE_COUNT && value ? shadow::find(handle) : nullptr;
   // Some drivers count a marker's event as a reference to its queue.
-  if (name == CL_QUEUE_REFERENCE_COUNT) shadow::parent_pool().drain();
-  return driver().clGetCommandQueueInfo(handle, name, size, value, size_ret);
+  if (queue) shadow::parent_pool().drain();
+  const cl_int status = driver().clGetCommandQueueInfo(handle, name, size, value, size_ret);
+  if (queue && status == CL_SUCCESS) *static_cast<cl_uint*>(value) += queue->withheld_references;
+  return status;
 }
 
 cl_int finish_queue(cl_command_queue handle) {
@@ -52,21 +56,6 @@ cl_int flush(cl_command_queue handle) {
   return status;
 }
 
-cl_int release_queue(cl_command_queue handle) {
-  const auto in_driver = [handle] { return driver().clReleaseCommandQueue(handle); };
-  const auto queue = shadow::find(handle);
-  if (!queue) return in_driver();
-  dependencies::note_flush(*queue);
-  return release_reference(queue, in_driver);
-}
-
-bool release_spare_queue(cl_command_queue handle) {
-  const shadow::Queue* queue = shadow::borrow(handle);
-  if (!queue) return false;
-  dependencies::note_flush(*queue);
-  return release_spare<&cl_icd_dispatch::clReleaseCommandQueue>(handle);
-}
-
 }  // namespace
 
 void install_contexts(cl_icd_dispatch& table) {
@@ -85,7 +74,7 @@ void install_contexts(cl_icd_dispatch& table) {
   hook_extension<
       "clCreatePerfCountersCommandQueueINTEL",
       create_tracked<cl_command_queue, cl_context, cl_device_id, cl_command_queue_properties, cl_uint, cl_int*>>();
-  hook_retain<CLSAN_ENTRY(clRetainCommandQueue), cl_command_queue>(table);
+  hook<CLSAN_ENTRY(clRetainCommandQueue), retain_queue, Refuser::hook, retain_live_queue>(table);
   hook<CLSAN_ENTRY(clReleaseCommandQueue), release_queue, Refuser::hook, release_spare_queue>(table);
   hook<CLSAN_ENTRY(clGetCommandQueueInfo), get_queue_info>(table);
   hook<CLSAN_ENTRY(clSetCommandQueueProperty)>(table);

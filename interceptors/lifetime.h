@@ -61,14 +61,18 @@ bool retain_live(Handle handle) {
 }
 
 /// Gives up a reference that is not the program's last.
+bool drop_spare_reference(shadow::Object& object, const auto& release) {
+  std::int64_t references = object.references.load(std::memory_order_relaxed);
+  if (references <= 1 || !object.references.compare_exchange_strong(references, references - 1)) return false;
+  if (release() == CL_SUCCESS) return true;
+  object.add_reference();
+  return false;
+}
+
 template <auto Entry, typename Handle>
 bool release_spare(Handle handle) {
   shadow::Object* object = shadow::borrow(handle);
-  std::int64_t references = object ? object->references.load(std::memory_order_relaxed) : 0;
-  if (references <= 1 || !object->references.compare_exchange_strong(references, references - 1)) return false;
-  if ((driver().*Entry)(handle) == CL_SUCCESS) return true;
-  object->add_reference();
-  return false;
+  return object && drop_spare_reference(*object, [handle] { return (driver().*Entry)(handle); });
 }
 
 }  // namespace clsan::interceptors

@@ -43,6 +43,7 @@ struct Queue : Object {
   std::shared_ptr<Context> context;
   Device device;
   bool out_of_order = false;
+  std::atomic<cl_uint> withheld_references{0};  ///< Those of the program that the driver has not been told of.
 };
 
 /// Its owner is its queue, or the context if it has none.

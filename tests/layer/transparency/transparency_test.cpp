@@ -94,9 +94,11 @@ TEST_P(Transparency, ReferenceCounts) {
     show_counts();
     must(clRetainMemObject(buffer));
     must(clRetainKernel(kernel));
+    must(clRetainCommandQueue(cl.queue));
     show_counts();
     must(clReleaseMemObject(buffer));
     must(clReleaseKernel(kernel));
+    must(clReleaseCommandQueue(cl.queue));
     show_counts();
   });
 }
