@@ -42,6 +42,8 @@ Builder::Target target_for(const Device& device) {
   return {library ? library->path : "", index, device.name};
 }
 
+bool is_part(Purpose purpose) { return purpose == Purpose::part_ahead || purpose == Purpose::spare_part; }
+
 /// A build that has yet to learn where it is made.
 struct Job {
   [[nodiscard]] bool is_awaited() const { return !build || build->is_awaited(); }
@@ -96,12 +98,13 @@ class Crew {
   [[nodiscard]] size_t size() const { return starting_.size() + idle_.size() + busy_.size(); }
 
   [[nodiscard]] bool is_worth_starting(const Job& job) const {
-    return job.purpose >= Purpose::part_ahead || twins_in_place_ >= kTwinsWithoutBuilders ||
-           Clock::now() - job.since >= kWaitThatStartsBuilders;
+    if (job.purpose == Purpose::spare_part && !job.is_awaited()) return false;
+    return job.purpose == Purpose::part_ahead || job.purpose == Purpose::faster_twin ||
+           twins_in_place_ >= kTwinsWithoutBuilders || Clock::now() - job.since >= kWaitThatStartsBuilders;
   }
 
   void build_in_place(Job& job) {
-    twins_in_place_ += job.purpose == Purpose::probe ? 0 : 1;
+    twins_in_place_ += job.purpose == Purpose::probe || job.purpose == Purpose::spare_part ? 0 : 1;
     leave(job);
   }
 
@@ -177,7 +180,7 @@ bool is_answered(const Job& job, const compiler::BuildRequest& request) {
   if (compiler::cache::load("slow", request.source)) return false;
   while (Clock::now() < end) {
     // Only an exit or a context's release awaits it now, and no launch has asked for such a part.
-    if (job.purpose == Purpose::part_ahead && job.is_awaited()) return false;
+    if (is_part(job.purpose) && job.is_awaited()) return false;
     if (job.builder->has_news(10 * kPause)) return true;
   }
   compiler::cache::store("slow", request.source, "");
@@ -219,14 +222,13 @@ std::optional<compiler::BuiltProgram> ask_builder(const Device& device, const co
                                                   Purpose purpose) {
   const int most = most_builders(device);
   if (most == 0) return std::nullopt;
-  const bool is_part = purpose == Purpose::part_ahead;
-  if (is_part && was_dropped_by_another_run(request)) throw BuildAbandoned{};
+  if (is_part(purpose) && was_dropped_by_another_run(request)) throw BuildAbandoned{};
   Job job{target_for(device), most, purpose};
   wait_in_line(job);
   if (auto built = job.builder ? build_in_builder(job, request) : std::nullopt) return built;
   // In place, a part that may never be launched would only hold the program up, or crash it as it did its builder.
-  if (!job.is_abandoned() && (!is_part || job.is_awaited())) return std::nullopt;
-  if (is_part) compiler::cache::store("dropped", request.source, name_of_this_run());
+  if (!job.is_abandoned() && (!is_part(purpose) || job.is_awaited())) return std::nullopt;
+  if (is_part(purpose)) compiler::cache::store("dropped", request.source, name_of_this_run());
   throw BuildAbandoned{};
 }
 

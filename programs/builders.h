@@ -14,7 +14,13 @@ namespace clsan::programs {
 int most_builders(const Device& device);
 
 /// The earlier ones get a builder first.
-enum class Purpose : std::uint8_t { probe, common_twin, part_ahead, faster_twin };
+enum class Purpose : std::uint8_t {
+  probe,
+  common_twin,
+  part_ahead,
+  faster_twin,
+  spare_part,  ///< Its kernels need it only if their proofs fail, so no builder is started for it.
+};
 
 /// Waits for a builder and its result. Nothing means that the caller is to build in its own process, because that is
 /// quicker or the builder has failed. Throws BuildAbandoned.

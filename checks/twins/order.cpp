@@ -12,6 +12,8 @@
 namespace clsan::twins {
 namespace {
 
+using programs::Purpose;
+
 Order::Build failed_build(std::string reason) {
   auto build = std::make_shared<TwinBuild>();
   build->twin = std::make_shared<const compiler::Twin>();
@@ -22,12 +24,12 @@ Order::Build failed_build(std::string reason) {
 /// It shares nothing with the program's records, which may be gone before it ends.
 struct TwinWork {
   Order::Build operator()() try {
-    if (ahead && !choose_kernels(ahead->part)) return nullptr;
+    const auto purpose = ahead                 ? choose_kernels(ahead->part)
+                         : only_kernel.empty() ? Purpose::common_twin
+                                               : Purpose::faster_twin;
+    if (!purpose) return nullptr;
     request.program = analysis->self_contained();
-    const programs::Purpose purpose = !only_kernel.empty()                ? programs::Purpose::faster_twin
-                                      : ahead && !request.kernels.empty() ? programs::Purpose::part_ahead
-                                                                          : programs::Purpose::common_twin;
-    const auto build = build_twin(std::move(request), only_kernel, purpose, originals, *resources, device);
+    const auto build = build_twin(std::move(request), only_kernel, *purpose, originals, *resources, device);
     // The fault may lie with a kernel that the program never creates, so the others get another try without it.
     return ahead && !build->program && build->kernels.size() > 1 ? nullptr : build;
   } catch (const programs::BuildAbandoned&) {
@@ -37,21 +39,27 @@ struct TwinWork {
     return ahead ? nullptr : failed_build(failure.what());
   }
 
-  /// False if none of them calls for a twin yet.
-  bool choose_kernels(const Part& part) {
+  /// Nothing if none of them calls for a twin yet.
+  std::optional<Purpose> choose_kernels(const Part& part) {
     analysis = ahead->analysis->get(resources->context(), device);
     const compiler::Facts* facts = analysis ? analysis->wait().facts.get() : nullptr;
-    if (!has_kernel_to_check(facts) || !part.is_worth_it(*facts) || must_match_originals(*facts, device)) return false;
+    if (!has_kernel_to_check(facts) || !part.is_worth_it(*facts) || must_match_originals(*facts, device))
+      return std::nullopt;
+    const std::vector<size_t> batches = batches_of(facts->kernels);
+    bool may_need_twin = false;
     bool needs_twin = false;
-    for (size_t position = 0; position < facts->kernels.size(); ++position) {
-      if (!part.has(position)) continue;
+    for (size_t position = 0; position < batches.size(); ++position) {
+      if (!part.has(batches[position])) continue;
       const compiler::KernelFacts& kernel = facts->kernels[position];
       request.kernels.insert(kernel.name);
-      needs_twin |=
-          !report::is_excluded(kernel.name) && !(proofs_come_first(request.is_deep()) && kernel.is_provable());
+      if (report::is_excluded(kernel.name)) continue;
+      may_need_twin = true;
+      needs_twin |= !proofs_come_first(request.is_deep()) || !kernel.is_provable();
     }
-    if (request.kernels.size() == facts->kernels.size()) request.kernels.clear();
-    return needs_twin;
+    if (request.kernels.size() == batches.size()) request.kernels.clear();
+    const bool is_part = part.count > 1 && batches.size() > 1;
+    if (needs_twin) return is_part ? Purpose::part_ahead : Purpose::common_twin;
+    return may_need_twin && is_part ? std::optional{Purpose::spare_part} : std::nullopt;
   }
 
   std::shared_ptr<ContextResources> resources;

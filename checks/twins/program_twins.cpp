@@ -27,7 +27,7 @@ constexpr int kMostAhead = 32;
 
 // A twin takes about three times as long to build as its original, so that many builders keep up with the program.
 constexpr int kBuildersForParts = 3;
-// With few kernels in each, a launch seldom waits for one that never runs.
+// With few batches in each, a launch seldom waits for a kernel that never runs.
 constexpr size_t kParts = 12;
 
 constinit std::atomic<int> ordered_ahead{0};
@@ -159,8 +159,9 @@ void ProgramTwins::kernel_created(const shadow::Signature& signature, bool is_de
   if (report::is_excluded(signature.name)) return;
   std::unique_lock lock{mutex_};
   const std::vector<compiler::KernelFacts>& all = signature.source->kernels;
-  created_.emplace(signature.name, std::ranges::find(all, signature.name, &compiler::KernelFacts::name) - all.begin());
-  kernels_in_source_ = all.size();
+  if (batches_.size() != all.size()) batches_ = batches_of(all);
+  created_.emplace(signature.name,
+                   batches_.at(std::ranges::find(all, signature.name, &compiler::KernelFacts::name) - all.begin()));
   if (signature.is_provable() && proofs_come_first(is_deep)) return;
   const bool is_most_of_it = Part{}.is_worth_it(*signature.source) || 2 * created_.size() > all.size();
   if ((!is_most_of_it && originals_.empty()) || std::exchange(is_too_late_for_ahead_, true)) return;
@@ -186,14 +187,18 @@ Orders ProgramTwins::orders_for(const Variant& variant) {
 }
 
 std::vector<ProgramTwins::Build> ProgramTwins::common_builds(const Device& device, bool is_deep,
-                                                             const std::string& kernel) {
+                                                             const std::set<std::string>& kernels) {
   ordered_ahead = 0;
-  std::unique_lock lock{mutex_};
-  const auto position = created_.contains(kernel) ? std::optional{created_.at(kernel)} : std::nullopt;
-  lock.unlock();
+  const auto is_wanted = [&](const Part& part) {
+    const std::lock_guard lock{mutex_};
+    const auto may_be_in_it = [&](const std::string& kernel) {
+      return !created_.contains(kernel) || part.has(created_.at(kernel));
+    };
+    return kernels.empty() || std::ranges::any_of(kernels, may_be_in_it);
+  };
   std::vector<Build> builds;
   for (const auto& each : orders_for({device.handle, is_deep})) {
-    if (position && each->part() && !each->part()->has(*position)) continue;
+    if (each->part() && !is_wanted(*each->part())) continue;
     if (Build build = in_callback ? each->result() : each->wait()) builds.push_back(std::move(build));
   }
   return builds;
@@ -242,16 +247,16 @@ ProgramTwins::Build ProgramTwins::build_for_any_launch(const Device& device, boo
 bool ProgramTwins::builds_in_parts(const Device& device) {
   if (originals_on(device)) return false;
   const std::lock_guard lock{mutex_};
-  return !device.is_cpu || (kernels_in_source_ > kManyKernels && 2 * created_.size() < kernels_in_source_);
+  return !device.is_cpu || (batches_.size() > kManyKernels && 2 * created_.size() < batches_.size());
 }
 
 ProgramTwins::Build ProgramTwins::build_for_created(const Device& device, bool is_deep) {
-  const auto builds = common_builds(device, is_deep);
   std::unique_lock lock{mutex_};
   is_too_late_for_ahead_ = true;
   std::set<std::string> missing;
-  for (const auto& [kernel, position] : created_) missing.insert(kernel);
+  for (const auto& [kernel, batch] : created_) missing.insert(kernel);
   lock.unlock();
+  const auto builds = common_builds(device, is_deep, missing);
   std::erase_if(missing, [&](const std::string& kernel) {
     return std::ranges::any_of(builds, [&](const Build& build) { return build->is_meant_for(kernel); });
   });
@@ -261,7 +266,7 @@ ProgramTwins::Build ProgramTwins::build_for_created(const Device& device, bool i
 }
 
 ProgramTwins::Build ProgramTwins::choose_common(const std::string& kernel, const Wish& wish) {
-  for (const Build& build : common_builds(wish.device, wish.is_deep, kernel)) {
+  for (const Build& build : common_builds(wish.device, wish.is_deep, {kernel})) {
     if (build->is_meant_for(kernel) && (!build->find(kernel) || serves(build, kernel, wish))) return build;
   }
   if (has_enough_specialised(wish.device, wish.is_deep)) return add_common(wish.device, wish.is_deep, {});

@@ -73,8 +73,8 @@ class ProgramTwins {
 
   std::unique_lock<BuildMutex> lock_for_building();
   Orders orders_for(const Variant& variant);
-  /// Outside a callback it waits for them. With a kernel's name, it passes over the parts for other kernels.
-  std::vector<Build> common_builds(const Device& device, bool is_deep, const std::string& kernel = "");
+  /// Outside a callback it waits for them. It passes over the parts that have none of the kernels, if any are named.
+  std::vector<Build> common_builds(const Device& device, bool is_deep, const std::set<std::string>& kernels = {});
   /// Whether the next common twin is to suit every launch.
   bool has_enough_specialised(const Device& device, bool is_deep);
   const Originals* originals_on(const Device& device);
@@ -97,8 +97,8 @@ class ProgramTwins {
   BuildMutex building_;  ///< Held while a build is awaited, so a callback never takes it.
   ObjectMutex mutex_;    ///< Guards the rest, to which things are only ever added.
   Orders orders_;
-  std::map<std::string, size_t> created_;  ///< The kernels that are not excluded, with their positions in the source.
-  size_t kernels_in_source_ = 0;
+  std::map<std::string, size_t> created_;  ///< The kernels that are not excluded, with their batches.
+  std::vector<size_t> batches_;            ///< Of all kernels in the source.
   bool is_too_late_for_ahead_ = false;
   std::map<cl_device_id, Originals> originals_;
   std::map<cl_device_id, StateHolder> state_holders_;

@@ -61,17 +61,16 @@ TEST_P(Lead, IsAsLongAsTheProgramNeedsBehindAUserEvent) {
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
 }
 
+// The mock's SVM is the host's own memory.
 TEST_P(Lead, IsAsLongAsTheProgramNeedsBehindAKernelThatWaitsForTheHost) {
   const Result result = run_while_building(
       [](Session& cl, cl_kernel kernel) {
-        cl.need(CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
-        auto* go = static_cast<int*>(clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, sizeof(int), 0));
-        *go = 0;
+        auto* go = static_cast<int*>(cl.svm(sizeof(int)));
+        must(clEnqueueSVMMemFill(cl.queue, go, "", 1, sizeof(int), 0, nullptr, nullptr));
+    cl.finish();
         cl.launch(with(cl.kernel("poll", kPoll), Svm{go}));
         for (int step = 0; step < kLaunches; ++step) cl.launch(kernel);
         std::atomic_ref{* go} = 1;
-        cl.finish();
-        clSVMFree(cl.context, go);
       },
       2);
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
