@@ -119,6 +119,7 @@ CLSAN_INLINE bool clsan_is_converged(clsan_Context* context, uint site) {
 // The same for a barrier.
 CLSAN_INLINE bool clsan_arrive(clsan_Context* context, uint site, uint fences) {
   clsan_begin_epoch(context, fences);
+  clsan_share_epochs(context);
   return clsan_is_converged(context, site);
 }
 
@@ -129,6 +130,7 @@ CLSAN_INLINE bool clsan_arrive_in_sub_group(clsan_Context* context, uint fences)
   if (fences & CLK_GLOBAL_MEM_FENCE)
     context->now_global =
         clsan_count_on(context->now_global, in_global, in_global, in_global + CLSAN_SUB_GROUP_PHASE_BITS);
+  clsan_share_epochs(context);
   return true;
 }
 

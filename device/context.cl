@@ -55,6 +55,19 @@ typedef struct {
 } clsan_Copy;
 #endif
 
+#if CLSAN_COMPACT
+// The fields of the context that a compact twin's checks need, in memory. See compact.cl.
+typedef struct {
+  global ulong* log;
+  global uint* flag;
+  ulong launch;
+  global ulong* pool;
+  local ulong* cells;
+  ulong now_local, now_global, fenced_local, fenced_global, shape;
+  uint traits, first, local_index, sub_group_size;
+} clsan_Common;
+#endif
+
 #if CLSAN_RESOLVES
 // The variables to which a work-item has put pointers in memory. See pointers.cl.
 enum { CLSAN_MOST_ESCAPED = 8 };
@@ -120,12 +133,28 @@ typedef struct {
   uint noted_cell, noted_race, noted_use;                   // See lean_deep.cl, as for the next.
   ulong noted_race_at, noted_poison;
 #endif
+#if CLSAN_COMPACT
+ private
+  clsan_Common* common;
+  clsan_Poison loaded;  // By the latest access.
+#endif
   clsan_Poison passed[CLSAN_PASSED_POISONS];  // That of a helper's result, and those of its arguments.
 #if CLSAN_LOANS
   clsan_Loan loans[CLSAN_LOANS];
 #endif
 #endif
 } clsan_Context;
+
+#if CLSAN_COMPACT
+CLSAN_INLINE void clsan_share_epochs(const clsan_Context* context) {
+  context->common->now_local = context->now_local;
+  context->common->now_global = context->now_global;
+  context->common->fenced_local = context->fenced_local;
+  context->common->fenced_global = context->fenced_global;
+}
+#else
+#define clsan_share_epochs(context) (void)0
+#endif
 
 // A GPU's compiler can drop checks in helpers too once it knows that the id is small.
 CLSAN_INLINE size_t clsan_local_id(const clsan_Context* context, uint d) {

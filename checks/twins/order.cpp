@@ -56,8 +56,8 @@ struct TwinWork {
       may_need_twin = true;
       needs_twin |= !proofs_come_first(request.is_deep()) || !kernel.is_provable();
     }
-    if (request.kernels.size() == batches.size()) request.kernels.clear();
     const bool is_part = part.count > 1 && batches.size() > 1;
+    if (!is_part) request.kernels.clear();
     if (needs_twin) return is_part ? Purpose::part_ahead : Purpose::common_twin;
     return may_need_twin && is_part ? std::optional{Purpose::spare_part} : std::nullopt;
   }
@@ -87,6 +87,7 @@ Order::Order(Details details)
                  .is_for_gpu = !device.is_cpu,
                  .passes = passes_for(config::current(), device, details.is_deep),
                  .has_64_bit_atomics = device.has_64_bit_atomics,
+                 .local_memory = details.is_deep ? device.local_memory : UINT64_MAX,
                  .must_inline_id_queries = device.quirks.must_inline_id_queries},
                 std::move(details.originals),
                 details.ahead,

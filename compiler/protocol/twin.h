@@ -34,6 +34,7 @@ struct TwinRequest {
     return asks_for(kRacesPass) || asks_for(kUninitPass) || asks_for(kBarriersPass);
   }
   [[nodiscard]] bool is_lean() const { return asks_for(kLeanPass); }
+  [[nodiscard]] bool is_compact() const { return is_deep() && is_for_gpu && precedes_faster_twin; }
 
   Request program;
   /// No launch will have a larger local size, so checks that this proves are left out. Zeros promise nothing.
@@ -44,12 +45,13 @@ struct TwinRequest {
   /// By their names in compiler/tool/passes/table.cpp. Every twin checks bounds.
   std::set<std::string> passes;
   bool has_64_bit_atomics = true;
+  std::uint64_t local_memory = UINT64_MAX;  ///< The device's, in bytes. A deep twin leaves out cells that cannot fit.
   bool must_inline_id_queries = false;  ///< Checks ask for ids, so no function of a SPIR-V twin may forbid inlining.
   /// By kernel, the size to require as cl_intel_required_subgroup_size allows, unless the source requires one.
   std::map<std::string, std::uint32_t> sub_group_sizes;
 
   void serialize(auto& archive) {
-    archive(program, largest_group, kernels, is_for_gpu, precedes_faster_twin, passes, has_64_bit_atomics,
+    archive(program, largest_group, kernels, is_for_gpu, precedes_faster_twin, passes, has_64_bit_atomics, local_memory,
             must_inline_id_queries, sub_group_sizes);
   }
 };
@@ -149,13 +151,14 @@ struct TwinKernelInfo {
   bool lacks_votes = false;           ///< Its work-groups may diverge at a barrier that it cannot check beforehand.
   bool may_rely_on_lockstep = false;  ///< It has volatile memory, fences or assembly, which such code needs.
   std::vector<std::uint32_t> local_variables;  ///< Where the cells of each end, in bytes of memory.
+  bool has_oversized_variables = false;        ///< Local ones, which are not among those.
   std::optional<LeanCells> lean_cells;
   std::optional<Obliviousness> oblivious;  ///< Only a deep twin tells.
 
   void serialize(auto& archive) {
     archive(name, relies_on_group, knows_all_origins, sees_all_writes, takes_allocations, exposes_addresses,
             gains_from_group, has_checks, global, local, shares, has_async_copies, has_local_atomics, lacks_votes,
-            may_rely_on_lockstep, local_variables, lean_cells, oblivious);
+            may_rely_on_lockstep, local_variables, has_oversized_variables, lean_cells, oblivious);
   }
 };
 

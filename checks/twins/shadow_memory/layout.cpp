@@ -123,7 +123,8 @@ size_t ShadowLayout::lay_out_variables(const Request& request, unsigned grain) {
   size_t covered = 0;
   for (const std::uint32_t end : variables)
     covered = local_bytes + cell_bytes(end, grain) <= request.local_room ? end : covered;
-  has_variables_without_cells = !variables.empty() && covered < variables.back();
+  has_variables_without_cells =
+      request.kernel.has_oversized_variables || (!variables.empty() && covered < variables.back());
   local_bytes += cell_bytes(covered, grain);
   return covered;
 }

@@ -6,17 +6,13 @@
 // device/bounds.cl has the checks.
 
 #include "compiler/tool/analysis/counted_loop.h"
+#include "compiler/tool/passes/compact.h"
 #include "compiler/tool/passes/lean.h"
 #include "compiler/tool/passes/table.h"
 #include "compiler/tool/rewrite/built_ins.h"
-#include "device/abi/arguments.h"
 
 namespace clsan::compiler {
 namespace {
-
-unsigned use_of(const MemoryAccess& access) {
-  return (access.reads ? abi::CLSAN_READ : 0) | (access.writes ? abi::CLSAN_WRITE : 0);
-}
 
 // A read through a sampler is undefined outside the image only if it has no addressing mode. Layers are clamped.
 void check_pixel(FunctionContext& function, BuiltinCall call, bool writes) {
@@ -67,14 +63,15 @@ class BoundsPass final : public Pass {
   std::optional<Code> guard(FunctionContext& function, GuardedAccess& access) override {
     if (access.is_proven) return std::nullopt;
     summaries_[function.name].has_checks = true;
-    if (inputs_.request.is_lean() && has_lean_check(access)) return std::nullopt;
-    return code::call("clsan_check", code::kContext, access.site, use_of(access), access.bounds, access.address,
+    if ((inputs_.request.is_lean() && has_lean_check(access)) || has_compact_guard(function, access))
+      return std::nullopt;
+    return code::call("clsan_check", code::kContext, access.site, access.use(), access.bounds, access.address,
                       access.size, alignment_to_check(access, inputs_.module));
   }
 
   void guard_copy(FunctionContext& /*function*/, BuiltinCall& copy, llvm::ArrayRef<CopySide> sides) override {
     for (const CopySide& side : sides) {
-      copy.conditions.push_back(code::call("clsan_check_copy", code::kContext, side.site, use_of(side), side.bounds,
+      copy.conditions.push_back(code::call("clsan_check_copy", code::kContext, side.site, side.use(), side.bounds,
                                            side.address, side.size, side.count, side.stride));
     }
   }

@@ -10,6 +10,7 @@
 
 #include "compiler/tool/analysis/synchronisation.h"
 #include "compiler/tool/analysis/syntax.h"
+#include "compiler/tool/passes/compact.h"
 #include "compiler/tool/passes/table.h"
 #include "compiler/tool/rewrite/built_ins.h"
 #include "device/abi/shadow.h"
@@ -71,6 +72,7 @@ class ShadowPass final : public Pass {
 
   void extend_bounds(FunctionContext& function, const clang::VarDecl& variable, Code& bounds) override {
     if (is_lean_ || !is_in_local_memory(variable.getType())) return;
+    if (function.is_oversized(&variable)) return summaries_[function.name].add({.has_oversized_variables = true});
     std::vector<std::uint32_t>& ends = variable_ends_[function.name];
     const std::uint32_t start = ends.empty() ? 0 : ends.back();
     const auto [entry, is_new] = offsets_.try_emplace(&variable, start);
@@ -88,6 +90,7 @@ class ShadowPass final : public Pass {
     if (mask.bits == UINT64_MAX && abi::is_aligned(access.size, access.alignment) &&
         may_be_local(access.element) != may_be_global(access.element))
       update.how.emplace_back(may_be_local(access.element) ? "CLSAN_ALIGNED_IN_GROUP" : "CLSAN_ALIGNED_IN_BUFFER");
+    if (has_compact_guard(function, access)) return std::nullopt;
     if (mask.unit != 0) update.how.push_back(code::spell(mask.unit << abi::CLSAN_UNIT_SHIFT));
     const Code track = code::call("clsan_track", code::kContext, access.site, code::join(update.how, " | "),
                                   access.bounds, access.address, size_in_shadow(access, function.ast),
@@ -118,6 +121,7 @@ class ShadowPass final : public Pass {
     kernel.global.finest_access = all.finest_global;
     kernel.local.finest_access = all.finest_local;
     kernel.shares |= all.uses_local_memory && all.has_local_memory;
+    kernel.has_oversized_variables = all.has_oversized_variables;
     kernel.local_variables = variable_ends_[kernel.name];
   }
 
@@ -140,12 +144,14 @@ class ShadowPass final : public Pass {
       finest_local = std::min(finest_local, other.finest_local);
       uses_local_memory |= other.uses_local_memory;
       has_local_memory |= other.has_local_memory;
+      has_oversized_variables |= other.has_oversized_variables;
     }
 
     std::uint32_t finest_global = kWordBytes;  ///< See SpaceUse::finest_access.
     std::uint32_t finest_local = kWordBytes;
     bool uses_local_memory = false;  ///< Any access through a generic pointer may.
     bool has_local_memory = false;
+    bool has_oversized_variables = false;
   };
 
   void note_granule(const FunctionContext& function, const MemoryAccess& access) {

@@ -10,8 +10,8 @@ namespace clsan::compiler {
 using PassMaker = std::unique_ptr<Pass>(const PassInputs&);
 PassMaker make_bounds_pass, make_lean_pass, make_uninit_pass, make_races_pass, make_shadow_pass, make_barriers_pass,
     make_pocl_barrier_blocks_pass, make_pocl_joins_pass, make_pocl_outlining_pass;
-PassMaker make_division_pass, make_event_arrays_pass, make_events_pass, make_finite_math_pass, make_lean_deep_pass,
-    make_lockstep_pass, make_nan_pass;
+PassMaker make_compact_pass, make_division_pass, make_event_arrays_pass, make_events_pass, make_finite_math_pass,
+    make_lean_deep_pass, make_lockstep_pass, make_nan_pass;
 
 namespace {
 
@@ -21,6 +21,7 @@ enum class When : std::uint8_t {
   deep,       ///< These share shadow memory and its epochs, so a twin has all of them or none.
   deep_on_gpu,
   lean_and_deep,
+  compact,
   on_cpu,
   finite_math,  ///< A unit's options promise that there are no NaNs and no infinities.
 };
@@ -44,6 +45,7 @@ constexpr PassRow kPasses[] = {
     {kRacesPass, When::deep, make_races_pass, {"races.cl", "shortcuts.cl"}},
     {"events", When::deep, make_events_pass, {"events.cl"}},
     {"shadow", When::deep, make_shadow_pass, {"shadow.cl"}},
+    {"compact", When::compact, make_compact_pass, {"abi/compact.h", "compact.cl"}},
     {"lean_deep", When::lean_and_deep, make_lean_deep_pass, {"lean_cells.cl", "lean_deep.cl"}},
     {"lockstep", When::deep_on_gpu, make_lockstep_pass},
     {kBarriersPass, When::deep, make_barriers_pass, {"barriers.cl"}},
@@ -64,6 +66,7 @@ bool runs(const PassRow& row, const TwinRequest& request) {
   if (row.when == When::deep) return request.is_deep();
   if (row.when == When::deep_on_gpu) return request.is_deep() && request.is_for_gpu;
   if (row.when == When::lean_and_deep) return request.is_deep() && request.is_lean();
+  if (row.when == When::compact) return request.is_compact();
   if (row.when == When::finite_math) return has_finite_math_unit(request);
   return row.when == When::always || !request.is_for_gpu;
 }

@@ -10,6 +10,7 @@
 
 #include "compiler/tool/analysis/obliviousness.h"
 #include "compiler/tool/analysis/synchronisation.h"
+#include "compiler/tool/passes/compact.h"
 #include "compiler/tool/passes/poison_values.h"
 #include "compiler/tool/passes/table.h"
 #include "device/abi/poison.h"
@@ -206,9 +207,13 @@ class PoisonTracker {
   void load(GuardedAccess& access) {
     const auto moved = flow_.reaches(access.expression) ? moved_by(access) : std::nullopt;
     if (!moved) return;
-    access.shadow->then.push_back(
-        values_.temporary_for(*access.expression, moved->lanes) + " = " +
-        code::call("clsan_loaded", code::kContext, access.site, access.bounds, access.address, spell(moved->bytes)));
+    ShadowUpdate& update = *access.shadow;
+    update.finds_poison = true;
+    const Code poison = has_compact_guard(function_, access)
+                            ? Code(code::kContext) + "->loaded"
+                            : code::call("clsan_loaded", code::kContext, access.site, access.bounds, access.address,
+                                         spell(moved->bytes));
+    update.then.push_back(values_.temporary_for(*access.expression, moved->lanes) + " = " + poison);
   }
 
   void store(GuardedAccess& access, Code poison) {

@@ -1,5 +1,7 @@
 #include "compiler/tool/rewrite/context.h"
 
+#include "device/abi/shadow.h"
+
 namespace clsan::compiler {
 
 Code kernel_epilogue(const Passes& passes) {
@@ -90,6 +92,12 @@ bool FunctionContext::may_have_cells(clang::QualType type) const {
   return unit.twin.is_deep && space != clang::LangAS::opencl_private && space != clang::LangAS::Default;
 }
 
+bool FunctionContext::is_oversized(const clang::VarDecl* variable) const {
+  if (!variable || unit.request.is_lean() || !is_in_local_memory(variable->getType())) return false;
+  const std::uint64_t size = size_of(variable->getType(), ast);
+  return size + size / abi::kWordBytes * sizeof(abi::Cell) > unit.request.local_memory;
+}
+
 Code FunctionContext::guard_of_load(const Code& guard, const Code& pointer, clang::QualType pointee,
                                     std::uint64_t offset) const {
   const bool reads_zeros = unit.request.is_lean() && pointee.getAddressSpace() == clang::LangAS::opencl_global;
@@ -99,7 +107,7 @@ Code FunctionContext::guard_of_load(const Code& guard, const Code& pointer, clan
 Code FunctionContext::guard(GuardedAccess access) {
   access.site = add_site(access);
   checks += access.is_proven ? 0 : 1;
-  if (may_have_cells(access.element)) {
+  if (may_have_cells(access.element) && !is_oversized(variable_holding(access.expression, ast))) {
     std::vector<bool> used = access.used_bytes(ast);
     const bool is_all_padding = access.swizzled.empty() && !used.empty() && !llvm::is_contained(used, true);
     if (!is_all_padding) access.shadow = {std::move(used)};

@@ -68,6 +68,8 @@ class FunctionContext {
                                    std::uint64_t offset) const;
   /// Whether the twin has shadow memory, and an object of this type may have cells in it.
   [[nodiscard]] bool may_have_cells(clang::QualType type) const;
+  /// Whether it is a local variable beside which the device has no room for the cells of a full twin. It may be null.
+  [[nodiscard]] bool is_oversized(const clang::VarDecl* variable) const;
 
   UnitContext& unit;
   const clang::FunctionDecl& declaration;

@@ -9,6 +9,7 @@
 #include "compiler/tool/analysis/builtins.h"
 #include "compiler/tool/analysis/memory_access.h"
 #include "compiler/tool/rewrite/code.h"
+#include "device/abi/arguments.h"
 
 namespace clsan::compiler {
 
@@ -30,6 +31,7 @@ struct ShadowUpdate {
   std::vector<Code> how;   ///< The flags of the word `how` in device/abi/shadow.h.
   Code value_hash = "0";
   std::uint64_t spoils_by = 0;  ///< If it may leave local memory unwritten, the bytes that then go together.
+  bool finds_poison = false;    ///< It is a load, and its value has poison.
   std::vector<Code> then;       ///< Expressions to evaluate once the cells are up to date.
 };
 
@@ -44,6 +46,7 @@ struct Subscript {
 
 /// An access whose operands have been evaluated.
 struct GuardedAccess : MemoryAccess {
+  [[nodiscard]] unsigned use() const { return (reads ? abi::CLSAN_READ : 0) | (writes ? abi::CLSAN_WRITE : 0); }
   /// A condition that holds if it misses its bounds. It may be performed even so, if the user has asked for that.
   [[nodiscard]] Code is_outside() const {
     return is_proven ? "0" : code::call("clsan_is_outside", bounds, address, size);

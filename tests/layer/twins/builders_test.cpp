@@ -31,7 +31,8 @@ const std::string kThreeKernels = kBulk + R"(
   kernel void a(int at, global int* out) { out[at + bulk(out)] = 0; }
   kernel void b(int at, global int* out) { out[at + bulk(out)] = 0; }
   kernel void c(int at, global int* out) { out[at + bulk(out)] = 0; })";
-constexpr const char* kProvable = "kernel void provable(int at, global int* out) { out[at] = bulk(out); }";
+constexpr const char* kProvable =
+    "kernel void provable(int at, global int* out) { out[at] = 0; } kernel void other(int x) {}";
 constexpr const char* kOnlyInLeanTwins = "clsan_record_noted(clsan)";
 // The program's own source has only the macro.
 constexpr const char* kNameInUnused = "-DSTRANGE=only_in_unused_twin";
@@ -149,18 +150,18 @@ TEST(Builders, MakeATwinInCaseAProofFailsIfTheyAreThere) {
   const auto result = run(with_proofs(), [](Session& cl) {
     cl.program(kThreeKernels.c_str());
     await_files("twin-", 3);
-    cl_program program = cl.program((kBulk + kProvable + "kernel void other(int x) {}").c_str());
-    await_files("twin-", 5);
+    cl_program program = cl.program(kProvable);
+    await_files("twin-", 4);
     cl.launch(with(cl.own(make(clCreateKernel, program, "provable"), clReleaseKernel), 4, cl.ints(4)));
     cl.finish();
-    require(files_that_start("begun-").empty() && files_that_start("twin-").size() == 5);
+    require(files_that_start("begun-").empty() && files_that_start("twin-").size() == 4);
   });
   EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
 }
 
 TEST(Builders, AloneMakeATwinInCaseAProofFails) {
   const auto result = run(with_proofs({{"MOCK_CONTEXTS", "exclusive"}}), [](Session& cl) {
-    cl.launch(with(cl.kernel("provable", (kBulk + kProvable + "kernel void other(int x) {}").c_str()), 3, cl.ints(4)));
+    cl.launch(with(cl.kernel("provable", kProvable), 3, cl.ints(4)));
     cl.finish();
     std::this_thread::sleep_for(std::chrono::milliseconds{500});
     require(files_that_start("begun-").empty());

@@ -1,0 +1,118 @@
+// The checks of a compact twin, which is the first deep twin of a program on a GPU. A launch waits for its build, and
+// a driver's compiler takes its time over each call and each argument. So one call makes all the checks of an access,
+// and finds what they have in common in memory. abi/compact.h has the word that describes the access.
+//
+// The functions that are called know only offsets. They rebuild a context and bounds, and use those of other twins.
+
+CLSAN_INLINE void clsan_begin_calls(clsan_Context* context, private clsan_Common* common) {
+  context->common = common;
+  common->log = context->log;
+  common->flag = context->flag;
+  common->launch = context->launch;
+  common->pool = context->pool;
+  common->cells = context->cells;
+  common->shape = context->shape;
+  common->traits = context->traits;
+  common->first = context->first;
+  common->local_index = context->local_index;
+  common->sub_group_size = context->sub_group_size;
+  clsan_share_epochs(context);
+}
+
+CLSAN_INLINE clsan_Context clsan_context_from(private const clsan_Common* common) {
+  const clsan_Context context = {common->log,
+                                 common->flag,
+                                 common->launch,
+                                 .pool = common->pool,
+                                 .cells = common->cells,
+                                 .now_local = common->now_local,
+                                 .now_global = common->now_global,
+                                 .fenced_local = common->fenced_local,
+                                 .fenced_global = common->fenced_global,
+                                 .shape = common->shape,
+                                 .traits = common->traits,
+                                 .first = common->first,
+                                 .local_index = common->local_index,
+                                 .sub_group_size = common->sub_group_size};
+  return context;
+}
+
+// The index of the first cell, which may be negative, goes above the mode.
+CLSAN_INLINE ulong clsan_cells_and_mode(clsan_Bounds bounds) {
+  return bounds.cells << CLSAN_ORIGIN_SHIFT | bounds.mode;
+}
+
+// Addresses then count from the origin of the cells.
+CLSAN_INLINE clsan_Bounds clsan_shadow_from(ulong cells_and_mode, uint object, global uint* bitmap) {
+  const clsan_Bounds bounds = {.object = object,
+                               .mode = clsan_mode_of_place(cells_and_mode),
+                               .cells = (long)cells_and_mode >> CLSAN_ORIGIN_SHIFT,
+                               .bitmap = bitmap};
+  return bounds;
+}
+
+// Returns the poison of a load. Its field `unused` says whether to perform the access.
+CLSAN_LOOPS clsan_Poison clsan_guard_by_call(private const clsan_Common* common, ulong access, ulong offset,
+                                             ulong limit, ulong at, ulong cells_and_mode, uint object,
+                                             global uint* bitmap) {
+  clsan_Context context = clsan_context_from(common);
+  const clsan_Bounds bounds = clsan_shadow_from(cells_and_mode, object, bitmap);
+  const uint site = clsan_site_of_guard(access), how = clsan_how_of_guard(access);
+  const uint size = clsan_size_of_guard(access), lanes = clsan_lanes_of_guard(access);
+  const bool is_outside = !clsan_fits(limit, offset, size);
+  const uint fault = access & CLSAN_GUARD_MISALIGNED ? CLSAN_MISALIGNED : CLSAN_FORBIDDEN;
+  if ((is_outside || (access & (CLSAN_GUARD_MISALIGNED | CLSAN_GUARD_FORBIDDEN))) &&
+      !clsan_fault(context.log, context.flag, context.launch, clsan_pack_site(site, fault), object, limit, offset, size,
+                   CLSAN_ITEM_TO_PASS))
+    return CLSAN_CLEAN;
+  clsan_track(&context, site, how, bounds, at, size, access & CLSAN_GUARD_SKIPS ? lanes : ~0UL,
+              access >> CLSAN_GUARD_HASH_SHIFT, is_outside);
+  if (!(access & CLSAN_GUARD_LOADS)) context.met_unwritten = 0;
+  clsan_Poison poison = clsan_loaded(&context, site, bounds, at, lanes, lanes, 1U << (how >> CLSAN_UNIT_SHIFT));
+  poison.unused = 1;
+  return poison;
+}
+
+// In place of clsan_check, clsan_track and clsan_loaded. It leaves a load's poison in the context.
+CLSAN_INLINE bool clsan_guard(clsan_Context* context, ulong access, uint use, clsan_Bounds bounds, ulong address,
+                              ulong alignment, ulong value_hash) {
+  const uint site = clsan_site_of_guard(access);
+  const ulong offset = address - bounds.base;
+  if (use & CLSAN_WRITE) clsan_track_vague_write(context, site, bounds, address, clsan_size_of_guard(access));
+  context->faults += offset >= clsan_size(bounds);
+  access |= value_hash << CLSAN_GUARD_HASH_SHIFT | (clsan_usable_size(bounds, use) ? 0 : CLSAN_GUARD_FORBIDDEN) |
+            (clsan_is_aligned(address, offset, alignment) ? 0 : CLSAN_GUARD_MISALIGNED);
+  const clsan_Poison result =
+      clsan_guard_by_call(context->common, access, offset, clsan_size(bounds), address - bounds.origin,
+                          clsan_cells_and_mode(bounds), bounds.object, bounds.bitmap);
+  context->loaded = clsan_poison(result.origin, result.slots);
+  if (CLSAN_FOLLOWS_EVENTS && result.unused) clsan_check_copies(context, site, bounds, address);
+  return result.unused;
+}
+
+CLSAN_LOOPS void clsan_use_by_call(private const clsan_Common* common, uint use, uint slots, ulong origin,
+                                   uint unwritten) {
+  const clsan_Context context = clsan_context_from(common);
+  clsan_use(&context, use, slots, clsan_poison(origin, unwritten));
+}
+
+CLSAN_INLINE void clsan_compact_use(const clsan_Context* context, uint use, uint slots, clsan_Poison poison) {
+  if (CLSAN_CALLS_ALWAYS || __builtin_expect(poison.slots & slots, 0))
+    clsan_use_by_call(context->common, use, slots, poison.origin, poison.slots);
+}
+#define clsan_use clsan_compact_use
+
+CLSAN_LOOPS void clsan_store_by_call(private const clsan_Common* common, ulong cells_and_mode, uint object, uint at,
+                                     ulong starts, uint slots, uint unit, ulong origin, uint unwritten) {
+  const clsan_Context context = clsan_context_from(common);
+  clsan_store_in_local(&context, clsan_shadow_from(cells_and_mode, object, 0), at, starts, slots, unit, false,
+                       clsan_poison(origin, unwritten));
+}
+
+CLSAN_INLINE void clsan_compact_store_in_local(const clsan_Context* context, clsan_Bounds bounds, ulong address,
+                                               ulong starts, uint slots, uint unit, bool is_outside,
+                                               clsan_Poison poison) {
+  clsan_store_by_call(context->common, clsan_cells_and_mode(bounds), bounds.object, address - bounds.origin, starts,
+                      slots, unit, poison.origin, clsan_only_if(!is_outside, poison.slots));
+}
+#define clsan_store_in_local clsan_compact_store_in_local
