@@ -51,26 +51,53 @@ CLSAN_INLINE clsan_Bounds clsan_shadow_from(ulong cells_and_mode, uint object, g
   return bounds;
 }
 
-// Returns the poison of a load. Its field `unused` says whether to perform the access.
-CLSAN_LOOPS clsan_Poison clsan_guard_by_call(private const clsan_Common* common, ulong access, ulong offset,
+CLSAN_INLINE bool clsan_is_good(ulong access, ulong offset, ulong limit) {
+  return clsan_fits(limit, offset, clsan_size_of_guard(access)) &&
+         !(access & (CLSAN_GUARD_MISALIGNED | CLSAN_GUARD_FORBIDDEN));
+}
+
+// This and the next return the poison of a load, whose field `unused` says whether to perform the access.
+CLSAN_LOOPS clsan_Poison clsan_guard_in_full(private const clsan_Common* common, ulong access, ulong offset,
                                              ulong limit, ulong at, ulong cells_and_mode, uint object,
                                              global uint* bitmap) {
   clsan_Context context = clsan_context_from(common);
   const clsan_Bounds bounds = clsan_shadow_from(cells_and_mode, object, bitmap);
   const uint site = clsan_site_of_guard(access), how = clsan_how_of_guard(access);
   const uint size = clsan_size_of_guard(access), lanes = clsan_lanes_of_guard(access);
-  const bool is_outside = !clsan_fits(limit, offset, size);
   const uint fault = access & CLSAN_GUARD_MISALIGNED ? CLSAN_MISALIGNED : CLSAN_FORBIDDEN;
-  if ((is_outside || (access & (CLSAN_GUARD_MISALIGNED | CLSAN_GUARD_FORBIDDEN))) &&
+  if (!clsan_is_good(access, offset, limit) &&
       !clsan_fault(context.log, context.flag, context.launch, clsan_pack_site(site, fault), object, limit, offset, size,
                    CLSAN_ITEM_TO_PASS))
     return CLSAN_CLEAN;
-  clsan_track(&context, site, how, bounds, at, size, access & CLSAN_GUARD_SKIPS ? lanes : ~0UL,
-              access >> CLSAN_GUARD_HASH_SHIFT, is_outside);
-  if (!(access & CLSAN_GUARD_LOADS)) context.met_unwritten = 0;
-  clsan_Poison poison = clsan_loaded(&context, site, bounds, at, lanes, lanes, 1U << (how >> CLSAN_UNIT_SHIFT));
+  const uint unwritten =
+      clsan_update_cells(&context, site, how, bounds, at, size, access & CLSAN_GUARD_SKIPS ? lanes : ~0UL,
+                         access >> CLSAN_GUARD_HASH_SHIFT, !clsan_fits(limit, offset, size));
+  clsan_Poison poison = CLSAN_CLEAN;
+  if (unwritten && (access & CLSAN_GUARD_LOADS))
+    poison = clsan_find_unwritten((size_t)context.cells, bounds.cells, bitmap, bounds.mode, site,
+                                  clsan_object_of(object), at, lanes, lanes, 1U << (how >> CLSAN_UNIT_SHIFT));
   poison.unused = 1;
   return poison;
+}
+
+// Most accesses end here. Almost nothing is needed after its calls, so it has few registers to save.
+CLSAN_LOOPS clsan_Poison clsan_guard_by_call(private const clsan_Common* common, ulong access, ulong offset,
+                                             ulong limit, ulong at, ulong cells_and_mode, uint object,
+                                             global uint* bitmap) {
+  const clsan_Context context = clsan_context_from(common);
+  const clsan_Bounds bounds = clsan_shadow_from(cells_and_mode, object, bitmap);
+  const uint how = clsan_how_of_guard(access), in_step = clsan_lanes_to_keep_in_step(&context);
+  bool is_done = clsan_is_good(access, offset, limit);
+  if (is_done && (bounds.mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT))) {
+    const ulong mine = clsan_access(&context, clsan_site_of_guard(access), how, how & CLSAN_ALIGNED_IN_GROUP) |
+                       access >> CLSAN_GUARD_HASH_SHIFT << CLSAN_HASH_SHIFT;
+    is_done = CLSAN_HAS_SHORTCUTS && clsan_is_aligned_access(how) &&
+              clsan_take_shortcut(&context, bounds, mine, how, at, clsan_size_of_guard(access));
+  }
+  clsan_Poison result = {0, 0, 1};
+  if (!is_done) result = clsan_guard_in_full(common, access, offset, limit, at, cells_and_mode, object, bitmap);
+  clsan_keep_in_step(&context, in_step);
+  return result;
 }
 
 // In place of clsan_check, clsan_track and clsan_loaded. It leaves a load's poison in the context.

@@ -24,6 +24,7 @@ CLSAN_LOOPS uint clsan_touch(global ulong* log, global uint* flag, ulong launch,
                              ulong offset, uint size, ulong lanes) {
   if (!(mode & (CLSAN_FINDS_RACES | CLSAN_FINDS_UNINIT))) return 0;
   local ulong* const local_cells = (local ulong*)local_address;
+#if !CLSAN_COMPACT  // compact.cl has tried it.
   if (CLSAN_HAS_SHORTCUTS && !CLSAN_INLINES_SHORTCUTS && clsan_is_aligned_access(how)) {
     const clsan_Context context = {log,
                                    .pool = pool,
@@ -35,6 +36,7 @@ CLSAN_LOOPS uint clsan_touch(global ulong* log, global uint* flag, ulong launch,
     const clsan_Bounds bounds = {.mode = mode, .cells = cells, .bitmap = (global uint*)bitmap};
     if (clsan_take_shortcut(&context, bounds, access, how, offset, size)) return 0;
   }
+#endif
   const bool in_local = (mode & CLSAN_IN_LOCAL) != 0;
   const uint grain = mode & CLSAN_GRAIN, site = clsan_site_in(access, in_local);
   const uint me = clsan_id_in(access, shape, first, in_local);

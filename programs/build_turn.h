@@ -14,8 +14,12 @@ class BuildTurn {
   BuildTurn(const BuildTurn&) = delete;
   ~BuildTurn();
 
+  /// Whether another build waits for this one, which is then worth finishing even if its own program is gone.
+  [[nodiscard]] bool has_successor() const;
+
  private:
   bool take();
+  void leave();
 
   std::size_t hash_;
   bool is_ours_ = false;

@@ -22,7 +22,7 @@ using compiler::Builder;
 using Builders = std::list<std::shared_ptr<Builder>>;
 using Clock = std::chrono::steady_clock;
 
-constexpr int kMostBuilders = 6;
+constexpr int kMostBuilders = 12;
 // A context takes 527 MiB of a GPU with 132 compute units, most of it for the stacks of their threads.
 constexpr cl_ulong kContextBytesPerUnit = cl_ulong{4} << 20;
 constexpr cl_ulong kShareOfDeviceMemory = 16;
@@ -31,7 +31,7 @@ constexpr auto kWaitThatStartsBuilders = 100ms;
 constexpr int kTwinsWithoutBuilders = 2;
 // The driver makes one context at a time, and those that are begun together all end last.
 constexpr auto kTimeBetweenStarts = 100ms;
-constexpr auto kLongestBuildToFinishForCache = 2s;
+constexpr auto kLongestBuildToFinishForCache = 1s;
 constexpr auto kPause = 2ms;
 
 Builder::Target target_for(const Device& device) {
@@ -54,6 +54,7 @@ struct Job {
   const Builder::Target target;
   const int most_builders;
   const Purpose purpose;
+  const BuildTurn* const turn;
   const BackgroundBuild* const build = BackgroundBuild::of_this_thread();
   const Clock::time_point since = Clock::now();
   bool is_waiting = true;
@@ -174,17 +175,19 @@ void wait_in_line(Job& job) {
 /// cache says so, and no later run waits for it.
 bool is_answered(const Job& job, const compiler::BuildRequest& request) {
   const auto end = Clock::now() + kLongestBuildToFinishForCache;
-  while (!job.is_abandoned()) {
-    if (job.builder->has_news(10 * kPause)) return true;
-  }
-  if (compiler::cache::load("slow", request.source)) return false;
-  while (Clock::now() < end) {
+  std::optional<bool> is_known_as_slow;
+  while (!job.builder->has_news(10 * kPause)) {
+    if (!job.is_abandoned() || (job.turn && job.turn->has_successor())) continue;
+    if (!is_known_as_slow) is_known_as_slow = compiler::cache::load("slow", request.source).has_value();
+    if (*is_known_as_slow) return false;
+    if (Clock::now() >= end) {
+      compiler::cache::store("slow", request.source, "");
+      return false;
+    }
     // Only an exit or a context's release awaits it now, and no launch has asked for such a part.
     if (is_part(job.purpose) && job.is_awaited()) return false;
-    if (job.builder->has_news(10 * kPause)) return true;
   }
-  compiler::cache::store("slow", request.source, "");
-  return false;
+  return true;
 }
 
 std::optional<compiler::BuiltProgram> build_in_builder(const Job& job, const compiler::BuildRequest& request) {
@@ -219,11 +222,11 @@ int most_builders(const Device& device) {
 }
 
 std::optional<compiler::BuiltProgram> ask_builder(const Device& device, const compiler::BuildRequest& request,
-                                                  Purpose purpose) {
+                                                  Purpose purpose, const BuildTurn* turn) {
   const int most = most_builders(device);
   if (most == 0) return std::nullopt;
   if (is_part(purpose) && was_dropped_by_another_run(request)) throw BuildAbandoned{};
-  Job job{target_for(device), most, purpose};
+  Job job{target_for(device), most, purpose, turn};
   wait_in_line(job);
   if (auto built = job.builder ? build_in_builder(job, request) : std::nullopt) return built;
   // In place, a part that may never be launched would only hold the program up, or crash it as it did its builder.

@@ -5,6 +5,7 @@
 
 #include "compiler/protocol/builder.h"
 #include "driver/device.h"
+#include "programs/build_turn.h"
 
 /// NVIDIA's driver compiles one program at a time in a process, and holds up launches meanwhile. So clsan's own builds
 /// go to *builders*, which are processes with a context of their own. docs/internals/threads.md has the rules.
@@ -23,9 +24,9 @@ enum class Purpose : std::uint8_t {
 };
 
 /// Waits for a builder and its result. Nothing means that the caller is to build in its own process, because that is
-/// quicker or the builder has failed. Throws BuildAbandoned.
+/// quicker or the builder has failed. Throws BuildAbandoned. The turn is the caller's, if it has taken one.
 std::optional<compiler::BuiltProgram> ask_builder(const Device& device, const compiler::BuildRequest& request,
-                                                  Purpose purpose);
+                                                  Purpose purpose, const BuildTurn* turn = nullptr);
 
 /// Encloses a build in this process, by the program or by clsan.
 class BuildInPlace {

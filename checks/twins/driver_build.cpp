@@ -37,7 +37,7 @@ class DriverBuild {
       if (auto program = from_binary(*binary, twin.units[0].options)) return program;
     }
     const bool is_one_unit = twin.units.size() == 1 && twin.links.empty();
-    auto program = is_one_unit ? from_builder(twin.units[0], purpose, key) : nullptr;
+    auto program = is_one_unit ? from_builder(twin.units[0], purpose, key, turn) : nullptr;
     if (program) return program;
     const programs::BuildInPlace in_place;
     program = is_one_unit ? from_source(twin.units[0]) : from_units(twin);
@@ -80,8 +80,9 @@ class DriverBuild {
 
   /// Null if it has to be built in this process.
   [[nodiscard]] Owned<cl_program> from_builder(const compiler::TwinUnit& unit, programs::Purpose purpose,
-                                               const std::string& key) const {
-    const auto built = unit.is_il ? std::nullopt : programs::ask_builder(device_, {unit.source, unit.options}, purpose);
+                                               const std::string& key, const programs::BuildTurn& turn) const {
+    const auto built =
+        unit.is_il ? std::nullopt : programs::ask_builder(device_, {unit.source, unit.options}, purpose, &turn);
     if (!built) return nullptr;
     compiler::cache::store("binary", key, built->binary);
     const auto before = programs::time_worked_by_thread();

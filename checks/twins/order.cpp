@@ -45,18 +45,17 @@ struct TwinWork {
     const compiler::Facts* facts = analysis ? analysis->wait().facts.get() : nullptr;
     if (!has_kernel_to_check(facts) || !part.is_worth_it(*facts) || must_match_originals(*facts, device))
       return std::nullopt;
-    const std::vector<size_t> batches = batches_of(facts->kernels);
     bool may_need_twin = false;
     bool needs_twin = false;
-    for (size_t position = 0; position < batches.size(); ++position) {
-      if (!part.has(batches[position])) continue;
+    for (size_t position = 0; position < facts->kernels.size(); ++position) {
+      if (!part.has(position)) continue;
       const compiler::KernelFacts& kernel = facts->kernels[position];
       request.kernels.insert(kernel.name);
       if (report::is_excluded(kernel.name)) continue;
       may_need_twin = true;
       needs_twin |= !proofs_come_first(request.is_deep()) || !kernel.is_provable();
     }
-    const bool is_part = part.count > 1 && batches.size() > 1;
+    const bool is_part = part.count > 1 && facts->kernels.size() > 1;
     if (!is_part) request.kernels.clear();
     if (needs_twin) return is_part ? Purpose::part_ahead : Purpose::common_twin;
     return may_need_twin && is_part ? std::optional{Purpose::spare_part} : std::nullopt;

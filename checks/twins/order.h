@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "checks/twins/build.h"
-#include "checks/twins/part.h"
 #include "config/current.h"
 #include "programs/background_build.h"
 #include "programs/driver_macros.h"
@@ -21,6 +20,19 @@ struct Variant {
   cl_device_id device = nullptr;
   bool is_deep = false;
   std::string only_kernel;  ///< Empty for a common twin.
+};
+
+/// The share of a program's kernels for which one twin is begun while the driver is yet to build the program itself.
+/// They are dealt out in turn.
+struct Part {
+  /// Whether twins are worth making for all these kernels before the program has created any.
+  [[nodiscard]] bool is_worth_it(const compiler::Facts& facts) const {
+    return facts.kernels.size() <= (count == 1 ? 2 : 64);
+  }
+  [[nodiscard]] bool has(size_t position_of_kernel) const { return position_of_kernel % count == index; }
+
+  size_t index = 0;
+  size_t count = 1;
 };
 
 /// A twin that is being made in the background, or has been.

@@ -27,7 +27,7 @@ constexpr int kMostAhead = 32;
 
 // A twin takes about three times as long to build as its original, so that many builders keep up with the program.
 constexpr int kBuildersForParts = 3;
-// With few batches in each, a launch seldom waits for a kernel that never runs.
+// With few kernels in each, a launch seldom waits for one that never runs.
 constexpr size_t kParts = 12;
 
 constinit std::atomic<int> ordered_ahead{0};
@@ -159,9 +159,8 @@ void ProgramTwins::kernel_created(const shadow::Signature& signature, bool is_de
   if (report::is_excluded(signature.name)) return;
   std::unique_lock lock{mutex_};
   const std::vector<compiler::KernelFacts>& all = signature.source->kernels;
-  if (batches_.size() != all.size()) batches_ = batches_of(all);
-  created_.emplace(signature.name,
-                   batches_.at(std::ranges::find(all, signature.name, &compiler::KernelFacts::name) - all.begin()));
+  created_.emplace(signature.name, std::ranges::find(all, signature.name, &compiler::KernelFacts::name) - all.begin());
+  kernels_in_source_ = all.size();
   if (signature.is_provable() && proofs_come_first(is_deep)) return;
   const bool is_most_of_it = Part{}.is_worth_it(*signature.source) || 2 * created_.size() > all.size();
   if ((!is_most_of_it && originals_.empty()) || std::exchange(is_too_late_for_ahead_, true)) return;
@@ -247,14 +246,14 @@ ProgramTwins::Build ProgramTwins::build_for_any_launch(const Device& device, boo
 bool ProgramTwins::builds_in_parts(const Device& device) {
   if (originals_on(device)) return false;
   const std::lock_guard lock{mutex_};
-  return !device.is_cpu || (batches_.size() > kManyKernels && 2 * created_.size() < batches_.size());
+  return !device.is_cpu || (kernels_in_source_ > kManyKernels && 2 * created_.size() < kernels_in_source_);
 }
 
 ProgramTwins::Build ProgramTwins::build_for_created(const Device& device, bool is_deep) {
   std::unique_lock lock{mutex_};
   is_too_late_for_ahead_ = true;
   std::set<std::string> missing;
-  for (const auto& [kernel, batch] : created_) missing.insert(kernel);
+  for (const auto& [kernel, position] : created_) missing.insert(kernel);
   lock.unlock();
   const auto builds = common_builds(device, is_deep, missing);
   std::erase_if(missing, [&](const std::string& kernel) {

@@ -97,8 +97,8 @@ class ProgramTwins {
   BuildMutex building_;  ///< Held while a build is awaited, so a callback never takes it.
   ObjectMutex mutex_;    ///< Guards the rest, to which things are only ever added.
   Orders orders_;
-  std::map<std::string, size_t> created_;  ///< The kernels that are not excluded, with their batches.
-  std::vector<size_t> batches_;            ///< Of all kernels in the source.
+  std::map<std::string, size_t> created_;  ///< The kernels that are not excluded, with their positions in the source.
+  size_t kernels_in_source_ = 0;
   bool is_too_late_for_ahead_ = false;
   std::map<cl_device_id, Originals> originals_;
   std::map<cl_device_id, StateHolder> state_holders_;

@@ -195,12 +195,10 @@ struct KernelFacts {
   bool depends_on_order = false;  ///< The order in which work-items reach an atomic may show in its results.
   bool approximates = false;      ///< It calls a native_ or half_ function, whose accuracy is the device's choice.
   bool rounds_floats = false;     ///< It converts a floating-point value to an integer.
-  std::uint32_t accesses_in_source =
-      0;  ///< About how many its source and its helpers' have. A twin's build grows with them.
 
   void serialize(auto& archive) {
     archive(name, position, parameters, lists_all_accesses, lists_possible_accesses, has_state, uses_sub_groups,
-            divisors, symbol, depends_on_order, approximates, rounds_floats, accesses_in_source);
+            divisors, symbol, depends_on_order, approximates, rounds_floats);
   }
 };
 

@@ -5,7 +5,6 @@
 #include "compiler/protocol/common_facts.h"
 #include "compiler/tool/analysis/divisions.h"
 #include "compiler/tool/analysis/floats.h"
-#include "compiler/tool/analysis/memory_access.h"
 #include "compiler/tool/analysis/pointer_flow.h"
 #include "compiler/tool/analysis/syntax.h"
 #include "compiler/tool/facts/executable_ties.h"
@@ -29,16 +28,6 @@ KernelFacts describe_kernel(const Frontend& frontend, const FunctionDecl& functi
   KernelFacts kernel{function.getNameAsString(), frontend.position(function.getLocation())};
   for (const auto* parameter : function.parameters()) kernel.parameters.push_back(describe_parameter(*parameter));
   return kernel;
-}
-
-std::uint32_t count_accesses(const FunctionDecl& function) {
-  std::uint32_t count = 0;
-  for_each_evaluated(function.getBody(), [&](const clang::Stmt& node) {
-    const auto* lvalue = llvm::dyn_cast<clang::Expr>(&node);
-    if (lvalue && lvalue == lvalue->IgnoreParens() && last_step_of(lvalue, function.getASTContext()).base_is_pointer)
-      ++count;
-  });
-  return count;
 }
 
 KernelFacts possible_facts(const Frontend& frontend, EffectCache& effects, const FunctionDecl& function) {
@@ -95,9 +84,7 @@ void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
   ties.add(frontend);
   std::vector<Frontend::Error> errors = frontend.errors();
   std::set<std::string> unreliable;
-  std::map<std::string, std::uint32_t> accesses;
   for (const FunctionDecl* function : functions) {
-    if (errors.empty()) accesses[link_name(*function)] = count_accesses(*function);
     if (casts.damaged(function)) unreliable.insert(link_name(*function));
     if (!is_kernel(*function)) continue;
     for (Flaw& flaw : forbidden_parameters(frontend, *function, errors)) {
@@ -115,10 +102,8 @@ void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
       continue;
     }
     KernelFacts& kernel = facts.kernels.emplace_back(describe_kernel(frontend, *function));
-    const std::set<std::string> reached = calls.reach(link_name(*function));
-    for (const std::string& each : reached) kernel.accesses_in_source += accesses[each];
-    const auto is_unreliable = [&](const std::string& each) { return unreliable.contains(each); };
-    if (!errors.empty() || std::ranges::any_of(reached, is_unreliable)) continue;
+    const auto is_unreliable = [&](const std::string& reached) { return unreliable.contains(reached); };
+    if (!errors.empty() || std::ranges::any_of(calls.reach(link_name(*function)), is_unreliable)) continue;
     for (const auto* parameter : function->parameters()) {
       flow.describe_use(*parameter, kernel.parameters[parameter->getFunctionScopeIndex()]);
     }
@@ -128,7 +113,9 @@ void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
       possible = possible_facts(frontend, effects, *function);
       move_possible_accesses(*possible, kernel);
     }
-    if (kernel.is_provable()) kernel.divisors = divisors_of(frontend, effects, *function, reached, std::move(possible));
+    if (kernel.is_provable())
+      kernel.divisors =
+          divisors_of(frontend, effects, *function, calls.reach(link_name(*function)), std::move(possible));
   }
 }
 

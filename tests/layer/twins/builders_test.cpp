@@ -25,12 +25,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kOneKernel = "kernel void k(int at, global int* out) { out[at + out[0]] = 0; }";
-// A kernel that calls this is large enough for a part of its own.
-const std::string kBulk = "\n#define FOUR(x) x + x + x + x\nint bulk(global int* p) { return FOUR(FOUR(FOUR(p[0]))); }";
-const std::string kThreeKernels = kBulk + R"(
-  kernel void a(int at, global int* out) { out[at + bulk(out)] = 0; }
-  kernel void b(int at, global int* out) { out[at + bulk(out)] = 0; }
-  kernel void c(int at, global int* out) { out[at + bulk(out)] = 0; })";
+constexpr const char* kThreeKernels = R"(
+  kernel void a(int at, global int* out) { out[at + out[0]] = 0; }
+  kernel void b(int at, global int* out) { out[at + out[1]] = 0; }
+  kernel void c(int at, global int* out) { out[at + out[2]] = 0; })";
 constexpr const char* kProvable =
     "kernel void provable(int at, global int* out) { out[at] = 0; } kernel void other(int x) {}";
 constexpr const char* kOnlyInLeanTwins = "clsan_record_noted(clsan)";
@@ -77,13 +75,11 @@ pid_t parent_of(const std::string& process) {
   return std::stoi(status.substr(status.find("PPid:") + 5));
 }
 
-/// The last is never created. Only its twin contains kOnlyInUnusedTwin. Unless it is large, it shares a part with the
-/// first of a few.
-std::string kernels_and_an_unused_one(int count, bool is_large = true) {
-  std::string source = kOneKernel + kBulk;
+/// The last is never created. Only its twin contains kOnlyInUnusedTwin, and shares a part with the first of 13.
+std::string kernels_and_an_unused_one(int count) {
+  std::string source = kOneKernel;
   for (int other = 2; other < count; ++other) source += "kernel void other" + std::to_string(other) + "(int x) {}";
-  return source + "kernel void unused(global int* out) { int STRANGE = " + (is_large ? "bulk(out)" : "out[0]") +
-         "; out[STRANGE] = 0; }";
+  return source + "kernel void unused(global int* out) { int STRANGE = out[0]; out[STRANGE] = 0; }";
 }
 
 /// A build holds a reference, so the layer has to wait before it can give the count.
@@ -121,23 +117,14 @@ TEST(Builders, MakeTheFasterTwinAndAreNoChildrenOfTheProgram) {
 
 TEST(Builders, MakeTheTwinsOfKernelsThatAreYetToBeCreated) {
   const auto result = run(with_builders(), [](Session& cl) {
-    cl_program program = cl.program(kThreeKernels.c_str());
+    cl_program program = cl.program(kThreeKernels);
     await_files("twin-", 3);
     for (const char* name : {"a", "b", "c"})
       cl.launch(with(cl.own(make(clCreateKernel, program, name), clReleaseKernel), 4, cl.ints(4)));
     cl.finish();
     require(files_that_start("begun-").empty() && files_that_start("twin-").size() == 3);
   });
-  EXPECT_THAT(result, AllOf(HasFindings(3), HasFinding({{"kernel", "c"}, {"line", "6"}}), RanOnlyTwins()));
-}
-
-TEST(Builders, MakeOneTwinOfSmallKernels) {
-  const auto result = run(with_builders(), [](Session& cl) {
-    fault_in_first(cl, cl.program(kernels_and_an_unused_one(8, false).c_str()));
-    wait_for_builds(cl);
-    show("twins", static_cast<long long>(files_that_start("twin-").size()));
-  });
-  EXPECT_THAT(result, AllOf(Prints("twins=1\n"), HasOnlyError({{"kind", "oob-write"}})));
+  EXPECT_THAT(result, AllOf(HasFindings(3), HasFinding({{"kernel", "c"}, {"line", "4"}}), RanOnlyTwins()));
 }
 
 Conditions with_proofs(Environment environment = {}) {
@@ -148,13 +135,13 @@ Conditions with_proofs(Environment environment = {}) {
 
 TEST(Builders, MakeATwinInCaseAProofFailsIfTheyAreThere) {
   const auto result = run(with_proofs(), [](Session& cl) {
-    cl.program(kThreeKernels.c_str());
+    cl.program(kThreeKernels);
     await_files("twin-", 3);
     cl_program program = cl.program(kProvable);
-    await_files("twin-", 4);
+    await_files("twin-", 5);
     cl.launch(with(cl.own(make(clCreateKernel, program, "provable"), clReleaseKernel), 4, cl.ints(4)));
     cl.finish();
-    require(files_that_start("begun-").empty() && files_that_start("twin-").size() == 4);
+    require(files_that_start("begun-").empty() && files_that_start("twin-").size() == 5);
   });
   EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
 }
@@ -170,9 +157,10 @@ TEST(Builders, AloneMakeATwinInCaseAProofFails) {
 }
 
 TEST(Builders, KernelIsCheckedThoughAnUnusedOneBreaksItsPart) {
-  const Conditions conditions = with_builders({{"MOCK_FAIL_BUILD", kOnlyInUnusedTwin}});
+  Conditions conditions = with_builders({{"MOCK_FAIL_BUILD", kOnlyInUnusedTwin}});
+  conditions.options.emplace_back("exclude-kernels=other*");
   const auto result = run(conditions, [](Session& cl) {
-    fault_in_first(cl, cl.program(kernels_and_an_unused_one(2, false).c_str(), kNameInUnused));
+    fault_in_first(cl, cl.program(kernels_and_an_unused_one(13).c_str(), kNameInUnused));
   });
   EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
 }
@@ -229,6 +217,24 @@ TEST(Builders, LibrarysConstructorCanLaunch) {
   EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
 }
 
+// PyOpenCL builds a scan, asks how large its groups may be, and builds it again.
+TEST(Builders, GoOnWithTheTwinOfAReleasedProgramThatIsBuiltAgain) {
+  const TempFolder cache;
+  Conditions conditions = with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}});
+  conditions.options.insert(conditions.options.end(), {"cache-size=64M", "cache-dir=" + cache.path().string()});
+  const auto result = run(conditions, [](Session& cl) {
+    const std::string source = kernels_and_an_unused_one(2);
+    cl_program first = cl.program(source.c_str(), kNameInUnused);
+    await_files("endless", 1);
+    fs::remove("endless");
+    fault_in_first(cl, cl.program(source.c_str(), kNameInUnused));
+    cl.release(first);
+    std::this_thread::sleep_for(std::chrono::seconds{3});
+    show("begun again", fs::exists("endless"));
+  });
+  EXPECT_THAT(result, AllOf(Prints("begun again=0\n"), HasOnlyError({{"kind", "oob-write"}})));
+}
+
 TEST(Builders, EndThoughAForkedChildLivesOn) {
   const auto result = run(with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}}), [](Session& cl) {
     cl_program program = cl.program(kernels_and_an_unused_one(2).c_str(), kNameInUnused);
@@ -255,7 +261,7 @@ TEST(Builders, LeaveTheWorkToTheProgramIfTheDeviceTakesOnlyOneProcess) {
 TEST(Builders, AreGivenUpIfTheDriverCompilesTheirBinariesAgain) {
   const auto with_slow = [](const char* builds) {
     return run(with_builders({{"MOCK_SLOW_BUILD", builds}}), [](Session& cl) {
-      cl.program((kThreeKernels + kOneKernel).c_str());
+      cl.program((std::string{kThreeKernels} + kOneKernel).c_str());
       await_files("twin-", 4);
       wait_for_builds(cl);
       make_busy(cl);
