@@ -7,6 +7,7 @@
 #include "interceptors/install.h"
 #include "launch/trackers.h"
 #include "shadow/mirror.h"
+#include "shadow/staging.h"
 
 namespace clsan::interceptors {
 namespace {
@@ -33,7 +34,8 @@ bool may_map_in_place(const Memory& memory) {
   });
 }
 
-Mapping plan_map(const Memory& memory, cl_map_flags flags, size_t offset, size_t size) {
+/// `unblocked` is the queue of a map that does not block.
+Mapping plan_map(const Memory& memory, cl_map_flags flags, size_t offset, size_t size, const shadow::Queue* unblocked) {
   Mapping mapping{.offset = offset, .size = size};
   if (!(flags & kWriting) || !is_allowed(memory, flags, size)) return mapping;
   if (size != memory.whole_size && !memory.allocation->block() && may_map_in_place(memory)) {
@@ -45,7 +47,9 @@ Mapping plan_map(const Memory& memory, cl_map_flags flags, size_t offset, size_t
     mapping.mapped_at = report::Stack::capture();
     mapping.zones = size == zones.size ? zones : shadow::RedZones::around(size, zones.width);
     if (size != zones.size) {
-      mapping.block = shadow::allocate_host_block(mapping.zones.total());
+      if (unblocked && shadow::needs_pinned_memory(*unblocked))
+        mapping.block = shadow::pinned_memory(*unblocked, mapping.zones.total());
+      if (!mapping.block) mapping.block = shadow::allocate_host_block(mapping.zones.total());
       mapping.zones.paint(mapping.block.get());
       mapping.pointer = mapping.block.get() + zones.width;
       if (memory.context->on_host) mapping.mirror = std::make_shared<shadow::Mirror>(memory, mapping);
@@ -99,7 +103,7 @@ void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map
           driver().clEnqueueMapBuffer(queue, handle, blocking, flags, offset, size, at.count, at.list, event, &own);
       return own;
     }
-    mapping = plan_map(*memory, flags, offset, size);
+    mapping = plan_map(*memory, flags, offset, size, blocking ? nullptr : command.queue.get());
     mapping.is_upload = blocking && (flags & kWriting);
     own = map_as_planned(*memory, mapping, flags, blocking, at);
     command.stands_for = CL_COMMAND_MAP_BUFFER;

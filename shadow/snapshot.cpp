@@ -34,6 +34,12 @@ struct PendingSnapshots {
   std::list<Snapshot> inherited;
 };
 
+std::shared_ptr<std::byte> memory_for(const Queue& queue, size_t size) {
+  if (needs_pinned_memory(queue)) return pinned_memory(queue, size);
+  const auto bytes = std::make_shared<std::vector<std::byte>>(size);
+  return {bytes, bytes->data()};
+}
+
 /// The driver is still to write to their bytes, so they are moved in a way that cannot fail.
 void keep_pending(std::list<Snapshot>& snapshots) {
   ProcessWide<PendingSnapshots>::with([&](auto& pending) { pending.list.splice(pending.list.end(), snapshots); });
@@ -46,7 +52,7 @@ bool take_snapshot(Command& command, cl_mem buffer, size_t offset, size_t size, 
   if (under_way(purpose) >= kMostSnapshots) deliver_snapshots();
   if (under_way(purpose) >= kMostSnapshots || !command.queue) return false;
   std::list<Snapshot> one;
-  Snapshot& snapshot = one.emplace_back(staging_memory(*command.queue, size), size, std::move(reader), purpose);
+  Snapshot& snapshot = one.emplace_back(memory_for(*command.queue, size), size, std::move(reader), purpose);
   if (!snapshot.bytes) return false;
   cl_event event = nullptr;
   if (driver().clEnqueueReadBuffer(command.queue_handle, buffer, CL_FALSE, offset, size, snapshot.bytes.get(),

@@ -15,7 +15,7 @@ namespace {
 
 // Pinning is slow, so reads of up to this size share blocks that are kept.
 constexpr size_t kBlockBytes = size_t{1} << 20;
-constexpr size_t kAlignment = 64;
+constexpr size_t kPageBytes = 4096;
 
 std::shared_ptr<std::byte> share_of(const std::shared_ptr<HostLocatedBuffer>& buffer, size_t offset) {
   return {buffer, buffer ? static_cast<std::byte*>(buffer->bytes()) + offset : nullptr};
@@ -57,12 +57,8 @@ class PinnedBlocks : public State {
 
 }  // namespace
 
-std::shared_ptr<std::byte> staging_memory(const Queue& queue, size_t size) {
-  if (!queue.device.quirks.pageable_reads_can_deadlock) {
-    const auto bytes = std::make_shared<std::vector<std::byte>>(size);
-    return {bytes, bytes->data()};
-  }
-  size += -size % kAlignment;
+std::shared_ptr<std::byte> pinned_memory(const Queue& queue, size_t size) {
+  size += -size % kPageBytes;
   auto& blocks = queue.context->state<PinnedBlocks>();
   if (auto bytes = blocks.take(size)) return bytes;
   const std::shared_ptr buffer =

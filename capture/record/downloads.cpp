@@ -55,17 +55,17 @@ void Downloads::chain(Enqueue enqueue) {
 
 void Downloads::end_round() {
   if (!std::exchange(is_round_open_, false)) return;
-  copy_.under_way = 1;
+  void* const flag = copy_.arrival.expect(*launch_.queue);
   const SharedBuffer zero = launch_.queue->context->resources->create_filled_buffer(sizeof(cl_uint), 0);
   chain([&](const Placement& at) {
-    return driver().clEnqueueReadBuffer(at.queue, zero.get(), CL_FALSE, 0, sizeof copy_.under_way, &copy_.under_way,
-                                        at.count, at.list, at.event);
+    return driver().clEnqueueReadBuffer(at.queue, zero.get(), CL_FALSE, 0, 1, flag, at.count, at.list, at.event);
   });
 }
 
 void Downloads::read_buffer(cl_mem buffer, size_t offset, size_t size, char* to) {
+  void* const place = copy_.arrival.place_for(*launch_.queue, to, size);
   chain([&](const Placement& at) {
-    return driver().clEnqueueReadBuffer(at.queue, buffer, CL_FALSE, offset, size, to, at.count, at.list, at.event);
+    return driver().clEnqueueReadBuffer(at.queue, buffer, CL_FALSE, offset, size, place, at.count, at.list, at.event);
   });
   is_round_open_ = true;
 }
@@ -78,8 +78,9 @@ void Downloads::read(const shadow::Memory& memory, char* to) {
           driver().clGetExtensionFunctionAddressForPlatform(launch_.queue->device.platform, "clEnqueueMemcpyINTEL"));
     }
     if (!copy) throw Error("the driver has no function to copy its shared memory");
+    void* const place = copy_.arrival.place_for(*launch_.queue, to, memory.size);
     chain([&](const Placement& at) {
-      return copy(at.queue, CL_FALSE, to, reinterpret_cast<void*>(memory.address), memory.size, at.count, at.list,
+      return copy(at.queue, CL_FALSE, place, reinterpret_cast<void*>(memory.address), memory.size, at.count, at.list,
                   at.event);
     });
     is_round_open_ = true;
@@ -98,8 +99,9 @@ void Downloads::read(const shadow::Memory& memory, char* to) {
 void Downloads::read_image(const shadow::Memory& image, size_t size, char* to) {
   auto* handle = static_cast<cl_mem>(image.handle);
   if (host_may_read(image)) {
+    void* const place = copy_.arrival.place_for(*launch_.queue, to, size);
     chain([&](const Placement& at) {
-      return driver().clEnqueueReadImage(at.queue, handle, CL_FALSE, kCorner.data(), image.pixels.data(), 0, 0, to,
+      return driver().clEnqueueReadImage(at.queue, handle, CL_FALSE, kCorner.data(), image.pixels.data(), 0, 0, place,
                                          at.count, at.list, at.event);
     });
     is_round_open_ = true;

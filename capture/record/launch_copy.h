@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "capture/format/capture.h"
+#include "capture/record/arrival.h"
 #include "shadow/launch.h"
 
 namespace clsan::capture {
@@ -14,7 +15,7 @@ namespace clsan::capture {
 /// driver, so it outlasts the device.
 struct LaunchCopy {
   /// Whether the driver is still to write to it, in which case it must not be freed.
-  [[nodiscard]] bool is_under_way() const { return under_way.load(std::memory_order_acquire) != 0; }
+  [[nodiscard]] bool is_under_way() { return arrival.is_under_way(); }
   /// Writes it into a folder that exists, and returns the bytes that took. Throws as write_folder() does.
   std::uint64_t write_to(const std::filesystem::path& folder);
 
@@ -28,8 +29,7 @@ struct LaunchCopy {
   Capture capture;      ///< Without its program, which is large and the same for many launches.
   std::string refusal;  ///< Why there is no copy, if there is none.
 
-  /// The last command of the copy reads a zero into this. Events cannot be trusted after a fault.
-  std::atomic<std::uint8_t> under_way{0};
+  Arrival arrival;
   std::atomic<std::uint64_t> bytes{0};
   std::atomic<bool> is_enqueued{false};  ///< The launch's own call has returned.
   std::atomic<bool> is_late{false};      ///< A wait for it has timed out.

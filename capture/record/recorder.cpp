@@ -80,6 +80,7 @@ void deliver(LaunchCopy& copy) {
   // A callback may have the driver's only thread.
   if (copy.is_under_way() || in_callback || !copy.is_pending.exchange(false)) return;
   finish_saving(copy);
+  copy.arrival.end();
   copy.events.clear();
   copy.borrowed.clear();
   if (copy.awaits_comparison) compare(copy);

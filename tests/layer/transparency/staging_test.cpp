@@ -1,6 +1,8 @@
 // NVIDIA's driver can hang in a read that does not block, unless its memory is pinned. The mock aborts in any such
 // read.
 
+#include <filesystem>
+
 #include "harness/harness.h"
 
 namespace clsan::testing {
@@ -8,10 +10,10 @@ namespace {
 
 using ::testing::Not;
 
-Result run_pinned(const Program& program) {
+Result run_pinned(const Program& program, const std::string& option = "uninit-readback=1") {
   return run({.device = Device::nvidia_mock,
               .mode = Mode::deep,
-              .options = {"uninit-readback=1"},
+              .options = {option},
               .environment = {{"MOCK_NEEDS_PINNED_READS", "1"}}},
              program);
 }
@@ -46,6 +48,36 @@ TEST(Staging, ServesABitmapThatIsLargerThanABlock) {
     cl.read(buffer, kInts);
   });
   EXPECT_THAT(result, HasOnlyWarning({{"kind", "uninit-read"}, {"offset", 20}}));
+}
+
+TEST(Staging, ServesAMapOfAPart) {
+  const Result result = run_pinned([](Session& cl) {
+    cl_mem buffer = cl.ints(64);
+    cl.launch(with(cl.kernel("fill"), buffer, 7), {.global = 64});
+    auto* part = static_cast<int*>(
+        make(clEnqueueMapBuffer, cl.queue, buffer, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 16, 16, 0, nullptr, nullptr));
+    cl.finish();
+    part[1] += 2;
+    cl.unmap(buffer, part);
+    show("value", cl.read(buffer, 64)[5]);
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), Prints("value=9\n")));
+}
+
+TEST(Staging, ServesACapture) {
+  const TempFolder captures;
+  const auto program = [](Session& cl) {
+    std::string text = "what the kernel is given";
+    cl_mem buffer = cl.buffer(text.size(), CL_MEM_COPY_HOST_PTR, text.data());
+    cl.launch(with(cl.kernel("fill"), buffer, 0), {.global = 7});
+    cl.finish();
+  };
+  EXPECT_THAT(run_pinned(program, "capture=" + captures.path().string()), HasOnlyError({{"kind", "oob-write"}}));
+  std::vector<std::string> files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{captures.path()}) {
+    if (entry.is_regular_file()) files.push_back(read_file(entry));
+  }
+  EXPECT_THAT(files, ::testing::Contains("what the kernel is given"));
 }
 
 }  // namespace

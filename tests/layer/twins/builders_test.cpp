@@ -135,13 +135,13 @@ Conditions with_proofs(Environment environment = {}) {
 
 TEST(Builders, MakeATwinInCaseAProofFailsIfTheyAreThere) {
   const auto result = run(with_proofs(), [](Session& cl) {
-    cl.program(kThreeKernels);
-    await_files("twin-", 3);
+    cl.program("kernel void a(global int* n) { atomic_inc(n); } kernel void b(global int* n) { atomic_dec(n); }");
+    await_files("twin-", 2);
     cl_program program = cl.program(kProvable);
-    await_files("twin-", 5);
+    await_files("twin-", 4);
     cl.launch(with(cl.own(make(clCreateKernel, program, "provable"), clReleaseKernel), 4, cl.ints(4)));
     cl.finish();
-    require(files_that_start("begun-").empty() && files_that_start("twin-").size() == 5);
+    require(files_that_start("begun-").empty() && files_that_start("twin-").size() == 4);
   });
   EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
 }
