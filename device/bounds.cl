@@ -47,6 +47,13 @@ CLSAN_INLINE clsan_Bounds clsan_widen(clsan_Bounds bounds) {
   return bounds;
 }
 
+// A deep twin has the function in any case, and a compact one is quicker to build without a second copy.
+#if CLSAN_COMPACT
+#define CLSAN_RECORD_FAULT clsan_record
+#else
+#define CLSAN_RECORD_FAULT clsan_record_in_place
+#endif
+
 // Whether to perform the access anyway. `site` comes packed with the fault to record if the access is not outside.
 CLSAN_COLD uint clsan_fault(global ulong* log, global uint* flag, ulong launch, uint site, uint object, ulong limit,
                             ulong offset, ulong size, ulong item) {
@@ -54,8 +61,8 @@ CLSAN_COLD uint clsan_fault(global ulong* log, global uint* flag, ulong launch, 
   const uint fault = before || offset > limit || size > limit - offset ? CLSAN_OUTSIDE : clsan_fault_of(site);
   const ulong distance = before ? -offset : offset + size - limit;
   const ulong rank = fault != CLSAN_OUTSIDE ? offset : clsan_pack_distance(distance, before);
-  clsan_record_in_place(log, flag, launch, clsan_pack_site(clsan_site_of(site), fault), object, limit, rank,
-                        CLSAN_ITEM_PASSED(item));
+  CLSAN_RECORD_FAULT(log, flag, launch, clsan_pack_site(clsan_site_of(site), fault), object, limit, rank,
+                     CLSAN_ITEM_PASSED(item));
   return CLSAN_UNFORESEEN(fault == CLSAN_FORBIDDEN || clsan_performs_bad_accesses(launch));
 }
 

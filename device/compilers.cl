@@ -5,6 +5,14 @@
 // PoCL puts barriers into inlined loops that look uniform, which can take it for ever to compile, or go wrong.
 #define CLSAN_LOOPS static __attribute__((noinline))
 
+// A compact twin is to be quick to build. See compact.cl.
+#if CLSAN_COMPACT
+#define CLSAN_ROLLED _Pragma("unroll 1")
+#else
+#define CLSAN_ROLLED
+#define CLSAN_HAS_ONLY_BUFFERS 0
+#endif
+
 // PoCL runs a work-group as loops over its work-items, one from each barrier to the next. Where a branch decides which
 // barrier comes next, it sends all work-items the way of the first.
 #ifdef POCL_DEVICE_ADDRESS_BITS

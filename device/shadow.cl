@@ -8,6 +8,7 @@
 CLSAN_INLINE uint clsan_bytes_used(ulong at, uint width, ulong offset, ulong size, ulong lanes, uint unit) {
   if (lanes == ~0UL && at >= offset && at + width <= offset + size) return (1U << width) - 1;
   uint used = 0;
+  CLSAN_ROLLED
   for (uint byte = 0; byte < width; byte++) {
     const ulong place = at + byte - offset;
     if (place < size && (lanes == ~0UL || (lanes >> (place >> unit) & 1))) used |= 1U << byte;
@@ -37,11 +38,12 @@ CLSAN_LOOPS uint clsan_touch(global ulong* log, global uint* flag, ulong launch,
     if (clsan_take_shortcut(&context, bounds, access, how, offset, size)) return 0;
   }
 #endif
-  const bool in_local = (mode & CLSAN_IN_LOCAL) != 0;
+  const bool in_local = !CLSAN_HAS_ONLY_BUFFERS && (mode & CLSAN_IN_LOCAL);
   const uint grain = mode & CLSAN_GRAIN, site = clsan_site_in(access, in_local);
   const uint me = clsan_id_in(access, shape, first, in_local);
   uint missing = 0, present = 0, fault = 0;
   ulong other = 0, where = 0;
+  CLSAN_ROLLED
   for (ulong at = offset >> grain << grain; at < offset + size; at += 1 << grain) {
     const uint used = clsan_bytes_used(at, 1 << grain, offset, size, lanes, how >> CLSAN_UNIT_SHIFT);
     uint written = used;
@@ -214,6 +216,7 @@ CLSAN_INLINE void clsan_enter(clsan_Context* context, global ulong* pool, local 
   context->sub_group_size = get_max_sub_group_size();
 #endif
   if (!(traits & CLSAN_SHARES)) return;
+  CLSAN_ROLLED
   for (uint i = (get_local_id(2) * y + get_local_id(1)) * x + get_local_id(0); i < clsan_local_words_of(layout.y);
        i += x * y * z)
     cells[i] = 0;

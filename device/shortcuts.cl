@@ -129,7 +129,7 @@ CLSAN_INLINE bool clsan_shortcut_in_group(const clsan_Context* context, clsan_Bo
 // Whether an access has been followed, and has met neither a race nor unwritten bytes.
 CLSAN_INLINE bool clsan_take_shortcut(const clsan_Context* context, clsan_Bounds bounds, ulong access, uint how,
                                       ulong offset, uint size) {
-  const bool in_group = (how & CLSAN_ALIGNED_IN_GROUP) != 0;
+  const bool in_group = !CLSAN_HAS_ONLY_BUFFERS && (how & CLSAN_ALIGNED_IN_GROUP);
   const uint grain =
       (in_group ? CLSAN_FINE_IN_GROUP : CLSAN_FINE_IN_BUFFERS) ? bounds.mode & CLSAN_GRAIN : CLSAN_WORD_GRAIN;
   const uint width = size < 1U << grain ? size : 1U << grain;
@@ -137,6 +137,7 @@ CLSAN_INLINE bool clsan_take_shortcut(const clsan_Context* context, clsan_Bounds
   if (offset & (width - 1)) return false;
   const uint bytes = ((1U << width) - 1) << (offset & ((1U << grain) - 1));
   bool is_done = true;
+  CLSAN_ROLLED
   for (uint part = 0; part < size; part += 1U << grain) {
     is_done &= in_group ? clsan_shortcut_in_group(context, bounds, access, how, offset + part, grain, bytes)
                         : clsan_shortcut_in_buffer(context, bounds, access, how, offset + part, grain, bytes);

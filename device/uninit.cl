@@ -30,9 +30,11 @@ CLSAN_LOOPS clsan_Poison clsan_find_unwritten(size_t local_address, ulong cells,
   const uint grain = mode & CLSAN_GRAIN;
   clsan_Poison poison = {clsan_pack_origin(site, object, offset), 0};
   ulong seen = 0;
+  CLSAN_ROLLED
   for (; slots; offset += unit, starts >>= 1) {
     if (!(starts & 1)) continue;
     uint missing = 0;
+    CLSAN_ROLLED
     for (ulong at = offset; at < offset + unit; at++) {
       const ulong cell = bitmap ? 0 : local_cells[cells + (at >> grain)];
       const uint written = bitmap ? bitmap[at / CLSAN_BYTES_IN_WORD] >> at % CLSAN_BYTES_IN_WORD
@@ -87,8 +89,10 @@ CLSAN_LOOPS void clsan_spoil(global ulong* log, uint first, size_t local_address
   volatile local ulong* const local_cells = (local ulong*)local_address;
   const uint grain = mode & CLSAN_GRAIN;
   local_cells[clsan_word_of_origin(object)] = origin;
+  CLSAN_ROLLED
   for (; slots; offset += unit, starts >>= 1) {
     if (!(starts & 1)) continue;
+    CLSAN_ROLLED
     for (ulong at = offset; at < offset + unit && (unwritten & slots & -slots);) {
       volatile local ulong* const cell = local_cells + cells + (at >> grain);
       const ulong seen = *cell, spoilt = (seen & ~(1UL << (CLSAN_WRITTEN_SHIFT + at % (1U << grain)))) | CLSAN_SPOILT;

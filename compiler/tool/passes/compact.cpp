@@ -50,7 +50,10 @@ class CompactPass final : public Pass {
     return "clsan_Common clsan_common;\n" + code::call("clsan_begin_calls", code::kContext, "&clsan_common") + ";\n";
   }
 
-  [[nodiscard]] Code macros(const Twin& /*twin*/) const override { return code::define("CLSAN_COMPACT", true); }
+  [[nodiscard]] Code macros(const Twin& twin) const override {
+    return code::define("CLSAN_COMPACT", true) +
+           code::define("CLSAN_HAS_ONLY_BUFFERS", llvm::none_of(twin.kernels, std::mem_fn(&TwinKernelInfo::shares)));
+  }
 };
 
 }  // namespace
