@@ -67,7 +67,7 @@ TEST_P(Lead, IsAsLongAsTheProgramNeedsBehindAKernelThatWaitsForTheHost) {
       [](Session& cl, cl_kernel kernel) {
         auto* go = static_cast<int*>(cl.svm(sizeof(int)));
         must(clEnqueueSVMMemFill(cl.queue, go, "", 1, sizeof(int), 0, nullptr, nullptr));
-    cl.finish();
+        cl.finish();
         cl.launch(with(cl.kernel("poll", kPoll), Svm{go}));
         for (int step = 0; step < kLaunches; ++step) cl.launch(kernel);
         std::atomic_ref{* go} = 1;
