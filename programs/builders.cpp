@@ -177,14 +177,15 @@ bool is_answered(const Job& job, const compiler::BuildRequest& request) {
   const auto end = Clock::now() + kLongestBuildToFinishForCache;
   std::optional<bool> is_known_as_slow;
   while (!job.builder->has_news(10 * kPause)) {
-    if (!job.is_abandoned() || (job.turn && job.turn->has_successor())) continue;
+    // Only an exit or a context's release awaits a build that has been abandoned.
+    if (!job.is_abandoned() || (job.turn && job.turn->has_successor() && !job.is_awaited())) continue;
     if (!is_known_as_slow) is_known_as_slow = compiler::cache::load("slow", request.source).has_value();
     if (*is_known_as_slow) return false;
     if (Clock::now() >= end) {
       compiler::cache::store("slow", request.source, "");
       return false;
     }
-    // Only an exit or a context's release awaits it now, and no launch has asked for such a part.
+    // No launch has asked for such a part.
     if (is_part(job.purpose) && job.is_awaited()) return false;
   }
   return true;

@@ -35,7 +35,7 @@ struct PendingSnapshots {
 };
 
 std::shared_ptr<std::byte> memory_for(const Queue& queue, size_t size) {
-  if (needs_pinned_memory(queue)) return pinned_memory(queue, size);
+  if (needs_pinned_memory(queue.device)) return pinned_memory(*queue.context, queue.device, size);
   const auto bytes = std::make_shared<std::vector<std::byte>>(size);
   return {bytes, bytes->data()};
 }

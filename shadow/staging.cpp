@@ -13,30 +13,41 @@
 namespace clsan::shadow {
 namespace {
 
-// Pinning is slow, so reads of up to this size share blocks that are kept.
-constexpr size_t kBlockBytes = size_t{1} << 20;
+// Pinning is slow, so small reads share blocks of this size, and blocks are kept up to a limit.
+constexpr size_t kSharedBlockBytes = size_t{1} << 20;
+constexpr size_t kMostKeptBytes = size_t{128} << 20;
 constexpr size_t kPageBytes = 4096;
 
-std::shared_ptr<std::byte> share_of(const std::shared_ptr<HostLocatedBuffer>& buffer, size_t offset) {
-  return {buffer, buffer ? static_cast<std::byte*>(buffer->bytes()) + offset : nullptr};
-}
+/// It is handed out from its start on, and begins again when no part of it is in use.
+struct Block {
+  /// Null if it has no room, or is too large to spend on so little.
+  std::shared_ptr<std::byte> take(size_t bytes) {
+    if (buffer.use_count() == 1) used = 0;
+    if (used + bytes > size || size > std::max(kSharedBlockBytes, 2 * bytes)) return nullptr;
+    return {buffer, static_cast<std::byte*>(buffer->bytes()) + std::exchange(used, used + bytes)};
+  }
 
-/// Of a context. A block is handed out from its start on, and begins again when no part of it is in use.
-class PinnedBlocks : public State {
+  std::shared_ptr<HostLocatedBuffer> buffer;
+  size_t size = 0;
+  size_t used = 0;
+};
+
+/// Of a context.
+class KeptBlocks : public State {
  public:
-  /// Null if no block has room.
-  std::shared_ptr<std::byte> take(size_t size) {
+  std::shared_ptr<std::byte> take(size_t bytes) {
     const std::lock_guard lock{mutex_};
-    for (auto& [buffer, used] : blocks_) {
-      if (buffer.use_count() == 1) used = 0;
-      if (used + size <= kBlockBytes) return share_of(buffer, std::exchange(used, used + size));
+    for (Block& block : blocks_) {
+      if (auto taken = block.take(bytes)) return taken;
     }
     return nullptr;
   }
 
-  void add(std::shared_ptr<HostLocatedBuffer> buffer, size_t used) {
+  void offer(const Block& block) {
     const std::lock_guard lock{mutex_};
-    blocks_.push_back({std::move(buffer), used});
+    if (bytes_ + block.size > kMostKeptBytes) return;
+    blocks_.push_back(block);
+    bytes_ += block.size;
   }
 
   void retire() override {
@@ -46,25 +57,23 @@ class PinnedBlocks : public State {
   }
 
  private:
-  struct Block {
-    std::shared_ptr<HostLocatedBuffer> buffer;
-    size_t used = 0;
-  };
-
   ObjectMutex mutex_;
   std::vector<Block> blocks_;
+  size_t bytes_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<std::byte> pinned_memory(const Queue& queue, size_t size) {
+std::shared_ptr<std::byte> pinned_memory(const Context& context, const Device& device, size_t size) {
   size += -size % kPageBytes;
-  auto& blocks = queue.context->state<PinnedBlocks>();
-  if (auto bytes = blocks.take(size)) return bytes;
-  const std::shared_ptr buffer =
-      HostLocatedBuffer::create(queue.context->resources, queue.device, std::max(size, kBlockBytes));
-  if (buffer && size <= kBlockBytes) blocks.add(buffer, size);
-  return share_of(buffer, 0);
+  auto& kept = context.state<KeptBlocks>();
+  if (auto taken = kept.take(size)) return taken;
+  Block block{.size = std::max(size, kSharedBlockBytes)};
+  block.buffer = HostLocatedBuffer::create(context.resources, device, block.size);
+  if (!block.buffer) return nullptr;
+  auto taken = block.take(size);
+  kept.offer(block);
+  return taken;
 }
 
 }  // namespace clsan::shadow

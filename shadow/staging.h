@@ -5,12 +5,13 @@
 
 #include "shadow/context.h"
 
+/// Host memory for those of clsan's reads that do not block.
 namespace clsan::shadow {
 
-/// Whether a read of clsan's that does not block has to go to pinned_memory().
-inline bool needs_pinned_memory(const Queue& queue) { return queue.device.quirks.pageable_reads_can_deadlock; }
+/// Whether such a read has to go to pinned_memory().
+inline bool needs_pinned_memory(const Device& device) { return device.quirks.pageable_reads_can_deadlock; }
 
-/// It begins at a page. Null if the driver has no room, and perhaps in a callback.
-std::shared_ptr<std::byte> pinned_memory(const Queue& queue, size_t size);
+/// It begins at a page. Null if the driver has no room. A callback gets only what has been pinned before.
+std::shared_ptr<std::byte> pinned_memory(const Context& context, const Device& device, size_t size);
 
 }  // namespace clsan::shadow

@@ -11,7 +11,8 @@ namespace clsan::capture {
 namespace {
 
 std::shared_ptr<std::byte> pinned_if_needed(const shadow::Queue& queue, size_t size) {
-  return shadow::needs_pinned_memory(queue) ? shadow::pinned_memory(queue, size) : nullptr;
+  return shadow::needs_pinned_memory(queue.device) ? shadow::pinned_memory(*queue.context, queue.device, size)
+                                                   : nullptr;
 }
 
 }  // namespace
@@ -24,18 +25,18 @@ void* Arrival::place_for(const shadow::Queue& queue, char* to, size_t size) {
 }
 
 void* Arrival::expect(const shadow::Queue& queue) {
-  auto pinned = pinned_flag_ ? pinned_flag_ : pinned_if_needed(queue, 1);
+  auto flag = pinned_if_needed(queue, 1);
+  if (!flag) flag = std::make_shared<std::byte>();
+  *flag = std::byte{1};
   const std::lock_guard lock{mutex_};
-  pinned_flag_ = std::move(pinned);
-  flag_ = pinned_flag_ ? pinned_flag_.get() : &own_flag_;
+  flags_.push_back(flag);
   expected_ = staged_.size();
-  std::atomic_ref{* flag_} = std::byte{1};
-  return flag_;
+  return flag.get();
 }
 
 bool Arrival::is_under_way() {
   const std::lock_guard lock{mutex_};
-  if (std::atomic_ref{*flag_}.load(std::memory_order_acquire) != std::byte{}) return true;
+  if (!flags_.empty() && std::atomic_ref{*flags_.back()}.load(std::memory_order_acquire) != std::byte{}) return true;
   for (Staged& each : std::span{staged_}.first(expected_)) {
     if (each.to) std::memcpy(std::exchange(each.to, nullptr), each.from.get(), each.size);
   }
@@ -44,13 +45,11 @@ bool Arrival::is_under_way() {
 
 void Arrival::end() {
   std::vector<Staged> staged;
-  std::shared_ptr<std::byte> flag;
+  std::vector<std::shared_ptr<std::byte>> flags;
   const std::lock_guard lock{mutex_};
   staged.swap(staged_);
-  flag.swap(pinned_flag_);
+  flags.swap(flags_);
   expected_ = 0;
-  own_flag_ = {};
-  flag_ = &own_flag_;
 }
 
 }  // namespace clsan::capture

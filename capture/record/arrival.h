@@ -30,10 +30,8 @@ class Arrival {
 
   std::mutex mutex_;
   std::vector<Staged> staged_;
-  size_t expected_ = 0;  ///< So many of those come before the last read.
-  std::shared_ptr<std::byte> pinned_flag_;
-  std::byte own_flag_{};
-  std::byte* flag_ = &own_flag_;
+  size_t expected_ = 0;                            ///< So many of those come before the last read.
+  std::vector<std::shared_ptr<std::byte>> flags_;  ///< One for each wait, as an earlier one may not be over.
 };
 
 }  // namespace clsan::capture

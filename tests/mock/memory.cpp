@@ -159,6 +159,7 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
 
 std::optional<Mapping> take_mapping(cl_mem buffer, void* pointer) {
   const std::lock_guard lock(state().mutex);
+  state().pinned_sizes.erase(static_cast<char*>(pointer));
   const auto node = state().mappings.extract({buffer, pointer});
   return node ? std::optional(node.mapped()) : std::nullopt;
 }

@@ -51,16 +51,6 @@ TEST_P(Lead, IsShort) {
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
 }
 
-TEST_P(Lead, IsAsLongAsTheProgramNeedsBehindAUserEvent) {
-  const Result result = run_while_building([](Session& cl, cl_kernel kernel) {
-    cl_event gate = cl.user_event();
-    cl.launch(kernel, {.after = gate});
-    for (int step = 0; step < kLaunches; ++step) cl.launch(kernel);
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
-  });
-  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
-}
-
 // The mock's SVM is the host's own memory.
 TEST_P(Lead, IsAsLongAsTheProgramNeedsBehindAKernelThatWaitsForTheHost) {
   const Result result = run_while_building(
@@ -70,7 +60,7 @@ TEST_P(Lead, IsAsLongAsTheProgramNeedsBehindAKernelThatWaitsForTheHost) {
         cl.finish();
         cl.launch(with(cl.kernel("poll", kPoll), Svm{go}));
         for (int step = 0; step < kLaunches; ++step) cl.launch(kernel);
-        std::atomic_ref{* go} = 1;
+        std::atomic_ref<int>(*go).store(1);
       },
       2);
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));

@@ -1,7 +1,9 @@
 // NVIDIA's driver can hang in a read that does not block, unless its memory is pinned. The mock aborts in any such
 // read.
 
+#include <atomic>
 #include <filesystem>
+#include <thread>
 
 #include "harness/harness.h"
 
@@ -48,6 +50,32 @@ TEST(Staging, ServesABitmapThatIsLargerThanABlock) {
     cl.read(buffer, kInts);
   });
   EXPECT_THAT(result, HasOnlyWarning({{"kind", "uninit-read"}, {"offset", 20}}));
+}
+
+TEST(Staging, ServesAReadInACallback) {
+  const Result result = run_pinned([](Session& cl) {
+    static std::function<void()> read;
+    static std::atomic<bool> is_enqueued{false};
+    cl_mem buffer = cl.buffer(16);
+    // The mock takes the program's read only into pinned memory too.
+    using CreateBufferNV = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
+    const auto create =
+        reinterpret_cast<CreateBufferNV>(clGetExtensionFunctionAddressForPlatform(cl.platform, "clCreateBufferNV"));
+    cl_mem host = cl.own(make(create, cl.context, CL_MEM_READ_WRITE, 1, 16, nullptr), clReleaseMemObject);
+    char* to = cl.map(host, 0, 16);
+    read = [&] { must(clEnqueueReadBuffer(cl.queue, buffer, CL_FALSE, 0, 16, to, 0, nullptr, nullptr)); };
+    const auto callback = [](cl_event, cl_int, void*) {
+      read();
+      is_enqueued = true;
+    };
+    cl_event event = cl.user_event();
+    must(clSetEventCallback(event, CL_COMPLETE, callback, nullptr));
+    must(clSetUserEventStatus(event, CL_COMPLETE));
+    while (!is_enqueued) std::this_thread::yield();
+    cl.finish();
+    cl.unmap(host, to);
+  });
+  EXPECT_THAT(result, HasOnlyWarning({{"kind", "uninit-read"}}));
 }
 
 TEST(Staging, ServesAMapOfAPart) {

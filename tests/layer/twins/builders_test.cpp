@@ -235,6 +235,17 @@ TEST(Builders, GoOnWithTheTwinOfAReleasedProgramThatIsBuiltAgain) {
   EXPECT_THAT(result, AllOf(Prints("begun again=0\n"), HasOnlyError({{"kind", "oob-write"}})));
 }
 
+TEST(Builders, HoldUpNoContextsReleaseForTheSakeOfAnother) {
+  const auto result = run(with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}}), [](Session& cl) {
+    const std::string source = kernels_and_an_unused_one(2);
+    Session other{""};
+    other.program(source.c_str(), kNameInUnused);
+    await_files("endless", 1);
+    fault_in_first(cl, cl.program(source.c_str(), kNameInUnused));
+  });
+  EXPECT_THAT(result, HasOnlyError({{"kind", "oob-write"}}));
+}
+
 TEST(Builders, EndThoughAForkedChildLivesOn) {
   const auto result = run(with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}}), [](Session& cl) {
     cl_program program = cl.program(kernels_and_an_unused_one(2).c_str(), kNameInUnused);
