@@ -1,8 +1,8 @@
-// Makes a deep twin quicker to build, with one call for the bounds, the cells and the poison of an access. For `x =
-// in[i]` that is, in effect,
+// Makes a deep twin quicker to build, with one call for the bounds, the cells and the poison of an access.
+// For `x = in[i]` that is, in effect,
 //
-//   if (clsan_guard(clsan, site_and_size, CLSAN_READ, bounds_of_in, &in[i], 1, 0)) poison_of_x = clsan->loaded, x =
-//   in[i];
+//   if (clsan_guard(clsan, site_and_size, CLSAN_READ, bounds_of_in, &in[i], 1, 0))
+//       poison_of_x = clsan->loaded, x = in[i];
 //
 // device/compact.cl has the functions.
 
