@@ -114,13 +114,6 @@ const clang::Expr* array_of(const clang::ArraySubscriptExpr& element) {
   return decay && decay->getCastKind() == clang::CK_ArrayToPointerDecay ? decay->getSubExpr() : nullptr;
 }
 
-const clang::VarDecl* variable_holding(const clang::Expr* lvalue, const clang::ASTContext& context) {
-  const clang::Expr* root = path_of(lvalue, context).root;
-  const auto* element = llvm::dyn_cast_or_null<clang::ArraySubscriptExpr>(root);
-  if (!element) return named_variable(root);
-  return array_of(*element) ? variable_holding(array_of(*element), context) : nullptr;
-}
-
 bool lies_in_packed(const clang::Expr* lvalue) {
   lvalue = lvalue->IgnoreParens();
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {

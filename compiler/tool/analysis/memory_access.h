@@ -57,9 +57,6 @@ AccessPath path_of(const clang::Expr* lvalue, const clang::ASTContext& context);
 /// The array lvalue that an element belongs to; null if it is reached through a pointer.
 const clang::Expr* array_of(const clang::ArraySubscriptExpr& element);
 
-/// The variable that the lvalue names, or is an element or a member of; null if it is reached through a pointer.
-const clang::VarDecl* variable_holding(const clang::Expr* lvalue, const clang::ASTContext& context);
-
 /// Whether the lvalue lies in a packed struct that it names. A plain pointer to it would forget that.
 bool lies_in_packed(const clang::Expr* lvalue);
 

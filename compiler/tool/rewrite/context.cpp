@@ -1,5 +1,6 @@
 #include "compiler/tool/rewrite/context.h"
 
+#include "compiler/tool/analysis/poison_flow.h"
 #include "device/abi/shadow.h"
 
 namespace clsan::compiler {
@@ -107,7 +108,7 @@ Code FunctionContext::guard_of_load(const Code& guard, const Code& pointer, clan
 Code FunctionContext::guard(GuardedAccess access) {
   access.site = add_site(access);
   checks += access.is_proven ? 0 : 1;
-  if (may_have_cells(access.element) && !is_oversized(variable_holding(access.expression, ast))) {
+  if (may_have_cells(access.element) && !is_oversized(variable_around(access.expression, ast))) {
     std::vector<bool> used = access.used_bytes(ast);
     const bool is_all_padding = access.swizzled.empty() && !used.empty() && !llvm::is_contained(used, true);
     if (!is_all_padding) access.shadow = {std::move(used)};
