@@ -102,8 +102,9 @@ void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
       continue;
     }
     KernelFacts& kernel = facts.kernels.emplace_back(describe_kernel(frontend, *function));
-    const auto is_unreliable = [&](const std::string& reached) { return unreliable.contains(reached); };
-    if (!errors.empty() || std::ranges::any_of(calls.reach(link_name(*function)), is_unreliable)) continue;
+    if (!errors.empty()) continue;
+    const auto reached = calls.reach(link_name(*function));
+    if (std::ranges::any_of(reached, [&](const std::string& name) { return unreliable.contains(name); })) continue;
     for (const auto* parameter : function->parameters()) {
       flow.describe_use(*parameter, kernel.parameters[parameter->getFunctionScopeIndex()]);
     }
@@ -113,9 +114,7 @@ void add_unit(const Unit& unit, Facts& facts, ExecutableTies& ties) {
       possible = possible_facts(frontend, effects, *function);
       move_possible_accesses(*possible, kernel);
     }
-    if (kernel.is_provable())
-      kernel.divisors =
-          divisors_of(frontend, effects, *function, calls.reach(link_name(*function)), std::move(possible));
+    if (kernel.is_provable()) kernel.divisors = divisors_of(frontend, effects, *function, reached, std::move(possible));
   }
 }
 
