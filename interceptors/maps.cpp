@@ -47,7 +47,7 @@ Mapping plan_map(const Memory& memory, cl_map_flags flags, size_t offset, size_t
     mapping.mapped_at = report::Stack::capture();
     mapping.zones = size == zones.size ? zones : shadow::RedZones::around(size, zones.width);
     if (size != zones.size) {
-      if (unblocked && shadow::needs_pinned_memory(unblocked->device))
+      if (unblocked)
         mapping.block = shadow::pinned_memory(*unblocked->context, unblocked->device, mapping.zones.total());
       if (!mapping.block) mapping.block = shadow::allocate_host_block(mapping.zones.total());
       mapping.zones.paint(mapping.block.get());

@@ -17,7 +17,7 @@ void prepare(const shadow::Context& context, std::span<const std::shared_ptr<sha
   for (const auto& tracker : all_trackers()) {
     if (&tracker->context() != &context || tracker->is_closed()) continue;
     tracker->prepare_for_callbacks(uses_twins(config::current()));
-    if (shadow::needs_pinned_memory(tracker->device())) shadow::pinned_memory(context, tracker->device(), 1);
+    shadow::pinned_memory(context, tracker->device(), 1);
     if (!uses_twins(config::current())) continue;
     for (const auto& object : programs) {
       auto& program = static_cast<shadow::Program&>(*object);

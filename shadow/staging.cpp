@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "driver/host_located_buffer.h"
+#include "shadow/allocation.h"
 
 namespace clsan::shadow {
 namespace {
@@ -16,7 +17,6 @@ namespace {
 // Pinning is slow, so small reads share blocks of this size, and blocks are kept up to a limit.
 constexpr size_t kSharedBlockBytes = size_t{1} << 20;
 constexpr size_t kMostKeptBytes = size_t{128} << 20;
-constexpr size_t kPageBytes = 4096;
 
 /// It is handed out from its start on, and begins again when no part of it is in use.
 struct Block {
@@ -65,7 +65,8 @@ class KeptBlocks : public State {
 }  // namespace
 
 std::shared_ptr<std::byte> pinned_memory(const Context& context, const Device& device, size_t size) {
-  size += -size % kPageBytes;
+  if (!needs_pinned_memory(device)) return nullptr;
+  size += -size % kPage;
   auto& kept = context.state<KeptBlocks>();
   if (auto taken = kept.take(size)) return taken;
   Block block{.size = std::max(size, kSharedBlockBytes)};

@@ -8,24 +8,16 @@
 #include "shadow/staging.h"
 
 namespace clsan::capture {
-namespace {
-
-std::shared_ptr<std::byte> pinned_if_needed(const shadow::Queue& queue, size_t size) {
-  return shadow::needs_pinned_memory(queue.device) ? shadow::pinned_memory(*queue.context, queue.device, size)
-                                                   : nullptr;
-}
-
-}  // namespace
 
 void* Arrival::place_for(const shadow::Queue& queue, char* to, size_t size) {
-  const auto pinned = pinned_if_needed(queue, size);
+  const auto pinned = shadow::pinned_memory(*queue.context, queue.device, size);
   if (!pinned) return to;
   const std::lock_guard lock{mutex_};
   return staged_.emplace_back(pinned, to, size).from.get();
 }
 
 void* Arrival::expect(const shadow::Queue& queue) {
-  auto flag = pinned_if_needed(queue, 1);
+  auto flag = shadow::pinned_memory(*queue.context, queue.device, 1);
   if (!flag) flag = std::make_shared<std::byte>();
   *flag = std::byte{1};
   const std::lock_guard lock{mutex_};
