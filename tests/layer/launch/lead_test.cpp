@@ -1,6 +1,7 @@
 // While a cheaper twin is being built, the host is kept from queueing a whole loop with the deep one.
 
 #include <atomic>
+#include <filesystem>
 #include <fstream>
 
 #include "harness/harness.h"
@@ -47,6 +48,23 @@ TEST_P(Lead, IsShort) {
     cl_event earlier = cl.launch_with_event(kernel);
     for (int step = 0; step < kLongestLead; ++step) cl.launch(kernel);
     require(has_finished(earlier));
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+}
+
+// A wait behind each of so many events would outlast the two minutes for which the build is held.
+TEST_P(Lead, IsAsLongAsTheProgramNeedsBehindAUserEvent) {
+  constexpr int kEvents = 30;
+  const Result result = run_while_building([](Session& cl, cl_kernel kernel) {
+    for (int step = 0; step < kLaunches; ++step) cl.launch(kernel);
+    for (int round = 0; round < kEvents; ++round) {
+      cl_event gate = cl.user_event();
+      cl.launch(kernel, {.after = gate});
+      for (int step = 0; step < kLongestLead; ++step) cl.launch(kernel);
+      must(clSetUserEventStatus(gate, CL_COMPLETE));
+      cl.finish();
+    }
+    require(!std::filesystem::exists("ended-2"));
   });
   EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
 }
