@@ -1,6 +1,7 @@
 #include "checks/twins/log.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstring>
 #include <thread>
@@ -16,6 +17,12 @@ constexpr std::chrono::seconds kTimeoutOfPeek{1};
 
 using Table = abi::clsan_Log;
 
+/// What a log has in pinned memory, on a device that offers it.
+struct Pinned {
+  std::array<cl_uint, abi::CLSAN_FLAG_WORDS> flag;
+  Table peeked;  ///< A read that does not block can hang in other memory, as shadow/staging.cpp explains.
+};
+
 }  // namespace
 
 Log::Log(const shadow::Context& context, std::shared_ptr<ContextResources> resources, const Device& device)
@@ -27,7 +34,7 @@ Log::Log(const shadow::Context& context, std::shared_ptr<ContextResources> resou
     table_ = shadow::buffer_over(*resources_, CL_MEM_READ_WRITE, host_block_, 0, sizeof(Table));
   } else {
     table_ = resources_->create_buffer(sizeof(Table), CL_MEM_COPY_HOST_PTR, host_block_.get());
-    flag_ = HostLocatedBuffer::create(resources_, device, abi::CLSAN_FLAG_WORDS * sizeof(cl_uint));
+    flag_ = HostLocatedBuffer::create(resources_, device, sizeof(Pinned));
   }
   if (!table_) throw std::runtime_error{"the driver has no room for the log of faults"};
 }
@@ -42,10 +49,10 @@ bool Log::fetch(size_t bytes) {
 }
 
 // A driver may hold the read back until the launch that uses the table has ended.
-bool Log::fetch_or_give_up() {
+bool Log::fetch_or_give_up(Table& copy) {
   cl_event event = nullptr;
-  if (driver().clEnqueueReadBuffer(resources_->queue(), table(), CL_FALSE, 0, sizeof(Table), host_block_.get(), 0,
-                                   nullptr, &event) != CL_SUCCESS) {
+  if (driver().clEnqueueReadBuffer(resources_->queue(), table(), CL_FALSE, 0, sizeof copy, &copy, 0, nullptr, &event) !=
+      CL_SUCCESS) {
     return false;
   }
   const Owned<cl_event> read{event};
@@ -110,10 +117,10 @@ bool Log::collect(Launches finished, std::vector<FaultRecord>& found, bool may_w
 [[gnu::no_sanitize_thread]] std::vector<FaultRecord> Log::peek(Launches launches, bool may_ask_driver) {
   std::vector<FaultRecord> found;
   std::unique_lock lock{mutex_, std::defer_lock};
-  if (launches.empty() || (!is_on_host_ && !(may_ask_driver && lock.try_lock() && !is_quiet() && fetch_or_give_up()))) {
-    return found;
-  }
-  for (const abi::clsan_LogEntry& entry : reinterpret_cast<const Table*>(host_block_.get())->entries) {
+  if (launches.empty()) return found;
+  Table& table = flag_ ? static_cast<Pinned*>(flag_->bytes())->peeked : *reinterpret_cast<Table*>(host_block_.get());
+  if (!is_on_host_ && !(may_ask_driver && lock.try_lock() && !is_quiet() && fetch_or_give_up(table))) return found;
+  for (const abi::clsan_LogEntry& entry : table.entries) {
     const auto owner = std::ranges::find(launches, abi::clsan_serial_of(entry.owner), &shadow::Launch::serial);
     if (owner != launches.end() && entry.count > 0) found.push_back(decode(entry, *owner));
   }

@@ -49,7 +49,7 @@ class Log {
   [[nodiscard]] bool is_quiet() const;
   bool has_news();
   bool fetch(size_t bytes);
-  bool fetch_or_give_up();
+  bool fetch_or_give_up(abi::clsan_Log& copy);
   void read_entries(Launches finished, std::vector<FaultRecord>& found);
 
   static constexpr size_t kCrowdedAt = 256;

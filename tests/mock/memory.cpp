@@ -187,6 +187,14 @@ cl_int read_if_pinned(cl_command_queue queue, cl_mem buffer, cl_bool blocking, s
   return pocl().clEnqueueReadBuffer(queue, buffer, blocking, offset, size, to, wait_count, waits, event);
 }
 
+cl_int read_image_if_pinned(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
+                            const size_t* region, size_t row_pitch, size_t slice_pitch, void* to, cl_uint wait_count,
+                            const cl_event* waits, cl_event* event) {
+  if (!blocking && !is_in(state().pinned_sizes, to)) std::abort();
+  return pocl().clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch, slice_pitch, to, wait_count,
+                                   waits, event);
+}
+
 void* svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   if ((flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0 || allocation_fails(size)) return nullptr;
   void* pointer = pocl().clSVMAlloc(context, flags, size, alignment);
@@ -241,7 +249,10 @@ void patch_memory(cl_icd_dispatch& table) {
   table.clEnqueueUnmapMemObject = unmap;
   table.clSVMAlloc = svm_alloc;
   table.clSVMFree = svm_free;
-  if (settings().needs_pinned_reads) table.clEnqueueReadBuffer = read_if_pinned;
+  if (settings().needs_pinned_reads) {
+    table.clEnqueueReadBuffer = read_if_pinned;
+    table.clEnqueueReadImage = read_image_if_pinned;
+  }
   if (settings().pairs_svm_maps) {
     table.clEnqueueSVMMap = svm_map;
     table.clEnqueueSVMUnmap = svm_unmap;

@@ -2,6 +2,7 @@
 // read.
 
 #include <atomic>
+#include <cstdlib>
 #include <filesystem>
 #include <thread>
 
@@ -10,6 +11,7 @@
 namespace clsan::testing {
 namespace {
 
+using ::testing::Contains;
 using ::testing::Not;
 
 Result run_pinned(const Program& program, const std::string& option = "uninit-readback=1") {
@@ -92,20 +94,54 @@ TEST(Staging, ServesAMapOfAPart) {
   EXPECT_THAT(result, AllOf(IsClean(), Prints("value=9\n")));
 }
 
-TEST(Staging, ServesACapture) {
+TEST(Staging, ServesALookAtALaunchThatOutlastsTheProgram) {
+  const Result result = run_pinned([](Session& cl) {
+    const char* source = R"(kernel void k(global int* out, int at, volatile global int* stays) {
+      out[at] = 1;
+      while (*stays != 0) {}
+    })";
+    cl_kernel kernel = cl.kernel("k", source);
+    for (int faults : {0, 1}) {
+      cl.finish();
+      cl.launch(with(kernel, cl.ints(1), faults, cl.buffer(sizeof faults, CL_MEM_COPY_HOST_PTR, &faults)));
+    }
+    std::exit(0);
+  });
+  EXPECT_THAT(result, AllOf(ExitsWith(66), HasFinding({{"kind", "oob-write"}})));
+}
+
+/// The contents of the files that a program with one overflow leaves in its capture.
+std::vector<std::string> captured_by(const Program& program) {
   const TempFolder captures;
-  const auto program = [](Session& cl) {
-    std::string text = "what the kernel is given";
-    cl_mem buffer = cl.buffer(text.size(), CL_MEM_COPY_HOST_PTR, text.data());
-    cl.launch(with(cl.kernel("fill"), buffer, 0), {.global = 7});
-    cl.finish();
-  };
   EXPECT_THAT(run_pinned(program, "capture=" + captures.path().string()), HasOnlyError({{"kind", "oob-write"}}));
   std::vector<std::string> files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator{captures.path()}) {
     if (entry.is_regular_file()) files.push_back(read_file(entry));
   }
-  EXPECT_THAT(files, ::testing::Contains("what the kernel is given"));
+  return files;
+}
+
+TEST(Staging, ServesACapture) {
+  const auto files = captured_by([](Session& cl) {
+    std::string text = "what the kernel is given";
+    cl_mem buffer = cl.buffer(text.size(), CL_MEM_COPY_HOST_PTR, text.data());
+    cl.launch(with(cl.kernel("fill"), buffer, 0), {.global = 7});
+    cl.finish();
+  });
+  EXPECT_THAT(files, Contains("what the kernel is given"));
+}
+
+TEST(Staging, ServesACaptureOfAnImage) {
+  const auto files = captured_by([](Session& cl) {
+    const char* source = "kernel void k(global int* out, read_only image2d_t in) { out[get_image_width(in)] = 0; }";
+    std::string pixels = "four tiny pixels";
+    const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
+    const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, 2, 2};
+    cl_mem image = make(clCreateImage, cl.context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data());
+    cl.launch(with(cl.kernel("k", source), cl.ints(2), cl.own(image, clReleaseMemObject)));
+    cl.finish();
+  });
+  EXPECT_THAT(files, Contains("four tiny pixels"));
 }
 
 }  // namespace
