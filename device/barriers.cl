@@ -106,6 +106,24 @@ CLSAN_INLINE bool clsan_is_out_of_epochs(const clsan_Context* context) {
 }
 #endif
 
+#if CLSAN_COMPACT
+CLSAN_LOOPS void clsan_begin_epoch_by_call(private clsan_Common* common, uint fences) {
+  clsan_Context context = clsan_context_from(common);
+  context.common = common;
+  clsan_begin_epoch(&context, fences);
+  clsan_share_epochs(&context);
+}
+
+CLSAN_INLINE void clsan_compact_begin_epoch(clsan_Context* context, uint fences) {
+  clsan_begin_epoch_by_call(context->common, fences);
+  context->now_local = context->common->now_local;
+  context->now_global = context->common->now_global;
+  context->fenced_local = context->common->fenced_local;
+  context->fenced_global = context->common->fenced_global;
+}
+#define clsan_begin_epoch clsan_compact_begin_epoch
+#endif
+
 // Whether to go on to a call that the whole group must make.
 CLSAN_INLINE bool clsan_is_converged(clsan_Context* context, uint site) {
   context->barrier_hash =
@@ -119,7 +137,6 @@ CLSAN_INLINE bool clsan_is_converged(clsan_Context* context, uint site) {
 // The same for a barrier.
 CLSAN_INLINE bool clsan_arrive(clsan_Context* context, uint site, uint fences) {
   clsan_begin_epoch(context, fences);
-  clsan_share_epochs(context);
   return clsan_is_converged(context, site);
 }
 

@@ -134,11 +134,18 @@ CLSAN_INLINE ulong clsan_swap_in_group(const clsan_Context* context, volatile lo
   return clsan_swap_local(clsan_locks(context->log), context->first, word, expected, value);
 }
 
-// The value hash of bytes in any address space. Unrolled, it does not force a private value into memory.
-#define CLSAN_HASH_OF(bytes, size)                                                              \
-  __extension__({                                                                               \
-    uint clsan_folded = 0;                                                                      \
-    _Pragma("unroll") for (uint clsan_byte = 0; clsan_byte < size; clsan_byte++) clsan_folded = \
-        clsan_folded * 31 + (bytes)[clsan_byte];                                                \
-    clsan_folded % 251 + 1;                                                                     \
+typedef uint __attribute__((aligned(1), may_alias)) clsan_AnyWord;
+
+// The value hash of an lvalue in that address space. Unrolled, it does not force a private value into memory. Taken by
+// bytes alone, it would be a seventh of all that NVIDIA's compiler does for a twin.
+#define CLSAN_HASH_OF(space, lvalue, size)                                                          \
+  __extension__({                                                                                   \
+    const space uchar* const clsan_bytes = (const space uchar*)&(lvalue);                           \
+    uint clsan_folded = 0;                                                                          \
+    _Pragma("unroll") for (uint clsan_word = 0; clsan_word < size / 4; clsan_word++) clsan_folded = \
+        clsan_folded * 31 + ((const space clsan_AnyWord*)clsan_bytes)[clsan_word];                  \
+    if (size % 4 > 0) clsan_folded = clsan_folded * 31 + clsan_bytes[size / 4 * 4];                 \
+    if (size % 4 > 1) clsan_folded = clsan_folded * 31 + clsan_bytes[size / 4 * 4 + 1];             \
+    if (size % 4 > 2) clsan_folded = clsan_folded * 31 + clsan_bytes[size / 4 * 4 + 2];             \
+    clsan_folded % 251 + 1;                                                                         \
   })

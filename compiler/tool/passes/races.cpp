@@ -16,8 +16,8 @@ Code hash_of(const StoredValue& value) {
   const std::string space =
       value.type.isNull() ? "private" : clang::Qualifiers::getAddrSpaceAsString(value.type.getAddressSpace());
   // Only the generic address space need not be named, and PoCL accepts programs that have it without having it.
-  const Code bytes = "(const " + (space == "__generic" ? "" : space) + " uchar*)&" + value.lvalue;
-  const Code hash = code::call("CLSAN_HASH_OF", bytes, std::min(value.size, kLargestHashed));
+  const Code hash = code::call("CLSAN_HASH_OF", space == "__generic" ? "" : space, value.lvalue,
+                               std::min(value.size, kLargestHashed));
   return value.is_known.empty() ? hash : "(" + value.is_known + " ? " + hash + " : 0)";
 }
 

@@ -26,7 +26,7 @@ kernel void shift (global int * out, global ulong* clsan_log, global uint* clsan
     __auto_type clsan_at2 = &(tile [ i ]);
     __typeof__(CLSAN_VALUE((*clsan_at2))) clsan_value1 = 0;
     clsan_value1 = clsan_operand3;
-    if (clsan_track(clsan, 0, CLSAN_SETS | CLSAN_PLAIN_WRITE | CLSAN_ALIGNED_IN_GROUP, clsan_local_variable(clsan, clsan_bounds((ulong)(&tile), 260, 4096), 0), (ulong)(clsan_at2) + 0, 4, 18446744073709551615UL, CLSAN_HASH_OF((const private uchar*)&clsan_value1, 4), 0)) (*clsan_at2) = clsan_value1;
+    if (clsan_track(clsan, 0, CLSAN_SETS | CLSAN_PLAIN_WRITE | CLSAN_ALIGNED_IN_GROUP, clsan_local_variable(clsan, clsan_bounds((ulong)(&tile), 260, 4096), 0), (ulong)(clsan_at2) + 0, 4, 18446744073709551615UL, CLSAN_HASH_OF(private, clsan_value1, 4), 0)) (*clsan_at2) = clsan_value1;
     clsan_value1;
   }) ;
   __extension__ ({
@@ -47,7 +47,7 @@ kernel void shift (global int * out, global ulong* clsan_log, global uint* clsan
     __auto_type clsan_at9 = &(out [ i ]);
     __typeof__(CLSAN_VALUE((*clsan_at9))) clsan_value8 = 0;
     clsan_value8 = clsan_operand10;
-    if ((clsan_check(clsan, 3, 2, clsan_bounds_0, (ulong)(clsan_at9) + 0, 4, 1) && (clsan_track(clsan, 3, CLSAN_SETS | CLSAN_PLAIN_WRITE | CLSAN_ALIGNED_IN_BUFFER, clsan_bounds_0, (ulong)(clsan_at9) + 0, 4, 18446744073709551615UL, CLSAN_HASH_OF((const private uchar*)&clsan_value8, 4), clsan_is_outside(clsan_bounds_0, (ulong)(clsan_at9) + 0, 4)), clsan_use(clsan, 15, 1U, clsan_poison7[0]), true))) (*clsan_at9) = clsan_value8;
+    if ((clsan_check(clsan, 3, 2, clsan_bounds_0, (ulong)(clsan_at9) + 0, 4, 1) && (clsan_track(clsan, 3, CLSAN_SETS | CLSAN_PLAIN_WRITE | CLSAN_ALIGNED_IN_BUFFER, clsan_bounds_0, (ulong)(clsan_at9) + 0, 4, 18446744073709551615UL, CLSAN_HASH_OF(private, clsan_value8, 4), clsan_is_outside(clsan_bounds_0, (ulong)(clsan_at9) + 0, 4)), clsan_use(clsan, 15, 1U, clsan_poison7[0]), true))) (*clsan_at9) = clsan_value8;
     clsan_value8;
   }) ;
   clsan_exit: clsan_leave(clsan);
