@@ -94,7 +94,7 @@ TEST(ArgumentKind, ImageWhoseFlagsForbidItsParameter) {
       const auto image = [&](cl_mem_flags flags) {
         const cl_image_format format{CL_RGBA, CL_FLOAT};
         const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1, .image_height = 1};
-        return cl.own(make(clCreateImage, cl.context, flags, &format, &shape, nullptr), clReleaseMemObject);
+        return cl.image(format, shape, flags);
       };
       const char* source = R"(kernel void copy(image2d_t from, write_only image2d_t to) {
         write_imagef(to, (int2)0, read_imagef(from, (int2)0));

@@ -41,8 +41,7 @@ void upload(Session& cl, const void* host, size_t size) {
 
 cl_mem image(Session& cl, size_t width, size_t height, void* host = nullptr) {
   const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, width, height};
-  return cl.own(make(clCreateImage, cl.context, host ? CL_MEM_COPY_HOST_PTR : 0, &kBytePixels, &description, host),
-                clReleaseMemObject);
+  return cl.image(kBytePixels, description, host ? CL_MEM_COPY_HOST_PTR : 0, host);
 }
 
 ResultMatcher IsShortArray(const std::string& text) {

@@ -105,7 +105,7 @@ TEST(LenientDriver, MalformedTransferIsAWarningIfAcceptedAndElseAnError) {
       {[](Session& cl, cl_mem, size_t mistake) {
          const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
          const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, 4, 4};
-         cl_mem image = cl.own(make(clCreateImage, cl.context, 0, &format, &description, nullptr), clReleaseMemObject);
+         cl_mem image = cl.image(format, description);
          const size_t region[] = {4, 4 + mistake, 1};
          clEnqueueReadImage(cl.queue, image, CL_TRUE, kOrigin, region, 0, 0, host, 0, nullptr, nullptr);
        },

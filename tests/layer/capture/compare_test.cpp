@@ -220,8 +220,7 @@ TEST(Compare, LinearFilteringHasNoBoundOnItsError) {
       std::array<cl_uint, 4> pixels{};
       const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
       const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, 2, 2};
-      cl_mem image = cl.own(make(clCreateImage, cl.context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data()),
-                            clReleaseMemObject);
+      cl_mem image = cl.image(format, shape, CL_MEM_COPY_HOST_PTR, pixels.data());
       cl.launch(with(cl.kernel("k", source.c_str()), cl.ints(4), image));
       cl.finish();
     });

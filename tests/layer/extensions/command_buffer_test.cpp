@@ -197,9 +197,7 @@ TEST(RecordedCopy, PixelsGoThroughImagesAndBack) {
   const Result result = run([](Session& cl) {
     const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT32};
     const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, 2, 2};
-    const auto image = [&] {
-      return cl.own(make(clCreateImage, cl.context, 0, &format, &description, nullptr), clReleaseMemObject);
-    };
+    const auto image = [&] { return cl.image(format, description); };
     cl_mem first = image();
     cl_mem second = image();
     cl_mem buffer = cl.ints(kCount);

@@ -102,6 +102,10 @@ cl_mem Session::sub_buffer(cl_mem parent, size_t origin, size_t size) {
   return own(make(clCreateSubBuffer, parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region), clReleaseMemObject);
 }
 
+cl_mem Session::image(const cl_image_format& format, const cl_image_desc& shape, cl_mem_flags flags, void* host_ptr) {
+  return own(make(clCreateImage, context, flags, &format, &shape, host_ptr), clReleaseMemObject);
+}
+
 void* Session::svm(size_t size) {
   need(CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
   void* pointer = clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0);

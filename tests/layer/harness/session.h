@@ -86,6 +86,8 @@ class Session {
   /// A buffer of `count` ints that are all 0.
   cl_mem ints(size_t count);
   cl_mem sub_buffer(cl_mem parent, size_t origin, size_t size);
+  cl_mem image(const cl_image_format& format, const cl_image_desc& shape, cl_mem_flags flags = 0,
+               void* host_ptr = nullptr);
   /// Coarse-grained. The program ends as unsupported if the device has no SVM.
   void* svm(size_t size);
   /// In bytes.

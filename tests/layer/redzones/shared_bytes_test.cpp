@@ -156,8 +156,7 @@ kernel void fetch(read_only image1d_buffer_t in, global int* out) { out[0] = rea
       description.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
       description.image_width = slice / sizeof(int);
       description.buffer = cl.sub_buffer(pool, origin, slice);
-      cl_mem image =
-          cl.own(make(clCreateImage, cl.context, CL_MEM_READ_ONLY, &format, &description, nullptr), clReleaseMemObject);
+      cl_mem image = cl.image(format, description, CL_MEM_READ_ONLY);
       require(ask<cl_mem>(clGetImageInfo, image, CL_IMAGE_BUFFER) == description.buffer);
       cl_mem out = cl.ints(1);
       cl.launch(with(fetch, image, out));

@@ -274,8 +274,7 @@ TEST_P(Transparency, ImageMadeFromABufferSharesItsBytes) {
     const cl_image_format format{CL_RGBA, CL_SIGNED_INT32};
     cl_image_desc description{.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 64};
     description.buffer = buffer;
-    cl_mem image =
-        cl.own(make(clCreateImage, cl.context, CL_MEM_READ_ONLY, &format, &description, nullptr), clReleaseMemObject);
+    cl_mem image = cl.image(format, description, CL_MEM_READ_ONLY);
     cl_kernel ends = cl.kernel("ends", R"(
       kernel void ends(read_only image1d_buffer_t line, global int* out) {
         out[0] = read_imagei(line, 0).x;

@@ -307,7 +307,7 @@ TEST(LeanTwin, SamplerThatIsAnArgumentStillNormalises) {
     cl.need(CL_DEVICE_IMAGE_SUPPORT, CL_TRUE);
     const cl_image_format format{CL_RGBA, CL_FLOAT};
     const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 2};
-    cl_mem image = cl.own(make(clCreateImage, cl.context, 0, &format, &shape, nullptr), clReleaseMemObject);
+    cl_mem image = cl.image(format, shape);
     cl_sampler sampler =
         cl.own(make(clCreateSampler, cl.context, CL_TRUE, CL_ADDRESS_NONE, CL_FILTER_NEAREST), clReleaseSampler);
     fault_once_when_lean(cl, with(cl.kernel("k", source), 0, cl.ints(1), image, sampler));

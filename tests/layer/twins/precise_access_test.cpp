@@ -159,7 +159,7 @@ TEST(PreciseAccess, ImagesWhereTheResultIsUndefined) {
     const auto image = [&] {
       const cl_image_format format{CL_RGBA, CL_FLOAT};
       const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 2};
-      return cl.own(make(clCreateImage, cl.context, CL_MEM_READ_WRITE, &format, &shape, nullptr), clReleaseMemObject);
+      return cl.image(format, shape, CL_MEM_READ_WRITE);
     };
     const auto sampler = [&](cl_bool normalised, cl_addressing_mode mode) {
       return cl.own(make(clCreateSampler, cl.context, normalised, mode, CL_FILTER_NEAREST), clReleaseSampler);
