@@ -134,6 +134,7 @@ void Allocation::make_parent_on_device(const Context& context, cl_mem_flags flag
   if (auto reused = ticket ? parent_pool().take(*ticket, zones.size) : std::nullopt) {
     parent_ = std::move(reused->buffer);
     zones = reused->zones;
+    spare_bitmap_ = std::move(reused->bitmap);
     if (contents) {
       require(write_parent(zones.width, contents, zones.size) == CL_SUCCESS);
       finish_writing();
@@ -190,7 +191,8 @@ Allocation::~Allocation() {
   if (svm_ && free_usm_) free_usm_(resources_->context(), svm_);
   if (svm_ && !free_usm_) driver().clSVMFree(resources_->context(), svm_);
   own_view_.reset();
-  if (ticket_ && !is_kept_from_pool_) parent_pool().give(*ticket_, {std::move(parent_), zones});
+  if (ticket_ && !is_kept_from_pool_)
+    parent_pool().give(*ticket_, {std::move(parent_), zones, std::move(bitmap_ ? bitmap_ : spare_bitmap_)});
 }
 
 cl_mem Allocation::view(cl_mem_flags flags, size_t origin, size_t size, cl_int* status) const {
@@ -213,6 +215,8 @@ void Allocation::release_parent() {
   if (ticket_ && !is_kept_from_pool_) return;
   own_view_.reset();
   parent_.reset();
+  bitmap_.reset();
+  spare_bitmap_.reset();
   resources_.reset();
 }
 

@@ -16,6 +16,7 @@ namespace clsan::shadow {
 struct PaintedParent {
   SharedBuffer buffer;
   RedZones zones;
+  SharedBuffer bitmap;  ///< See Allocation::keep_bitmap().
 };
 
 /// Keeps the parents of released buffers for later buffers of the same size, as painting one takes waits for the

@@ -109,12 +109,12 @@ InitBits* bits_of(const Memory* part) {
 /// With a user event still to be set, a command may run before others that were enqueued earlier.
 bool may_overtake(const Memory& memory) { return memory.context->unset_user_events > 0; }
 
-void mark_all_now(const Memory& memory, cl_mem bitmap) {
-  const cl_uint ones = ~0U;
+bool fill_now(const Memory& memory, cl_mem bitmap, unsigned char byte, bool may_wait) {
+  const cl_uint word = byte * 0x01010101U;
   cl_command_queue queue = memory.context->resources->queue();
-  driver().clEnqueueFillBuffer(queue, bitmap, &ones, sizeof ones, 0, abi::bitmap_bytes(memory.whole_size), 0, nullptr,
-                               nullptr);
-  (memory.context->may_wait() ? driver().clFinish : driver().clFlush)(queue);
+  return driver().clEnqueueFillBuffer(queue, bitmap, &word, sizeof word, 0, abi::bitmap_bytes(memory.whole_size), 0,
+                                      nullptr, nullptr) == CL_SUCCESS &&
+         (may_wait ? driver().clFinish : driver().clFlush)(queue) == CL_SUCCESS;
 }
 
 /// Tells that all of the memory may be written unseen, once or from now on.
@@ -125,7 +125,7 @@ void assume_written(const Memory* memory, Contents from_now_on = Contents::full)
   // Launches that have the bitmap already may be yet to run.
   if (bits->bitmap && may_overtake(*memory)) {
     bits->has_many_users = true;
-    mark_all_now(*memory, bits->bitmap.get());
+    fill_now(*memory, bits->bitmap.get(), 0xFF, memory->context->may_wait());
   }
   bits->bitmap.reset();
   bits->known.written.add(shadow::span_of(memory->whole()));
@@ -133,8 +133,19 @@ void assume_written(const Memory* memory, Contents from_now_on = Contents::full)
   if (bits->contents != Contents::unknown) bits->contents = from_now_on;
 }
 
+/// NVIDIA's driver takes over a millisecond for each MiB that a new buffer is to have from the host.
+SharedBuffer create_bitmap_on_device(const Memory& memory, unsigned char byte) {
+  const std::shared_ptr<shadow::Allocation> allocation = memory.whole().allocation;
+  SharedBuffer bitmap = allocation->take_spare_bitmap();
+  if (!bitmap) bitmap = memory.context->resources->create_buffer(abi::bitmap_bytes(memory.whole_size));
+  if (!bitmap || !fill_now(memory, bitmap.get(), byte, true)) return nullptr;
+  allocation->keep_bitmap(bitmap);
+  return bitmap;
+}
+
 /// The table of allocations gives a bitmap by its address, so that of SVM lies in a block that clsan supplies.
 SharedBuffer create_bitmap(const Memory& memory, unsigned char byte) {
+  if (!memory.context->on_host && memory.context->may_wait()) return create_bitmap_on_device(memory, byte);
   ContextResources& resources = *memory.context->resources;
   const size_t bytes = abi::bitmap_bytes(memory.whole_size);
   if (memory.whole().memory_type != MemoryType::svm || !memory.context->on_host)
