@@ -15,7 +15,7 @@ namespace host_arrays { CheckMaker make_check; }
 namespace host_data { CheckMaker make_check, make_new_memory_check; }
 namespace redzones { CheckMaker make_map_check; }
 namespace source { CheckMaker make_check; }
-namespace twins { CheckMaker make_init_bits_check, make_readback_check, make_write_history_check; }
+namespace twins { CheckMaker make_init_bits_check, make_readback_check, make_version_check, make_write_history_check; }
 // clang-format on
 
 }  // namespace clsan
@@ -53,6 +53,8 @@ constexpr auto kChecks = std::to_array<Row>({
     {host_data::make_new_memory_check, [](const Options& options) { return options.fill_new_memory; }},
     {twins::make_init_bits_check, captures_writes},
     {twins::make_readback_check, follows_writes},
+    {twins::make_version_check,
+     [](const Options& options) { return options.mode == config::Mode::deep && options.trust_repeats; }},
     {twins::make_write_history_check,
      [](const Options& options) { return options.mode != config::Mode::fast && options.nan; }},
 });

@@ -1,5 +1,7 @@
 #include "launch/plan.h"
 
+#include <utility>
+
 #include "checks/bounds/evaluate.h"
 
 namespace clsan::launch {
@@ -98,8 +100,9 @@ class Planner {
   bool try_as_repeat() {
     const twins::Prospect prospect = twins_.prospect();
     if (!prospect.is_hopeful) return false;
-    const bool is_busy = prospect.launches >= kRepeatsWorthABuild &&
-                         (!request_.is_on_cpu || prospect.work >= kRepeatedWorkWorthABuildOnCpu);
+    const bool is_frequent = prospect.launches >= kRepeatsWorthABuild;
+    const bool is_busy = request_.is_on_cpu ? is_frequent && prospect.work >= kRepeatedWorkWorthABuildOnCpu
+                                            : is_frequent || std::cmp_greater_equal(prospect.work, kWorthABuildOnGpu);
     if (!is_busy && (request_.is_on_cpu || !options_.early_proofs)) return false;
     const bool is_proven = request_.signature.is_provable() && !options_.nan && twins_.is_proven_safe();
     const twins::Offer offer = is_busy && !is_proven ? twins_.ready_twin() : twins::Offer{};

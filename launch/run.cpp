@@ -139,6 +139,7 @@ class Runner {
                                                   .has_changed = history.has_changed,
                                                   .compares_with_source = plan.compares_with_source,
                                                   .has_exact_bounds = execution.twin || execution.is_proven,
+                                                  .is_safe = execution.is_safe,
                                                   .records_writes = plan.records_writes,
                                                   .is_stopgap = plan.is_stopgap});
   }

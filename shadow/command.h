@@ -92,6 +92,7 @@ struct LaunchDetails {
   bool has_changed = false;  ///< Its arguments or sizes are not those of the kernel's last launch.
   bool compares_with_source = false;
   bool has_exact_bounds = false;  ///< A twin checks its accesses, or they are proven.
+  bool is_safe = false;           ///< It writes nothing outside its arguments.
   bool records_writes = false;    ///< A deep twin or its precedent records all that it writes.
   bool is_stopgap = false;        ///< It runs a deep twin only because a cheaper way is not ready yet.
 };

@@ -106,17 +106,19 @@ struct SpaceUse {
 };
 
 /// Of a data-oblivious kernel. Its accesses, its barriers and its poison follow from the launch's sizes, from which
-/// bytes have been written, and from what this lists. They never depend on the values in memory.
+/// bytes have been written, and from what this lists. They never depend on the values in any other memory.
 struct Obliviousness {
   static constexpr std::uint64_t kAllBits = UINT64_MAX;
 
   /// The arguments that matter, by their index, each with the bits that do. `kAllBits` is for a value of any size.
   std::map<std::uint32_t, std::uint64_t> scalars;
+  /// The arguments whose contents matter, such as a mask or the indices of a sparse matrix. The kernel only reads them.
+  std::set<std::uint32_t> buffers;
   bool depends_on_groups = false;
   /// The data chooses between values from buffers, so this holds only if no buffer that it reads has unwritten bytes.
   bool needs_written_buffers = false;
 
-  void serialize(auto& archive) { archive(scalars, depends_on_groups, needs_written_buffers); }
+  void serialize(auto& archive) { archive(scalars, buffers, depends_on_groups, needs_written_buffers); }
 };
 
 /// What the host has to know to lay out the cells of a twin that is lean and deep.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "checks/twins/repeats/version.h"
 #include "shadow/tolerated_views.h"
 
 namespace clsan::twins {
@@ -39,6 +40,14 @@ void add_pointer(ShapedLaunch& launch, const shadow::Argument& argument, const s
   launch.words += usable.size() / sizeof(cl_uint);
 }
 
+/// False if the contents may not be the same throughout the launch.
+bool add_contents(ShapedLaunch& launch, const shadow::Memory& whole) {
+  const auto is_written = [&](const Operand& each) { return each.whole.get() == &whole && each.may_be_written; };
+  const auto version = std::ranges::any_of(launch.operands, is_written) ? std::nullopt : version_of(whole);
+  if (version) add_words(launch.shape, version->of_buffer, version->of_context);
+  return version.has_value();
+}
+
 }  // namespace
 
 std::optional<ShapedLaunch> shape_of(const shadow::Kernel& kernel, const shadow::Geometry& geometry,
@@ -58,6 +67,10 @@ std::optional<ShapedLaunch> shape_of(const shadow::Kernel& kernel, const shadow:
       if (!argument.memory()) return std::nullopt;
       add_pointer(launch, argument, parameter);
     }
+  }
+  for (const std::uint32_t index : oblivious.buffers) {
+    const shadow::Memory* memory = kernel.arguments->list.at(index).memory();
+    if (memory && !add_contents(launch, memory->whole())) return std::nullopt;
   }
   return launch;
 }

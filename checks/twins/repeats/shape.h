@@ -16,7 +16,8 @@ struct Shape {
 
   shadow::Geometry geometry;
   report::ScopeId scope = 0;
-  /// The scalars that matter, the sizes of local memory, and where each pointer lies in which of the operands.
+  /// The scalars that matter, the versions of the buffers that do, the sizes of local memory, and where each pointer
+  /// lies in which of the operands.
   std::string arguments;
 };
 

@@ -1,13 +1,14 @@
-// A kernel is data-oblivious if nothing that deep mode looks at depends on the contents of memory:
+// A kernel is data-oblivious if nothing that deep mode looks at depends on the data that it works on:
 //
 //   float x = alpha * in[i + shift];        `shift` matters, as it decides an address. `alpha` does not.
 //   out[i] = x > 0 ? x : 0;                 The data chooses, but `x` is in the condition, so its poison counts anyway.
-//   if (x > 1) flags[i] = 1;                The data decides whether there is a store, so the kernel is not oblivious.
+//   if (mask[i]) out[i] = 0;                What `mask` holds matters, like a scalar, if the kernel only reads it.
+//   if (out[i] > 1) out[i] = 1;             The kernel's own output decides whether it stores, so it is not oblivious.
 //
 // One walk over the kernel, which enters a helper anew at each call, makes a graph of dependences. On the way it lists
 // the *decisive* nodes: the address of each access outside private memory, whether such an access or a barrier runs,
-// and whatever chooses between values that may have poison. Global and local memory, images and atomics all hold data.
-// The kernel is oblivious if no decisive node depends on that, and the scalars that they do depend on matter.
+// and whatever chooses between values that may have poison. Local memory, images and the buffers that the kernel writes
+// all hold data. It is oblivious if no decisive node depends on that, and the arguments that they do depend on matter.
 //
 // The walk gives up at anything that it does not know.
 
@@ -51,13 +52,22 @@ class DependenceWalk {
     for (const clang::ParmVarDecl* parameter : kernel.parameters()) arguments.push_back(argument_of(*parameter));
     enter(kernel, arguments);
 
-    Obliviousness found{.needs_written_buffers = graph_.causes_of(decisive_if_unwritten_)[data_]};
+    Obliviousness found{.needs_written_buffers =
+                            has_contents(graph_.causes_of(decisive_if_unwritten_).reset(graph_.causes_of(decisive_)))};
     if (!found.needs_written_buffers) llvm::append_range(decisive_, decisive_if_unwritten_);
     const llvm::BitVector causes = graph_.causes_of(decisive_);
     if (causes[data_]) throw NotOblivious();
+    // Another twin of the kernel may round differently, and so take another way with the same contents.
+    llvm::erase_if(rounded_, [&](Node node) { return !causes[node]; });
+    if (has_contents(graph_.causes_of(rounded_))) throw NotOblivious();
     found.depends_on_groups = causes[groups_];
     for (const Scalar& scalar : scalars_) {
       if (causes[scalar.node]) found.scalars[scalar.parameter] |= scalar.bits;
+    }
+    for (const auto& [parameter, contents] : buffers_) {
+      if (!causes[contents]) continue;
+      if (graph_.causes_of(contents)[stores_]) throw NotOblivious();
+      found.buffers.insert(parameter);
     }
     return found;
   }
@@ -102,6 +112,19 @@ class DependenceWalk {
     std::uint64_t bits = 0;
   };
 
+  /// Whether any of the nodes stands for what is in memory.
+  [[nodiscard]] bool has_contents(const llvm::BitVector& nodes) const {
+    return nodes[data_] || llvm::any_of(llvm::make_second_range(buffers_), [&](Node each) { return nodes[each]; });
+  }
+
+  /// The value of some arithmetic on these operands.
+  Value computed(const clang::Expr& arithmetic, Value operands) {
+    if (!arithmetic.getType()->hasFloatingRepresentation()) return operands;
+    rounded_.push_back(graph_.add());
+    graph_.depend(rounded_.back(), operands.node);
+    return {rounded_.back()};
+  }
+
   Node bits_of(const clang::ParmVarDecl& parameter, std::uint64_t bits) {
     scalars_.push_back({graph_.add(), parameter.getFunctionScopeIndex(), bits});
     return scalars_.back().node;
@@ -109,7 +132,8 @@ class DependenceWalk {
 
   Value argument_of(const clang::ParmVarDecl& parameter) {
     const clang::QualType type = parameter.getType();
-    if (type->isPointerType()) return {.pointee = data_};
+    if (type->isPointerType() && is_in_local_memory(type->getPointeeType())) return {.pointee = data_};
+    if (type->isPointerType()) return {.pointee = buffers_[parameter.getFunctionScopeIndex()] = graph_.add()};
     if (!type->isArithmeticType() && !type->isVectorType() && !type->isRecordType()) return {data_};
     return {bits_of(parameter, Obliviousness::kAllBits), kFixed, type->isIntegerType() ? &parameter : nullptr};
   }
@@ -278,6 +302,7 @@ class DependenceWalk {
   /// It gives the value that is in the place, which depends on the one stored.
   Value store(const Place& place, const clang::Expr& expression, Value value) {
     put(place.held, {graph_.join(value.node, place.address), value.pointee});
+    if (place.is_shared) graph_.depend(place.held.node, stores_);
     return access(place, expression);
   }
 
@@ -352,7 +377,12 @@ class DependenceWalk {
   Value value_of_binary(const clang::BinaryOperator& operation) {
     const clang::Expr& left = *operation.getLHS();
     const clang::Expr& right = *operation.getRHS();
-    if (operation.isAssignmentOp()) return store(place_of(left), left, value_of(&right));
+    if (operation.isAssignmentOp()) {
+      const Place place = place_of(left);
+      const Value value = value_of(&right);
+      if (!operation.isCompoundAssignmentOp()) return store(place, left, value);
+      return store(place, left, merge(computed(right, value), computed(left, {place.held.node})));
+    }
     const Value first = value_of(&left);
     if (operation.isLogicalOp() && !operation.getType()->isVectorType()) {
       Value second;
@@ -371,7 +401,7 @@ class DependenceWalk {
       return {tests_for_null ? first.node : data_};
     }
     const auto bits = first.copy_of ? bits_used(operation, *first.copy_of) : std::nullopt;
-    return bits ? Value{bits_of(*first.copy_of, *bits)} : merge(first, second);
+    return bits ? Value{bits_of(*first.copy_of, *bits)} : computed(operation, merge(first, second));
   }
 
   /// For `step % 2` and `step & 1`, so that a kernel which takes turns has two shapes and not one for each step.
@@ -431,19 +461,20 @@ class DependenceWalk {
           throw NotOblivious();
         if (builtin->lanes == Builtin::Lanes::selected || builtin->lanes == Builtin::Lanes::selected_bits)
           select_lanes(call, *call.getArg(2), arguments[2].node, {call.getArg(0), call.getArg(1)});
-        return {all};
+        return computed(call, {all});
       case Builtin::Kind::second_result:
       case Builtin::Kind::vector_transfer:
       case Builtin::Kind::atomic:
         return transfer(call, *builtin, arguments, all);
       case Builtin::Kind::wait_for_copies:
         decisive_.push_back(arguments.back().pointee);
-        [[fallthrough]];
+        return synchronise(all);
       case Builtin::Kind::async_copy:
       case Builtin::Kind::strided_async_copy:
+        graph_.depend(arguments.front().pointee, stores_);
+        return synchronise(all);
       case Builtin::Kind::barrier:
-        decisive_.push_back(graph_.join(all, region_->runs));
-        return {all};
+        return synchronise(all);
       case Builtin::Kind::group_function:
       case Builtin::Kind::image_transfer:
       case Builtin::Kind::print:
@@ -454,6 +485,11 @@ class DependenceWalk {
       default:
         throw NotOblivious();
     }
+  }
+
+  Value synchronise(Node arguments) {
+    decisive_.push_back(graph_.join(arguments, region_->runs));
+    return {arguments};
   }
 
   static bool is_of_whole_range(const Builtin& query) {
@@ -481,10 +517,13 @@ class DependenceWalk {
 
   DependenceGraph graph_;
   Node data_ = graph_.add();
+  Node stores_ = graph_.add();  ///< What may be written outside private memory depends on it.
   Node groups_ = graph_.add();  ///< How the work-items are divided into groups.
   std::vector<Scalar> scalars_;
+  std::map<std::uint32_t, Node> buffers_;  ///< The contents of each, by its parameter.
   std::vector<Node> decisive_;
   std::vector<Node> decisive_if_unwritten_;  ///< These decide only of poison that comes from buffers.
+  std::vector<Node> rounded_;                ///< The results of floating-point arithmetic.
 
   Activation* activation_ = nullptr;
   const Region* region_ = nullptr;

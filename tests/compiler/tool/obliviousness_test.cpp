@@ -1,4 +1,4 @@
-// Which kernels are data-oblivious, and which of their scalars matter.
+// Which kernels are data-oblivious, and which of their arguments matter.
 
 #include "tool.h"
 
@@ -7,10 +7,11 @@ namespace {
 
 constexpr const char* kNotOblivious = "not oblivious";
 
-/// Such as "n m&1 groups written".
+/// Such as "n m&1 in groups written".
 std::string verdict_on(const std::string& body, const std::string& before = "", const std::string& options = "") {
   const std::string source = before + R"(
-    kernel void k(int n, uint m, float alpha, global float* out, global const float* in, global int* ints) {
+    kernel void k(int n, uint m, float alpha, global float* out, global const float* in, global int* ints,
+                  local int* scratch) {
       local float tile[64];
       const int i = get_global_id(0);)" +
                              body + "}";
@@ -23,6 +24,7 @@ std::string verdict_on(const std::string& body, const std::string& before = "", 
     words += std::string{" "} + std::array{"n", "m", "alpha"}.at(index);
     if (bits != Obliviousness::kAllBits) words += "&" + std::to_string(bits & 0xFF);
   }
+  for (const std::uint32_t index : oblivious->buffers) words += std::array{" out", " in", " ints"}.at(index - 3);
   words +=
       std::string{oblivious->depends_on_groups ? " groups" : ""} + (oblivious->needs_written_buffers ? " written" : "");
   return words.empty() ? words : words.substr(1);
@@ -51,33 +53,46 @@ constexpr Case kCases[] = {
   {"AnAtomicAtAFixedAddress", "out[i] = atomic_add(ints + n, ints[i]);", "n"},
   {"AnAsyncCopy", "event_t e = async_work_group_copy(tile, in, n, 0); wait_group_events(1, &e);", "n"},
 
-  {"ALoadedIndex", "out[ints[i]] = 0;", kNotOblivious},
-  {"ALoadedOffsetOfAVector", "out[i] = vload2(ints[i], in).x;", kNotOblivious},
-  {"ALoadedLane", "((global float4*)out)[i][ints[i]] = 0;", kNotOblivious},
+  {"ALoadedIndex", "out[ints[i]] = 0;", "ints"},
+  {"ALoadedOffsetOfAVector", "out[i] = vload2(ints[i], in).x;", "ints"},
+  {"ALoadedLane", "((global float4*)out)[i][ints[i]] = 0;", "ints"},
+  {"AnIndexThroughAPrivateArray", "int a[2] = {0, 0}; a[n] = ints[i]; out[a[0]] = 0;", "n ints"},
+  {"AnIndexThroughThePlaceOfAStore", "int a[2] = {0, 0}; a[ints[i]] = 1; out[a[0]] = 0;", "ints"},
+  {"AnIndexThroughAPointer", "int j = 0, l = 0; int* p = n ? &l : &j; *p = ints[i]; out[j] = 0;", "n ints"},
+  {"AnIndexThroughAHelper", "int j = 0; set(&j, ints[i]); out[j] = 0;", "ints", "void set(int* p, int x) { *p = x; }"},
+  {"AnIndexThroughASecondResult", "int j = 0; frexp(in[i], &j); out[j] = 0;", "in"},
+  {"AnIndexThroughAVectorStore", "int a[2] = {0, 0}; vstore2(ints[i], 0, a); out[a[0]] = 0;", "ints"},
+  {"AnIndexFromTheLastTurn", "int j = 0; for (int k = 0; k < n; k++) { out[j] = 0; j = ints[k]; }", "n ints"},
+  {"AnIndexFromABranch", "int j = 0; if (in[i] > 0) j++; out[j] = 0;", "in"},
+  {"AnIndexFromAnEarlyReturn", "out[sign_of(in[i])] = 0;", "in", "int sign_of(float x) { if (x < 0) return 1; return 0; }"},
+  {"AChosenPointer", "*(in[i] > 0 ? out : out + 1) = 0;", "in"},
+  {"AConditionalLoad", "out[i] = in[i] > 0 && in[i + 1] > 0;", "in"},
+  {"AConditionalBarrier", "if (in[0] > 0) barrier(CLK_LOCAL_MEM_FENCE);", "in"},
+  {"AReturn", "if (in[i] > 0) return; out[i] = 0;", "in"},
+  {"ABreak", "for (int k = 0; k < n; k++) { out[k] = 0; if (in[0] > 0) break; }", "n in"},
+  {"AContinueInASwitch", "const int x = ints[i]; for (int k = 0; k < n; k++) { switch (x) { case 1: continue; } out[k] = 0; }", "n ints"},
+  {"AGoto", "if (in[i] > 0) goto end; out[i] = 0; end:;", "in"},
+  {"ALoadedCountOfACopy", "event_t e = async_work_group_copy(tile, in, ints[0], 0); wait_group_events(1, &e);", "ints"},
+  {"TheIndicesOfASparseMatrix", "float sum = 0; for (int k = ints[i]; k < ints[i + 1]; k++) sum += in[ints[k]]; out[i] = sum;", "ints"},
+  {"EitherOfTwoBuffers", "global const int* p = n ? ints : (global const int*)in; out[p[i]] = 0;", "n in ints"},
+  {"AMaskAroundValuesFromBuffers", "if (ints[i]) { float x = in[i]; out[i] = x * x; }", "ints"},
+  {"AValueThatIsTestedAndThenRounded", "float x = in[i]; if (x > 0) out[i] = 3 * x + 1;", "in"},
+
+  {"AnIndexThatTheKernelMayChange", "out[ints[i]] = 0; ints[n] = 0;", kNotOblivious},
+  {"AnIndexThatAHelperMayChange", "out[ints[i]] = 0; clear(ints);", kNotOblivious, "void clear(global int* p) { vstore2(0, 0, p); }"},
+  {"AnIndexThatACopyMayChange", "out[ints[i]] = 0; event_t e = async_work_group_copy(ints, scratch, 1, 0); wait_group_events(1, &e);", kNotOblivious},
+  {"AnIndexFromALocalArgument", "out[scratch[0]] = 0;", kNotOblivious},
+  {"ARoundedCondition", "if (in[i] * in[i] + alpha < 1) out[i] = 0;", kNotOblivious},
+  {"ARoundedSum", "float x = in[i]; x += alpha; out[(int)x] = 0;", kNotOblivious},
+  {"ARoundedStep", "int j = 0; j += in[i]; out[j] = 0;", kNotOblivious},
+  {"ARoundedBuiltIn", "if (length(vload2(i, in)) < 1) out[i] = 0;", kNotOblivious},
   {"AnIndexThroughLocalMemory", "tile[0] = in[i]; out[(int)tile[0]] = 0;", kNotOblivious},
-  {"AnIndexThroughAPrivateArray", "int a[2] = {0, 0}; a[n] = ints[i]; out[a[0]] = 0;", kNotOblivious},
-  {"AnIndexThroughThePlaceOfAStore", "int a[2] = {0, 0}; a[ints[i]] = 1; out[a[0]] = 0;", kNotOblivious},
-  {"AnIndexThroughAPointer", "int j = 0, l = 0; int* p = n ? &l : &j; *p = ints[i]; out[j] = 0;", kNotOblivious},
-  {"AnIndexThroughAHelper", "int j = 0; set(&j, ints[i]); out[j] = 0;", kNotOblivious, "void set(int* p, int x) { *p = x; }"},
-  {"AnIndexThroughASecondResult", "int j = 0; frexp(in[i], &j); out[j] = 0;", kNotOblivious},
-  {"AnIndexThroughAVectorStore", "int a[2] = {0, 0}; vstore2(ints[i], 0, a); out[a[0]] = 0;", kNotOblivious},
-  {"AnIndexFromTheLastTurn", "int j = 0; for (int k = 0; k < n; k++) { out[j] = 0; j = ints[k]; }", kNotOblivious},
-  {"AnIndexFromABranch", "int j = 0; if (in[i] > 0) j++; out[j] = 0;", kNotOblivious},
-  {"AnIndexFromAnEarlyReturn", "out[sign_of(in[i])] = 0;", kNotOblivious, "int sign_of(float x) { if (x < 0) return 1; return 0; }"},
   {"AnIndexFromAnAtomic", "out[atomic_inc(ints)] = 0;", kNotOblivious},
   {"AnIndexFromAnAddress", "out[(size_t)in % 4] = 0;", kNotOblivious},
   {"AnIndexThatNothingMayHaveSet", "int a[2]; int* p = a; p[n] = 0; out[a[0]] = 0;", kNotOblivious},
-  {"AChosenPointer", "*(in[i] > 0 ? out : out + 1) = 0;", kNotOblivious},
   {"AStoredPointer", "global float* p[] = {out}; p[0][i] = 0;", kNotOblivious},
   {"AnOrderOfBuffers", "if (out < in) out[i] = 0;", kNotOblivious},
   {"AConditionalStore", "if (out[i] < 0) out[i] = 0;", kNotOblivious},
-  {"AConditionalLoad", "out[i] = in[i] > 0 && in[i + 1] > 0;", kNotOblivious},
-  {"AConditionalBarrier", "if (in[0] > 0) barrier(CLK_LOCAL_MEM_FENCE);", kNotOblivious},
-  {"AReturn", "if (in[i] > 0) return; out[i] = 0;", kNotOblivious},
-  {"ABreak", "for (int k = 0; k < n; k++) { out[k] = 0; if (in[0] > 0) break; }", kNotOblivious},
-  {"AContinueInASwitch", "const int x = ints[i]; for (int k = 0; k < n; k++) { switch (x) { case 1: continue; } out[k] = 0; }", kNotOblivious},
-  {"AGoto", "if (in[i] > 0) goto end; out[i] = 0; end:;", kNotOblivious},
-  {"ALoadedCountOfACopy", "event_t e = async_work_group_copy(tile, in, ints[0], 0); wait_group_events(1, &e);", kNotOblivious},
   {"Assembly", "__asm__ volatile(\"\");", kNotOblivious},
   {"AnUnknownFunction", "out[i] = elsewhere();", kNotOblivious, "float elsewhere(void);"},
 
@@ -88,12 +103,12 @@ constexpr Case kCases[] = {
   {"AScalarThatDiscardsMatters", "float x = tile[0]; out[i] = n ? x : 0; ints[i] = (int)x * m;", "n m"},
   {"DataThatDiscardsWhatABufferGave", "float x = in[i]; out[i] = ints[i] ? x : 0;", "written"},
   {"AProductOfLoadedIntegers", "ints[i] = ints[i + 1] * ints[i + 2];", "written"},
-  {"DataThatDiscardsLocalMemory", "float x = tile[0]; out[i] = in[i] > 0 ? x : 0;", kNotOblivious},
-  {"DataThatSelectsLocalMemory", "out[i] = select(0.0f, tile[0], ints[i]);", kNotOblivious},
+  {"DataThatDiscardsLocalMemory", "float x = tile[0]; out[i] = in[i] > 0 ? x : 0;", "in"},
+  {"DataThatSelectsLocalMemory", "out[i] = select(0.0f, tile[0], ints[i]);", "ints"},
   {"DataThatMasksLocalMemory", "ints[i] = (int)tile[0] & ints[i];", kNotOblivious},
-  {"DataThatDecidesAnAssignment", "float x; if (in[i] > 0) x = 1; out[i] = x;", kNotOblivious},
-  {"DataThatChoosesAnElement", "float a[2]; a[0] = 1; out[i] = a[ints[i]];", kNotOblivious},
-  {"ATestOfAnotherElement", "float a[2]; a[0] = in[i]; int k = 0; if (a[k] > 0) { k++; a[k] = 0; } out[i] = a[1];", kNotOblivious},
+  {"DataThatDecidesAnAssignment", "float x; if (in[i] > 0) x = 1; out[i] = x;", "in"},
+  {"DataThatChoosesAnElement", "float a[2]; a[0] = 1; out[i] = a[ints[i]];", "ints"},
+  {"ATestOfAnotherElement", "float a[2]; a[0] = in[i]; int k = 0; if (a[k] > 0) { k++; a[k] = 0; } out[i] = a[1];", "in"},
   {"ATestThatCancels", "float x = tile[0]; out[i] = x - x < in[i] ? x : 0;", kNotOblivious},
 };
 // clang-format on
@@ -105,6 +120,12 @@ TEST_P(Oblivious, IsAsTheTableSays) { EXPECT_EQ(verdict_on(GetParam().body, GetP
 
 TEST(Obliviousness, EndsAtAProgramScopeVariable) {
   EXPECT_EQ(verdict_on("out[i] = step_size;", "global float step_size;", "-cl-std=CL2.0"), kNotOblivious);
+}
+
+TEST(Obliviousness, TellsAPrivateArrayFromABufferBehindAGenericPointer) {
+  const std::string helper = "void set(int* p, int x) { *p = x; }";
+  EXPECT_EQ(verdict_on("int j[1] = {0}; set(j, ints[i]); out[j[0]] = 0;", helper, "-cl-std=CL2.0"), "ints");
+  EXPECT_EQ(verdict_on("set(ints, 1); out[ints[i]] = 0;", helper, "-cl-std=CL2.0"), kNotOblivious);
 }
 
 TEST(Obliviousness, GivesUpOnHelpersThatMultiply) {

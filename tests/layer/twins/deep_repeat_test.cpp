@@ -11,73 +11,13 @@
 
 #include "harness/harness.h"
 #include "harness/marks.h"
+#include "harness/repeats.h"
 #include "harness/slow_compiler.h"
 
 namespace clsan::testing {
 namespace {
 
-// Each kernel's `ballast` makes its launches count as enough work on a CPU.
-constexpr const char* kShift = R"(
-  kernel void shift(global int* ballast, global int* out, global const int* in, int add, int stride) {
-    const int id = get_global_id(0);
-    const int next = in[(id + 1) % 8];
-    out[id * stride % 8] = next + id + add;
-  })";
-constexpr Launch kEight{.global = 8, .local = 4};
-constexpr size_t kBytes = 8 * sizeof(int);
-constexpr int kSteps = 40;
-// The first launch repeats nothing, and the 32nd that does is the first to be trusted.
-constexpr int kTrusted = kSteps - 32;
-
-cl_mem ballast(Session& cl) { return cl.ints(size_t{1} << 19); }
-
-void repeat(Session& cl, const std::function<void(int step)>& launch, int steps = kSteps) {
-  for (int step = 0; step < steps; ++step) {
-    launch(step);
-    if (step < 8) cl.finish();
-  }
-}
-
-cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t size, cl_event after = nullptr) {
-  return clEnqueueCopyBuffer(queue, from, to, 0, 0, size, after ? 1 : 0, after ? &after : nullptr, nullptr);
-}
-
-ResultMatcher Trusts(int launches) {
-  return HasSummary({launches > 0 ? Field{"launches_trusted", launches} : Field{"launches_trusted", kAbsent}});
-}
-
-ResultMatcher FindsLate(const char* kind, int launch = kSteps + 1, int trusted = kTrusted) {
-  return AllOf(HasOnlyError({{"kind", kind}, {"launch", launch}}), Trusts(trusted));
-}
-
-struct Shift {
-  explicit Shift(Session& cl, const char* source = kShift)
-      : kernel(cl.kernel("shift", source)), weight(ballast(cl)), out(cl.ints(8)), in(cl.ints(8)) {}
-
-  [[nodiscard]] cl_kernel as_usual(int add = 0) const { return with(kernel, weight, out, in, add, 1); }
-
-  cl_kernel kernel;
-  cl_mem weight;
-  cl_mem out;
-  cl_mem in;
-};
-
-class DeepRepeat : public OnEachDevice {
- protected:
-  static Result run_deep(const Program& program, std::vector<std::string> options = {}) {
-    return run({.mode = Mode::deep, .options = std::move(options)}, program);
-  }
-
-  /// `late` comes once the kernel's launches are trusted.
-  static Result run_then(const std::function<void(Session&, const Shift&)>& late, const char* source = kShift) {
-    return run_deep([&](Session& cl) {
-      const Shift shift{cl, source};
-      repeat(cl, [&](int /*step*/) { cl.launch(shift.as_usual(), kEight); });
-      late(cl, shift);
-      cl.finish();
-    });
-  }
-};
+class DeepRepeat : public RepeatTest {};
 INSTANTIATE_TEST_SUITE_P(, DeepRepeat, each_device(), device_name);
 
 TEST_P(DeepRepeat, IsTrustedWhateverTheScalarsThatOnlyFeedArithmetic) {
@@ -231,7 +171,10 @@ TEST_P(DeepRepeat, IsTrustedAgainOneKernelAfterAScatter) {
     const Shift first{cl};
     const Shift second{cl};
     cl_kernel scatter = cl.kernel("scatter", R"(
-      kernel void scatter(global int* out, global const int* in) { out[get_global_id(0) + in[0]] = 0; })");
+      kernel void scatter(global int* out, global int* in) {
+        if (in[0]) in[1] = 0;
+        out[get_global_id(0) + in[0]] = 0;
+      })");
     repeat(cl, [&](int /*step*/) {
       cl_mem scattered = cl.buffer(kBytes);
       cl_mem between = cl.buffer(kBytes);
@@ -252,35 +195,6 @@ TEST_P(DeepRepeat, NeverFollowsALaunchWhoseFindingWasSuppressed) {
   };
   EXPECT_THAT(run_deep(program, {"suppressions=" + (folder.path() / "rules").string()}),
               AllOf(HasFindings(0), HasSummary({{"suppressed", 1}}), Trusts(0)));
-}
-
-// The late launch has a 1 in place of each 0 of its input.
-void with_other_data(Session& cl, const Shift& shift) {
-  const int one = 1;
-  must(clEnqueueFillBuffer(cl.queue, shift.in, &one, sizeof one, 0, kBytes, 0, nullptr, nullptr));
-  cl.launch(shift.kernel, kEight);
-}
-
-std::string shift_with(const std::string& body) {
-  return "kernel void shift(global int* ballast, global int* out, global const int* in, int add, int stride) {"
-         "  local int tile[8]; const int id = get_global_id(0), lane = get_local_id(0);" +
-         body + "}";
-}
-
-TEST_P(DeepRepeat, IsNoneIfTheDataDecidesAnAddress) {
-  const std::string source = shift_with("out[id >> in[id]] = id;");
-  EXPECT_THAT(run_then(with_other_data, source.c_str()),
-              AllOf(HasFinding({{"kind", "data-race"}, {"launch", kSteps + 1}}), Trusts(0)));
-}
-
-TEST_P(DeepRepeat, IsNoneIfTheDataDecidesABarrier) {
-  const std::string source = shift_with("if (in[id] * lane == 0) barrier(CLK_LOCAL_MEM_FENCE); out[id] = 0;");
-  EXPECT_THAT(run_then(with_other_data, source.c_str()), FindsLate("barrier-divergence", kSteps + 1, 0));
-}
-
-TEST_P(DeepRepeat, IsNoneIfTheDataDiscardsUnwrittenLocalMemory) {
-  const std::string source = shift_with("tile[lane] = 0; int far = tile[lane + 4]; out[id] = in[id] ? far : 0;");
-  EXPECT_THAT(run_then(with_other_data, source.c_str()), FindsLate("uninit-read", kSteps + 1, 0));
 }
 
 TEST_P(DeepRepeat, WhoseDataDiscardsValuesFromBuffersNeedsThemWritten) {
@@ -372,6 +286,15 @@ TEST_F(DeepRepeatOnAGpu, CausesNoBuildIfItIsRare) {
 TEST_F(DeepRepeatOnAGpu, GetsALeanTwinInPlaceOfABusyDeepOne) {
   EXPECT_THAT(run_steps(unprovable_, 70), AllOf(IsClean(), Trusts(70 - 32 - 1)));
   EXPECT_THAT(depths(), ::testing::UnorderedElementsAre(true, false));
+}
+
+TEST_F(DeepRepeatOnAGpu, GetsItsLeanTwinSoonerIfItIsLarge) {
+  const Result result = run({.device = Device::nvidia_mock, .mode = Mode::deep}, [&](Session& cl) {
+    Shift shift{cl, unprovable_.c_str()};
+    shift.weight = cl.ints(size_t{1} << 23);
+    repeat(cl, [&](int /*step*/) { cl.launch(shift.as_usual(), kEight); }, 15);
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), Trusts(15 - 8)));
 }
 
 TEST_F(DeepRepeatOnAGpu, IsProvenFromItsThirdLaunchWithNoBuild) {
