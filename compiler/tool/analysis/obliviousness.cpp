@@ -99,6 +99,8 @@ class DependenceWalk {
   struct Activation {
     const Effects& effects;
     std::map<const clang::VarDecl*, Value> variables;
+    /// No launch would show that one of these decides something before it is assigned, so they start as data.
+    std::set<const clang::VarDecl*> unfollowed;
     Value result;
     Node body = kFixed;
     Node loop = kFixed;
@@ -188,6 +190,7 @@ class DependenceWalk {
         initialise(*parameter, argument);
       run(function.getBody());
     });
+    for (const clang::VarDecl* variable : activation.unfollowed) graph_.depend(place_of(*variable).held.node, data_);
     return activation.result;
   }
 
@@ -220,8 +223,7 @@ class DependenceWalk {
   void declare(const clang::VarDecl* variable) {
     if (!variable || !is_private_variable(*variable)) return;
     if (variable->hasInit()) return initialise(*variable, value_of(variable->getInit()));
-    // No launch would show that it decides something before it is assigned.
-    if (poison_.starts_unwritten(*variable) && !poison_.reaches(variable)) initialise(*variable, {data_});
+    if (poison_.starts_unwritten(*variable) && !poison_.reaches(variable)) activation_->unfollowed.insert(variable);
   }
 
   void run_loop(const clang::Stmt& loop) {
@@ -442,7 +444,14 @@ class DependenceWalk {
   Value value_of_call(const clang::CallExpr& call) {
     llvm::SmallVector<Value> arguments;
     for (const clang::Expr* argument : call.arguments()) arguments.push_back(value_of(argument));
-    if (const clang::FunctionDecl* helper = called_helper(call)) return enter(*helper, arguments);
+    if (const clang::FunctionDecl* helper = called_helper(call)) {
+      // Poison passes through no generic pointer, and then a helper is taken to fill what it is given, as by Clang.
+      for (const clang::Expr* argument : call.arguments()) {
+        if (argument->getType()->isPointerType() && !points_to_private(*argument))
+          activation_->unfollowed.erase(lender_of(*argument, context_));
+      }
+      return enter(*helper, arguments);
+    }
     const Builtin* builtin = called_builtin(call);
     // Another twin of the kernel may have other sub-groups.
     if (!builtin || builtin->compares || deals_with_sub_groups(call.getDirectCallee()->getName())) throw NotOblivious();

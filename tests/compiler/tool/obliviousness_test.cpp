@@ -124,7 +124,7 @@ TEST(Obliviousness, EndsAtAProgramScopeVariable) {
 
 TEST(Obliviousness, TellsAPrivateArrayFromABufferBehindAGenericPointer) {
   const std::string helper = "void set(int* p, int x) { *p = x; }";
-  EXPECT_EQ(verdict_on("int j[1] = {0}; set(j, ints[i]); out[j[0]] = 0;", helper, "-cl-std=CL2.0"), "ints");
+  EXPECT_EQ(verdict_on("int j[1]; set(j, ints[i]); out[j[0]] = 0;", helper, "-cl-std=CL2.0"), "ints");
   EXPECT_EQ(verdict_on("set(ints, 1); out[ints[i]] = 0;", helper, "-cl-std=CL2.0"), kNotOblivious);
 }
 
