@@ -80,10 +80,10 @@ class BuildsInContext : public shadow::State {
 /// The queue of builds. A thread ends when it finds the queue empty.
 class BuildThreads {
  public:
-  static void add(const SharedBuild& build, bool is_awaited) {
+  static void add(const SharedBuild& build, bool is_urgent) {
     Shared::with([&](BuildThreads& all) {
-      all.queue_.insert(is_awaited ? all.queue_.begin() : all.queue_.end(), build);
-      if (is_awaited || all.threads_ < all.limit_) all.start_thread();
+      all.queue_.insert(is_urgent ? all.queue_.begin() : all.queue_.end(), build);
+      if (is_urgent || all.threads_ < all.limit_) all.start_thread();
     });
   }
 
@@ -205,7 +205,7 @@ class BuildThreads {
   bool are_stuck_ = false;
   int threads_ = 0;
   int least_limit_ = 1;
-  int limit_ = std::min(2, cores_for_builds());  ///< A build that is awaited gets a thread regardless.
+  int limit_ = std::min(2, cores_for_builds());  ///< An urgent build gets a thread regardless.
   std::optional<pthread_t> last_to_end_;         ///< Each thread joins the one that ended before it.
 };
 
@@ -234,6 +234,10 @@ void BackgroundBuild::perform() {
 void BackgroundBuild::finish() {
   is_done_.store(true, std::memory_order_release);
   end_.set_value();
+}
+
+void BackgroundBuild::expect() {
+  if (!is_expected_.exchange(true) && begun_in_ == 0) BuildThreads::add(shared_from_this(), true);
 }
 
 bool BackgroundBuild::wait() {

@@ -28,10 +28,13 @@ class BackgroundBuild : public std::enable_shared_from_this<BackgroundBuild> {
 
   [[nodiscard]] bool is_done() const { return is_done_.load(std::memory_order_acquire); }
   [[nodiscard]] bool is_awaited() const { return is_awaited_; }
+  [[nodiscard]] bool is_expected() const { return is_expected_; }
   [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
 
   /// Begins it now if it is still queued. False if it outlasts build-timeout, or was begun before a fork.
   bool wait();
+  /// Tells that it is likely to be awaited soon, and begins it now if it is still queued.
+  void expect();
   /// Tells that nobody needs it any more, so that it can end before it reaches the driver.
   void abandon() { is_abandoned_ = true; }
 
@@ -48,6 +51,7 @@ class BackgroundBuild : public std::enable_shared_from_this<BackgroundBuild> {
   Clock::time_point begun_at_;  ///< Set before `begun_in_`.
   std::atomic<bool> is_done_{false};
   std::atomic<bool> is_awaited_{false};
+  std::atomic<bool> is_expected_{false};
   std::atomic<bool> is_abandoned_{false};
   std::atomic<bool> was_announced_{false};
   std::promise<void> end_;

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <thread>
+#include <tuple>
 
 #include "compiler/client/builder.h"
 #include "compiler/client/cache.h"
@@ -49,11 +50,16 @@ struct Job {
   [[nodiscard]] bool is_awaited() const { return !build || build->is_awaited(); }
   [[nodiscard]] bool is_abandoned() const { return build && build->is_abandoned(); }
   [[nodiscard]] bool is_needed() const { return is_awaited() || purpose == Purpose::probe; }
-  [[nodiscard]] auto rank() const { return std::pair{!is_needed(), purpose}; }
+  /// The least comes first. Of faster twins that is the longest, whose kernel is likely to take the most time too.
+  [[nodiscard]] auto rank() const {
+    const bool is_expected = purpose == Purpose::part_ahead && build && build->is_expected();
+    return std::tuple{!is_needed(), !is_expected, purpose, purpose == Purpose::faster_twin ? -source_size : 0};
+  }
 
   const Builder::Target target;
   const int most_builders;
   const Purpose purpose;
+  const std::ptrdiff_t source_size;
   const BuildTurn* const turn;
   const BackgroundBuild* const build = BackgroundBuild::of_this_thread();
   const Clock::time_point since = Clock::now();
@@ -227,7 +233,7 @@ std::optional<compiler::BuiltProgram> ask_builder(const Device& device, const co
   const int most = most_builders(device);
   if (most == 0) return std::nullopt;
   if (is_part(purpose) && was_dropped_by_another_run(request)) throw BuildAbandoned{};
-  Job job{target_for(device), most, purpose, turn};
+  Job job{target_for(device), most, purpose, std::ssize(request.source), turn};
   wait_in_line(job);
   if (auto built = job.builder ? build_in_builder(job, request) : std::nullopt) return built;
   // In place, a part that may never be launched would only hold the program up, or crash it as it did its builder.

@@ -70,6 +70,7 @@ class Order {
   [[nodiscard]] bool is_done() const { return background_->is_done(); }
   /// Null until it is done, and if it came to nothing.
   [[nodiscard]] Build result() const { return is_done() ? *result_ : nullptr; }
+  void expect() const { background_->expect(); }
   /// Null if it came to nothing. If it takes too long, this gives a build that has failed.
   [[nodiscard]] Build wait() const { return background_->wait() ? *result_ : overdue_; }
 

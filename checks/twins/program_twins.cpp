@@ -185,6 +185,19 @@ Orders ProgramTwins::orders_for(const Variant& variant) {
   return found;
 }
 
+// Once one kernel of a program is launched, the others that it has created are likely to follow.
+void ProgramTwins::expect_created(const Orders& orders) {
+  for (const auto& each : orders) {
+    const std::optional<Part>& part = each->part();
+    if (!part || each->is_done()) continue;
+    std::unique_lock lock{mutex_};
+    const bool has_created =
+        std::ranges::any_of(created_, [&](const auto& kernel) { return part->has(kernel.second); });
+    lock.unlock();
+    if (has_created) each->expect();
+  }
+}
+
 std::vector<ProgramTwins::Build> ProgramTwins::common_builds(const Device& device, bool is_deep,
                                                              const std::set<std::string>& kernels) {
   ordered_ahead = 0;
@@ -195,8 +208,10 @@ std::vector<ProgramTwins::Build> ProgramTwins::common_builds(const Device& devic
     };
     return kernels.empty() || std::ranges::any_of(kernels, may_be_in_it);
   };
+  const Orders orders = orders_for({device.handle, is_deep});
+  if (!in_callback) expect_created(orders);
   std::vector<Build> builds;
-  for (const auto& each : orders_for({device.handle, is_deep})) {
+  for (const auto& each : orders) {
     if (each->part() && !is_wanted(*each->part())) continue;
     if (Build build = in_callback ? each->result() : each->wait()) builds.push_back(std::move(build));
   }

@@ -73,6 +73,7 @@ class ProgramTwins {
 
   std::unique_lock<BuildMutex> lock_for_building();
   Orders orders_for(const Variant& variant);
+  void expect_created(const Orders& orders);
   /// Outside a callback it waits for them. It passes over the parts that have none of the kernels, if any are named.
   std::vector<Build> common_builds(const Device& device, bool is_deep, const std::set<std::string>& kernels = {});
   /// Whether the next common twin is to suit every launch.

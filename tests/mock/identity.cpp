@@ -45,7 +45,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t capacity
     case CL_DEVICE_TYPE:
       return reply.with<cl_device_type>(CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_NAME:
-      return reply.text("Mock GPU");
+      return reply.text("Mock GPU" + settings().name_suffix);
     case CL_DEVICE_VENDOR:
       return reply.text(vendor());
     case CL_DEVICE_VENDOR_ID:

@@ -47,7 +47,7 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   }
   if (settings().endless_word.empty() || source.find(settings().endless_word) == std::string::npos)
     return next.clBuildProgram(program, count, devices, options, notify, data);
-  close(creat("endless", 0600));
+  close(creat(("endless-" + std::to_string(getpid())).c_str(), 0600));
   for (;;) pause();
 }
 

@@ -42,6 +42,7 @@ const Settings& settings() {
       .has_later_command_buffers = number("MOCK_LATER_COMMAND_BUFFERS") != 0,
       .marks_optimised_builds = number("MOCK_MARK_OPTIMISED") != 0,
       .contexts = text("MOCK_CONTEXTS"),
+      .name_suffix = text("MOCK_NAME_SUFFIX"),
       .endless_word = text("MOCK_ENDLESS_BUILD"),
       .slow_builds = text("MOCK_SLOW_BUILD"),
       .keeps_order = number("MOCK_KEEPS_ORDER") != 0,

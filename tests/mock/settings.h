@@ -34,6 +34,7 @@ struct Settings {
   bool marks_optimised_builds = false;  ///< MOCK_MARK_OPTIMISED=1 defines OPTIMISED in them.
   /// MOCK_CONTEXTS: the processes that have one are "listed" as files, or only one may, which is "exclusive".
   std::string contexts;
+  std::string name_suffix;   ///< MOCK_NAME_SUFFIX, which makes it a device of its own.
   std::string endless_word;  ///< MOCK_ENDLESS_BUILD: the build of a source that contains this never ends.
   /// MOCK_SLOW_BUILD: each build from "source" keeps its thread busy for a while, or each from a "binary".
   std::string slow_builds;

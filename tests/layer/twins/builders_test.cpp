@@ -90,8 +90,8 @@ void fault_in_first(Session& cl, cl_program program) {
   cl.finish();
 }
 
-cl_kernel make_busy(Session& cl) {
-  cl_kernel kernel = with(cl.kernel("k", kOneKernel), 0, cl.ints(4));
+cl_kernel make_busy(Session& cl, const char* source = kOneKernel) {
+  cl_kernel kernel = with(cl.kernel("k", source), 0, cl.ints(4));
   for (int launch = 0; launch < kLaunchesUntilLean; ++launch) cl.launch(kernel);
   return kernel;
 }
@@ -181,6 +181,53 @@ TEST(Builders, UnusedPartThatEndsItsBuilderIsNotBuiltInTheProgram) {
   EXPECT_THAT(result, AllOf(HasOnlyError({{"kind", "oob-write"}}), RanOnlyTwins()));
 }
 
+Conditions with_three_builders_of_its_own() {
+  Conditions conditions =
+      with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}, {"MOCK_NAME_SUFFIX", std::to_string(getpid())}});
+  conditions.options.emplace_back("builders=3");
+  return conditions;
+}
+
+/// Gives the three builders twins that never end, and leaves the others of that many waiting in the line.
+void hold_up_builders(Session& cl, int kernels) {
+  std::string source;
+  for (int kernel = 0; kernel < kernels; ++kernel)
+    source += "kernel void k" + std::to_string(kernel) + "(global int* p) { int STRANGE = p[0]; p[STRANGE] = 0; }";
+  cl.program(source.c_str(), kNameInUnused);
+  await_files("endless-", 3);
+}
+
+void replace_one_builder() { kill(parent_of(files_that_start("endless-").front()), SIGKILL); }
+
+TEST(Builders, TakeTheKernelsBesideALaunchedOneFirst) {
+  const auto result = run(with_three_builders_of_its_own(), [](Session& cl) {
+    hold_up_builders(cl, 8);
+    cl_program program = cl.program(kThreeKernels);
+    cl.own(make(clCreateKernel, program, "b"), clReleaseKernel);
+    cl.launch(with(cl.own(make(clCreateKernel, program, "a"), clReleaseKernel), 0, cl.ints(4)));
+    cl.finish();
+    replace_one_builder();
+    await_files("endless-", 4);
+    await_files("twin-", 2);
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+}
+
+TEST(Builders, TakeTheLongestFasterTwinFirst) {
+  const auto result = run(with_three_builders_of_its_own(), [](Session& cl) {
+    hold_up_builders(cl, 3);
+    make_busy(cl);
+    make_busy(cl, "kernel void k(int the_longer, global int* out) { out[the_longer + out[0]] = out[out[1]]; }");
+    std::this_thread::sleep_for(std::chrono::seconds{1});  // For the second to be rewritten, of which there is no sign.
+    replace_one_builder();
+    await_files("twin-", 4);
+    std::vector<std::string> twins = files_that_start("twin-");
+    const auto last = std::ranges::max(twins, {}, [](const auto& each) { return fs::last_write_time("twin-" + each); });
+    require(read_file("twin-" + last).find("the_longer") == std::string::npos);
+  });
+  EXPECT_THAT(result, AllOf(IsClean(), RanOnlyTwins()));
+}
+
 TEST(Builders, AreNotStartedAgainForAPartThatARunDidWithout) {
   const TempFolder cache;
   Conditions conditions = with_builders({{"MOCK_ENDLESS_BUILD", kOnlyInUnusedTwin}});
@@ -226,11 +273,11 @@ TEST(Builders, GoOnWithTheTwinOfAReleasedProgramThatIsBuiltAgain) {
     const std::string source = kernels_and_an_unused_one(2);
     cl_program first = cl.program(source.c_str(), kNameInUnused);
     await_files("endless", 1);
-    fs::remove("endless");
+    fs::remove("endless-" + files_that_start("endless-").front());
     fault_in_first(cl, cl.program(source.c_str(), kNameInUnused));
     cl.release(first);
     std::this_thread::sleep_for(std::chrono::seconds{3});
-    show("begun again", fs::exists("endless"));
+    show("begun again", !files_that_start("endless-").empty());
   });
   EXPECT_THAT(result, AllOf(Prints("begun again=0\n"), HasOnlyError({{"kind", "oob-write"}})));
 }
