@@ -56,7 +56,9 @@ CLSAN_INLINE bool clsan_is_good(ulong access, ulong offset, ulong limit) {
          !(access & (CLSAN_GUARD_MISALIGNED | CLSAN_GUARD_FORBIDDEN));
 }
 
-// This and the next return the poison of a load, whose field `unused` says whether to perform the access.
+// The next two return the poison of a load, with this above its slots if the access is to be performed.
+#define CLSAN_PERFORMS (1UL << CLSAN_SLOTS)
+
 CLSAN_LOOPS clsan_Poison clsan_guard_in_full(private const clsan_Common* common, ulong access, ulong offset,
                                              ulong limit, ulong at, ulong cells_and_mode, uint object,
                                              global uint* bitmap) {
@@ -76,7 +78,7 @@ CLSAN_LOOPS clsan_Poison clsan_guard_in_full(private const clsan_Common* common,
   if (unwritten && (access & CLSAN_GUARD_LOADS))
     poison = clsan_find_unwritten((size_t)context.cells, bounds.cells, bitmap, bounds.mode, site,
                                   clsan_object_of(object), at, lanes, lanes, 1U << (how >> CLSAN_UNIT_SHIFT));
-  poison.unused = 1;
+  CLSAN_SLOTS_OF(poison) |= CLSAN_PERFORMS;
   return poison;
 }
 
@@ -94,7 +96,7 @@ CLSAN_LOOPS clsan_Poison clsan_guard_by_call(private const clsan_Common* common,
     is_done = CLSAN_HAS_SHORTCUTS && clsan_is_aligned_access(how) &&
               clsan_take_shortcut(&context, bounds, mine, how, at, clsan_size_of_guard(access));
   }
-  clsan_Poison result = {0, 0, 1};
+  clsan_Poison result = {0, CLSAN_PERFORMS};
   if (!is_done) result = clsan_guard_in_full(common, access, offset, limit, at, cells_and_mode, object, bitmap);
   clsan_keep_in_step(&context, in_step);
   return result;
@@ -112,9 +114,10 @@ CLSAN_INLINE bool clsan_guard(clsan_Context* context, ulong access, uint use, cl
   const clsan_Poison result =
       clsan_guard_by_call(context->common, access, offset, clsan_size(bounds), address - bounds.origin,
                           clsan_cells_and_mode(bounds), bounds.object, bounds.bitmap);
-  context->loaded = clsan_poison(result.origin, result.slots);
-  if (CLSAN_FOLLOWS_EVENTS && result.unused) clsan_check_copies(context, site, bounds, address);
-  return result.unused;
+  context->loaded = clsan_poison(CLSAN_ORIGIN_OF(result), CLSAN_SLOTS_OF(result));
+  const bool performs = CLSAN_SLOTS_OF(result) >= CLSAN_PERFORMS;
+  if (CLSAN_FOLLOWS_EVENTS && performs) clsan_check_copies(context, site, bounds, address);
+  return performs;
 }
 
 CLSAN_LOOPS void clsan_use_by_call(private const clsan_Common* common, uint use, uint slots, ulong origin,
@@ -124,8 +127,8 @@ CLSAN_LOOPS void clsan_use_by_call(private const clsan_Common* common, uint use,
 }
 
 CLSAN_INLINE void clsan_compact_use(const clsan_Context* context, uint use, uint slots, clsan_Poison poison) {
-  if (CLSAN_CALLS_ALWAYS || __builtin_expect(poison.slots & slots, 0))
-    clsan_use_by_call(context->common, use, slots, poison.origin, poison.slots);
+  if (CLSAN_CALLS_ALWAYS || __builtin_expect(CLSAN_SLOTS_OF(poison) & slots, 0))
+    clsan_use_by_call(context->common, use, slots, CLSAN_ORIGIN_OF(poison), CLSAN_SLOTS_OF(poison));
 }
 #define clsan_use clsan_compact_use
 
@@ -140,6 +143,6 @@ CLSAN_INLINE void clsan_compact_store_in_local(const clsan_Context* context, cls
                                                ulong starts, uint slots, uint unit, bool is_outside,
                                                clsan_Poison poison) {
   clsan_store_by_call(context->common, clsan_cells_and_mode(bounds), bounds.object, address - bounds.origin, starts,
-                      slots, unit, poison.origin, clsan_only_if(!is_outside, poison.slots));
+                      slots, unit, CLSAN_ORIGIN_OF(poison), clsan_only_if(!is_outside, CLSAN_SLOTS_OF(poison)));
 }
 #define clsan_store_in_local clsan_compact_store_in_local

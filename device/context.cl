@@ -36,11 +36,20 @@ typedef struct {
 
 #if CLSAN_DEEP
 // Which slots of a value nothing has written, and the origin of one of them. See poison.cl.
+#if CLSAN_FOR_GPU
+// With a struct, the time of NVIDIA's compiler grows far faster than a long run of arithmetic does.
+typedef ulong2 clsan_Poison;
+#define CLSAN_ORIGIN_OF(poison) (poison).x
+#define CLSAN_SLOTS_OF(poison) (poison).y
+#else
 typedef struct {
   ulong origin;
   uint slots;
-  uint unused;  // NVIDIA's compiler copies a struct with padding through memory.
+  uint unused;  // A struct with padding is copied through memory.
 } clsan_Poison;
+#define CLSAN_ORIGIN_OF(poison) (poison).origin
+#define CLSAN_SLOTS_OF(poison) (poison).slots
+#endif
 
 // The poison of a private variable whose address a helper is given, and where in the variable that pointer leads.
 typedef struct {

@@ -46,10 +46,10 @@ CLSAN_INLINE bool clsan_has_others_in_group(const clsan_Context* context, uint s
 
 // A use word of 0 says that the read itself is the use.
 CLSAN_INLINE void clsan_use(clsan_Context* context, uint use, uint slots, clsan_Poison poison) {
-  const uint unwritten = poison.slots & slots;
+  const uint unwritten = CLSAN_SLOTS_OF(poison) & slots;
   const uint word = (use + 1) << 1 | (unwritten != slots);
   context->noted_use = unwritten ? word : context->noted_use;
-  context->noted_poison = unwritten ? poison.origin : context->noted_poison;
+  context->noted_poison = unwritten ? CLSAN_ORIGIN_OF(poison) : context->noted_poison;
 }
 
 // Which of the `width` bytes from `at` are unwritten, as far as they lie in one word of the bitmap.
@@ -177,25 +177,27 @@ CLSAN_INLINE clsan_Poison clsan_loaded(const clsan_Context* context, uint site, 
     if (!(starts & 1)) continue;
     const uint missing = in_local ? clsan_unwritten_in_local(context, bounds, at, unit, &is_spoilt)
                                   : clsan_unwritten_in_buffer(bounds, at, unit, context->may_be_unwritten);
-    poison.slots |= clsan_only_if(missing != 0, slots & -slots);
-    poison.origin |= clsan_only_if((missing != 0) & (missing != (1U << unit) - 1), CLSAN_PARTIAL | CLSAN_MIXED);
+    CLSAN_SLOTS_OF(poison) |= clsan_only_if(missing != 0, slots & -slots);
+    CLSAN_ORIGIN_OF(poison) |=
+        clsan_only_if((missing != 0) & (missing != (1U << unit) - 1), CLSAN_PARTIAL | CLSAN_MIXED);
     slots &= slots - 1;
   }
   const ulong stored = is_spoilt ? context->cells[clsan_word_of_origin(clsan_object_of(bounds.object))] : 0;
-  if (stored) poison.origin = stored | (poison.origin & (CLSAN_PARTIAL | CLSAN_MIXED));
+  if (stored) CLSAN_ORIGIN_OF(poison) = stored | (CLSAN_ORIGIN_OF(poison) & (CLSAN_PARTIAL | CLSAN_MIXED));
   return poison;
 }
 
 // No granule that this may be called for is larger than a unit.
 CLSAN_INLINE void clsan_store_in_local(const clsan_Context* context, clsan_Bounds bounds, ulong address, ulong starts,
                                        uint slots, uint unit, bool is_outside, clsan_Poison poison) {
-  if (__builtin_expect(!poison.slots | !context->is_allowed | !CLSAN_IS_IN_LOCAL(0, bounds), 1)) return;
-  context->cells[clsan_word_of_origin(clsan_object_of(bounds.object))] = poison.origin;
+  if (__builtin_expect(!CLSAN_SLOTS_OF(poison) | !context->is_allowed | !CLSAN_IS_IN_LOCAL(0, bounds), 1)) return;
+  context->cells[clsan_word_of_origin(clsan_object_of(bounds.object))] = CLSAN_ORIGIN_OF(poison);
 #pragma unroll
   for (uint at = (uint)(address - bounds.origin); slots; at += unit, starts >>= 1) {
     if (!(starts & 1)) continue;
     for (uint part = 0; part < unit; part += 1U << (bounds.mode & CLSAN_GRAIN)) {
-      if (poison.slots & slots & -slots) atomic_and(clsan_local_cell(context, bounds, at + part), ~CLSAN_LEAN_WRITTEN);
+      if (CLSAN_SLOTS_OF(poison) & slots & -slots)
+        atomic_and(clsan_local_cell(context, bounds, at + part), ~CLSAN_LEAN_WRITTEN);
     }
     slots &= slots - 1;
   }

@@ -23,12 +23,13 @@ CLSAN_INLINE clsan_Poison clsan_take(clsan_Poison* temporary) {
 }
 
 CLSAN_INLINE clsan_Poison clsan_merge(clsan_Poison a, clsan_Poison b) {
-  return clsan_poison(clsan_either(a.slots != 0, a.origin, b.origin), a.slots | b.slots);
+  return clsan_poison(clsan_either(CLSAN_SLOTS_OF(a) != 0, CLSAN_ORIGIN_OF(a), CLSAN_ORIGIN_OF(b)),
+                      CLSAN_SLOTS_OF(a) | CLSAN_SLOTS_OF(b));
 }
 
 // Takes the `slots` that count from `from`, and has them count from `to`.
 CLSAN_INLINE clsan_Poison clsan_move(clsan_Poison a, uint from, uint slots, uint to) {
-  return clsan_poison(a.origin, (a.slots >> from & slots) << to);
+  return clsan_poison(CLSAN_ORIGIN_OF(a), (CLSAN_SLOTS_OF(a) >> from & slots) << to);
 }
 
 // Each 4 bits of the pattern name the lane that one of the `lanes` comes from.
@@ -37,17 +38,18 @@ CLSAN_INLINE uint clsan_gather_4(uint slots, uint pattern) {
          (slots >> (pattern >> 8 & 15) & 1) << 2 | (slots >> (pattern >> 12 & 15) & 1) << 3;
 }
 CLSAN_INLINE clsan_Poison clsan_gather(clsan_Poison a, ulong pattern, uint lanes) {
-  const uint low = clsan_gather_4(a.slots, pattern) | clsan_gather_4(a.slots, pattern >> 16) << 4;
-  const uint high = clsan_gather_4(a.slots, pattern >> 32) | clsan_gather_4(a.slots, pattern >> 48) << 4;
-  return clsan_poison(a.origin, (low | high << 8) & lanes);
+  const uint low = clsan_gather_4(CLSAN_SLOTS_OF(a), pattern) | clsan_gather_4(CLSAN_SLOTS_OF(a), pattern >> 16) << 4;
+  const uint high = clsan_gather_4(CLSAN_SLOTS_OF(a), pattern >> 32) | clsan_gather_4(CLSAN_SLOTS_OF(a), pattern >> 48)
+                                                                           << 4;
+  return clsan_poison(CLSAN_ORIGIN_OF(a), (low | high << 8) & lanes);
 }
 
 // For a value whose `slots` each depend on all of another, and for one that is unwritten only if `all` of the other is.
 CLSAN_INLINE clsan_Poison clsan_if_any(clsan_Poison a, uint slots) {
-  return clsan_poison(a.origin, clsan_only_if(a.slots != 0, slots));
+  return clsan_poison(CLSAN_ORIGIN_OF(a), clsan_only_if(CLSAN_SLOTS_OF(a) != 0, slots));
 }
 CLSAN_INLINE clsan_Poison clsan_if_all(clsan_Poison a, uint all, uint slots) {
-  return clsan_poison(a.origin, clsan_only_if(a.slots == all, slots));
+  return clsan_poison(CLSAN_ORIGIN_OF(a), clsan_only_if(CLSAN_SLOTS_OF(a) == all, slots));
 }
 
 CLSAN_INLINE clsan_Poison clsan_select(clsan_Poison a, clsan_Poison b, uint takes_b) {
@@ -57,13 +59,15 @@ CLSAN_INLINE clsan_Poison clsan_select(clsan_Poison a, clsan_Poison b, uint take
 // For an operator such as `&`, where a written zero decides the value alone. In some lanes each operand lets the other
 // one count.
 CLSAN_INLINE clsan_Poison clsan_product(clsan_Poison a, uint a_lets, clsan_Poison b, uint b_lets) {
-  return clsan_merge(clsan_move(a, 0, b_lets | b.slots, 0), clsan_move(b, 0, a_lets, 0));
+  return clsan_merge(clsan_move(a, 0, b_lets | CLSAN_SLOTS_OF(b), 0), clsan_move(b, 0, a_lets, 0));
 }
 
 // Single bits are not followed. Once written bits are mixed into a value, any part of it therefore counts as written.
-CLSAN_INLINE clsan_Poison clsan_mixed(clsan_Poison a) { return clsan_poison(a.origin | CLSAN_MIXED, a.slots); }
+CLSAN_INLINE clsan_Poison clsan_mixed(clsan_Poison a) {
+  return clsan_poison(CLSAN_ORIGIN_OF(a) | CLSAN_MIXED, CLSAN_SLOTS_OF(a));
+}
 CLSAN_INLINE clsan_Poison clsan_some_bits(clsan_Poison a) {
-  return clsan_poison(a.origin, clsan_only_if(!(a.origin & CLSAN_MIXED), a.slots));
+  return clsan_poison(CLSAN_ORIGIN_OF(a), clsan_only_if(!(CLSAN_ORIGIN_OF(a) & CLSAN_MIXED), CLSAN_SLOTS_OF(a)));
 }
 
 // A private variable has one clsan_Poison for each 32 of its slots. The origin there is 0 while the unwritten slots
@@ -71,16 +75,17 @@ CLSAN_INLINE clsan_Poison clsan_some_bits(clsan_Poison a) {
 CLSAN_INLINE clsan_Poison clsan_recall(const clsan_Poison* words, uint count, ulong first, uint slots, ulong origin) {
   const bool is_inside = first / CLSAN_SLOTS < count;
   const clsan_Poison word = words[clsan_only_if(is_inside & (count > 1), first / CLSAN_SLOTS)];
-  return clsan_poison(clsan_either(word.origin != 0, word.origin, origin),
-                      clsan_only_if(is_inside, word.slots >> first % CLSAN_SLOTS & slots));
+  return clsan_poison(clsan_either(CLSAN_ORIGIN_OF(word) != 0, CLSAN_ORIGIN_OF(word), origin),
+                      clsan_only_if(is_inside, CLSAN_SLOTS_OF(word) >> first % CLSAN_SLOTS & slots));
 }
 
 CLSAN_INLINE void clsan_assign(clsan_Poison* words, uint count, ulong first, uint slots, clsan_Poison value) {
   const bool is_inside = first / CLSAN_SLOTS < count;
   clsan_Poison* const word = words + clsan_only_if(is_inside & (count > 1), first / CLSAN_SLOTS);
   const uint assigned = clsan_only_if(is_inside, slots << first % CLSAN_SLOTS);
-  const uint unwritten = value.slots << first % CLSAN_SLOTS & assigned;
-  *word = clsan_poison(clsan_either(unwritten != 0, value.origin, word->origin), (word->slots & ~assigned) | unwritten);
+  const uint unwritten = CLSAN_SLOTS_OF(value) << first % CLSAN_SLOTS & assigned;
+  *word = clsan_poison(clsan_either(unwritten != 0, CLSAN_ORIGIN_OF(value), CLSAN_ORIGIN_OF(*word)),
+                       (CLSAN_SLOTS_OF(*word) & ~assigned) | unwritten);
 }
 
 CLSAN_INLINE clsan_Loan clsan_lend(clsan_Poison* words, uint count, uint object, ulong slot, ulong byte) {

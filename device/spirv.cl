@@ -187,7 +187,8 @@ CLSAN_EXPORT void clsan_spirv_await_copies(CLSAN_STATE, ulong site) { clsan_awai
 // something has been computed from it.
 CLSAN_EXPORT ulong clsan_spirv_loaded(CLSAN_STATE, ulong site, CLSAN_WORDS, ulong address, ulong size) {
   const clsan_Poison poison = clsan_loaded(CLSAN_CONTEXT, site, CLSAN_BOUNDS, address, 1, 1, size);
-  return clsan_either((poison.slots != 0) & !(poison.origin & CLSAN_PARTIAL), poison.origin, 0);
+  return clsan_either((CLSAN_SLOTS_OF(poison) != 0) & !(CLSAN_ORIGIN_OF(poison) & CLSAN_PARTIAL),
+                      CLSAN_ORIGIN_OF(poison), 0);
 }
 
 CLSAN_EXPORT ulong clsan_spirv_computed(CLSAN_STATE, ulong first, ulong second) {

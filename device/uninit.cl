@@ -42,12 +42,12 @@ CLSAN_LOOPS clsan_Poison clsan_find_unwritten(size_t local_address, ulong cells,
       missing += ~written & 1;
       seen |= written & 1 ? 0 : cell;
     }
-    if (missing) poison.slots |= slots & -slots;
-    if (missing && missing < unit) poison.origin |= CLSAN_PARTIAL | CLSAN_MIXED;
+    if (missing) CLSAN_SLOTS_OF(poison) |= slots & -slots;
+    if (missing && missing < unit) CLSAN_ORIGIN_OF(poison) |= CLSAN_PARTIAL | CLSAN_MIXED;
     slots &= slots - 1;
   }
   const ulong stored = seen & CLSAN_SPOILT ? local_cells[clsan_word_of_origin(object)] : 0;
-  if (stored) poison.origin = stored | (poison.origin & (CLSAN_PARTIAL | CLSAN_MIXED));
+  if (stored) CLSAN_ORIGIN_OF(poison) = stored | (CLSAN_ORIGIN_OF(poison) & (CLSAN_PARTIAL | CLSAN_MIXED));
   return poison;
 }
 
@@ -77,9 +77,10 @@ CLSAN_LOOPS void clsan_blame_origin(global ulong* log, global uint* flag, ulong 
 #if !CLSAN_LEAN
 // These slots of a value have an effect.
 CLSAN_INLINE void clsan_use(const clsan_Context* context, uint use, uint slots, clsan_Poison poison) {
-  if (CLSAN_CALLS_ALWAYS || __builtin_expect(poison.slots & slots, 0))
+  if (CLSAN_CALLS_ALWAYS || __builtin_expect(CLSAN_SLOTS_OF(poison) & slots, 0))
     clsan_blame_origin(context->log, context->flag, context->launch, context->shape,
-                       context->first + context->local_index, use, poison.origin, poison.slots & slots, slots);
+                       context->first + context->local_index, use, CLSAN_ORIGIN_OF(poison),
+                       CLSAN_SLOTS_OF(poison) & slots, slots);
 }
 #endif
 
@@ -106,11 +107,12 @@ CLSAN_LOOPS void clsan_spoil(global ulong* log, uint first, size_t local_address
 // A store to local memory leaves it as unwritten as the value is. This has to follow the store's clsan_track.
 CLSAN_INLINE void clsan_store_in_local(const clsan_Context* context, clsan_Bounds bounds, ulong address, ulong starts,
                                        uint slots, uint unit, bool is_outside, clsan_Poison poison) {
-  const uint unwritten = clsan_only_if(!is_outside & ((bounds.mode & CLSAN_IN_LOCAL) != 0), poison.slots);
+  const uint unwritten = clsan_only_if(!is_outside & ((bounds.mode & CLSAN_IN_LOCAL) != 0), CLSAN_SLOTS_OF(poison));
   const uint in_step = clsan_lanes_to_keep_in_step(context);
   if (CLSAN_CALLS_ALWAYS || __builtin_expect(unwritten, 0))
     clsan_spoil(context->log, context->first, (size_t)context->cells, bounds.cells, bounds.mode,
-                clsan_object_of(bounds.object), address - bounds.origin, starts, slots, unit, poison.origin, unwritten);
+                clsan_object_of(bounds.object), address - bounds.origin, starts, slots, unit, CLSAN_ORIGIN_OF(poison),
+                unwritten);
   clsan_keep_in_step(context, in_step);
 }
 #endif

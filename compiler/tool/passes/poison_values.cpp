@@ -153,7 +153,7 @@ std::optional<bool> PoisonValues::constant_truth(const clang::Expr& condition) c
 
 Code PoisonValues::temporary() {
   Code name = function_.fresh("poison");
-  function_.prologue += "clsan_Poison " + name + " = {0};\n";
+  function_.prologue += "clsan_Poison " + name + " = {};\n";
   return name;
 }
 

@@ -59,7 +59,7 @@ const Code& PoisonVariables::words_of(const clang::VarDecl& variable) {
   if (is_new) {
     entry->second = function_.fresh("poison");
     function_.prologue +=
-        "clsan_Poison " + entry->second + "[" + code::spell(word_count(variable.getType())) + "] = {0};\n";
+        "clsan_Poison " + entry->second + "[" + code::spell(word_count(variable.getType())) + "] = {};\n";
   }
   return entry->second;
 }

@@ -14,8 +14,8 @@ kernel void shift (global int * out, global ulong* clsan_log, global uint* clsan
   clsan->known_global = 1;
   clsan->known_all = 2;
 #endif
-  clsan_Poison clsan_poison5 = {0};
-  clsan_Poison clsan_poison7[1] = {0};
+  clsan_Poison clsan_poison5 = {};
+  clsan_Poison clsan_poison7[1] = {};
   local int tile [ 65 ] ;
 #if CLSAN_RESOLVES
   clsan_known[clsan->known_all - 1] = clsan_local_variable(clsan, clsan_bounds((ulong)(&tile), 260, 4096), 0);
