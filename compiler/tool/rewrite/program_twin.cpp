@@ -28,8 +28,8 @@ std::string twin_options(const std::string& options, const TwinRequest& request)
   for (auto word = words.begin(); word != words.end(); ++word) {
     if ((*word == "-D" || *word == "-I" || *word == "-U" || *word == "-include") && word + 1 != words.end()) {
       ++word;
-    } else if (*word == "-cl-opt-disable" && request.asks_for(kNanPass)) {
-      // Each choice of an origin would stay a branch, and PoCL would take many minutes over those.
+    } else if (*word == "-cl-opt-disable" && (request.asks_for(kNanPass) || request.is_deep())) {
+      // Each choice in clsan's own code would stay a branch, and PoCL or NVIDIA would take minutes over those.
     } else if (*word == "-cl-std=CL1.0" || *word == "-cl-std=CL1.1") {
       kept += " -cl-std=CL1.2";
     } else if (const BuildOptions language = parse_build_options(*word); language.is_cxx) {

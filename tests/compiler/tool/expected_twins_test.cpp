@@ -125,6 +125,12 @@ TEST(Passes, OnlyATwinThatAsksForBarriersVotes) {
   EXPECT_THAT(twin_with({kRacesPass}).units.at(0).source, Not(HasSubstr("| CLSAN_VOTES")));
 }
 
+TEST(Passes, OnlyADeepTwinIsOptimisedAgainstTheProgramsWish) {
+  const Unit unit{.source = "kernel void k(global int* p) { p[*p] = 1; }", .options = "-cl-opt-disable"};
+  EXPECT_EQ(twin_of({.program = {{unit}}}).units.at(0).options, "-w -cl-opt-disable");
+  EXPECT_EQ(twin_of({.program = {{unit}}, .passes = {kRacesPass}}).units.at(0).options, "-w");
+}
+
 TEST(Passes, AnUnknownOneIsRefused) {
   EXPECT_THAT(twin_with({"overflow"}).failure, HasSubstr("no pass called overflow"));
 }
