@@ -134,7 +134,7 @@ void Allocation::make_parent_on_device(const Context& context, cl_mem_flags flag
   if (auto reused = ticket ? parent_pool().take(*ticket, zones.size) : std::nullopt) {
     parent_ = std::move(reused->buffer);
     zones = reused->zones;
-    spare_bitmap_ = std::move(reused->bitmap);
+    spare_bitmap = std::move(reused->bitmap);
     if (contents) {
       require(write_parent(zones.width, contents, zones.size) == CL_SUCCESS);
       finish_writing();
@@ -191,8 +191,7 @@ Allocation::~Allocation() {
   if (svm_ && free_usm_) free_usm_(resources_->context(), svm_);
   if (svm_ && !free_usm_) driver().clSVMFree(resources_->context(), svm_);
   own_view_.reset();
-  if (ticket_ && !is_kept_from_pool_)
-    parent_pool().give(*ticket_, {std::move(parent_), zones, std::move(bitmap_ ? bitmap_ : spare_bitmap_)});
+  if (is_bound_for_pool()) parent_pool().give(*ticket_, {std::move(parent_), zones, std::move(spare_bitmap)});
 }
 
 cl_mem Allocation::view(cl_mem_flags flags, size_t origin, size_t size, cl_int* status) const {
@@ -212,11 +211,10 @@ SharedBuffer Allocation::alias(cl_mem_flags flags, size_t origin, size_t size) c
 
 void Allocation::release_parent() {
   if (!parent_) return;  // SVM needs its context until it is freed.
-  if (ticket_ && !is_kept_from_pool_) return;
+  if (is_bound_for_pool()) return;
+  spare_bitmap = {};
   own_view_.reset();
   parent_.reset();
-  bitmap_.reset();
-  spare_bitmap_.reset();
   resources_.reset();
 }
 

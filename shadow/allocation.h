@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <stdexcept>
-#include <utility>
 
 #include "shadow/canary.h"
 #include "shadow/context.h"
@@ -66,14 +65,10 @@ class Allocation : public Stateful {
   /// For a parent whose end the program is to be told of.
   void keep_from_pool() { is_kept_from_pool_ = true; }
   [[nodiscard]] bool is_kept_from_pool() const { return is_kept_from_pool_; }
-
-  /// In deep mode a bitmap goes through the pool with its parent, since a new one costs a GPU far more than clearing
-  /// it. The caller of these two has to keep other threads out.
-  void keep_bitmap(const SharedBuffer& bitmap) { bitmap_ = ticket_ ? bitmap : nullptr; }
-  /// That of the parent's last buffer, which no command uses any more. It may be null, as it is the second time.
-  SharedBuffer take_spare_bitmap() { return std::exchange(spare_bitmap_, nullptr); }
+  [[nodiscard]] bool is_bound_for_pool() const { return ticket_ && !is_kept_from_pool_; }
 
   RedZones zones;
+  SpareBitmap spare_bitmap;  ///< The lock of the buffer's own bitmap guards it.
   std::atomic<bool> has_sub_buffers{false};
 
  private:
@@ -90,8 +85,6 @@ class Allocation : public Stateful {
   std::shared_ptr<ContextResources> resources_;
   SharedBuffer parent_;
   SharedBuffer own_view_;
-  SharedBuffer bitmap_;
-  SharedBuffer spare_bitmap_;
   std::shared_ptr<std::byte> host_block_;
   std::byte* svm_ = nullptr;
   decltype(UsmSource::free) free_usm_ = nullptr;

@@ -12,11 +12,17 @@
 
 namespace clsan::shadow {
 
+/// In deep mode a bitmap goes through the pool with its parent, since a new one costs a GPU far more than clearing it.
+struct SpareBitmap {
+  SharedBuffer buffer;
+  bool is_clear = false;
+};
+
 /// A padded parent whose red zones are intact.
 struct PaintedParent {
   SharedBuffer buffer;
   RedZones zones;
-  SharedBuffer bitmap;  ///< See Allocation::keep_bitmap().
+  SpareBitmap bitmap;
 };
 
 /// Keeps the parents of released buffers for later buffers of the same size, as painting one takes waits for the

@@ -4,6 +4,7 @@
 #include <set>
 #include <thread>
 
+#include "checks/twins/shadow_memory/spare_bitmap.h"
 #include "device/abi/bitmap.h"
 #include "device/abi/faults.h"
 #include "device/sources.h"
@@ -109,12 +110,12 @@ InitBits* bits_of(const Memory* part) {
 /// With a user event still to be set, a command may run before others that were enqueued earlier.
 bool may_overtake(const Memory& memory) { return memory.context->unset_user_events > 0; }
 
-bool fill_now(const Memory& memory, cl_mem bitmap, unsigned char byte, bool may_wait) {
-  const cl_uint word = byte * 0x01010101U;
+void mark_all_now(const Memory& memory, cl_mem bitmap) {
+  const cl_uint ones = ~0U;
   cl_command_queue queue = memory.context->resources->queue();
-  return driver().clEnqueueFillBuffer(queue, bitmap, &word, sizeof word, 0, abi::bitmap_bytes(memory.whole_size), 0,
-                                      nullptr, nullptr) == CL_SUCCESS &&
-         (may_wait ? driver().clFinish : driver().clFlush)(queue) == CL_SUCCESS;
+  driver().clEnqueueFillBuffer(queue, bitmap, &ones, sizeof ones, 0, abi::bitmap_bytes(memory.whole_size), 0, nullptr,
+                               nullptr);
+  (memory.context->may_wait() ? driver().clFinish : driver().clFlush)(queue);
 }
 
 /// Tells that all of the memory may be written unseen, once or from now on.
@@ -125,7 +126,7 @@ void assume_written(const Memory* memory, Contents from_now_on = Contents::full)
   // Launches that have the bitmap already may be yet to run.
   if (bits->bitmap && may_overtake(*memory)) {
     bits->has_many_users = true;
-    fill_now(*memory, bits->bitmap.get(), 0xFF, memory->context->may_wait());
+    mark_all_now(*memory, bits->bitmap.get());
   }
   bits->bitmap.reset();
   bits->known.written.add(shadow::span_of(memory->whole()));
@@ -133,19 +134,9 @@ void assume_written(const Memory* memory, Contents from_now_on = Contents::full)
   if (bits->contents != Contents::unknown) bits->contents = from_now_on;
 }
 
-/// NVIDIA's driver takes over a millisecond for each MiB that a new buffer is to have from the host.
-SharedBuffer create_bitmap_on_device(const Memory& memory, unsigned char byte) {
-  const std::shared_ptr<shadow::Allocation> allocation = memory.whole().allocation;
-  SharedBuffer bitmap = allocation->take_spare_bitmap();
-  if (!bitmap) bitmap = memory.context->resources->create_buffer(abi::bitmap_bytes(memory.whole_size));
-  if (!bitmap || !fill_now(memory, bitmap.get(), byte, true)) return nullptr;
-  allocation->keep_bitmap(bitmap);
-  return bitmap;
-}
-
 /// The table of allocations gives a bitmap by its address, so that of SVM lies in a block that clsan supplies.
 SharedBuffer create_bitmap(const Memory& memory, unsigned char byte) {
-  if (!memory.context->on_host && memory.context->may_wait()) return create_bitmap_on_device(memory, byte);
+  if (SharedBuffer spare = byte == 0 ? take_spare_bitmap(memory.whole()) : nullptr) return spare;
   ContextResources& resources = *memory.context->resources;
   const size_t bytes = abi::bitmap_bytes(memory.whole_size);
   if (memory.whole().memory_type != MemoryType::svm || !memory.context->on_host)
@@ -287,14 +278,21 @@ void clear_discarded(const Command& command, const std::shared_ptr<Memory>& part
 
 class InitBitsCheck final : public shadow::Check {
  public:
-  /// No bitmap follows what is written through an image.
   void created(const shadow::Object& object) override {
     if (object.type != shadow::ObjectType::memory) return;
-    const auto& image = static_cast<const Memory&>(object);
-    if (!image.is_image()) return;
-    assume_written(&image.root(), Contents::unknown);
-    const void* host = query<void*>(driver().clGetMemObjectInfo, static_cast<cl_mem>(image.handle), CL_MEM_HOST_PTR);
+    const auto& memory = static_cast<const Memory&>(object);
+    if (!memory.is_image()) return clear_spare_bitmap(memory);
+    // No bitmap follows what is written through an image.
+    assume_written(&memory.root(), Contents::unknown);
+    const void* host = query<void*>(driver().clGetMemObjectInfo, static_cast<cl_mem>(memory.handle), CL_MEM_HOST_PTR);
     assume_written(shadow::find_svm(host).get(), Contents::unknown);
+  }
+
+  void released(shadow::Object& object) override {
+    InitBits* bits = object.type == shadow::ObjectType::memory ? object.find_state<InitBits>() : nullptr;
+    if (!bits) return;
+    const std::lock_guard lock{bits->mutex};
+    leave_spare_bitmap(static_cast<const Memory&>(object), bits->bitmap);
   }
 
   void discarded(Memory& whole, shadow::Span span) override {
