@@ -58,7 +58,7 @@ struct TwinWork {
     const bool is_part = part.count > 1 && facts->kernels.size() > 1;
     if (!is_part) request.kernels.clear();
     if (needs_twin) return is_part ? Purpose::part_ahead : Purpose::common_twin;
-    return may_need_twin && is_part ? std::optional{Purpose::spare_part} : std::nullopt;
+    return may_need_twin && part.count > 1 ? std::optional{Purpose::spare_part} : std::nullopt;
   }
 
   std::shared_ptr<ContextResources> resources;
