@@ -58,7 +58,7 @@ struct Execution {
   const twins::TwinBuild* twin = nullptr;  ///< Null for the program's own kernel.
   bool is_proven = false;
   bool is_excluded = false;  ///< It is followed only so that no other kernel is blamed for what it does.
-  bool is_safe = false;      ///< It can neither corrupt red zones nor kill the device, and so needs no scan.
+  bool is_safe = false;      ///< It writes only inside its arguments and cannot kill the device, so it needs no scan.
 };
 
 struct LaunchPlan {

@@ -38,7 +38,15 @@ class VersionCheck final : public shadow::Check {
 
   void discarded(Memory& whole, shadow::Span /*span*/) override { note_change(&whole); }
 
-  void after(const shadow::Command& command, cl_int /*status*/) override {
+  /// Another thread may put a launch behind a command that blocks, or in front of one that has yet to reach the driver.
+  cl_int before(shadow::Command& command) override {
+    note_changes(command);
+    return CL_SUCCESS;
+  }
+  void after(const shadow::Command& command, cl_int /*status*/) override { note_changes(command); }
+
+ private:
+  static void note_changes(const shadow::Command& command) {
     for (const auto& [region, access] : command.effects) {
       if (access != shadow::Effect::Access::read) note_change(region.memory.get());
     }

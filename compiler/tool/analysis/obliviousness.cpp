@@ -52,8 +52,9 @@ class DependenceWalk {
     for (const clang::ParmVarDecl* parameter : kernel.parameters()) arguments.push_back(argument_of(*parameter));
     enter(kernel, arguments);
 
-    Obliviousness found{.needs_written_buffers =
-                            has_contents(graph_.causes_of(decisive_if_unwritten_).reset(graph_.causes_of(decisive_)))};
+    // What decides anyway may decide of poison too.
+    const llvm::BitVector only_of_poison = graph_.causes_of(decisive_if_unwritten_).reset(graph_.causes_of(decisive_));
+    Obliviousness found{.needs_written_buffers = has_contents(only_of_poison)};
     if (!found.needs_written_buffers) llvm::append_range(decisive_, decisive_if_unwritten_);
     const llvm::BitVector causes = graph_.causes_of(decisive_);
     if (causes[data_]) throw NotOblivious();
@@ -372,8 +373,9 @@ class DependenceWalk {
   Value value_of_unary(const clang::UnaryOperator& operation) {
     const clang::Expr& operand = *operation.getSubExpr();
     if (operation.getOpcode() == clang::UO_AddrOf) return address_of(operand);
-    if (operation.isIncrementDecrementOp()) return store(place_of(operand), operand, {});
-    return {value_of(&operand).node};
+    if (!operation.isIncrementDecrementOp()) return {value_of(&operand).node};
+    const Place place = place_of(operand);
+    return store(place, operand, computed(operand, {place.held.node}));
   }
 
   Value value_of_binary(const clang::BinaryOperator& operation) {
@@ -472,6 +474,7 @@ class DependenceWalk {
           select_lanes(call, *call.getArg(2), arguments[2].node, {call.getArg(0), call.getArg(1)});
         return computed(call, {all});
       case Builtin::Kind::second_result:
+        return transfer(call, *builtin, arguments, computed(call, {all}).node);
       case Builtin::Kind::vector_transfer:
       case Builtin::Kind::atomic:
         return transfer(call, *builtin, arguments, all);

@@ -194,8 +194,8 @@ size_t judge_patterns(bool is_for_lean_twin) {
       SCOPED_TRACE("seed " + to_string(seed) + ", pattern " + to_string(pattern));
       kernel.choose_pattern(is_for_lean_twin);
       const auto program = [&](Session& cl) { kernel.launch(cl, is_for_lean_twin ? kLaunchesUntilLean : 0); };
-      const Result result =
-          is_for_lean_twin ? run_on_a_gpu(program, {}, Mode::deep) : run({.mode = Mode::deep}, program);
+      const Result result = is_for_lean_twin ? run_on_a_gpu(program, {"trust-repeats=0"}, Mode::deep)
+                                             : run({.mode = Mode::deep}, program);
       if (is_replay()) continue;
       EXPECT_THAT(result, RanOnlyTwins());
       racy += kernel.judge(result, is_for_lean_twin);

@@ -1,6 +1,9 @@
 // A kernel whose accesses follow a buffer that it only reads is trusted for as long as that buffer stays the same.
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <thread>
 
 #include "harness/repeats.h"
 
@@ -60,6 +63,26 @@ TEST_P(DeepStructure, ChangesWithAWrite) {
     must(clEnqueueWriteBuffer(cl.queue, in, CL_FALSE, 0, kBytes, kOnes.data(), 0, nullptr, nullptr));
   };
   EXPECT_THAT(run_after(write), RacesAt(kSteps + 1, kTrusted));
+}
+
+TEST_P(DeepStructure, ChangesWithAWriteThatIsStillBlockingAnotherThread) {
+  const auto late = [](Session& cl, const Shift& shift) {
+    cl.need(CL_DEVICE_EXECUTION_CAPABILITIES, CL_EXEC_NATIVE_KERNEL);
+    static std::atomic<bool> is_writing{false};
+    static std::atomic<bool> is_launched{false};
+    const auto hold_queue = [](void*) { is_launched.wait(false); };
+    must(clEnqueueNativeKernel(cl.queue, hold_queue, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, nullptr));
+    const std::jthread writer{[&] {
+      is_writing = true;
+      must(clEnqueueWriteBuffer(cl.queue, shift.in, CL_TRUE, 0, kBytes, kOnes.data(), 0, nullptr, nullptr));
+    }};
+    while (!is_writing) std::this_thread::yield();
+    std::this_thread::sleep_for(std::chrono::milliseconds{500});  // Nothing shows when the write is in the queue.
+    cl.launch(shift.kernel, kEight);
+    is_launched = true;
+    is_launched.notify_all();
+  };
+  EXPECT_THAT(run_then(late, shift_with(kScatter).c_str()), RacesAt(kSteps + 1, kTrusted));
 }
 
 TEST_P(DeepStructure, ChangesWithACopyToAPartInAnotherQueue) {
