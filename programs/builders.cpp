@@ -32,7 +32,7 @@ constexpr auto kWaitThatStartsBuilders = 100ms;
 constexpr int kTwinsWithoutBuilders = 2;
 // The driver makes one context at a time, and those that are begun together all end last.
 constexpr auto kTimeBetweenStarts = 100ms;
-constexpr auto kLongestBuildToFinishForCache = 500ms;
+constexpr auto kLongestBuildToFinishForCache = 250ms;
 constexpr auto kPause = 2ms;
 
 Builder::Target target_for(const Device& device) {
