@@ -34,24 +34,37 @@ bool is_worth_waiting(const shadow::Context& context, std::chrono::steady_clock:
          waited < (context.may_await_user_event() ? kTimeoutOfScansWithUserEvents : kTimeoutOfScans);
 }
 
+/// Reports the results that `take` gets from trackers.
+void collect_and_report(const auto& take) {
+  struct Collector {
+    Collector() { ++counters().collectors; }
+    Collector(const Collector&) = delete;
+    ~Collector() { --counters().collectors; }
+  };
+  const Collector collector;
+  Results results{.number = ++counters().collections};
+  take(results);
+  report_results(std::move(results));
+}
+
 /// A wait must deliver the results of its own context. It has no business with the queues that others still use.
 void collect_in(const shadow::Context& context) {
-  Results results{.number = ++counters().collections};
-  for (const auto& tracker : busy_trackers()) {
-    const bool is_own = &tracker->context() == &context;
-    if (is_own || tracker->is_closed()) tracker->collect(results, is_own ? Wait::for_all : Wait::for_nothing);
-  }
-  report_results(std::move(results));
+  collect_and_report([&](Results& results) {
+    for (const auto& tracker : busy_trackers()) {
+      const bool is_own = &tracker->context() == &context;
+      if (is_own || tracker->is_closed()) tracker->collect(results, is_own ? Wait::for_all : Wait::for_nothing);
+    }
+  });
   shadow::deliver_snapshots();
   if (capture::is_on) capture::deliver_copies();
 }
 
 /// With a context, only its own driver is waited for.
 void collect_everywhere(const shadow::Context* own) {
-  Results results{.number = ++counters().collections};
-  for (const auto& tracker : busy_trackers())
-    tracker->collect(results, !own || &tracker->context() == own ? Wait::for_driver : Wait::for_nothing);
-  report_results(std::move(results));
+  collect_and_report([&](Results& results) {
+    for (const auto& tracker : busy_trackers())
+      tracker->collect(results, !own || &tracker->context() == own ? Wait::for_driver : Wait::for_nothing);
+  });
   shadow::deliver_snapshots();
   if (capture::is_on) capture::deliver_copies();
 }
@@ -132,9 +145,7 @@ bool finish_last_scans() noexcept {
       while (is_worth_waiting(tracker->context(), start) && tracker->hasten_last_scans()) {
         found_any = true;
         std::this_thread::sleep_for(std::chrono::milliseconds{1});
-        Results results{.number = ++counters().collections};
-        tracker->collect(results, Wait::for_nothing);
-        report_results(std::move(results));
+        collect_and_report([&](Results& results) { tracker->collect(results, Wait::for_nothing); });
       }
     }
   });

@@ -16,6 +16,7 @@ struct Counters {
   std::atomic<std::uint64_t> excluded_launches{0};
   std::atomic<std::uint64_t> trusted_launches{0};
   std::atomic<std::uint64_t> collections{0};
+  std::atomic<int> collectors{0};  ///< Threads that may hold results which they have yet to report.
 };
 
 inline Counters& counters() {

@@ -17,6 +17,7 @@ namespace {
 // A kernel may hang, or poll memory that the host has yet to write.
 constexpr std::chrono::seconds kTimeoutOfWait{60};
 constexpr std::chrono::seconds kTimeoutOfWaitWithUserEvents{2};
+constexpr std::chrono::seconds kTimeoutOfCollectors{5};
 
 bool wait_for(QueueTracker& tracker, std::uint64_t position, std::chrono::steady_clock::time_point start) {
   shadow::Context& context = tracker.context();
@@ -37,6 +38,13 @@ bool wait_for(QueueTracker& tracker, std::uint64_t position, std::chrono::steady
   }
 }
 
+/// Another thread, such as the driver's in a callback, may have taken the results and still be making their reports.
+void wait_for_collectors() {
+  const auto end = std::chrono::steady_clock::now() + kTimeoutOfCollectors;
+  while (counters().collectors > 0 && std::chrono::steady_clock::now() < end)
+    std::this_thread::sleep_for(std::chrono::microseconds{50});
+}
+
 }  // namespace
 
 bool wait_for_results() {
@@ -51,6 +59,7 @@ bool wait_for_results() {
   const auto start = std::chrono::steady_clock::now();
   bool has_all = true;
   for (const auto& [tracker, position] : awaited) has_all &= wait_for(*tracker, position, start);
+  wait_for_collectors();
   return has_all;
 }
 

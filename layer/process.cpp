@@ -47,6 +47,7 @@ report::Totals totals() {
 
 void after_fork_in_child() {
   is_forked = true;
+  launch::counters().collectors = 0;
   before_fork = {.launches = launch::counters().launches,
                  .launches_instrumented = launch::counters().instrumented_launches,
                  .launches_excluded = launch::counters().excluded_launches,

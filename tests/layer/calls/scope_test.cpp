@@ -30,6 +30,22 @@ cl_kernel overflowing(Session& cl) { return with(cl.kernel("poke"), cl.ints(4), 
 class Scopes : public OnEachDevice {};
 INSTANTIATE_TEST_SUITE_P(, Scopes, each_device(), device_name);
 
+TEST_P(Scopes, EndCoversAFindingThatAnotherThreadIsReporting) {
+  constexpr int kRounds = 200;
+  const Result result = run({.mode = Mode::precise}, [](Session& cl) {
+    cl_kernel kernel = overflowing(cl);
+    for (int round = 0; round < kRounds; ++round) {
+      std::jthread other;
+      const auto launch = [&] {
+        cl.launch(kernel);
+        other = std::jthread{[&] { cl.finish(); }};
+      };
+      require(errors_in_scope("round", launch) == 1);
+    }
+  });
+  EXPECT_THAT(result, HasFindings(kRounds));
+}
+
 TEST_P(Scopes, WaitDeliversAFindingThatCanBeFetched) {
   for (const Mode mode : {Mode::fast, Mode::precise}) {
     const Result result = run({.mode = mode}, [](Session& cl) {
