@@ -1,20 +1,27 @@
 #include "checks/twins/shadow_memory/spare_bitmap.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "device/abi/bitmap.h"
+#include "shadow/staging.h"
 
 namespace clsan::twins {
 namespace {
 
-/// A fill would be a kernel, and would wait for room among the program's.
-bool write_zeros(cl_command_queue queue, cl_mem buffer, size_t size) {
-  static constinit std::array<std::byte, size_t{4} << 20> zeros{};
-  for (size_t at = 0; at < size; at += zeros.size()) {
-    if (driver().clEnqueueWriteBuffer(queue, buffer, CL_TRUE, at, std::min(zeros.size(), size - at), zeros.data(), 0,
-                                      nullptr, nullptr) != CL_SUCCESS) {
+constexpr size_t kLongestWrite = size_t{1} << 20;
+
+/// A fill would be a kernel, and would wait for room among the program's. NVIDIA's driver copies memory that is not
+/// pinned first, which takes several times as long as the write.
+bool write_zeros(const shadow::Context& context, cl_mem buffer, size_t size) {
+  const size_t step = std::min(size, kLongestWrite);
+  auto zeros = shadow::pinned_memory(context, context.devices[0], step);
+  if (!zeros) zeros = shadow::allocate_host_block(step);
+  std::fill_n(zeros.get(), step, std::byte{0});
+  cl_command_queue queue = context.resources->queue();
+  for (size_t at = 0; at < size; at += step) {
+    if (driver().clEnqueueWriteBuffer(queue, buffer, CL_TRUE, at, std::min(step, size - at), zeros.get(), 0, nullptr,
+                                      nullptr) != CL_SUCCESS) {
       return false;
     }
   }
@@ -27,7 +34,7 @@ void clear_spare_bitmap(const shadow::Memory& memory) {
   if (memory.memory_type != shadow::MemoryType::buffer || !memory.allocation) return;
   auto& [buffer, is_clear] = memory.allocation->spare_bitmap;
   if (!buffer || is_clear || (memory.flags & CL_MEM_COPY_HOST_PTR) || !memory.context->may_wait()) return;
-  is_clear = write_zeros(memory.context->resources->queue(), buffer.get(), abi::bitmap_bytes(memory.size));
+  is_clear = write_zeros(*memory.context, buffer.get(), abi::bitmap_bytes(memory.size));
 }
 
 SharedBuffer take_spare_bitmap(const shadow::Memory& whole) {

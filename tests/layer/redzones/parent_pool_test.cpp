@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "harness/busy_kernels.h"
 #include "harness/harness.h"
 
 namespace clsan::testing {
@@ -66,33 +67,6 @@ TEST_P(ParentPool, HundredsOfTemporariesCostFewAllocationsAndWrites) {
   });
   EXPECT_THAT(result, IsClean());
   EXPECT_THAT(result.err, ::testing::ContainsRegex("counting layer: [1-4]?[0-9] buffers, [1-6]?[0-9] writes"));
-}
-
-TEST(ParentPoolInDeepMode, PassesBitmapsOnToo) {
-  const std::string layers = built("tests/mock/libclsan_counting_layer.so") + ":" + built("lib/libclsan.so");
-  const Conditions counted{.device = Device::nvidia_mock,
-                           .wrapping = Wrapping::layer,
-                           .mode = Mode::deep,
-                           .options = {"trust-repeats=0"},
-                           .environment = {{"OPENCL_LAYERS", layers}}};
-  const Result result = run(counted, [](Session& cl) {
-    cl_kernel fill = cl.kernel("fill");
-    for (int round = 0; round < 200; ++round) use_temporary(cl, fill);
-  });
-  EXPECT_THAT(result, IsClean());
-  EXPECT_THAT(result.err, ::testing::ContainsRegex("counting layer: [1-4]?[0-9] buffers"));
-}
-
-TEST(ParentPoolInDeepMode, ReusedBufferStartsUnwritten) {
-  const Device device = std::getenv("CLSAN_TEST_PLATFORM") ? Device::any : Device::nvidia_mock;
-  const Result result = run({.device = device, .mode = Mode::deep}, [](Session& cl) {
-    cl.need(CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU);
-    cl_kernel take = cl.kernel("take", "kernel void take(global int* to, global int* from) { *to = from[9]; }");
-    use_temporary(cl, cl.kernel("fill"));
-    cl.launch(with(take, cl.ints(1), reused_buffer(cl)));
-    cl.finish();
-  });
-  EXPECT_THAT(result, HasOnlyError({{"kind", "uninit-read"}, {"kernel", "take"}, {"offset", 36}}));
 }
 
 TEST_P(ParentPool, OverflowOfAReusedParentIsBlamedOnTheNewBuffer) {
@@ -267,12 +241,27 @@ TEST(ParentsAwaitingTheirScan, GiveWayWhenTheDeviceIsFull) {
 }
 
 TEST(ParentPoolInDeepMode, ReusedParentStartsUnwritten) {
-  const Result result = run({.device = Device::nvidia_mock, .mode = Mode::deep}, [](Session& cl) {
+  const auto program = [](Session& cl) {
     use_temporary(cl, cl.kernel("fill"));
     cl.launch(with(cl.kernel("increment"), reused_buffer(cl)), {.global = kInts});
     cl.finish();
+  };
+  EXPECT_THAT(run_on_a_gpu(program, {}, Mode::deep), HasOnlyError({{"kind", "uninit-read"}, {"kernel", "increment"}}));
+}
+
+TEST(ParentPoolInDeepMode, PassesBitmapsOnToo) {
+  const std::string layers = built("tests/mock/libclsan_counting_layer.so") + ":" + built("lib/libclsan.so");
+  const Conditions counted{.device = Device::nvidia_mock,
+                           .wrapping = Wrapping::layer,
+                           .mode = Mode::deep,
+                           .options = {"trust-repeats=0"},
+                           .environment = {{"OPENCL_LAYERS", layers}}};
+  const Result result = run(counted, [](Session& cl) {
+    cl_kernel fill = cl.kernel("fill");
+    for (int round = 0; round < 200; ++round) use_temporary(cl, fill);
   });
-  EXPECT_THAT(result, HasOnlyError({{"kind", "uninit-read"}, {"kernel", "increment"}}));
+  EXPECT_THAT(result, IsClean());
+  EXPECT_THAT(result.err, ::testing::ContainsRegex("counting layer: [1-4]?[0-9] buffers"));
 }
 
 }  // namespace
