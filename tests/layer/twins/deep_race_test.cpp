@@ -1,5 +1,7 @@
 // Data races. Each kernel is correct when `over` is 0.
 
+#include <cstdlib>
+
 #include "harness/harness.h"
 #include "harness/marks.h"
 
@@ -169,6 +171,7 @@ TEST(DeepRaces, OneThatAReadFindsIsAboutTheAliasThatWasWritten) {
 }
 
 TEST(DeepRaces, OneThatBothAliasesFindIsReportedOnce) {
+  if (std::getenv("CLSAN_TEST_PLATFORM")) skip("On a GPU all the writes come first, so only the read finds the race.");
   for (const char* afterwards : {"", "if (id == 3) from[0] = 1"}) {
     EXPECT_THAT(run_in_turns({"to[id] = 1;\nout[id] = from[start + (id ^ 1)]", afterwards}),
                 HasOnlyError({{"kind", "data-race"}, {"arg_name", "to"}, {"line", "2"}, {"other_line", "3"}}));
