@@ -134,6 +134,7 @@ void Allocation::make_parent_on_device(const Context& context, cl_mem_flags flag
   if (auto reused = ticket ? parent_pool().take(*ticket, zones.size) : std::nullopt) {
     parent_ = std::move(reused->buffer);
     zones = reused->zones;
+    is_reused = true;
     spare_bitmap = std::move(reused->bitmap);
     if (contents) {
       require(write_parent(zones.width, contents, zones.size) == CL_SUCCESS);

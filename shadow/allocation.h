@@ -68,6 +68,7 @@ class Allocation : public Stateful {
   [[nodiscard]] bool is_bound_for_pool() const { return ticket_ && !is_kept_from_pool_; }
 
   RedZones zones;
+  bool is_reused = false;    ///< Its parent came from the pool, so it is likely to be a temporary buffer too.
   SpareBitmap spare_bitmap;  ///< The lock of the buffer's own bitmap guards it.
   std::atomic<bool> has_sub_buffers{false};
 

@@ -128,6 +128,8 @@ void assume_written(const Memory* memory, Contents from_now_on = Contents::full)
     bits->has_many_users = true;
     mark_all_now(*memory, bits->bitmap.get());
   }
+  if (const auto allocation = memory->whole().allocation; allocation && allocation->is_reused)
+    leave_spare_bitmap(memory->whole(), bits->bitmap);
   bits->bitmap.reset();
   bits->known.written.add(shadow::span_of(memory->whole()));
   bits->has_copied_bits = false;

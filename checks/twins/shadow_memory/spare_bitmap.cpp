@@ -11,8 +11,7 @@ namespace {
 
 constexpr size_t kLongestWrite = size_t{1} << 20;
 
-/// A fill would be a kernel, and would wait for room among the program's. NVIDIA's driver copies memory that is not
-/// pinned first, which takes several times as long as the write.
+/// A fill would be a kernel, and would wait for room among the program's.
 bool write_zeros(const shadow::Context& context, cl_mem buffer, size_t size) {
   const size_t step = std::min(size, kLongestWrite);
   auto zeros = shadow::pinned_memory(context, context.devices[0], step);

@@ -12,7 +12,7 @@ void clear_spare_bitmap(const shadow::Memory& memory);
 
 /// It has no bit set, and no command uses it. Null if there is none.
 SharedBuffer take_spare_bitmap(const shadow::Memory& whole);
-/// For a whole that the program is releasing. The bitmap may be null.
+/// For a bitmap that the whole needs no longer. It may be null.
 void leave_spare_bitmap(const shadow::Memory& whole, const SharedBuffer& bitmap);
 
 }  // namespace clsan::twins

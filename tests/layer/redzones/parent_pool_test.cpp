@@ -258,7 +258,14 @@ TEST(ParentPoolInDeepMode, PassesBitmapsOnToo) {
                            .environment = {{"OPENCL_LAYERS", layers}}};
   const Result result = run(counted, [](Session& cl) {
     cl_kernel fill = cl.kernel("fill");
-    for (int round = 0; round < 200; ++round) use_temporary(cl, fill);
+    for (int round = 0; round < 200; ++round) {
+      use_temporary(cl, fill);
+      // This one needs its bitmap no longer by the time of its release.
+      cl_mem overwritten = cl.buffer(2 * kIntBytes);
+      cl.launch(with(fill, overwritten, kOld), {.global = kInts});
+      must(clEnqueueFillBuffer(cl.queue, overwritten, &kOld, sizeof kOld, 0, 2 * kIntBytes, 0, nullptr, nullptr));
+      cl.release(overwritten);
+    }
   });
   EXPECT_THAT(result, IsClean());
   EXPECT_THAT(result.err, ::testing::ContainsRegex("counting layer: [1-4]?[0-9] buffers"));
