@@ -8,6 +8,7 @@
 #include <regex>
 #include <thread>
 
+#include "harness/counting_layer.h"
 #include "harness/harness.h"
 
 namespace clsan::testing {
@@ -105,13 +106,11 @@ class SteadyCost : public OnEachDevice {
   static int commands_for(Mode mode, int steps, const std::function<void(Simulation&, int)>& loop,
                           bool counts_markers = true) {
     const auto count = [&](int all_steps) {
-      const std::string layers = built("tests/mock/libclsan_counting_layer.so:") + built("lib/libclsan.so");
-      const Result result = run({.wrapping = Wrapping::layer, .mode = mode, .environment = {{"OPENCL_LAYERS", layers}}},
-                                [&](Session& cl) {
-                                  Simulation simulation{cl};
-                                  loop(simulation, all_steps);
-                                  cl.finish();
-                                });
+      const Result result = run(above_counting_layer({.mode = mode}), [&](Session& cl) {
+        Simulation simulation{cl};
+        loop(simulation, all_steps);
+        cl.finish();
+      });
       EXPECT_THAT(result, IsClean());
       const auto counted = [&](const std::string& what) {
         std::smatch match;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "harness/busy_kernels.h"
+#include "harness/counting_layer.h"
 #include "harness/harness.h"
 
 namespace clsan::testing {
@@ -53,11 +54,7 @@ class ParentPool : public ::testing::TestWithParam<Mode> {
 INSTANTIATE_TEST_SUITE_P(, ParentPool, ::testing::Values(Mode::fast, Mode::precise), mode_name);
 
 TEST_P(ParentPool, HundredsOfTemporariesCostFewAllocationsAndWrites) {
-  const std::string layers = built("tests/mock/libclsan_counting_layer.so") + ":" + built("lib/libclsan.so");
-  const Conditions counted{.device = Device::nvidia_mock,
-                           .wrapping = Wrapping::layer,
-                           .mode = GetParam(),
-                           .environment = {{"OPENCL_LAYERS", layers}}};
+  const Conditions counted = above_counting_layer({.device = Device::nvidia_mock, .mode = GetParam()});
   const Result result = testing::run(counted, [](Session& cl) {
     cl_kernel fill = cl.kernel("fill");
     for (int round = 0; round < 200; ++round) {
@@ -250,12 +247,8 @@ TEST(ParentPoolInDeepMode, ReusedParentStartsUnwritten) {
 }
 
 TEST(ParentPoolInDeepMode, PassesBitmapsOnToo) {
-  const std::string layers = built("tests/mock/libclsan_counting_layer.so") + ":" + built("lib/libclsan.so");
-  const Conditions counted{.device = Device::nvidia_mock,
-                           .wrapping = Wrapping::layer,
-                           .mode = Mode::deep,
-                           .options = {"trust-repeats=0"},
-                           .environment = {{"OPENCL_LAYERS", layers}}};
+  const Conditions counted =
+      above_counting_layer({.device = Device::nvidia_mock, .mode = Mode::deep, .options = {"trust-repeats=0"}});
   const Result result = run(counted, [](Session& cl) {
     cl_kernel fill = cl.kernel("fill");
     for (int round = 0; round < 200; ++round) {

@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "harness/counting_layer.h"
 #include "harness/harness.h"
 
 namespace clsan::testing {
@@ -20,9 +21,7 @@ void copy_handle_for_each_launch(Session& cl) {
 }
 
 int releases_in_driver(Device device, const Program& program) {
-  const std::string layers = built("tests/mock/libclsan_counting_layer.so:") + built("lib/libclsan.so");
-  const Result result =
-      run({.device = device, .wrapping = Wrapping::layer, .environment = {{"OPENCL_LAYERS", layers}}}, program);
+  const Result result = run(above_counting_layer({.device = device}), program);
   EXPECT_THAT(result, IsClean());
   std::smatch match;
   return std::regex_search(result.err, match, std::regex{"(\\d+) releases of queues"}) ? std::stoi(match[1]) : -1;
