@@ -28,6 +28,7 @@ Quirks quirks_of(cl_platform_id platform, cl_device_id device) {
             .argument_info_can_break_builds = true,
             .understates_group_size = true,
             .builds_one_program_at_a_time = true,
+            .compiles_far_faster_than_it_builds = true,
             .user_events_hold_up_others = true};
   if (name.starts_with("Portable Computing Language")) {
     const bool is_5_or_6 = has_driver_between(device, {5, 0}, {7, 0});

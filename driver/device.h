@@ -30,6 +30,8 @@ struct Quirks {
   /// The builds of a process wait for each other and hold up its launches, but a binary that another process has just
   /// built loads at once.
   bool builds_one_program_at_a_time = false;
+  /// clCompileProgram runs only the compiler's front end, which takes a tenth of the time of the smallest build.
+  bool compiles_far_faster_than_it_builds = false;
   /// A launch that waits for a user event also holds up later ones that do not, even in an out-of-order queue.
   bool user_events_hold_up_others = false;
   /// A build for some of a program's devices drops the others' builds. PoCL goes on calling those successful.

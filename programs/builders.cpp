@@ -79,6 +79,8 @@ class Crew {
   /// Gives the job a builder, sends it to build in place, or leaves it waiting.
   void serve(Job& job, bool is_driver_busy, bool may_start) {
     take_news(job.target);
+    // Here a probe is only compiled, which is quicker than a builder's whole build.
+    if (!is_driver_busy && job.purpose == Purpose::probe) return build_in_place(job);
     if (!idle_.empty() && *std::ranges::min_element(line_, {}, &Job::rank) == &job) {
       job.builder = idle_.front();
       busy_.splice(busy_.end(), idle_, idle_.begin());

@@ -12,6 +12,7 @@
 
 #include "compiler/client/cache.h"
 #include "compiler/protocol/protocol.h"
+#include "driver/binary.h"
 #include "driver/dispatch.h"
 #include "programs/builders.h"
 
@@ -60,28 +61,37 @@ std::string options_with_macros(std::string_view options) {
   return chosen;
 }
 
-/// The names of the kernels that the driver makes of a source, each with a semicolon after it. Empty if it refuses.
+/// Bytes among which stand the names of the kernels that the driver makes of a source. Empty if it refuses the source,
+/// whose first kernel must be clsan_probe.
 std::string kernels_of(std::string_view source, cl_context context, const Device& device, const std::string& options) {
   if (const auto built = ask_builder(device, {std::string{source}, options}, Purpose::probe))
-    return built->kernel_names + ";";
+    return built->kernel_names;
   const BuildInPlace in_place;
   const char* text = source.data();
   const size_t length = source.size();
   const Owned<cl_program> program{driver().clCreateProgramWithSource(context, 1, &text, &length, nullptr)};
-  if (!program ||
-      driver().clBuildProgram(program.get(), 1, &device.handle, options.c_str(), nullptr, nullptr) != CL_SUCCESS) {
-    return "";
+  if (!program) return "";
+  if (device.quirks.compiles_far_faster_than_it_builds) {
+    const cl_int status = driver().clCompileProgram(program.get(), 1, &device.handle, options.c_str(), 0, nullptr,
+                                                    nullptr, nullptr, nullptr);
+    if (status == CL_COMPILE_PROGRAM_FAILURE) return "";
+    // Bitcode has its symbols in plain text only since LLVM 5.
+    std::string object = binary_of(program.get(), device.handle);
+    if (object.find("clsan_probe") != std::string::npos) return object;
   }
-  return query_text(driver().clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES) + ";";
+  if (driver().clBuildProgram(program.get(), 1, &device.handle, options.c_str(), nullptr, nullptr) != CL_SUCCESS)
+    return "";
+  return query_text(driver().clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES);
 }
 
-// The answers come back in the names of kernels, so nothing has to run: clsan_3_120 says that the fourth macro is 120.
+// The answers come back in the names of kernels, so nothing has to run: clsan_3_120_clsan says that the fourth macro is
+// 120.
 std::string probe_source(const std::vector<std::string>& names, const std::set<std::string>& numbers) {
   std::string source =
-      "#define clsan_paste(a, b) a##b\n#define clsan_name(a, b) clsan_paste(a, b)\n"
+      "#define clsan_paste(a, b) clsan_##a##_##b##_clsan\n#define clsan_name(a, b) clsan_paste(a, b)\n"
       "kernel void clsan_probe(int clsan_x) {}\n";
   for (size_t i = 0; i < names.size(); ++i) {
-    source += fmt::format("#ifdef {}\nkernel void clsan_name(clsan_{}_, {})(int clsan_x) {{}}\n#endif\n",
+    source += fmt::format("#ifdef {}\nkernel void clsan_name({}, {})(int clsan_x) {{}}\n#endif\n",
                           names[i].substr(0, names[i].find('(')), i, numbers.contains(names[i]) ? names[i] : "1");
   }
   return source;
@@ -100,7 +110,8 @@ std::optional<Macros> ask(cl_context context, const Device& device, const std::s
     const std::string prefix = fmt::format("clsan_{}_", i);
     const size_t at = kernels.find(prefix);
     if (at == std::string::npos) continue;
-    macros[names[i]] = kernels.substr(at + prefix.size(), kernels.find(';', at) - at - prefix.size());
+    const size_t value = at + prefix.size();
+    macros[names[i]] = kernels.substr(value, kernels.find("_clsan", value) - value);
   }
   return macros;
 }
@@ -229,7 +240,7 @@ std::optional<Macros> predefined_among(const std::set<std::string>& names, const
 
 bool reads_past_null_bytes(cl_context context, const Device& device) {
   using namespace std::string_view_literals;
-  constexpr auto kSource = "kernel void clsan_before(int x) {}\n\0kernel void clsan_after(int x) {}\n"sv;
+  constexpr auto kSource = "kernel void clsan_probe(int x) {}\n\0kernel void clsan_after(int x) {}\n"sv;
   return kernels_of(kSource, context, device, "-w").find("clsan_after") != std::string::npos;
 }
 

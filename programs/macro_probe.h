@@ -8,7 +8,7 @@
 #include "compiler/protocol/request.h"
 #include "driver/device.h"
 
-/// Questions to a device's compiler. Each that was never asked before takes a small build in `context`, and gives
+/// Questions to a device's compiler. Each that was never asked before takes a small compilation in `context`, and gives
 /// nothing if that fails. The answers about macros are kept in the cache.
 namespace clsan::programs {
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/client/cache.h"
+#include "driver/binary.h"
 #include "programs/background_build.h"
 #include "programs/build_turn.h"
 
@@ -41,7 +42,7 @@ class DriverBuild {
     if (program) return program;
     const programs::BuildInPlace in_place;
     program = is_one_unit ? from_source(twin.units[0]) : from_units(twin);
-    if (const std::string binary = keeps_binary ? binary_of(program.get()) : ""; !binary.empty()) {
+    if (const std::string binary = keeps_binary ? binary_of(program.get(), device_.handle) : ""; !binary.empty()) {
       compiler::cache::store("binary", key, binary);
     }
     return program;
@@ -141,19 +142,6 @@ class DriverBuild {
       program.reset();
     }
     return program;
-  }
-
-  [[nodiscard]] std::string binary_of(cl_program program) const {
-    const auto devices = query_list<cl_device_id>(driver().clGetProgramInfo, program, CL_PROGRAM_DEVICES);
-    const auto sizes = query_list<size_t>(driver().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-    const auto ours = static_cast<size_t>(std::ranges::find(devices, device_.handle) - devices.begin());
-    if (ours >= sizes.size()) return {};
-    std::string binary(sizes[ours], '\0');
-    std::vector<char*> places(sizes.size());
-    places[ours] = binary.data();
-    const cl_int status =
-        driver().clGetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
-    return status == CL_SUCCESS ? binary : "";
   }
 
   cl_context context_;

@@ -34,6 +34,23 @@ cl_int get_program_info(cl_program program, cl_program_info name, size_t capacit
   return Reply{capacity, value, size}.text(source.substr(0, end));
 }
 
+bool is_compiled_object(cl_program program) {
+  cl_device_id device = nullptr;
+  cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
+  pocl().clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof device, &device, nullptr);
+  pocl().clGetProgramBuildInfo(program, device, CL_PROGRAM_BINARY_TYPE, sizeof type, &type, nullptr);
+  return type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
+}
+
+cl_int get_opaque_info(cl_program program, cl_program_info name, size_t capacity, void* value, size_t* size) {
+  const cl_int status = pocl().clGetProgramInfo(program, name, capacity, value, size);
+  if (status != CL_SUCCESS || name != CL_PROGRAM_BINARIES || !value || !is_compiled_object(program)) return status;
+  size_t length = 0;
+  pocl().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof length, &length, nullptr);
+  std::fill_n(*static_cast<char**>(value), length, '?');
+  return status;
+}
+
 // As on AMD.
 cl_int compile_unless_retained(cl_program program, cl_uint device_count, const cl_device_id* devices,
                                const char* options, cl_uint header_count, const cl_program* headers,
@@ -101,6 +118,7 @@ cl_int get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info nam
 void patch_programs(cl_icd_dispatch& table) {
   table.clBuildProgram = build_program;
   table.clGetKernelArgInfo = get_argument_info;
+  if (settings().has_opaque_objects) table.clGetProgramInfo = get_opaque_info;
   if (settings().nvidia) return;
   table.clCreateProgramWithSource = create_with_source;
   table.clGetProgramInfo = get_program_info;

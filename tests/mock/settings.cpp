@@ -47,6 +47,7 @@ const Settings& settings() {
       .slow_builds = text("MOCK_SLOW_BUILD"),
       .keeps_order = number("MOCK_KEEPS_ORDER") != 0,
       .needs_pinned_reads = number("MOCK_NEEDS_PINNED_READS") != 0,
+      .has_opaque_objects = number("MOCK_OPAQUE_OBJECTS") != 0,
   };
   return *instance;
 }

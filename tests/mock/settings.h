@@ -41,6 +41,7 @@ struct Settings {
   bool keeps_order = false;  ///< MOCK_KEEPS_ORDER=1, even in an out-of-order queue.
   /// MOCK_NEEDS_PINNED_READS=1: a read that does not block aborts unless its memory is pinned. NVIDIA's may hang.
   bool needs_pinned_reads = false;
+  bool has_opaque_objects = false;  ///< MOCK_OPAQUE_OBJECTS=1: no name can be read in a compiled object's binary.
 };
 
 const Settings& settings();

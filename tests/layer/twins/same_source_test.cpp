@@ -99,6 +99,39 @@ TEST(SameSource, DefaultsGiveWayToTheDriversMacros) {
   expect_bare_result_from_twin(showing(kSource, "-cl-fast-relaxed-math"));
 }
 
+/// The mock uses PoCL's compiler, which optimises and has a macro for `min`.
+void expect_macros_of_nvidia_mock(const Environment& environment) {
+  const Program program = showing(R"(
+    #ifndef __OPTIMIZE__
+    #define __OPTIMIZE__ 7
+    #endif
+    #ifndef min
+    #define min(a, b) 7
+    #endif
+    kernel void k(global int* cells) {
+      cells[0] = __OPTIMIZE__;
+      cells[1] = min(cells[2] + 2, 3);
+    #if __OPENCL_C_VERSION__ == 110
+      cells[2] = 3;
+    #endif
+    })",
+                                  "-cl-std=CL1.1");
+  EXPECT_THAT(run({.device = Device::nvidia_mock,
+                   .mode = Mode::precise,
+                   .options = {"cache-size=0"},
+                   .environment = environment},
+                  program),
+              AllOf(IsClean(), RanOnlyTwins(), Prints("cell=1\ncell=2\ncell=3\ncell=0\n")));
+}
+
+TEST(SameSource, NvidiasMacrosAreLearntWithoutABuild) {
+  expect_macros_of_nvidia_mock({{"MOCK_FAIL_BUILD", "clsan_probe"}});
+}
+
+TEST(SameSource, NvidiasMacrosAreLearntFromABuildIfItsObjectsHideTheirNames) {
+  expect_macros_of_nvidia_mock({{"MOCK_OPAQUE_OBJECTS", "1"}});
+}
+
 TEST(SameSource, ADefaultDoesNotProveAnOverflowAway) {
   // The driver optimises, and clsan's reading does not.
   const Result result = run({.device = Device::pocl, .mode = Mode::precise}, [](Session& cl) {
