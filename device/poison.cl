@@ -38,9 +38,9 @@ CLSAN_INLINE uint clsan_gather_4(uint slots, uint pattern) {
          (slots >> (pattern >> 8 & 15) & 1) << 2 | (slots >> (pattern >> 12 & 15) & 1) << 3;
 }
 CLSAN_INLINE clsan_Poison clsan_gather(clsan_Poison a, ulong pattern, uint lanes) {
-  const uint low = clsan_gather_4(CLSAN_SLOTS_OF(a), pattern) | clsan_gather_4(CLSAN_SLOTS_OF(a), pattern >> 16) << 4;
-  const uint high = clsan_gather_4(CLSAN_SLOTS_OF(a), pattern >> 32) | clsan_gather_4(CLSAN_SLOTS_OF(a), pattern >> 48)
-                                                                           << 4;
+  const uint slots = CLSAN_SLOTS_OF(a);
+  const uint low = clsan_gather_4(slots, pattern) | clsan_gather_4(slots, pattern >> 16) << 4;
+  const uint high = clsan_gather_4(slots, pattern >> 32) | clsan_gather_4(slots, pattern >> 48) << 4;
   return clsan_poison(CLSAN_ORIGIN_OF(a), (low | high << 8) & lanes);
 }
 

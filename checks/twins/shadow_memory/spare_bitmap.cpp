@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "device/abi/bitmap.h"
-#include "shadow/staging.h"
 
 namespace clsan::twins {
 namespace {
@@ -13,14 +13,11 @@ constexpr size_t kLongestWrite = size_t{1} << 20;
 
 /// A fill would be a kernel, and would wait for room among the program's.
 bool write_zeros(const shadow::Context& context, cl_mem buffer, size_t size) {
-  const size_t step = std::min(size, kLongestWrite);
-  auto zeros = shadow::pinned_memory(context, context.devices[0], step);
-  if (!zeros) zeros = shadow::allocate_host_block(step);
-  std::fill_n(zeros.get(), step, std::byte{0});
+  const std::vector<std::byte> zeros(std::min(size, kLongestWrite));
   cl_command_queue queue = context.resources->queue();
-  for (size_t at = 0; at < size; at += step) {
-    if (driver().clEnqueueWriteBuffer(queue, buffer, CL_TRUE, at, std::min(step, size - at), zeros.get(), 0, nullptr,
-                                      nullptr) != CL_SUCCESS) {
+  for (size_t at = 0; at < size; at += zeros.size()) {
+    if (driver().clEnqueueWriteBuffer(queue, buffer, CL_TRUE, at, std::min(zeros.size(), size - at), zeros.data(), 0,
+                                      nullptr, nullptr) != CL_SUCCESS) {
       return false;
     }
   }
