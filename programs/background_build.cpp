@@ -33,18 +33,6 @@ constexpr size_t kStackSize = size_t{32} << 20;
 
 constinit thread_local const BackgroundBuild* build_of_thread = nullptr;
 
-/// The driver's static objects must outlast a build. exit() runs the destructors of its thread's variables first, and
-/// then the handlers from the newest back, so one that is registered now precedes all that the driver has so far.
-void stop_builds_at_exit() {
-  struct StopsBuilds {
-    ~StopsBuilds() { stop_builds(); }
-  };
-  if (gettid() == getpid()) {
-    [[maybe_unused]] static thread_local const StopsBuilds sentinel;
-  }
-  std::ignore = std::atexit(stop_builds);
-}
-
 class BuildsInContext : public shadow::State {
  public:
   void add(const SharedBuild& build) {
@@ -282,5 +270,16 @@ std::chrono::nanoseconds time_worked_by_thread() {
 void wait_for_builds(const shadow::Context& context) { context.state<BuildsInContext>().wait(); }
 
 void stop_builds() { report::attempt(BuildThreads::stop); }
+
+// exit() runs the destructors of its thread's variables first, and then the handlers from the newest back.
+void stop_builds_at_exit() {
+  struct StopsBuilds {
+    ~StopsBuilds() { stop_builds(); }
+  };
+  if (gettid() == getpid()) {
+    [[maybe_unused]] static thread_local const StopsBuilds sentinel;
+  }
+  std::ignore = std::atexit(stop_builds);
+}
 
 }  // namespace clsan::programs

@@ -86,4 +86,7 @@ void wait_for_builds(const shadow::Context& context);
 /// that the driver can be shut down.
 void stop_builds();
 
+/// Has exit() do that before it destroys any static object that the driver has so far.
+void stop_builds_at_exit();
+
 }  // namespace clsan::programs

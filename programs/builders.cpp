@@ -244,8 +244,14 @@ std::optional<compiler::BuiltProgram> ask_builder(const Device& device, const co
   throw BuildAbandoned{};
 }
 
-void BuildInPlace::count(int change) {
-  ProcessWide<Crews>::with([&](Crews& all) { all.builds_in_place += change; });
+BuildInPlace::BuildInPlace() {
+  ProcessWide<Crews>::with([](Crews& all) { ++all.builds_in_place; });
+}
+
+BuildInPlace::~BuildInPlace() {
+  ProcessWide<Crews>::with([](Crews& all) { --all.builds_in_place; });
+  // The build may have given the compiler new static objects, which a twin that was ordered earlier uses too.
+  stop_builds_at_exit();
 }
 
 bool dismiss_builders() noexcept {

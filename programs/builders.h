@@ -31,12 +31,9 @@ std::optional<compiler::BuiltProgram> ask_builder(const Device& device, const co
 /// Encloses a build in this process, by the program or by clsan.
 class BuildInPlace {
  public:
-  BuildInPlace() { count(1); }
+  BuildInPlace();
   BuildInPlace(const BuildInPlace&) = delete;
-  ~BuildInPlace() { count(-1); }
-
- private:
-  static void count(int change);
+  ~BuildInPlace();
 };
 
 /// Ends all builders and starts no more, so that their memory on the device is free. Tells whether there were any.
