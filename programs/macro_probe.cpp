@@ -84,11 +84,11 @@ std::string kernels_of(std::string_view source, cl_context context, const Device
   return query_text(driver().clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES);
 }
 
-// The answers come back in the names of kernels, so nothing has to run: clsan_3_120_clsan says that the fourth macro is
-// 120.
+// The answers come back in the names of kernels, so nothing has to run: clsan_3_120_clsan_end says that the fourth
+// macro is 120.
 std::string probe_source(const std::vector<std::string>& names, const std::set<std::string>& numbers) {
   std::string source =
-      "#define clsan_paste(a, b) clsan_##a##_##b##_clsan\n#define clsan_name(a, b) clsan_paste(a, b)\n"
+      "#define clsan_paste(a, b) clsan_##a##_##b##_clsan_end\n#define clsan_name(a, b) clsan_paste(a, b)\n"
       "kernel void clsan_probe(int clsan_x) {}\n";
   for (size_t i = 0; i < names.size(); ++i) {
     source += fmt::format("#ifdef {}\nkernel void clsan_name({}, {})(int clsan_x) {{}}\n#endif\n",
@@ -111,7 +111,7 @@ std::optional<Macros> ask(cl_context context, const Device& device, const std::s
     const size_t at = kernels.find(prefix);
     if (at == std::string::npos) continue;
     const size_t value = at + prefix.size();
-    macros[names[i]] = kernels.substr(value, kernels.find("_clsan", value) - value);
+    macros[names[i]] = kernels.substr(value, kernels.find("_clsan_end", value) - value);
   }
   return macros;
 }

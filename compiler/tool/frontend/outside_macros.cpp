@@ -34,6 +34,7 @@ void OutsideMacros::add_to(Facts& facts) const {
 
 void OutsideMacros::MacroExpands(const clang::Token& name, const clang::MacroDefinition& definition,
                                  clang::SourceRange range, const clang::MacroArgs* arguments) {
+  read_use(name, *definition.getMacroInfo());
   const std::string test = name.getIdentifierInfo()->getName().str();
   if (!test.starts_with("__has_") || programs_macro(reader_, name.getIdentifierInfo())) return;
   const bool is_for_the_driver = arguments && llvm::is_contained(kFeatureTests, test);
@@ -52,6 +53,14 @@ void OutsideMacros::MacroExpands(const clang::Token& name, const clang::MacroDef
   clang::DiagnosticsEngine& diagnostics = reader_.getDiagnostics();
   diagnostics.Report(range.getBegin(), diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error,
                                                                    "clsan cannot ask the driver about this test"));
+}
+
+// The language fixes what its own macros mean, but those of Clang's version and target differ between drivers.
+void OutsideMacros::read_use(const clang::Token& name, const clang::MacroInfo& macro) {
+  const clang::SourceManager& sources = reader_.getSourceManager();
+  if (macro.isBuiltinMacro() || !sources.isWrittenInBuiltinFile(macro.getDefinitionLoc())) return;
+  if (is_drivers(reader_, sources.getSpellingLoc(name.getLocation()))) return;
+  assumed_.try_emplace(name.getIdentifierInfo()->getName().str(), value_of(reader_, &macro));
 }
 
 // Clang has no callback for an undefined name that counts as 0.

@@ -31,6 +31,7 @@ class OutsideMacros : public clang::PPCallbacks {
   void MacroExpands(const clang::Token& name, const clang::MacroDefinition& definition, clang::SourceRange range,
                     const clang::MacroArgs* arguments) override;
 
+  void read_use(const clang::Token& name, const clang::MacroInfo& macro);
   void read_condition(Place directive);
 
   const Frontend& frontend_;

@@ -168,5 +168,13 @@ TEST(Dialects, FactsListWhatTheSourceLeavesToTheDriver) {
   EXPECT_THAT(facts.feature_tests, ElementsAre("__has_builtin(__builtin_expect)"));
 }
 
+TEST(Dialects, FactsListTheCompilersMacrosThatTheCodeUsesButNotThoseOfTheLanguage) {
+  const Facts facts = facts_of({.source = R"(
+    #define OWN __SIZEOF_LONG__
+    kernel void k(global int* out) { out[0] = OWN + __clang_patchlevel__ + CHAR_BIT + M_PI_F + __LINE__; })",
+                                .dialect = nvidia()});
+  EXPECT_THAT(facts.outside_macros, ElementsAre(Pair("__SIZEOF_LONG__", "8"), ::testing::Key("__clang_patchlevel__")));
+}
+
 }  // namespace
 }  // namespace clsan::compiler

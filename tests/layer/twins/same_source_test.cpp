@@ -152,6 +152,10 @@ TEST(SameSource, ADriversMacroMayBeUsedWithoutATest) {
               AllOf(IsClean(), RanOnlyTwins(), Prints("cell=1\ncell=0\ncell=0\ncell=0\n")));
 }
 
+TEST(SameSource, TheCompilersVersionIsTheDriversWithoutATest) {
+  expect_bare_result_from_twin(showing("kernel void k(global int* cells) { cells[0] = __clang_patchlevel__; }"));
+}
+
 TEST(SameSource, OptionsFromTheDriversEnvironmentCount) {
   expect_bare_result_from_twin(
       showing("#ifndef N\n#define N 1\n#endif\nkernel void k(global int* cells) { cells[N] = N; }"),
