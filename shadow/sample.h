@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
@@ -40,8 +39,8 @@ class Sample : public State {
     for (size_t word = 0; word < words; word += step) {
       if (windows_.size() == kWindows) windows_.erase(windows_.begin());
       const size_t start = skipped + word * sizeof(Word);
-      Window& window = windows_.emplace_back(Window{offset + start, std::min(kWindowWords, words - word)});
-      std::memcpy(window.words.data(), &bytes[start], window.count * sizeof(Word));
+      Window& window = windows_.emplace_back(offset + start, std::vector<Word>(std::min(kWindowWords, words - word)));
+      std::memcpy(window.words.data(), &bytes[start], window.words.size() * sizeof(Word));
     }
     unjudged_ = ~0U;
   }
@@ -73,7 +72,7 @@ class Sample : public State {
     Words found;
     const std::lock_guard lock{mutex_};
     for (const Window& window : windows_) {
-      for (size_t index = 0; index < window.count; ++index) {
+      for (size_t index = 0; index < window.words.size(); ++index) {
         const size_t offset = window.offset + index * sizeof(Word);
         if (offset < begin || offset + sizeof(Word) > end) continue;
         if (found.values.empty()) found.offset = offset;
@@ -90,13 +89,12 @@ class Sample : public State {
 
   struct Window {
     size_t offset;
-    size_t count;
-    std::array<Word, kWindowWords> words;
+    std::vector<Word> words;
   };
 
   void drop(size_t offset, size_t size) {
     std::erase_if(windows_, [&](const Window& window) {
-      return window.offset < offset + size && offset < window.offset + window.count * sizeof(Word);
+      return window.offset < offset + size && offset < window.offset + window.words.size() * sizeof(Word);
     });
   }
 
