@@ -26,7 +26,7 @@ SharedBuffer buffer_over(ContextResources& resources, cl_mem_flags flags, const 
                          size_t from, size_t size);
 
 /// Linear memory with painted red zones: a parent buffer that the program sees through a sub-buffer, or SVM.
-class Allocation : public Stateful {
+class Allocation : public Stateful<1> {
  public:
   /// `flags` are the program's, and `contents` may be null. All three functions throw CannotPad.
   static std::shared_ptr<Allocation> buffer(const Context& context, cl_mem_flags flags, size_t size,

@@ -14,7 +14,7 @@ enum class ObjectType : std::uint8_t { context, queue, memory, sampler, program,
 inline constexpr std::size_t kObjectTypes = 8;
 
 /// The record of one OpenCL object. It outlives the object, so that a stale handle can be explained.
-struct Object : Stateful {
+struct Object : Stateful<8> {
   explicit Object(ObjectType of) : type(of) {}
   virtual ~Object() = default;
 

@@ -50,7 +50,7 @@ struct Parameter {
 class ProgramSource;
 
 /// What is known of a kernel function. All kernel objects for it share one.
-struct Signature : Stateful {
+struct Signature : Stateful<8> {
   [[nodiscard]] bool is_provable() const { return lists_all_accesses || lists_possible_accesses; }
 
   std::string name;

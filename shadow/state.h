@@ -24,16 +24,19 @@ class State {
   virtual void retire() {}
 
  private:
+  template <std::size_t>
   friend class Stateful;
 
   const void* type_ = nullptr;
   std::atomic<State*> next_{nullptr};
 };
 
-/// A record with one slot for each type of State. Finding a slot takes no lock.
+/// A record with one slot for each type of State. Finding a slot takes no lock, and is quickest for the `Hints` or so
+/// types that were last used.
 ///
 ///   struct Uploads : State { std::atomic<int> count{0}; };
 ///   ++memory.state<Uploads>().count;
+template <std::size_t Hints>
 class Stateful {
  public:
   Stateful() = default;
@@ -61,10 +64,8 @@ class Stateful {
   }
 
  private:
-  static constexpr std::size_t kHints = 8;
-
   [[nodiscard]] std::atomic<State*>& hint_for(const void* type) const {
-    return hints_[std::bit_cast<std::uintptr_t>(type) % kHints];
+    return hints_[std::bit_cast<std::uintptr_t>(type) % Hints];
   }
 
   [[gnu::noinline]] State* search(const void* type) const {
@@ -89,7 +90,7 @@ class Stateful {
 
   mutable std::atomic<State*> first_{nullptr};
   /// The states that were last found. The driver's work empties the cache, so each step along the list is a miss.
-  mutable std::array<std::atomic<State*>, kHints> hints_{};
+  mutable std::array<std::atomic<State*>, Hints> hints_{};
 };
 
 }  // namespace clsan::shadow

@@ -48,7 +48,8 @@ void add_concurrent(Writers::Writer& writer, const Writers::Writer& other) {
 }
 
 std::shared_ptr<Writers::Writer> open_writer(const shadow::Allocation& allocation, const Writers::Origin& origin) {
-  auto writer = std::make_shared<Writers::Writer>();
+  // Under make_shared, the weak pointer below would keep its memory for as long as the allocation lasts.
+  std::shared_ptr<Writers::Writer> writer = std::make_unique<Writers::Writer>();
   auto& latest = allocation.state<LatestWriters>();
   const std::lock_guard lock{latest.mutex};
   std::erase_if(latest.all, [](const LatestWriters::Latest& each) { return each.writer.expired(); });

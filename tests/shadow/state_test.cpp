@@ -16,7 +16,7 @@ struct Count : State {
 };
 
 TEST(State, EachTypeHasItsOwnSlot) {
-  const Stateful record;
+  const Stateful<8> record;
   EXPECT_EQ(record.find_state<Count<0>>(), nullptr);
   record.state<Count<0>>().value = 5;
   record.state<Count<1>>().value = 7;
@@ -25,7 +25,7 @@ TEST(State, EachTypeHasItsOwnSlot) {
 }
 
 TEST(State, RetiringReachesEverySlotAndKeepsIt) {
-  const Stateful record;
+  const Stateful<8> record;
   const auto& first = record.state<Count<0>>();
   const auto& second = record.state<Count<1>>();
   record.retire_states();
@@ -38,19 +38,19 @@ TEST(State, DiesWithItsRecord) {
     std::shared_ptr<int> held;
   };
   const auto held = std::make_shared<int>();
-  Stateful{}.state<Holder>().held = held;
+  Stateful<8>{}.state<Holder>().held = held;
   EXPECT_EQ(held.use_count(), 1);
 }
 
 TEST(State, ThreadsThatAskAtOnceShareOneSlot) {
-  const std::vector<Stateful> records(20000);
+  const std::vector<Stateful<8>> records(20000);
   const auto count = [&] {
-    for (const Stateful& record : records) ++record.state<Count<0>>().value;
+    for (const Stateful<8>& record : records) ++record.state<Count<0>>().value;
   };
   std::jthread other{count};
   count();
   other.join();
-  for (const Stateful& record : records) ASSERT_EQ(record.state<Count<0>>().value, 2);
+  for (const Stateful<8>& record : records) ASSERT_EQ(record.state<Count<0>>().value, 2);
 }
 
 }  // namespace
