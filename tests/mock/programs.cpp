@@ -2,6 +2,7 @@
 // habits of AMD's and Intel's compilers.
 
 #include <algorithm>
+#include <optional>
 
 #include "driver.h"
 #include "settings.h"
@@ -77,6 +78,20 @@ cl_program link_program(cl_context context, cl_uint device_count, const cl_devic
   return program;
 }
 
+std::optional<std::string> marked_if_optimised(const char* options) {
+  const std::string given = options ? options : "";
+  if (!settings().marks_optimised_builds || given.find("-cl-opt-disable") != std::string::npos) return std::nullopt;
+  return given + " -DOPTIMISED";
+}
+
+cl_int compile_marked(cl_program program, cl_uint device_count, const cl_device_id* devices, const char* options,
+                      cl_uint header_count, const cl_program* headers, const char** header_names,
+                      void (*notify)(cl_program, void*), void* data) {
+  const auto marked = marked_if_optimised(options);
+  return pocl().clCompileProgram(program, device_count, devices, marked ? marked->c_str() : options, header_count,
+                                 headers, header_names, notify, data);
+}
+
 cl_int build_program(cl_program program, cl_uint device_count, const cl_device_id* devices, const char* options,
                      void (*notify)(cl_program, void*), void* data) {
   const std::string& word = settings().unbuildable_word;
@@ -87,10 +102,8 @@ cl_int build_program(cl_program program, cl_uint device_count, const cl_device_i
   const bool needs_missing_atomics =
       !settings().has_64_bit_atomics && source.find("cl_khr_int64_base_atomics : enable") != std::string::npos;
   if (!breaks_assembler && !needs_missing_atomics && (word.empty() || source.find(word) == std::string::npos)) {
-    const std::string given = options ? options : "";
-    const std::string marked = given + " -DOPTIMISED";
-    const bool is_marked = settings().marks_optimised_builds && given.find("-cl-opt-disable") == std::string::npos;
-    return pocl().clBuildProgram(program, device_count, devices, is_marked ? marked.c_str() : options, notify, data);
+    const auto marked = marked_if_optimised(options);
+    return pocl().clBuildProgram(program, device_count, devices, marked ? marked->c_str() : options, notify, data);
   }
   if (notify) notify(program, data);
   return CL_BUILD_PROGRAM_FAILURE;
@@ -117,6 +130,7 @@ cl_int get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info nam
 
 void patch_programs(cl_icd_dispatch& table) {
   table.clBuildProgram = build_program;
+  table.clCompileProgram = compile_marked;
   table.clGetKernelArgInfo = get_argument_info;
   if (settings().has_opaque_objects) table.clGetProgramInfo = get_opaque_info;
   if (settings().nvidia) return;
