@@ -19,6 +19,7 @@ cl_program unbuilt(Session& cl, const char* source) {
   return cl.own(make(clCreateProgramWithSource, cl.context, 1, &source, nullptr), clReleaseProgram);
 }
 
+/// Null on PoCL. NVIDIA's driver refuses such a buffer only at its first use.
 cl_mem too_large_buffer(Session& cl) {
   const auto largest = ask<cl_ulong>(clGetDeviceInfo, cl.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   return clCreateBuffer(cl.context, CL_MEM_READ_WRITE, 5 * largest, nullptr, nullptr);
@@ -50,7 +51,7 @@ TEST(FailedCall, ChainOfUncheckedCallsIsOneReportOfTheFirst) {
 }
 
 TEST(FailedCall, NullBufferIsTracedToItsSizeAndTheLimit) {
-  const Result result = run([](Session& cl) {
+  const Result result = run({.device = Device::pocl}, [](Session& cl) {
     cl_mem large = too_large_buffer(cl);
     cl.ints(1);
     for (int round = 0; round < 3; ++round) require(read_int(cl, large) == CL_INVALID_MEM_OBJECT);
@@ -148,7 +149,7 @@ TEST(FailedCall, ShortageSaysWhatTheContextHolds) {
 }
 
 TEST(FailedCall, ProbeThatFellBackIsNotBlamedForALaterFailure) {
-  const Result result = run([](Session& cl) {
+  const Result result = run({.device = Device::pocl}, [](Session& cl) {
     probe_for_device(cl);
     require(!too_large_buffer(cl));
     require(clBuildProgram(unbuilt(cl, kBroken), 0, nullptr, nullptr, nullptr, nullptr) != CL_SUCCESS);
@@ -159,7 +160,7 @@ TEST(FailedCall, ProbeThatFellBackIsNotBlamedForALaterFailure) {
 }
 
 TEST(FailedCall, CleaningUpNullHandlesIsNoUse) {
-  const Result result = run([](Session& cl) {
+  const Result result = run({.device = Device::pocl}, [](Session& cl) {
     require(clReleaseMemObject(too_large_buffer(cl)) == CL_INVALID_MEM_OBJECT);
     cl_command_queue queue = clCreateCommandQueue(cl.context, cl.device, ~0ULL, nullptr);
     clFinish(queue);
@@ -199,7 +200,7 @@ TEST(FailedCall, FailureThatHasItsOwnFindingIsNotReportedTwice) {
 
 TEST(FailedCall, NullArgumentIsReportedOnlyIfItDoesHarm) {
   const auto pass_to = [](const char* name) {
-    return run([=](Session& cl) {
+    return run({.device = Device::pocl}, [=](Session& cl) {
       const char* source = R"(
         kernel void optional(global int* cache) { if (cache) *cache = 1; }
         kernel void needed(global int* cache) { *cache = 1; })";
