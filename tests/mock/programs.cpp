@@ -52,17 +52,6 @@ cl_int get_opaque_info(cl_program program, cl_program_info name, size_t capacity
   return status;
 }
 
-// As on AMD.
-cl_int compile_unless_retained(cl_program program, cl_uint device_count, const cl_device_id* devices,
-                               const char* options, cl_uint header_count, const cl_program* headers,
-                               const char** header_names, void (*notify)(cl_program, void*), void* data) {
-  cl_uint references = 0;
-  pocl().clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof references, &references, nullptr);
-  if (references > 1) return CL_INVALID_OPERATION;
-  return pocl().clCompileProgram(program, device_count, devices, options, header_count, headers, header_names, notify,
-                                 data);
-}
-
 // Intel's linker flushes denormals on request. PoCL does so only in a build, so a lone part is built again.
 cl_program link_program(cl_context context, cl_uint device_count, const cl_device_id* devices, const char* options,
                         cl_uint part_count, const cl_program* parts, void (*notify)(cl_program, void*), void* data,
@@ -84,9 +73,12 @@ std::optional<std::string> marked_if_optimised(const char* options) {
   return given + " -DOPTIMISED";
 }
 
-cl_int compile_marked(cl_program program, cl_uint device_count, const cl_device_id* devices, const char* options,
-                      cl_uint header_count, const cl_program* headers, const char** header_names,
-                      void (*notify)(cl_program, void*), void* data) {
+cl_int compile_program(cl_program program, cl_uint device_count, const cl_device_id* devices, const char* options,
+                       cl_uint header_count, const cl_program* headers, const char** header_names,
+                       void (*notify)(cl_program, void*), void* data) {
+  cl_uint references = 0;
+  pocl().clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof references, &references, nullptr);
+  if (!settings().nvidia && references > 1) return CL_INVALID_OPERATION;  // As on AMD.
   const auto marked = marked_if_optimised(options);
   return pocl().clCompileProgram(program, device_count, devices, marked ? marked->c_str() : options, header_count,
                                  headers, header_names, notify, data);
@@ -130,13 +122,12 @@ cl_int get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info nam
 
 void patch_programs(cl_icd_dispatch& table) {
   table.clBuildProgram = build_program;
-  table.clCompileProgram = compile_marked;
+  table.clCompileProgram = compile_program;
   table.clGetKernelArgInfo = get_argument_info;
   if (settings().has_opaque_objects) table.clGetProgramInfo = get_opaque_info;
   if (settings().nvidia) return;
   table.clCreateProgramWithSource = create_with_source;
   table.clGetProgramInfo = get_program_info;
-  table.clCompileProgram = compile_unless_retained;
   table.clLinkProgram = link_program;
 }
 
